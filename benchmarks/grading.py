@@ -30,7 +30,7 @@ from evaluator.grading import Grader
 from evaluator.grading.jobs import for_reference
 from evaluator.options import GradeOptions
 from evaluator.suites import load_suite, select
-from evaluator.toolchains import Machine
+from evaluator.toolchains import ToolchainResolver
 from evaluator.verdict import Status
 
 Side = Callable[[Exercise], Awaitable[bool]]
@@ -157,7 +157,7 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as empty:
         if options.cold:
             os.environ["EVALUATOR_CACHE"] = empty
-        with stock_commands(Machine()) as stock:
+        with stock_commands(ToolchainResolver()) as stock:
             found = asyncio.run(measure(usable, stock, options.jobs))
     if options.json:
         summary = {

@@ -21,7 +21,7 @@ from typing import Any
 
 from evaluator.exercise import Exercise
 from evaluator.grading import Grader
-from evaluator.grading.cluster import connect
+from evaluator.grading.ray import connect
 from evaluator.options import GradeOptions
 from evaluator.suites import load_suite
 from evaluator.verdict import Status
@@ -48,7 +48,7 @@ async def measure(
         for side in sorted(seconds, reverse=bool(turn % 2)):
             began = time.perf_counter()
             workers = await connect("local", True, None, cores) if side == "ray" else None
-            grader = Grader(cores, workers=workers)
+            grader = Grader(cores, backend=workers)
             try:
                 await grader.prepare([], FRESH)
                 if workers:

@@ -14,10 +14,10 @@ from pathlib import Path
 
 from evaluator.exercise import Exercise, Files
 from evaluator.languages import RUNNERS
-from evaluator.languages.base import harness
+from evaluator.languages.base import hook_source
 from evaluator.languages.cpp import LIBRARY_FLAGS
 from evaluator.languages.gradle import GRADLE
-from evaluator.toolchains import Kit, Machine
+from evaluator.toolchains import BuildEnvironment, ToolchainResolver
 
 COMMANDS = {
     "cpp": "mkdir build && cd build && cmake -DEXERCISM_RUN_ALL_TESTS=1 .. && make",
@@ -32,23 +32,25 @@ COMMANDS = {
 class Stock:
     """Uses the same toolchains as the evaluator, with caches of its own in `folder`."""
 
-    def __init__(self, machine: Machine, folder: Path) -> None:
-        self._machine, self._folder = machine, folder
+    def __init__(self, resolver: ToolchainResolver, folder: Path) -> None:
+        self._resolver, self._folder = resolver, folder
         (folder / "gradle").mkdir(parents=True, exist_ok=True)
-        (folder / "gradle/launcher.gradle").write_text(harness("init.gradle"))
-        self._environments: dict[str, tuple[dict[str, str], Kit]] = {}
+        (folder / "gradle/launcher.gradle").write_text(hook_source("init.gradle"))
+        self._environments: dict[str, tuple[dict[str, str], BuildEnvironment]] = {}
 
     def prepare(self, exercise: Exercise) -> None:
-        kit = Kit(self._machine)
-        RUNNERS[exercise.runner](exercise, kit)
-        path = [*map(str, kit.view.path), os.environ["PATH"]]
+        environment = BuildEnvironment(self._resolver)
+        RUNNERS[exercise.runner](exercise, environment)
+        path = [*map(str, environment.view.path), os.environ["PATH"]]
         if exercise.language == "java":
-            path.append(str(self._machine.packages(GRADLE) / "bin"))
+            path.append(str(self._resolver.packages(GRADLE) / "bin"))
         env = {
             **os.environ,
             "PATH": os.pathsep.join(path),
             "LANG": "C.UTF-8",
-            "CMAKE_PREFIX_PATH": os.pathsep.join(str(mount.path) for mount in kit.view.mounts),
+            "CMAKE_PREFIX_PATH": os.pathsep.join(
+                str(mount.path) for mount in environment.view.mounts
+            ),
             "LDFLAGS": LIBRARY_FLAGS,
             "GOCACHE": str(self._folder / "go"),
             "GRADLE_USER_HOME": str(self._folder / "gradle"),
@@ -58,17 +60,20 @@ class Stock:
         }
         # Reading extra certificates would cost every start of node a tenth of a second.
         env.pop("NODE_EXTRA_CA_CERTS", None)
-        self._environments[exercise.digest] = env, kit
+        self._environments[exercise.digest] = env, environment
 
     def passes(self, exercise: Exercise, files: Files, seconds: float = 180) -> bool:
-        env, kit = self._environments[exercise.digest]
+        env, environment = self._environments[exercise.digest]
         with tempfile.TemporaryDirectory(dir=self._folder) as parent:
             folder = Path(parent, exercise.name)
-            for path, content in {**_supplied(exercise, kit), **_switched_on(exercise)}.items():
+            for path, content in {
+                **_supplied(exercise, environment),
+                **_switched_on(exercise),
+            }.items():
                 _write(folder / path, content)
             for path, text in files.items():
                 _write(folder / path, text.encode())
-            for mount in kit.view.mounts:
+            for mount in environment.view.mounts:
                 if exercise.language == "javascript" and (mount.path / "node_modules").is_dir():
                     (folder / "node_modules").symlink_to(mount.path / "node_modules")
             return _succeeds(COMMANDS[exercise.language], folder, env, seconds)
@@ -81,20 +86,22 @@ class Stock:
 
 
 @contextmanager
-def stock_commands(machine: Machine) -> Iterator[Stock]:
+def stock_commands(resolver: ToolchainResolver) -> Iterator[Stock]:
     with tempfile.TemporaryDirectory(prefix="stock-") as folder:
-        stock = Stock(machine, Path(folder))
+        stock = Stock(resolver, Path(folder))
         try:
             yield stock
         finally:
             stock.close()
 
 
-def _supplied(exercise: Exercise, kit: Kit) -> dict[str, bytes]:
+def _supplied(exercise: Exercise, environment: BuildEnvironment) -> dict[str, bytes]:
     """Catch2's files, for exercises that leave them to the runner."""
     if exercise.language != "cpp" or "test/catch.hpp" in exercise.support:
         return {}
-    header = next(h for m in kit.view.mounts for h in m.path.glob("include/catch2/catch.hpp"))
+    header = next(
+        h for m in environment.view.mounts for h in m.path.glob("include/catch2/catch.hpp")
+    )
     main = b'#define CATCH_CONFIG_MAIN\n#include "catch.hpp"\n'
     return {"test/catch.hpp": header.read_bytes(), "test/tests-main.cpp": main}
 

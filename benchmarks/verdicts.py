@@ -22,7 +22,7 @@ from evaluator.grading import Grader
 from evaluator.grading.jobs import for_reference
 from evaluator.options import GradeOptions
 from evaluator.suites import load_suite, select
-from evaluator.toolchains import Machine
+from evaluator.toolchains import ToolchainResolver
 from evaluator.verdict import Status
 
 SECONDS = 60
@@ -103,7 +103,7 @@ def main() -> int:
         samples += mutants(
             [each for each in exercises if each.language == language], options.mutants
         )
-    with stock_commands(Machine()) as stock:
+    with stock_commands(ToolchainResolver()) as stock:
         return 1 if asyncio.run(differences(samples, stock)) else 0
 
 

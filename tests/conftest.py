@@ -18,11 +18,11 @@ def home(tmp_path_factory, monkeypatch):
 @pytest.fixture
 def address(home, monkeypatch):
     """A service in this process, so that litellm is loaded once for all the tests."""
-    from evaluator.service.local import local_service
-    from evaluator.service.server import Settings
+    from evaluator.service.in_process import local_service
+    from evaluator.service.server import ServerOptions
 
     monkeypatch.setenv("EVALUATOR_RETRY_SECONDS", "0.01")
-    with local_service(Settings(home)) as address:
+    with local_service(ServerOptions(home)) as address:
         yield address
 
 

@@ -30,7 +30,7 @@ def home(tmp_path, monkeypatch):
     monkeypatch.setenv("EVALUATOR_HOME", str(tmp_path))
 
 
-class Bench:
+class Rig:
     """Stands in for the store and the grader, and logs each call."""
 
     def __init__(self, *replies, solver=None, options=None, exercise=EXERCISE, passing=RIGHT):
@@ -63,81 +63,84 @@ class Bench:
 @pytest.mark.parametrize("edit_format", FORMATS)
 async def test_the_reference_solves_in_every_format(edit_format):
     options = TrialOptions(edit_format, strict=True)
-    bench = Bench(solver=build_solver(ModelOptions("reference")), options=options)
-    assert (await bench.run()).outcome is Outcome.SOLVED
-    assert bench.log == ["ask", "reply", "grade", "judged"]
-    assert "-x = 0\n+x = 2\n" in bench.attempts[0].edit.diff
+    rig = Rig(solver=build_solver(ModelOptions("reference")), options=options)
+    assert (await rig.run()).outcome is Outcome.SOLVED
+    assert rig.log == ["ask", "reply", "grade", "judged"]
+    assert "-x = 0\n+x = 2\n" in rig.attempts[0].edit.diff
 
 
 async def test_a_missing_reference_is_our_fault():
     exercise = replace(EXERCISE, reference=None)
     with pytest.raises(BrokenExerciseError, match="no reference"):
-        await Bench(solver=build_solver(ModelOptions("reference")), exercise=exercise).run()
+        await Rig(solver=build_solver(ModelOptions("reference")), exercise=exercise).run()
 
 
 async def test_a_model_gets_its_failure_back_without_its_reasoning():
     first = change(STUB, WRONG).text
     replies = [f"Well.\n<thinking>musing</thinking>\n{first}", change(WRONG, RIGHT).text]
     with ScriptedModel(lambda request: replies[request.turn]) as model:
-        bench = Bench(solver=build_solver(ModelOptions("openai/x", model.url)))
-        assert (await bench.run()).outcome is Outcome.SOLVED
+        rig = Rig(solver=build_solver(ModelOptions("openai/x", model.url)))
+        assert (await rig.run()).outcome is Outcome.SOLVED
     retry = model.requests[1]
     assert retry.messages[:2] == model.requests[0].messages
     assert first.strip() in retry.messages[2]["content"]
     assert "musing" not in retry.text
     assert "x is not two" in retry.last
     assert "x = 1" in retry.last
-    assert "-x = 1\n+x = 2\n" in bench.attempts[1].edit.diff
+    assert "-x = 1\n+x = 2\n" in rig.attempts[1].edit.diff
 
 
 async def test_a_malformed_reply_runs_no_tests_and_gets_the_edit_error():
-    bench = Bench(MALFORMED, change(STUB, RIGHT))
-    assert (await bench.run()).outcome is Outcome.SOLVED
-    first, second = bench.attempts
-    assert (first.verdict.status, bench.log.count("grade")) == (Status.NOT_RUN, 1)
+    rig = Rig(MALFORMED, change(STUB, RIGHT))
+    assert (await rig.run()).outcome is Outcome.SOLVED
+    first, second = rig.attempts
+    assert (first.verdict.status, rig.log.count("grade")) == (Status.NOT_RUN, 1)
     assert first.edit.error.strip() in second.prompt[-1].content
 
 
 async def test_a_test_cannot_be_edited():
-    bench = Bench(change(STUB, RIGHT | {"a_test.py": "pass\n"}), options=TrialOptions(attempts=1))
-    assert (await bench.run()).outcome is Outcome.UNSOLVED
-    assert (bench.attempts[0].edit.fault, bench.attempts[0].edit.files) == ("not_editable", STUB)
+    rig = Rig(change(STUB, RIGHT | {"a_test.py": "pass\n"}), options=TrialOptions(attempts=1))
+    assert (await rig.run()).outcome is Outcome.UNSOLVED
+    assert (rig.attempts[0].edit.fault, rig.attempts[0].edit.files) == (
+        "not_editable",
+        STUB,
+    )
 
 
 async def test_a_reply_that_was_all_reasoning_is_told_so():
-    bench = Bench(Reply("", ending=Ending.REASONING_EXHAUSTED), MALFORMED)
-    await bench.run()
-    said, told = bench.attempts[1].prompt[-2:]
+    rig = Rig(Reply("", ending=Ending.REASONING_EXHAUSTED), MALFORMED)
+    await rig.run()
+    said, told = rig.attempts[1].prompt[-2:]
     assert said.content
     assert "ran out of tokens" in told.content
 
 
 @pytest.mark.parametrize(("options", "outcome"), [(None, "unsolved"), (AIDER, "solved")])
 async def test_noop_solves_a_passing_stub_only_under_the_aider_protocol(options, outcome):
-    bench = Bench(solver=build_solver(ModelOptions("noop")), options=options, passing=STUB)
-    assert (await bench.run()).outcome == outcome
+    rig = Rig(solver=build_solver(ModelOptions("noop")), options=options, passing=STUB)
+    assert (await rig.run()).outcome == outcome
 
 
 async def test_the_aider_protocol_gives_three_mending_turns_an_attempt_and_then_tests():
-    bench = Bench(*[MALFORMED] * 9, options=AIDER)
-    assert (await bench.run()).outcome is Outcome.UNSOLVED
-    assert list(bench.stored) == [(number, turn) for number in (1, 2) for turn in range(4)]
-    assert [a.verdict.status for a in bench.attempts] == (["not_run"] * 3 + ["failed"]) * 2
+    rig = Rig(*[MALFORMED] * 9, options=AIDER)
+    assert (await rig.run()).outcome is Outcome.UNSOLVED
+    assert list(rig.stored) == [(number, turn) for number in (1, 2) for turn in range(4)]
+    assert [a.verdict.status for a in rig.attempts] == (["not_run"] * 3 + ["failed"]) * 2
 
 
 async def test_the_aider_protocol_keeps_the_good_blocks_of_a_malformed_reply():
     partly = Reply(f"{change(STUB, WRONG).text}\n{MALFORMED.text}")
-    bench = Bench(partly, change(WRONG, RIGHT), options=AIDER)
-    assert (await bench.run()).outcome is Outcome.SOLVED
-    assert list(bench.stored) == [(1, 0), (1, 1)]
-    assert "+x = 1" in bench.attempts[0].edit.diff
+    rig = Rig(partly, change(WRONG, RIGHT), options=AIDER)
+    assert (await rig.run()).outcome is Outcome.SOLVED
+    assert list(rig.stored) == [(1, 0), (1, 1)]
+    assert "+x = 1" in rig.attempts[0].edit.diff
 
 
 @pytest.mark.parametrize("options", [TrialOptions(attempts=3), AIDER])
 @pytest.mark.parametrize("writes", range(1, 7))
 async def test_a_trial_stopped_after_any_write_goes_on_and_repeats_nothing(options, writes):
     replies = MALFORMED, change(STUB, WRONG), change(WRONG, RIGHT)
-    whole, broken = Bench(*replies, options=options), Bench(*replies, options=options)
+    whole, broken = Rig(*replies, options=options), Rig(*replies, options=options)
     await whole.run()
 
     async def record_then_stop(attempt):
@@ -153,17 +156,17 @@ async def test_a_trial_stopped_after_any_write_goes_on_and_repeats_nothing(optio
 
 async def test_a_missing_first_reply_is_an_error_and_a_missing_retry_ends_the_trial():
     with pytest.raises(SolverError, match="no reply for python/a"):
-        await Bench().run()
-    result = await Bench(change(STUB, WRONG)).run()
+        await Rig().run()
+    result = await Rig(change(STUB, WRONG)).run()
     assert (result.outcome, result.note) == ("unsolved", "There is no reply for the retry.")
 
 
 async def test_an_agents_files_are_graded_without_those_that_it_may_not_write():
     left = RIGHT | {"a_test.py": "", "../b.py": "", "b.txt": ""}
     replies = Reply(change(STUB, RIGHT).text, files=STUB), Reply(MALFORMED.text, files=left)
-    bench = Bench(*replies, exercise=replace(EXERCISE, new_files=("*.py",)))
-    assert (await bench.run()).outcome is Outcome.SOLVED
-    assert [attempt.edit.status for attempt in bench.attempts] == ["no_edit", "applied"]
+    rig = Rig(*replies, exercise=replace(EXERCISE, new_files=("*.py",)))
+    assert (await rig.run()).outcome is Outcome.SOLVED
+    assert [attempt.edit.status for attempt in rig.attempts] == ["no_edit", "applied"]
 
 
 def test_a_missing_php_tag_is_a_repair_and_malformed_if_strict():

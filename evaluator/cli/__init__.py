@@ -20,9 +20,9 @@ def main() -> None:
         _require_text(sys.argv[1:])
         app(prog_name="evaluator")
     except EvaluatorError as error:
-        from evaluator.cli.terminal import complain
+        from evaluator.cli.terminal import print_error
 
-        complain(str(error))
+        print_error(str(error))
         sys.exit(ExitCode.WRONG_INPUT if isinstance(error, InputError) else ExitCode.FAULT)
 
 

@@ -5,17 +5,26 @@ from typing import Annotated
 import typer
 
 from evaluator import __version__
-from evaluator.cli import (
-    authoring,
-    browse,
-    control,
-    machine,
-    results,
-    reusing,
+from evaluator.cli.commands import (
+    cancel,
+    compare,
+    delete,
+    doctor,
+    export,
+    import_,
+    new,
+    overlap,
+    regrade,
+    report,
+    resume,
     run,
     serve,
+    setup,
+    show,
     validate,
+    watch,
 )
+from evaluator.cli.commands.list import list_runs
 
 # Plain help: rendering it with rich would double the start-up time.
 app = typer.Typer(
@@ -43,20 +52,20 @@ def _evaluator(
 
 
 app.command()(run.run)
-app.command("list")(browse.list_runs)
-app.command()(browse.show)
-app.command()(control.watch)
-app.command()(control.cancel)
-app.command()(control.resume)
-app.command()(control.delete)
-app.command()(results.compare)
-app.command()(results.report)
-app.command()(results.export)
-app.command()(reusing.regrade)
-app.command("import")(reusing.import_results)
+app.command("list")(list_runs)
+app.command()(show.show)
+app.command()(watch.watch)
+app.command()(cancel.cancel)
+app.command()(resume.resume)
+app.command()(delete.delete)
+app.command()(compare.compare)
+app.command()(report.report)
+app.command()(export.export)
+app.command()(regrade.regrade)
+app.command("import")(import_.import_results)
 app.command()(validate.validate)
-app.command()(authoring.new)
-app.command()(authoring.overlap)
+app.command()(new.new)
+app.command()(overlap.overlap)
 app.command()(serve.serve)
-app.command()(machine.doctor)
-app.command()(machine.setup)
+app.command()(doctor.doctor)
+app.command()(setup.setup)

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 
 from evaluator_client import v1
 
-from evaluator.cli.terminal import add_row, out, say, table
-from evaluator.cli.words import NOTHING, bounded, counted
+from evaluator.cli.formatting import NOTHING, bounded, counted
+from evaluator.cli.terminal import add_row, out, print_out, table
 
 
 def print_causes(columns: Mapping[str, v1.Summary]) -> None:
@@ -19,7 +19,7 @@ def print_causes(columns: Mapping[str, v1.Summary]) -> None:
     for cause in _commonest_first(totals):
         counts = (str(summary.causes.get(cause, NOTHING)) for summary in columns.values())
         add_row(rows, _cause_words(cause), *counts)
-    say()
+    print_out()
     out.print(rows)
 
 

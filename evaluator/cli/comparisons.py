@@ -8,10 +8,10 @@ from evaluator_client import Client, v1
 
 from evaluator.analysis.comparison import FEWEST_TELLING, LEVEL, adjusted, compare
 from evaluator.cli.causes import print_causes
+from evaluator.cli.formatting import condition, counted, model_name
 from evaluator.cli.pairing import differing_conditions, outcomes
 from evaluator.cli.scores import print_runs
-from evaluator.cli.terminal import add_row, out, say, table, tell
-from evaluator.cli.words import condition, counted, model_name
+from evaluator.cli.terminal import add_row, out, print_out, print_wrapped, table
 
 _METHODS = {"mcnemar_exact": "exact McNemar", "paired_resampling": "paired resampling"}
 
@@ -49,25 +49,27 @@ def print_comparisons(runs: Sequence[v1.Run], found: Sequence[dict[str, Any]]) -
     print_causes({run.id: run.summary for run in runs})
     names = {run.id: f"{model_name(run)} ({run.id})" for run in runs}
     for each in found:
-        say()
-        tell(f"A: {names[each['a']]}   B: {names[each['b']]}", "bold")
+        print_out()
+        print_wrapped(f"A: {names[each['a']]}   B: {names[each['b']]}", "bold")
         _print_finding(each, several=len(found) > 1)
         if each["conditions"]:
             rows = table(("condition that differs", "A", "B"))
             for name, values in each["conditions"].items():
                 add_row(rows, name, *(condition(name, value) for value in values.values()))
-            say()
+            print_out()
             out.print(rows)
 
 
 def _print_finding(found: dict[str, Any], several: bool) -> None:
     if not found["pairs"]:
-        tell("No exercise was graded in both runs, so there is nothing to compare.", "yellow")
+        print_wrapped(
+            "No exercise was graded in both runs, so there is nothing to compare.", "yellow"
+        )
         return
     spread = ""
     if found["low"] is not None:
         spread = f" (95% interval {found['low'] * 100:+.1f} to {found['high'] * 100:+.1f})"
-    tell(
+    print_wrapped(
         f"On {counted(found['pairs'], 'shared exercise')} A solved {found['rate_a']:.1%} and "
         f"B {found['rate_b']:.1%}: {found['difference'] * 100:+.1f} points{spread}."
     )
@@ -76,21 +78,21 @@ def _print_finding(found: dict[str, Any], several: bool) -> None:
         test += f"; {found['adjusted_p_value']:.2g} adjusted for several comparisons"
     if found["significant"]:
         better = "A" if found["difference"] > 0 else "B"
-        tell(f"{better} is better, by more than noise would explain ({test}).", "green")
+        print_wrapped(f"{better} is better, by more than noise would explain ({test}).", "green")
     else:
-        tell(f"The difference is within noise ({test}).", "cyan")
+        print_wrapped(f"The difference is within noise ({test}).", "cyan")
         if found["only_a"] + found["only_b"] < FEWEST_TELLING:
-            tell(
+            print_wrapped(
                 f"It takes {FEWEST_TELLING} exercises with different results to show a difference."
             )
     for side, key in (("A", "won"), ("B", "lost")):
         if found[key]:
-            tell(f"{side} won {len(found[key])}: {', '.join(found[key])}")
+            print_wrapped(f"{side} won {len(found[key])}: {', '.join(found[key])}")
     if found["unpaired"]:
-        tell(
+        print_wrapped(
             f"Left out: {counted(found['unpaired'], 'exercise')} graded in one run only.", "yellow"
         )
     if found["partial"]:
-        tell(
+        print_wrapped(
             "Partial: errors and unfinished trials are left out, which may favour a run.", "yellow"
         )

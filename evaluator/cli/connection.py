@@ -60,10 +60,10 @@ def connect(target: Target) -> Iterator[Client]:
     with ExitStack() as stack:
         address = target.server
         if address is None:
-            from evaluator.service.local import local_service
-            from evaluator.service.server import Settings
+            from evaluator.service.in_process import local_service
+            from evaluator.service.server import ServerOptions
 
-            settings = Settings(
+            settings = ServerOptions(
                 jobs=target.jobs,
                 sandboxed=not target.no_sandbox,
                 ray=target.ray,

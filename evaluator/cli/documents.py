@@ -8,7 +8,7 @@ from typing import Any
 from evaluator_client import Client, to_dict, v1
 
 from evaluator.analysis import documents
-from evaluator.cli.words import source_of
+from evaluator.cli.formatting import source_of
 
 _URL_SECRETS = re.compile(r"(?<=://)[^/]*@|\?.*")
 

@@ -1,8 +1,12 @@
 """The arguments and options that several commands share."""
 
+import os
+from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Option
+
+from evaluator.errors import InputError
 
 
 def flag(name: str, metavar: str | None, help: str, **more: Any) -> Any:
@@ -47,3 +51,22 @@ Baseline = Annotated[
 ]
 Label = Annotated[str | None, flag("--label", "TEXT", "To know the run by.")]
 Name = Annotated[str | None, flag("--name", "TEXT", "What tables call the model.")]
+RunIds = Annotated[list[str], Argument(metavar="RUN...", help="Ids of runs, or their starts.")]
+HideTests = Annotated[
+    bool, flag("--hide-tests", None, "Leave out the hidden tests' names, output and feedback.")
+]
+
+
+def typed_path(typed: str) -> Path:
+    if not typed.strip():
+        raise InputError("A path is empty. Write . for the current folder.")
+    # Unlike its pathlib twin, this doesn't raise on an unknown user.
+    return Path(os.path.expanduser(typed))  # noqa: PTH111
+
+
+def enum_value(enum: Any, name: str, typed: str | None) -> Any:
+    """The value of a protobuf enum, from its short word."""
+    known = {key.removeprefix(f"{name.upper()}_").lower(): n for key, n in enum.items() if n}
+    if typed is not None and typed not in known:
+        raise InputError(f"There is no {name} {typed!r}. Use one of: {', '.join(known)}.")
+    return known.get(typed, 0)

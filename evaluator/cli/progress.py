@@ -6,7 +6,7 @@ from typing import Self
 from rich.progress import BarColumn, Progress, TaskID, TextColumn, TimeElapsedColumn
 from rich.table import Column
 
-from evaluator.cli.terminal import err, one_line, plain, remark
+from evaluator.cli.terminal import err, one_line, plain, print_err
 
 _LOG_SECONDS = 10
 _NOTICE = "notice"
@@ -44,12 +44,12 @@ class Bars:
         now = time.monotonic()
         if not err.is_terminal and now - self._logged.setdefault(key, now) >= _LOG_SECONDS:
             self._logged[key] = now
-            remark(f"{title}: {status}")
+            print_err(f"{title}: {status}")
 
     def notice(self, message: str, fraction: float | None) -> None:
         """Set-up work, on a bar of its own until that work is done."""
         if not err.is_terminal and message != self._notice:
-            remark(one_line(message))
+            print_err(one_line(message))
         self._notice = message
         if fraction is not None and fraction >= 1:
             self.clear_notice()

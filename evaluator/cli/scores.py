@@ -8,10 +8,19 @@ from evaluator_client import v1
 from rich.table import Table
 from rich.text import Text
 
-from evaluator.cli import words
+from evaluator.cli import formatting
 from evaluator.cli.causes import findings, print_causes
-from evaluator.cli.terminal import add_row, one_line, out, plain, print_fitted, say, table, tell
-from evaluator.cli.words import bounded, coloured, counted, fraction, word
+from evaluator.cli.formatting import bounded, coloured, counted, fraction, word
+from evaluator.cli.terminal import (
+    add_row,
+    one_line,
+    out,
+    plain,
+    print_fitted,
+    print_out,
+    print_wrapped,
+    table,
+)
 
 _MOST_ERRORS = 5
 _ROOM_FOR_INTERVALS = 110
@@ -29,7 +38,7 @@ def print_runs(runs: Sequence[v1.Run]) -> None:
     labelled = any(run.spec.label for run in runs)
     roomy = out.width >= _ROOM_FOR_INTERVALS
     extras = {
-        header: [str(figure(run.summary) or words.NOTHING) for run in runs]
+        header: [str(figure(run.summary) or formatting.NOTHING) for run in runs]
         for header, figure in _EXTRAS.items()
         if any(figure(run.summary) for run in runs)
     }
@@ -45,7 +54,7 @@ def print_runs(runs: Sequence[v1.Run]) -> None:
             rows,
             run.id,
             _time_of(run),
-            words.model_name(run),
+            formatting.model_name(run),
             run.conditions["suite"],
             run.conditions["edit_format"],
             coloured(word(run, "state")),
@@ -55,12 +64,12 @@ def print_runs(runs: Sequence[v1.Run]) -> None:
             fraction(summary.checks.count, summary.checks.total),
             bounded(summary.well_formed, roomy),
             *(column[index] for column in extras.values()),
-            words.money(summary.usage),
+            formatting.money(summary.usage),
             *([run.spec.label] if labelled else []),
         )
     if out.is_terminal:
         # One long name, such as an agent's command, wraps instead of pushing the figures out.
-        parts = (part for run in runs for part in words.model_name(run).split())
+        parts = (part for run in runs for part in formatting.model_name(run).split())
         rows.columns[2].max_width = max(_ROOM_FOR_A_MODEL, *map(len, parts))
     # A column that is the same in every row tells no run from another.
     same = [
@@ -86,23 +95,23 @@ def print_score(run: v1.Run, trials: Sequence[v1.Trial]) -> None:
         facts.append("aider protocol")
     if run.spec.regrade:
         facts.append(f"replies of {run.spec.regrade}")
-    heading = [plain(f"Run {run.id}", "bold"), plain(words.model_name(run), "bold")]
+    heading = [plain(f"Run {run.id}", "bold"), plain(formatting.model_name(run), "bold")]
     heading += [*(plain(fact) for fact in facts if fact), coloured(word(run, "state"))]
-    tell(Text(" · ").join(heading))
-    say()
+    print_wrapped(Text(" · ").join(heading))
+    print_out()
     _print_rates(run)
     languages = run.breakdown.languages
     split = {name: languages[name] for name in sorted(languages)} if len(languages) > 1 else {}
     print_causes(split | {"all": run.summary})
-    say()
+    print_out()
     for line in findings(run.summary):
-        tell(line)
-    took = [] if run.spec.imported else [words.duration(run.seconds)]
-    tell(" · ".join([*took, *words.usage_words(run.summary.usage)]))
+        print_wrapped(line)
+    took = [] if run.spec.imported else [formatting.duration(run.seconds)]
+    print_wrapped(" · ".join([*took, *formatting.usage_words(run.summary.usage)]))
     for note in (*_notes(run, trials), *_hints(run, trials)):
-        tell(note, "yellow")
+        print_wrapped(note, "yellow")
     for error in _errors(trials):
-        say(error, "yellow")
+        print_out(error, "yellow")
 
 
 def print_trials(trials: Sequence[v1.Trial]) -> None:
@@ -124,17 +133,17 @@ def print_trials(trials: Sequence[v1.Trial]) -> None:
 
 def _checks(trial: v1.Trial, attempts: Sequence[v1.Attempt]) -> str:
     if not (attempts and attempts[-1].HasField("verdict")):
-        return words.NOTHING
+        return formatting.NOTHING
     return fraction(attempts[-1].tests_passed, attempts[-1].tests_total or trial.tests_total)
 
 
 def print_conditions(run: v1.Run) -> None:
     rows = table(("condition", "value"))
     for name in sorted(run.conditions):
-        add_row(rows, name, words.condition(name, run.conditions[name]), style="dim")
-    say()
+        add_row(rows, name, formatting.condition(name, run.conditions[name]), style="dim")
+    print_out()
     out.print(rows)
-    say()
+    print_out()
 
 
 def attempt_words(attempt: v1.Attempt) -> str:
@@ -172,7 +181,7 @@ def _print_rates(run: v1.Run) -> None:
         add("without passing stubs", split.without_passing_stubs)
     unmeasured = () if run.summary.well_formed.total else ("well-formed",)
     print_fitted(rows, spare=("strict", *unmeasured, "first checks", *tries[1:-1], "trials"))
-    say("In parentheses: the 95% interval.", "dim")
+    print_out("In parentheses: the 95% interval.", "dim")
 
 
 def _trials(summary: v1.Summary) -> str:

@@ -35,23 +35,23 @@ def one_line(text: str, most: int | None = None) -> str:
     return line if most is None or len(line) <= most else f"{line[: most - 1]}…"
 
 
-def say(text: str | Text = "", style: str = "") -> None:
+def print_out(text: str | Text = "", style: str = "") -> None:
     """A result, on stdout."""
     out.print(plain(text, style) if isinstance(text, str) else text, soft_wrap=True)
 
 
-def tell(text: str | Text, style: str = "", to: Console = out) -> None:
-    """Prose, which a terminal breaks between words. Code and commands to copy go through `say`."""
+def print_wrapped(text: str | Text, style: str = "", to: Console = out) -> None:
+    """Prose, which a terminal breaks between words. Code and commands go through `print_out`."""
     line = plain(text, style) if isinstance(text, str) else text
     to.print(line, soft_wrap=not to.is_terminal)
 
 
-def remark(text: str, style: str = "") -> None:
+def print_err(text: str, style: str = "") -> None:
     """Anything else, on stderr."""
     err.print(plain(text, style), soft_wrap=True)
 
 
-def complain(text: str) -> None:
+def print_error(text: str) -> None:
     err.print(Text("error: ", "bold red") + plain(one_line(text)), soft_wrap=True)
 
 

@@ -4,25 +4,25 @@ from evaluator_client import v1
 from rich.rule import Rule
 from rich.text import Text
 
+from evaluator.cli.formatting import coloured, duration, fraction, usage_words, word
 from evaluator.cli.scores import attempt_words
-from evaluator.cli.terminal import out, plain, say
-from evaluator.cli.words import coloured, duration, fraction, usage_words, word
+from evaluator.cli.terminal import out, plain, print_out
 
 _DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
 
 
 def print_transcript(trial: v1.Trial) -> None:
     title = plain(f"{trial.exercise}, sample {trial.sample}: ", "bold")
-    say(title + coloured(word(trial, "outcome") or "unfinished"))
-    for remark in (trial.cause and f"Cause: {trial.cause}", trial.error, trial.note):
-        if remark:
-            say(remark, "yellow")
+    print_out(title + coloured(word(trial, "outcome") or "unfinished"))
+    for note in (trial.cause and f"Cause: {trial.cause}", trial.error, trial.note):
+        if note:
+            print_out(note, "yellow")
     for index, attempt in enumerate(trial.attempts):
         turn = f", extra turn {attempt.turn}" if attempt.turn else ""
-        say()
+        print_out()
         _rule(f"Attempt {attempt.number}{turn}: {attempt_words(attempt)}")
         if attempt.HasField("verdict") and not attempt.HasField("edit_status"):
-            say("An imported result has no transcript.", "dim")
+            print_out("An imported result has no transcript.", "dim")
             continue
         # A retry repeats the conversation so far, which has just been shown.
         for message in attempt.transcript.prompt[-1:] if index else attempt.transcript.prompt:
@@ -55,11 +55,11 @@ def _rule(title: str) -> None:
     if out.is_terminal:
         out.print(Rule(plain(title, "bold"), align="left"))
     else:
-        say(f"== {title} ==")
+        print_out(f"== {title} ==")
 
 
 def _section(title: str, body: str | Text) -> None:
     if body:
-        say()
-        say(f"{title}:", "bold cyan")
-        say(body.rstrip("\n") if isinstance(body, str) else body)
+        print_out()
+        print_out(f"{title}:", "bold cyan")
+        print_out(body.rstrip("\n") if isinstance(body, str) else body)

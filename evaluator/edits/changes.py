@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from difflib import SequenceMatcher
 
 from evaluator.edits.document import BOM, split_lines
-from evaluator.edits.draft import Draft
 from evaluator.edits.file_kinds import kind_of
 from evaluator.edits.hunks import NO_NEWLINE, Hunk
 from evaluator.edits.names import write_name
 from evaluator.edits.result import EditRules
+from evaluator.edits.state import EditState
 
 _CONTEXT = 3
 
@@ -48,13 +48,13 @@ def changes(before: Mapping[str, str], after: Mapping[str, str], *, rewrite: boo
     # Deletions go first, to free their paths. With no difference one file is written as it is,
     # because a reply without an edit is not well-formed.
     paths = [p for p in before if p not in after] + [p for p in after if after[p] != before.get(p)]
-    draft = Draft(before, EditRules(), 0)
+    state = EditState(before, EditRules(), 0)
     found = []
     for path in paths or list(after)[:1]:
         old, new = before.get(path), after.get(path)
         if old and old.startswith(BOM):
             old, new = old.removeprefix(BOM), new and new.removeprefix(BOM)
-        found.append(Change(path, write_name(path, draft), old, new, rewrite))
+        found.append(Change(path, write_name(path, state), old, new, rewrite))
     return found
 
 

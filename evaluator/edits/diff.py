@@ -7,7 +7,6 @@ from dataclasses import replace
 
 from evaluator.edits.changes import Change
 from evaluator.edits.document import Document, require_unicode
-from evaluator.edits.draft import Draft
 from evaluator.edits.fences import fenced
 from evaluator.edits.hunks import Hunk, apply_hunk
 from evaluator.edits.matching import find
@@ -15,26 +14,27 @@ from evaluator.edits.names import Name, mentioned, only_file, read_name, resolve
 from evaluator.edits.paths import shown
 from evaluator.edits.result import EditFault, Refusal, Repair
 from evaluator.edits.search_blocks import DIVIDER, REPLACE, SEARCH, Block, note_marker, read_blocks
+from evaluator.edits.state import EditState
 
 SHAPE = f"a file's path, then a fenced block with `{SEARCH}`, `{DIVIDER}` and `{REPLACE}` lines"
 
 
-def apply(lines: Sequence[str], draft: Draft) -> None:
+def apply(lines: Sequence[str], state: EditState) -> None:
     name: Name | None = None
-    for block in read_blocks(lines, draft):
+    for block in read_blocks(lines, state):
         dividers = block.dividers()
         creates = bool(dividers) and not "".join(block.body[: dividers[0]]).strip()
-        own = _own_name(block, draft, creates)
+        own = _own_name(block, state, creates)
         name = own or name
-        with draft.edit(block.label + (f" ({shown(name.text)})" if name else "")):
+        with state.edit(block.label + (f" ({shown(name.text)})" if name else "")):
             if not dividers:
                 raise Refusal(EditFault.BAD_SYNTAX, f"it has no `{DIVIDER}` line.")
-            path = resolve(name, draft, may_create=creates) if name else only_file(draft)
+            path = resolve(name, state, may_create=creates) if name else only_file(state)
             if name and not own:
-                _require_same_file(block, path, draft)
+                _require_same_file(block, path, state)
             require_unicode(block.body)
-            _apply_block(block, draft.create(path) if creates else draft.open(path), draft)
-    draft.refuse_if_truncated()
+            _apply_block(block, state.create(path) if creates else state.open(path), state)
+    state.refuse_if_truncated()
 
 
 def write(changes: Sequence[Change]) -> Iterator[str]:
@@ -51,47 +51,47 @@ def blocks_of(change: Change) -> Iterator[list[str]]:
     return ([SEARCH, *old, DIVIDER, *new, REPLACE] for old, new in sides)
 
 
-def _own_name(block: Block, draft: Draft, creates: bool) -> Name | None:
+def _own_name(block: Block, state: EditState, creates: bool) -> Name | None:
     line = block.above[-1] if block.above else ""
-    name = read_name(line, draft) if line else None
+    name = read_name(line, state) if line else None
     if not name and block.fence and not block.shares_fence:
-        name = block.fence.name(draft)
+        name = block.fence.name(state)
     # Taking a lone word for prose would append the new file to some other one.
     if not name and creates and re.fullmatch(r"[\w-]+", line):
         return Name(line)
     return name
 
 
-def _require_same_file(block: Block, path: str, draft: Draft) -> None:
+def _require_same_file(block: Block, path: str, state: EditState) -> None:
     """A block without a name goes to the file before, unless the text has moved on to another."""
-    spoken_of = next(filter(None, (mentioned(s, draft) for s in reversed(block.above))), [])
-    if any(other != path and draft.may_write(other) for other in spoken_of):
+    spoken_of = next(filter(None, (mentioned(s, state) for s in reversed(block.above))), [])
+    if any(other != path and state.may_write(other) for other in spoken_of):
         why = "it names no file, and the text above it speaks of another one."
         raise Refusal(EditFault.NO_FILE_NAME, f"{why} Give the path on a line of its own.")
     if not block.shares_fence:
-        draft.repair(Repair.MISSING_NAME)
+        state.repair(Repair.MISSING_NAME)
 
 
-def _apply_block(block: Block, document: Document, draft: Draft) -> None:
-    at = _divider(block, document, draft)
-    note_marker(block.body[at], DIVIDER, draft)
+def _apply_block(block: Block, document: Document, state: EditState) -> None:
+    at = _divider(block, document, state)
+    note_marker(block.body[at], DIVIDER, state)
     old, new = block.body[:at], block.body[at + 1 :]
     if old and not document.lines and not "".join(old).strip():
-        draft.repair(Repair.BLANK_LINE)
+        state.repair(Repair.BLANK_LINE)
         old = []
-    apply_hunk(replace(_hunk(old, new), at_end=not old), document, draft)
+    apply_hunk(replace(_hunk(old, new), at_end=not old), document, state)
     if new and not old:
         document.final_newline = True
 
 
-def _divider(block: Block, document: Document, draft: Draft) -> int:
+def _divider(block: Block, document: Document, state: EditState) -> int:
     """The `=======` line that ends SEARCH. The others are content."""
     body, dividers = block.body, block.dividers()
     if len(dividers) == 1:
         return dividers[0]
     # If a SEARCH matches then so does each shorter one, so the longest can be found by halving.
     matching = bisect_left(
-        dividers, True, key=lambda i: i > 0 and not find(document, body[:i], draft)
+        dividers, True, key=lambda i: i > 0 and not find(document, body[:i], state)
     )
     if matching <= 1:
         return dividers[0]

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from evaluator.edits.draft import Draft
 from evaluator.edits.names import Name, read_name
 from evaluator.edits.paths import capped
 from evaluator.edits.result import Repair
+from evaluator.edits.state import EditState
 
 _FENCE = re.compile(r"([ \t]*+)(`{3,}+|~{3,}+)([^`]*+)")
 _AFTER_PROSE = re.compile(r"([^`]++(?>(?:`[^`]++`[^`]*+)*))(`{3,}+)([\w+]{1,20}+) *+")
@@ -33,17 +33,17 @@ class Fence:
             opening.indent.expandtabs(4)
         )
 
-    def name(self, draft: Draft) -> Name | None:
+    def name(self, state: EditState) -> Name | None:
         """As in `python:src/a.py` or `python title="a.py"`."""
         last = re.split(r"[\s:=]", self.info)[-1]
-        name = read_name(last.strip("\"'{}"), draft) if last else None
+        name = read_name(last.strip("\"'{}"), state) if last else None
         return name and Name(name.text, decorated=True)
 
-    def note_oddity(self, content: Iterable[str], draft: Draft) -> None:
+    def note_oddity(self, content: Iterable[str], state: EditState) -> None:
         """A longer fence is no slip when the content needs one, or the prompt had to use one."""
-        shown = draft.has_fences and self.mark[0] == "`"
+        shown = state.has_fences and self.mark[0] == "`"
         if self.prose or not (self.mark == _PLAIN or shown or self.mark == fence_for(content)):
-            draft.repair(Repair.ODD_FENCE)
+            state.repair(Repair.ODD_FENCE)
 
 
 def read_fence(line: str) -> Fence | None:

@@ -9,7 +9,7 @@ _CHARACTERS_READ = 300
 
 
 @dataclass(frozen=True, eq=False)
-class Kind:
+class FileKind:
     words: str
     """Extensions and fence labels."""
     code: str = ""
@@ -18,16 +18,16 @@ class Kind:
 
 
 _CALL = r"[\w.:$>-]+\(.*[;{]$"
-SHELL = Kind("sh bash zsh shell console terminal shell-session powershell ps1 cmd bat")
-PROSE = Kind("md markdown rst mdx")
-TEXT = Kind("txt text plaintext plain output")
-DIFF = Kind("diff patch udiff")
+SHELL = FileKind("sh bash zsh shell console terminal shell-session powershell ps1 cmd bat")
+PROSE = FileKind("md markdown rst mdx")
+TEXT = FileKind("txt text plaintext plain output")
+DIFF = FileKind("diff patch udiff")
 _KINDS = (
     SHELL,
     PROSE,
     TEXT,
     DIFF,
-    Kind(
+    FileKind(
         "py pyi python python3 py3",
         r"import [\w.]+(?: as \w+)?(?:, ?[\w.]+)*(?: +#.*)?$|from [\w.]+ import [\w(*]"
         r"|(?:async )?def \w+[(\[]|class \w+(?:[(\[].*|: *(?:#.*|pass)?)$|@[\w.]+(?:\(.*)?$"
@@ -35,7 +35,7 @@ _KINDS = (
         r"|[A-Za-z_]\w*(?:(?:, \w+)+|: [\w\[\], .|]+)? = \S",
         comment="#",
     ),
-    Kind(
+    FileKind(
         "php phtml php7 php8",
         r"<\?(?:php|=)|declare ?\(|(?:namespace|use) [\w\\]+.*[;{]$|function &?\w+ ?\("
         r"|(?:(?:final|abstract|readonly) )*(?:class|interface|trait|enum) \w+"
@@ -43,37 +43,39 @@ _KINDS = (
         rf"|(?:require|include|echo|return)\w*\b.*;$|if ?\(.*\{{$|{_CALL}",
         comment=r"//|#(?!\[)",
     ),
-    Kind(
+    FileKind(
         "rs rust",
         r"#!?\[|use \w+(?:::|;)|extern crate \w|macro_rules!|(?:pub(?:\(\w+\))? )?(?:"
         r"(?:(?:const|async|unsafe) )*fn \w+ ?[(<]|(?:struct|enum|trait|mod|type) \w+ ?[{(<;:=]"
         r"|(?:const|static)(?: mut)? \w+ ?:|use \w+::)|impl[ <].*[{}]$",
     ),
-    Kind(
+    FileKind(
         "js mjs cjs jsx javascript node nodejs ts tsx typescript",
         r"['\"]use strict|import (?:[{*'\"]|.* from ['\"])|(?:module\.)?exports[. ].*=|"
         r"export (?:default |const |let |var |class |function|async |\{)"
         r"|(?:async )?function\*? ?[\w$]* ?\(|(?:const|let|var) (?:[\w$]+ ?[=;]|[{\[])"
         rf"|class \w+(?: extends [\w.]+)? ?\{{|\((?:async |function|\()|{_CALL}",
     ),
-    Kind("go golang", r"package \w+(?: +//.*)?$|func (?:\w+[(\[]|\()|import [(\"]"),
-    Kind(
+    FileKind("go golang", r"package \w+(?: +//.*)?$|func (?:\w+[(\[]|\()|import [(\"]"),
+    FileKind(
         "java",
         r"(?:package|import)(?: static)? [\w.*]+;|@\w+(?:\(.*)?$|(?:(?:public|final|abstract"
         r"|sealed) )*(?:class|interface|enum|record) \w+(?:$|.*[{}]$)",
     ),
-    Kind(
+    FileKind(
         "cpp cc cxx c++ c h hh hpp hxx",
         r"# ?(?:include ?[<\"]|pragma \w|ifn?def \w|define \w|if [!d])|using namespace \w+;"
         r"|(?:namespace|class|struct) [\w:]+ ?(?:[{:;]|$)|template ?<|[\w:<>*& ]+\(.*\) ?[{;]$",
     ),
-    Kind("yaml yml"),
-    Kind("html htm"),
-    Kind("rb ruby"),
-    Kind("kt kts kotlin"),
-    Kind("cs csharp"),
-    Kind("gradle groovy"),
-    *map(Kind, ("json", "toml", "xml", "css", "sql", "csv", "ini", "cfg", "cmake", "mod", "lock")),
+    FileKind("yaml yml"),
+    FileKind("html htm"),
+    FileKind("rb ruby"),
+    FileKind("kt kts kotlin"),
+    FileKind("cs csharp"),
+    FileKind("gradle groovy"),
+    *map(
+        FileKind, ("json", "toml", "xml", "css", "sql", "csv", "ini", "cfg", "cmake", "mod", "lock")
+    ),
 )
 _BY_WORD = {word: kind for kind in _KINDS for word in kind.words.split()}
 _COMMAND = re.compile(
@@ -82,12 +84,12 @@ _COMMAND = re.compile(
 )
 
 
-def kind_of(path: str) -> Kind | None:
+def kind_of(path: str) -> FileKind | None:
     _, dot, extension = path.rpartition(".")
     return kind_labelled(extension) if dot else None
 
 
-def kind_labelled(label: str) -> Kind | None:
+def kind_labelled(label: str) -> FileKind | None:
     return _BY_WORD.get(label.lower())
 
 
@@ -96,7 +98,7 @@ def is_command(lines: Sequence[str]) -> bool:
     return bool(_COMMAND.match(_first_statement(lines, "#")))
 
 
-def is_source(lines: Sequence[str], kind: Kind | None) -> bool:
+def is_source(lines: Sequence[str], kind: FileKind | None) -> bool:
     """Whether the text is plainly source code of this kind from its first line."""
     if kind is None or not kind.code:
         return False

@@ -7,15 +7,15 @@ from typing import Protocol
 from evaluator.edits import diff, diff_fenced, patch, udiff, whole
 from evaluator.edits.changes import Change, changes
 from evaluator.edits.document import BOM, split_lines
-from evaluator.edits.draft import Abandoned, Draft
 from evaluator.edits.reasoning import without_reasoning
 from evaluator.edits.result import EditFault, EditResult, EditRules, EditStatus, Repair
+from evaluator.edits.state import Abandoned, EditState
 
 
 class _Format(Protocol):
     SHAPE: str
 
-    def apply(self, lines: Sequence[str], draft: Draft) -> None: ...
+    def apply(self, lines: Sequence[str], state: EditState) -> None: ...
 
     def write(self, changes: Sequence[Change]) -> Iterator[str]: ...
 
@@ -38,23 +38,23 @@ def apply_reply(
     """Applies all of a reply's edits or none. A bad reply never raises."""
     chosen = _format(format)
     lines = without_reasoning(split_lines(reply.removeprefix(BOM)))
-    draft = Draft(files, rules, len(reply))
+    state = EditState(files, rules, len(reply))
     if "\r\n" in reply:
-        draft.repair(Repair.CRLF)
+        state.repair(Repair.CRLF)
     with suppress(Abandoned):
-        chosen.apply(lines or [], draft)
-    if not draft.edits:
+        chosen.apply(lines or [], state)
+    if not state.edits:
         why = "never ends its reasoning" if lines is None else "holds no edit"
         error = f"The reply {why}. An edit is {chosen.SHAPE}."
         return EditResult(EditStatus.NO_EDIT, dict(files), error=error)
-    repairs = tuple(repair.value for repair in draft.repairs)
-    if draft.faults:
-        return _malformed(files, draft, repairs)
+    repairs = tuple(repair.value for repair in state.repairs)
+    if state.faults:
+        return _malformed(files, state, repairs)
     if rules.strict and repairs:
         error = f"The reply departs from the format ({', '.join(repairs)})."
         error += f" An edit is {chosen.SHAPE}.\n\n{_UNCHANGED}"
         return EditResult(EditStatus.MALFORMED, dict(files), repairs, error, EditFault.NEEDS_REPAIR)
-    return EditResult(EditStatus.APPLIED, draft.files(), repairs)
+    return EditResult(EditStatus.APPLIED, state.files(), repairs)
 
 
 def write_change(before: Mapping[str, str], after: Mapping[str, str], format: str) -> str:
@@ -86,17 +86,17 @@ def _format(name: str) -> _Format:
     return _FORMATS[name]
 
 
-def _malformed(files: Mapping[str, str], draft: Draft, repairs: tuple[str, ...]) -> EditResult:
-    keeps = draft.rules.lenient and not (draft.rules.strict and repairs)
-    after = draft.files() if keeps else dict(files)
-    parts = list(draft.errors)
-    if more := len(draft.faults) - len(parts):
+def _malformed(files: Mapping[str, str], state: EditState, repairs: tuple[str, ...]) -> EditResult:
+    keeps = state.rules.lenient and not (state.rules.strict and repairs)
+    after = state.files() if keeps else dict(files)
+    parts = list(state.errors)
+    if more := len(state.faults) - len(parts):
         parts.append(f"{more} more failed.")
     kept = "Your other edits were applied. Send only the failed ones again."
     parts.append(_UNCHANGED if after == files else kept)
     # The error quotes the reply, and must survive being stored and sent as UTF-8.
     error = "\n\n".join(parts).encode(errors="backslashreplace").decode().replace("\0", "\\0")
-    return EditResult(EditStatus.MALFORMED, after, repairs if keeps else (), error, draft.faults[0])
+    return EditResult(EditStatus.MALFORMED, after, repairs if keeps else (), error, state.faults[0])
 
 
 def _lines_of(files: Mapping[str, str]) -> dict[str, list[str]]:

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from evaluator.edits.document import Document, require_unicode
-from evaluator.edits.draft import Draft
 from evaluator.edits.excerpts import nearest, places
 from evaluator.edits.matching import LINES_PER_STEP, Match, find
 from evaluator.edits.result import EditFault, Refusal, Repair
+from evaluator.edits.state import EditState
 
 NO_NEWLINE = "\\ No newline at end of file"
 
@@ -34,25 +34,25 @@ class Hunk:
         return any(row[0] in (" ", sign) and mark[0] == "\\" for row, mark in pairs)
 
 
-def signed(lines: Sequence[str], draft: Draft, blank: str = " ") -> list[str]:
+def signed(lines: Sequence[str], state: EditState, blank: str = " ") -> list[str]:
     """The rows of a hunk as a model writes them. Blank lines at its end only set it apart."""
     rows = list(lines)
     while rows and not rows[-1]:
         rows.pop()
     for row in rows:
         if not row:
-            draft.repair(Repair.BLANK_LINE)
+            state.repair(Repair.BLANK_LINE)
         elif row[0] not in " +-" and not row.startswith("\\ "):
             why = f"the line {row[:80]!r} starts with none of space, `-` and `+`."
             raise Refusal(EditFault.BAD_SYNTAX, why)
     return [row or blank for row in rows]
 
 
-def apply_hunk(hunk: Hunk, document: Document, draft: Draft) -> None:
+def apply_hunk(hunk: Hunk, document: Document, state: EditState) -> None:
     old = hunk.side("-")
     require_unicode(hunk.rows)
-    draft.spend(len(document.lines) // LINES_PER_STEP)
-    match = _locate(hunk, old, document, draft) if old else Match(_gap(hunk, document, draft))
+    state.spend(len(document.lines) // LINES_PER_STEP)
+    match = _locate(hunk, old, document, state) if old else Match(_gap(hunk, document, state))
     parts: list[str | int] = []
     at = match.start
     for row in hunk.rows:
@@ -66,28 +66,28 @@ def apply_hunk(hunk: Hunk, document: Document, draft: Draft) -> None:
     if reaches_end and (hunk.lacks_newline("-") or hunk.lacks_newline("+")):
         document.final_newline = not hunk.lacks_newline("+")
     if match.repair:
-        draft.repair(match.repair)
+        state.repair(match.repair)
 
 
-def write_file(path: str, hunk: Hunk, draft: Draft) -> None:
+def write_file(path: str, hunk: Hunk, state: EditState) -> None:
     """Gives a file, new or not, the hunk's lines. It keeps its BOM and its kind of line end."""
     lines = hunk.side("+")
     require_unicode(lines)
-    document = draft.create(path)
+    document = state.create(path)
     document.splice(0, len(document.lines), lines)
     document.final_newline = not hunk.lacks_newline("+")
 
 
-def add_file(path: str, rows: Sequence[str], draft: Draft) -> None:
+def add_file(path: str, rows: Sequence[str], state: EditState) -> None:
     if any(row[0] == "-" or (row[0] == " " and row.strip()) for row in rows):
         raise Refusal(EditFault.BAD_SYNTAX, "every line of a new file must start with `+`.")
-    if path in draft:
-        draft.repair(Repair.OVERWRITE)
-    write_file(path, Hunk(rows), draft)
+    if path in state:
+        state.repair(Repair.OVERWRITE)
+    write_file(path, Hunk(rows), state)
 
 
-def _locate(hunk: Hunk, old: list[str], document: Document, draft: Draft) -> Match:
-    matches = find(document, old, draft)
+def _locate(hunk: Hunk, old: list[str], document: Document, state: EditState) -> Match:
+    matches = find(document, old, state)
     if not matches:
         why = f"{hunk.subject} are not in the file. Copy whole lines exactly, and skip none."
         raise Refusal(EditFault.NO_MATCH, why, lambda: nearest(document.lines, old))
@@ -96,9 +96,9 @@ def _locate(hunk: Hunk, old: list[str], document: Document, draft: Draft) -> Mat
     pointed = [m for m in matches if _is_pointed_at(m.start, len(old), hunk, document)]
     if not pointed and hunk.anchors:
         starts = [match.start for match in matches]
-        following = {bisect_left(starts, at) for at in _anchored(hunk, document, draft)}
+        following = {bisect_left(starts, at) for at in _anchored(hunk, document, state)}
         pointed = [matches[i] for i in sorted(following) if i < len(matches)]
-    if len(pointed) == 1 or draft.rules.lenient:
+    if len(pointed) == 1 or state.rules.lenient:
         return (pointed or matches)[0]
     raise Refusal(
         EditFault.SEVERAL_MATCHES,
@@ -115,11 +115,11 @@ def _is_pointed_at(start: int, length: int, hunk: Hunk, document: Document) -> b
     return document.numbers[start] == hunk.number or (hunk.renumbered and start + 1 == hunk.number)
 
 
-def _anchored(hunk: Hunk, document: Document, draft: Draft) -> list[int]:
+def _anchored(hunk: Hunk, document: Document, state: EditState) -> list[int]:
     """The lines that the innermost anchor can mean."""
     found: list[int] = []
     for anchor in hunk.anchors:
-        draft.spend(len(document.lines) + sum(map(len, document.lines)) // LINES_PER_STEP)
+        state.spend(len(document.lines) + sum(map(len, document.lines)) // LINES_PER_STEP)
         hits = list(document.candidates([anchor])) or [
             i for i, line in enumerate(document.lines) if _begins_with(line, anchor.strip())
         ]
@@ -138,13 +138,13 @@ def _begins_with(line: str, anchor: str) -> bool:
     return line.startswith(anchor) and not f"_{line[len(anchor) :][:1] or ' '}".isidentifier()
 
 
-def _gap(hunk: Hunk, document: Document, draft: Draft) -> int:
+def _gap(hunk: Hunk, document: Document, state: EditState) -> int:
     """Where a hunk with no context goes."""
     size = len(document.lines)
     if hunk.at_end or not size:
         return size
     if hunk.number is not None:
-        draft.spend(size // 16)
+        state.spend(size // 16)
         if hunk.number <= 1 or (hunk.renumbered and hunk.number <= size + 1):
             return max(0, hunk.number - 1)
         if hunk.number in document.numbers:
@@ -153,7 +153,7 @@ def _gap(hunk: Hunk, document: Document, draft: Draft) -> int:
             return document.numbers.index(hunk.number - 1) + 1
         why = f"it has no context, and the file has no line {hunk.number - 1} to put it after."
         raise Refusal(EditFault.NO_MATCH, why)
-    anchored = _anchored(hunk, document, draft)
+    anchored = _anchored(hunk, document, state)
     if len(anchored) == 1:
         return anchored[0] + 1
     raise Refusal(EditFault.BAD_SYNTAX, "nothing says where its lines go. Add lines of context.")

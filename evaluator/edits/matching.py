@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from evaluator.edits.document import BLANKS, BOM, Document, indent_of
-from evaluator.edits.draft import Draft
 from evaluator.edits.result import EditFault, Refusal, Repair
+from evaluator.edits.state import EditState
 
 _LEVELS = (None, Repair.TRAILING_WHITESPACE, Repair.INDENT_SHIFT)
 LINES_PER_STEP = 128
@@ -29,18 +29,18 @@ class Match:
         return self.added + line[len(self.removed) :]
 
 
-def find(document: Document, lines: Sequence[str], draft: Draft) -> list[Match]:
+def find(document: Document, lines: Sequence[str], state: EditState) -> list[Match]:
     """The matches at the first level that has any."""
     wanted = [lines[0].removeprefix(BOM), *lines[1:]] if document.bom else list(lines)
-    draft.spend(len(wanted) // 8 + len(document.lines) // LINES_PER_STEP)
+    state.spend(len(wanted) // 8 + len(document.lines) // LINES_PER_STEP)
     found: dict[Repair | None, list[Match]] = {}
     for start in document.candidates(wanted):
-        draft.spend(4 + len(wanted))
+        state.spend(4 + len(wanted))
         actual = document.lines[start : start + len(wanted)]
         if actual == wanted:
             found.setdefault(None, []).append(Match(start))
         elif None not in found:
-            draft.spend(sum(map(len, actual)) // LINES_PER_STEP)
+            state.spend(sum(map(len, actual)) // LINES_PER_STEP)
             if match := _loose_match(start, actual, wanted):
                 found.setdefault(match.repair, []).append(match)
     return next((found[level] for level in _LEVELS if level in found), [])

@@ -3,10 +3,10 @@
 import re
 from dataclasses import dataclass
 
-from evaluator.edits.draft import Draft
 from evaluator.edits.file_kinds import kind_of
 from evaluator.edits.paths import LONGEST_PATH, capped, require_safe, shown
 from evaluator.edits.result import EditFault, Refusal, Repair
+from evaluator.edits.state import EditState
 
 _LEAD = re.compile(
     r"(?:#+ |[-*>] |\d{1,3}[.)] |// ?|/\* |<!--|[*`\"'\[<\s]"
@@ -29,26 +29,26 @@ class Name:
     """If this path may be created it is meant as it stands, and is not short for another."""
 
 
-def read_name(line: str, draft: Draft) -> Name | None:
+def read_name(line: str, state: EditState) -> Name | None:
     """None if the line is prose or code."""
     line = line.strip(" \t")
-    if line in draft:
+    if line in state:
         return Name(line)
     if len(line) > LONGEST_PATH:
         return Name(capped(line)) if _looks_like_path(line, decorated=False) else None
     quoted = line[1:-1] if len(line) > 2 and line[0] == line[-1] == '"' else ""
     if quoted and '"' not in quoted and (" " not in quoted or _EXTENSION.search(quoted)):
-        return Name(quoted, decorated=quoted in draft, literal=True)
+        return Name(quoted, decorated=quoted in state, literal=True)
     text = undecorated(line)
-    if text and (is_known(text, draft) or _looks_like_path(text, decorated=text != line)):
+    if text and (is_known(text, state) or _looks_like_path(text, decorated=text != line)):
         return Name(text, decorated=text != line)
     return None
 
 
-def write_name(path: str, draft: Draft) -> str:
+def write_name(path: str, state: EditState) -> str:
     """In quotes if it would otherwise be read as prose or as another file."""
-    short = is_known(path, draft) or path.startswith(("a/", "b/"))
-    plain = path in draft or (not short and read_name(path, draft) == Name(path))
+    short = is_known(path, state) or path.startswith(("a/", "b/"))
+    plain = path in state or (not short and read_name(path, state) == Name(path))
     return path if plain else f'"{path}"'
 
 
@@ -61,52 +61,52 @@ def undecorated(line: str) -> str:
     return text.replace("\\_", "_")
 
 
-def is_known(name: str, draft: Draft) -> bool:
+def is_known(name: str, state: EditState) -> bool:
     bare = re.sub(r"^(?:\./|[ab]/)", "", name)
-    return name in draft or bare in draft or bool(draft.ending_in(name.removeprefix("./")))
+    return name in state or bare in state or bool(state.ending_in(name.removeprefix("./")))
 
 
-def resolve(name: Name, draft: Draft, *, may_create: bool) -> str:
+def resolve(name: Name, state: EditState, *, may_create: bool) -> str:
     """The path that a name stands for."""
     if name.decorated:
-        draft.repair(Repair.DECORATED_NAME)
+        state.repair(Repair.DECORATED_NAME)
     path = name.text
     if path.startswith("./"):
-        draft.repair(Repair.PATH_PREFIX)
+        state.repair(Repair.PATH_PREFIX)
         path = path[2:]
     require_safe(path)
-    creatable = may_create and draft.may_write(path)
-    if path in draft or (creatable and name.literal):
+    creatable = may_create and state.may_write(path)
+    if path in state or (creatable and name.literal):
         return path
     if path.startswith(("a/", "b/")):
         bare = path[2:]
-        if bare in draft or (may_create and not creatable and draft.may_write(bare)):
-            draft.repair(Repair.PATH_PREFIX)
+        if bare in state or (may_create and not creatable and state.may_write(bare)):
+            state.repair(Repair.PATH_PREFIX)
             return bare
-    found = [] if creatable and "/" in path else draft.ending_in(path)
-    found = [p for p in found if draft.may_write(p)] or found
+    found = [] if creatable and "/" in path else state.ending_in(path)
+    found = [p for p in found if state.may_write(p)] or found
     if len(found) > 1:
         why = f"`{shown(path)}` could be {' or '.join(found[:5])}. Give the whole path."
         raise Refusal(EditFault.NO_FILE_NAME, why)
     if found:
-        draft.repair(Repair.BASENAME)
+        state.repair(Repair.BASENAME)
     return found[0] if found else path
 
 
-def only_file(draft: Draft) -> str:
+def only_file(state: EditState) -> str:
     """The file meant by an edit that names none."""
-    if len(draft.editable) != 1:
-        why = f"it names no file. Give the path on a line of its own. {draft.choices()}"
+    if len(state.editable) != 1:
+        why = f"it names no file. Give the path on a line of its own. {state.choices()}"
         raise Refusal(EditFault.NO_FILE_NAME, why)
-    if not draft.rules.name_untold:
-        draft.repair(Repair.MISSING_NAME)
-    return draft.editable[0]
+    if not state.rules.name_untold:
+        state.repair(Repair.MISSING_NAME)
+    return state.editable[0]
 
 
-def mentioned(line: str, draft: Draft) -> list[str]:
+def mentioned(line: str, state: EditState) -> list[str]:
     """The given files that a sentence speaks of."""
     words = re.findall(r"[\w./+-]+", line)
-    return [path for word in words for path in draft.ending_in(word.rstrip("."))]
+    return [path for word in words for path in state.ending_in(word.rstrip("."))]
 
 
 def _end_of_lead(line: str) -> int:

@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from evaluator.edits.changes import Change
-from evaluator.edits.draft import Draft
 from evaluator.edits.hunks import Hunk, add_file, apply_hunk, signed
 from evaluator.edits.names import Name, only_file, resolve
 from evaluator.edits.paths import capped, shown
 from evaluator.edits.result import EditFault, Refusal, Repair
+from evaluator.edits.state import EditState
 
 _BEGIN, _END, _END_OF_FILE = "*** Begin Patch", "*** End Patch", "*** End of File"
 _ACTION = re.compile(r"\*\*\* (Add|Update|Delete) File:(.*)", re.DOTALL)
@@ -28,22 +28,22 @@ class _Action:
         return f"{self.verb} File: {shown(self.name.strip())}"
 
 
-def apply(lines: Sequence[str], draft: Draft) -> None:
-    for action in _actions(lines, draft):
+def apply(lines: Sequence[str], state: EditState) -> None:
+    for action in _actions(lines, state):
         if action.verb == "Update":
-            _update(action, draft)
+            _update(action, state)
             continue
-        with draft.edit(action.label):
-            path = _path(action.name, draft, may_create=action.verb == "Add")
-            rows = signed(action.lines, draft, blank="+")
+        with state.edit(action.label):
+            path = _path(action.name, state, may_create=action.verb == "Add")
+            rows = signed(action.lines, state, blank="+")
             if action.verb == "Add":
-                add_file(path, rows, draft)
+                add_file(path, rows, state)
             elif any(row[0] == "+" for row in rows):
                 raise Refusal(EditFault.BAD_SYNTAX, "a file that is deleted can't gain lines.")
             else:
-                draft.delete(path)
-    if draft.rules.truncated:
-        draft.repair(Repair.CUT_AFTER_EDIT)
+                state.delete(path)
+    if state.rules.truncated:
+        state.repair(Repair.CUT_AFTER_EDIT)
 
 
 def write(changes: Sequence[Change]) -> Iterator[str]:
@@ -58,7 +58,7 @@ def write(changes: Sequence[Change]) -> Iterator[str]:
     yield _END
 
 
-def _actions(lines: Sequence[str], draft: Draft) -> Iterator[_Action]:
+def _actions(lines: Sequence[str], state: EditState) -> Iterator[_Action]:
     inside = False
     action: _Action | None = None
     for line in lines:
@@ -66,13 +66,13 @@ def _actions(lines: Sequence[str], draft: Draft) -> Iterator[_Action]:
         header = _ACTION.match(line if inside else marker)
         if marker == (_END if inside else _BEGIN):
             if line != marker:
-                draft.repair(Repair.MARKER_SPACES)
+                state.repair(Repair.MARKER_SPACES)
             if action:
                 yield action
             inside, action = not inside, None
         elif header and not inside:
             why = f"it is not between `{_BEGIN}` and `{_END}`."
-            draft.refuse(_Action(header[1], header[2]).label, EditFault.BAD_SYNTAX, why)
+            state.refuse(_Action(header[1], header[2]).label, EditFault.BAD_SYNTAX, why)
         elif header:
             if action:
                 yield action
@@ -81,39 +81,39 @@ def _actions(lines: Sequence[str], draft: Draft) -> Iterator[_Action]:
             action.lines.append(line)
         elif inside and line.strip():
             why = f"the line {line[:80]!r} is under no Add File, Update File or Delete File line."
-            draft.refuse("The patch", EditFault.BAD_SYNTAX, why)
+            state.refuse("The patch", EditFault.BAD_SYNTAX, why)
     if inside:
-        draft.refuse("The patch", EditFault.CUT_OFF, f"it has no `{_END}` line.")
+        state.refuse("The patch", EditFault.CUT_OFF, f"it has no `{_END}` line.")
 
 
-def _path(text: str, draft: Draft, *, may_create: bool) -> str:
+def _path(text: str, state: EditState, *, may_create: bool) -> str:
     text = text.strip(" \t")
     if not text and not may_create:
-        return only_file(draft)
-    bare = text if text in draft else text.strip("`*\"' ")
-    return resolve(Name(bare, decorated=bare != text, literal=True), draft, may_create=may_create)
+        return only_file(state)
+    bare = text if text in state else text.strip("`*\"' ")
+    return resolve(Name(bare, decorated=bare != text, literal=True), state, may_create=may_create)
 
 
-def _update(action: _Action, draft: Draft) -> None:
+def _update(action: _Action, state: EditState) -> None:
     lines, target = action.lines, None
     if lines and lines[0].startswith(_MOVE):
         lines, target = lines[1:], lines[0].removeprefix(_MOVE)
     if target is None and not any(lines):
-        draft.refuse(action.label, EditFault.BAD_SYNTAX, "it has no hunk.")
-    failures = len(draft.faults)
+        state.refuse(action.label, EditFault.BAD_SYNTAX, "it has no hunk.")
+    failures = len(state.faults)
     for count, (anchors, body) in enumerate(_hunks(lines), 1):
-        with draft.edit(f"Hunk {count} of {action.label}"):
-            document = draft.open(_path(action.name, draft, may_create=False))
+        with state.edit(f"Hunk {count} of {action.label}"):
+            document = state.open(_path(action.name, state, may_create=False))
             rows = [line for line in body if line.rstrip() != _END_OF_FILE]
-            hunk = Hunk(signed(rows, draft), anchors=anchors, at_end=len(rows) < len(body))
+            hunk = Hunk(signed(rows, state), anchors=anchors, at_end=len(rows) < len(body))
             if not hunk.rows and document.lines and target is None:
                 raise Refusal(EditFault.BAD_SYNTAX, "it has no lines.")
             if hunk.rows:
-                apply_hunk(hunk, document, draft)
-    if target is not None and len(draft.faults) == failures:
-        with draft.edit(action.label):
-            source = _path(action.name, draft, may_create=False)
-            draft.move(source, _path(target, draft, may_create=True))
+                apply_hunk(hunk, document, state)
+    if target is not None and len(state.faults) == failures:
+        with state.edit(action.label):
+            source = _path(action.name, state, may_create=False)
+            state.move(source, _path(target, state, may_create=True))
 
 
 def _hunks(lines: Sequence[str]) -> Iterator[tuple[list[str], list[str]]]:

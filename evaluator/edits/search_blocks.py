@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from evaluator.edits.document import indent_of
-from evaluator.edits.draft import Draft
 from evaluator.edits.fences import Fence, read_opening
 from evaluator.edits.names import is_known, undecorated
 from evaluator.edits.result import EditFault, Repair
+from evaluator.edits.state import EditState
 
 SEARCH, DIVIDER, REPLACE = "<<<<<<< SEARCH", "=======", ">>>>>>> REPLACE"
 _SEARCH = re.compile(r"[ \t]*+<{5,9} ?SEARCH[ \t]*+")
@@ -35,14 +35,14 @@ class Block:
         return [i for i in found if self.body[i].count("=") == width] or found
 
 
-def note_marker(line: str, proper: str, draft: Draft) -> None:
+def note_marker(line: str, proper: str, state: EditState) -> None:
     if line.count(proper[0]) != proper.count(proper[0]):
-        draft.repair(Repair.MARKER_LENGTH)
+        state.repair(Repair.MARKER_LENGTH)
     if line.replace(proper[0], "") != proper.replace(proper[0], ""):
-        draft.repair(Repair.MARKER_SPACES)
+        state.repair(Repair.MARKER_SPACES)
 
 
-def read_blocks(lines: Sequence[str], draft: Draft) -> Iterator[Block]:
+def read_blocks(lines: Sequence[str], state: EditState) -> Iterator[Block]:
     above: list[str] = []
     fence: Fence | None = None
     fenced_lines: list[str] = []
@@ -55,7 +55,7 @@ def read_blocks(lines: Sequence[str], draft: Draft) -> Iterator[Block]:
         if _SEARCH.fullmatch(line) and (block is None or indent_of(line) == indent):
             if block:
                 why = f"the next block begins before its `{REPLACE}` line."
-                draft.refuse(block.label, EditFault.BAD_SYNTAX, why)
+                state.refuse(block.label, EditFault.BAD_SYNTAX, why)
             count, indent = count + 1, indent_of(line)
             block = Block(f"Block {count}", above, fence, bool(fenced_lines), line)
             above, past = [], 0
@@ -64,23 +64,23 @@ def read_blocks(lines: Sequence[str], draft: Draft) -> Iterator[Block]:
             if not _REPLACE.fullmatch(line):
                 block.body.append(line)
                 continue
-            note_marker(block.opening, SEARCH, draft)
-            note_marker(line, REPLACE, draft)
+            note_marker(block.opening, SEARCH, state)
+            note_marker(line, REPLACE, state)
             if fence:
                 fenced_lines += block.body
             else:
-                draft.repair(Repair.NO_FENCE)
+                state.repair(Repair.NO_FENCE)
             yield block
             block = None
         elif _BROKEN_MARKER.match(line):
             why = f"the line {line[:80]!r} is not part of a block with `{SEARCH}`, `{DIVIDER}`"
             why += f" and `{REPLACE}`, each on a line of its own."
-            draft.refuse(f"Block {count + 1}", EditFault.BAD_SYNTAX, why)
+            state.refuse(f"Block {count + 1}", EditFault.BAD_SYNTAX, why)
         elif found := read_opening(line):
             if fence and fenced_lines:
-                fence.note_oddity(fenced_lines, draft)
+                fence.note_oddity(fenced_lines, state)
                 if found.info:
-                    draft.repair(Repair.UNCLOSED_FENCE)
+                    state.repair(Repair.UNCLOSED_FENCE)
             if fence and not found.info:
                 fence, past = None, len(above)
             else:
@@ -93,17 +93,19 @@ def read_blocks(lines: Sequence[str], draft: Draft) -> Iterator[Block]:
             above.append(line)
             past = 0
     if block:
-        draft.refuse(block.label, EditFault.CUT_OFF, f"it has no `{REPLACE}` line.")
-    elif count and _ends_in_a_beginning(above, fence, bool(fenced_lines), draft):
-        draft.refuse(f"Block {count + 1}", EditFault.CUT_OFF, "the reply ends as it begins.")
+        state.refuse(block.label, EditFault.CUT_OFF, f"it has no `{REPLACE}` line.")
+    elif count and _ends_in_a_beginning(above, fence, bool(fenced_lines), state):
+        state.refuse(f"Block {count + 1}", EditFault.CUT_OFF, "the reply ends as it begins.")
     elif fence and fenced_lines:
-        draft.repair(Repair.UNCLOSED_FENCE)
+        state.repair(Repair.UNCLOSED_FENCE)
 
 
-def _ends_in_a_beginning(text: list[str], fence: Fence | None, used: bool, draft: Draft) -> bool:
+def _ends_in_a_beginning(
+    text: list[str], fence: Fence | None, used: bool, state: EditState
+) -> bool:
     """Whether the text after the last block is part of a marker, or a name and an open fence."""
     if not text:
         return False
     if text[-1].startswith("<<") and SEARCH.startswith(text[-1]):
         return True
-    return fence is not None and not used and is_known(undecorated(text[-1]), draft)
+    return fence is not None and not used and is_known(undecorated(text[-1]), state)

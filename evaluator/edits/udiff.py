@@ -6,43 +6,43 @@ from unidiff.errors import UnidiffParseError
 from unidiff.patch import PatchSet
 
 from evaluator.edits.changes import Change
-from evaluator.edits.draft import Draft
 from evaluator.edits.fences import fenced
 from evaluator.edits.hunks import NO_NEWLINE, Hunk, add_file, apply_hunk, signed
 from evaluator.edits.names import Name, is_known, only_file, resolve
 from evaluator.edits.paths import capped, require_safe, shown
 from evaluator.edits.result import EditFault, Refusal, Repair
+from evaluator.edits.state import EditState
 from evaluator.edits.udiff_sections import NULL, RawHunk, Section, SectionReader
 
 SHAPE = "a fenced unified diff: `--- a/PATH`, `+++ b/PATH`, then hunks that begin with `@@`"
 
 
-def apply(lines: Sequence[str], draft: Draft) -> None:
+def apply(lines: Sequence[str], state: EditState) -> None:
     seen = set()
-    for section in SectionReader(lines, draft).read():
-        old, new = _names(section, draft)
+    for section in SectionReader(lines, state).read():
+        old, new = _names(section, state)
         label = shown((old if new.text == NULL else new).text) or "the diff"
-        if old.text == NULL or _creates_unannounced(section, old, new, draft):
-            with draft.edit(f"The diff that creates {label}"):
-                rows = [row for raw in section.hunks for row in _parse(raw, draft).rows]
-                add_file(resolve(new, draft, may_create=True), rows, draft)
+        if old.text == NULL or _creates_unannounced(section, old, new, state):
+            with state.edit(f"The diff that creates {label}"):
+                rows = [row for raw in section.hunks for row in _parse(raw, state).rows]
+                add_file(resolve(new, state, may_create=True), rows, state)
             continue
         # In `--- a.py.orig`, `+++ a.py` the first name is only a label.
-        if new.text != NULL and not is_known(old.text, draft) and is_known(new.text, draft):
+        if new.text != NULL and not is_known(old.text, state) and is_known(new.text, state):
             old = new
-        failures = len(draft.faults)
+        failures = len(state.faults)
         for count, raw in enumerate(section.hunks, 1):
-            with draft.edit(f"Hunk {count} of {label}"):
-                hunk = _parse(raw, draft, renumbered=old.text in seen)
-                document = draft.open(_existing(old, draft))
+            with state.edit(f"Hunk {count} of {label}"):
+                hunk = _parse(raw, state, renumbered=old.text in seen)
+                document = state.open(_existing(old, state))
                 if not hunk.rows and document.lines:
                     raise Refusal(EditFault.BAD_SYNTAX, "it has no lines.")
-                apply_hunk(hunk, document, draft)
+                apply_hunk(hunk, document, state)
         seen.add(old.text)
-        if len(draft.faults) == failures and (old.text != new.text or not section.hunks):
-            with draft.edit(f"The diff of {label}"):
-                _move_or_delete(old, new, draft)
-    draft.refuse_if_truncated()
+        if len(state.faults) == failures and (old.text != new.text or not section.hunks):
+            with state.edit(f"The diff of {label}"):
+                _move_or_delete(old, new, state)
+    state.refuse_if_truncated()
 
 
 def write(changes: Sequence[Change]) -> Iterator[str]:
@@ -60,54 +60,54 @@ def write(changes: Sequence[Change]) -> Iterator[str]:
         yield from (*fenced(lines, "diff"), "")
 
 
-def _names(section: Section, draft: Draft) -> tuple[Name, Name]:
+def _names(section: Section, state: EditState) -> tuple[Name, Name]:
     """Without git's `a/` and `b/`, which are no slip here."""
     old, new = (capped(text.strip("`*\"'")) for text in (section.old, section.new))
     if (old, new) != (section.old, section.new):
-        draft.repair(Repair.DECORATED_NAME)
+        state.repair(Repair.DECORATED_NAME)
     old, new = (NULL if text in ("a/dev/null", "b/dev/null") else text for text in (old, new))
-    real_folder = old in draft and old[2:] not in draft and new == NULL
+    real_folder = old in state and old[2:] not in state and new == NULL
     if old.startswith(("a/", NULL)) and new.startswith(("b/", NULL)) and not real_folder:
         old, new = old.removeprefix("a/"), new.removeprefix("b/")
     return Name(old, literal=True), Name(new, literal=True)
 
 
-def _creates_unannounced(section: Section, old: Name, new: Name, draft: Draft) -> bool:
+def _creates_unannounced(section: Section, old: Name, new: Name, state: EditState) -> bool:
     """A hunk at `-0,0` of a file that doesn't exist can only create it."""
     numbers = section.hunks[0].numbers if section.hunks else None
-    if old != new or not new.text or is_known(new.text, draft):
+    if old != new or not new.text or is_known(new.text, state):
         return False
     if creates := bool(numbers and numbers[:2] == (0, 0)):
-        draft.repair(Repair.IMPLICIT_CREATE)
+        state.repair(Repair.IMPLICIT_CREATE)
     return creates
 
 
-def _existing(name: Name, draft: Draft) -> str:
-    return resolve(name, draft, may_create=False) if name.text else only_file(draft)
+def _existing(name: Name, state: EditState) -> str:
+    return resolve(name, state, may_create=False) if name.text else only_file(state)
 
 
-def _move_or_delete(old: Name, new: Name, draft: Draft) -> None:
+def _move_or_delete(old: Name, new: Name, state: EditState) -> None:
     if old == new:
         require_safe(old.text)
         raise Refusal(EditFault.BAD_SYNTAX, "it has no hunk.")
-    source = _existing(old, draft)
+    source = _existing(old, state)
     if new.text == NULL:
-        draft.delete(source)
+        state.delete(source)
     else:
-        draft.move(source, resolve(new, draft, may_create=True))
+        state.move(source, resolve(new, state, may_create=True))
 
 
-def _parse(raw: RawHunk, draft: Draft, *, renumbered: bool = False) -> Hunk:
+def _parse(raw: RawHunk, state: EditState, *, renumbered: bool = False) -> Hunk:
     if raw.cut_off:
         raise Refusal(EditFault.CUT_OFF, "the reply ends before the hunk does.")
-    rows = [NO_NEWLINE if row[0] == "\\" else row for row in signed(raw.lines, draft)]
+    rows = [NO_NEWLINE if row[0] == "\\" else row for row in signed(raw.lines, state)]
     counts = len(Hunk(rows).side("-")), len(Hunk(rows).side("+"))
     numbers, number = raw.numbers, None
     if numbers:
         # A hunk of length 0 carries the number of the line before it.
         number = numbers[0] + (numbers[1] == counts[0] == 0)
     if not numbers or numbers[1:] != counts:
-        draft.repair(Repair.HUNK_COUNTS)
+        state.repair(Repair.HUNK_COUNTS)
     anchor = raw.header[2:].partition("@@")[2].strip()
     if not numbers and not anchor and any(map(str.isalpha, raw.header)):
         anchor = raw.header.strip("@ \t")

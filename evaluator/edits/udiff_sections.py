@@ -4,11 +4,11 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from evaluator.edits.draft import Draft
 from evaluator.edits.fences import Fence, read_fence, read_opening
 from evaluator.edits.file_kinds import DIFF, kind_labelled
 from evaluator.edits.names import read_name
 from evaluator.edits.result import EditFault, Repair
+from evaluator.edits.state import EditState
 
 NULL = "/dev/null"
 _NUMBERS = re.compile(r"@@ *-(\d{1,9})(?:,(\d{1,9}))? +\+\d{1,9}(?:,(\d{1,9}))? *(?:@@|$)")
@@ -42,8 +42,8 @@ class Section:
 
 
 class SectionReader:
-    def __init__(self, lines: Sequence[str], draft: Draft) -> None:
-        self._lines, self._draft = lines, draft
+    def __init__(self, lines: Sequence[str], state: EditState) -> None:
+        self._lines, self._state = lines, state
         self._at = 0
         self._fence: Fence | None = None
         self._above = ""
@@ -104,16 +104,16 @@ class SectionReader:
             last.new = NULL
         elif not self._fence and line.startswith(("+", "-")) and not self._prose.match(line):
             why = f"the line {line[:80]!r} is in no hunk. Start each line of a hunk with"
-            self._draft.refuse("The diff", EditFault.BAD_SYNTAX, f"{why} space, `-` or `+`.")
+            self._state.refuse("The diff", EditFault.BAD_SYNTAX, f"{why} space, `-` or `+`.")
         elif line.strip():
             self._above, self._after_header = line, False
 
     def _read_hunk(self, header: str) -> None:
-        name = read_name(self._above, self._draft) if self._above else None
+        name = read_name(self._above, self._state) if self._above else None
         if name or not self._sections:
             self._sections.append(Section(name.text, name.text) if name else Section())
             if name:
-                self._draft.repair(Repair.DECORATED_NAME)
+                self._state.repair(Repair.DECORATED_NAME)
         hunk = RawHunk(header)
         self._sections[-1].hunks.append(hunk)
         self._after_header, self._above = False, ""
@@ -125,11 +125,11 @@ class SectionReader:
             new -= line[:1] in " +"
             self._at += 1
         if self._fence:
-            self._fence.note_oddity(hunk.lines, self._draft)
+            self._fence.note_oddity(hunk.lines, self._state)
             self._prose = _ANYTHING if old == new == 0 else _WIDE_BULLET
         else:
             self._prose = _BULLET
-            self._draft.repair(Repair.NO_FENCE)
+            self._state.repair(Repair.NO_FENCE)
         if self._at == len(self._lines):
             self._end_reply(hunk, short=old > 0 or new > 0)
 
@@ -156,8 +156,8 @@ class SectionReader:
         """With no closing fence, only the hunk itself can show that it is complete."""
         ends_in_context = next((row for row in reversed(hunk.lines) if row), "+")[0] in " \\"
         if self._fence:
-            self._draft.repair(Repair.UNCLOSED_FENCE)
+            self._state.repair(Repair.UNCLOSED_FENCE)
             hunk.cut_off = short or not (hunk.numbers or ends_in_context)
         else:
             hunk.cut_off = short and not ends_in_context
-        hunk.cut_off |= self._draft.rules.truncated
+        hunk.cut_off |= self._state.rules.truncated

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 
 from evaluator.edits.changes import Change
 from evaluator.edits.document import split_lines
-from evaluator.edits.draft import Draft
 from evaluator.edits.fences import fenced
 from evaluator.edits.file_kinds import DIFF, PROSE, SHELL, is_source, kind_labelled, kind_of
 from evaluator.edits.hunks import Hunk, write_file
@@ -13,7 +12,8 @@ from evaluator.edits.listings import Listing, read_listings
 from evaluator.edits.names import Name, is_known, only_file, read_name, resolve
 from evaluator.edits.paths import shown
 from evaluator.edits.result import EditFault, Refusal, Repair
-from evaluator.edits.sole_answer import mend_names
+from evaluator.edits.single_file import mend_names
+from evaluator.edits.state import EditState
 
 SHAPE = "a file's path on a line of its own, then the whole file in a fenced block"
 _OTHER_FORMAT = re.compile(
@@ -21,34 +21,34 @@ _OTHER_FORMAT = re.compile(
 )
 
 
-def apply(lines: Sequence[str], draft: Draft) -> None:
-    listings = [item for item in read_listings(lines, draft) if not _is_aside(item)]
-    chosen = _chosen(mend_names(listings, draft), draft)
-    if len(draft.editable) == 1 and _is_unfenced(lines, chosen, draft):
-        _apply_unfenced(None, lines, draft)
-    elif not listings and (name := _name_above_source(lines, draft)):
-        _apply_unfenced(name, lines[1:], draft)
+def apply(lines: Sequence[str], state: EditState) -> None:
+    listings = [item for item in read_listings(lines, state) if not _is_aside(item)]
+    chosen = _chosen(mend_names(listings, state), state)
+    if len(state.editable) == 1 and _is_unfenced(lines, chosen, state):
+        _apply_unfenced(None, lines, state)
+    elif not listings and (name := _name_above_source(lines, state)):
+        _apply_unfenced(name, lines[1:], state)
     else:
-        _apply_listings(chosen, draft)
+        _apply_listings(chosen, state)
 
 
-def _apply_listings(chosen: list[Listing], draft: Draft) -> None:
+def _apply_listings(chosen: list[Listing], state: EditState) -> None:
     written = set()
     for listing in chosen:
         name = listing.name
-        with draft.edit(f"Block {listing.number}" + (f" ({shown(name.text)})" if name else "")):
+        with state.edit(f"Block {listing.number}" + (f" ({shown(name.text)})" if name else "")):
             if not name and len(chosen) > 1:
                 why = "it names no file, as the other blocks do. Give the path above each."
-                raise Refusal(EditFault.NO_FILE_NAME, f"{why} {draft.choices()}")
-            path = resolve(name, draft, may_create=True) if name else only_file(draft)
-            _require_complete(listing, path, draft)
-            listing.fence.note_oddity(listing.lines, draft)
-            _write(path, listing.lines, draft)
+                raise Refusal(EditFault.NO_FILE_NAME, f"{why} {state.choices()}")
+            path = resolve(name, state, may_create=True) if name else only_file(state)
+            _require_complete(listing, path, state)
+            listing.fence.note_oddity(listing.lines, state)
+            _write(path, listing.lines, state)
             written.add(path)
-    if draft.rules.truncated and written.issuperset(draft.editable):
-        draft.repair(Repair.CUT_AFTER_EDIT)
+    if state.rules.truncated and written.issuperset(state.editable):
+        state.repair(Repair.CUT_AFTER_EDIT)
     else:
-        draft.refuse_if_truncated()
+        state.refuse_if_truncated()
 
 
 def write(changes: Sequence[Change]) -> Iterator[str]:
@@ -56,14 +56,14 @@ def write(changes: Sequence[Change]) -> Iterator[str]:
         yield from (change.name, *fenced(split_lines(change.new or ""), change.label), "")
 
 
-def _chosen(listings: list[Listing], draft: Draft) -> list[Listing]:
+def _chosen(listings: list[Listing], state: EditState) -> list[Listing]:
     """The named listings, and the first unnamed block that seems meant as a file."""
     named = [listing for listing in listings if listing.name]
     unnamed = [item for item in listings if not item.name and "".join(item.lines).strip()]
-    kinds = {kind_of(path) for path in draft.editable}
-    if named and len(draft.editable) == 1:
+    kinds = {kind_of(path) for path in state.editable}
+    if named and len(state.editable) == 1:
         # Beside the file's own listing, or after a new file's, other code only shows its use.
-        if any(item.name and is_known(item.name.text, draft) for item in named):
+        if any(item.name and is_known(item.name.text, state) for item in named):
             return named
         unnamed = [item for item in unnamed if item.number < named[0].number]
     # A block with no label may be sample output, so one that is plainly code goes before it.
@@ -84,48 +84,48 @@ def _is_aside(listing: Listing) -> bool:
     return kind_labelled(listing.fence.label) is SHELL and kind is not None and bool(kind.code)
 
 
-def _require_complete(listing: Listing, path: str, draft: Draft) -> None:
+def _require_complete(listing: Listing, path: str, state: EditState) -> None:
     lines, kind = listing.lines, kind_of(path)
     if not listing.closed:
-        if draft.rules.truncated or not lines:
+        if state.rules.truncated or not lines:
             raise Refusal(EditFault.CUT_OFF, "the reply ends before the file does.")
-        draft.repair(Repair.UNCLOSED_FENCE)
+        state.repair(Repair.UNCLOSED_FENCE)
     if kind and kind.code and (listing.kind is DIFF or _OTHER_FORMAT.match("\n".join(lines[:3]))):
         raise Refusal(EditFault.BAD_SYNTAX, "it holds a diff. Send the whole file.")
-    if listing.has_unclear_end(kind is PROSE, draft):
+    if listing.has_unclear_end(kind is PROSE, state):
         why = "it is not clear which fence ends the file. Close each block, and put a file"
         raise Refusal(EditFault.BAD_SYNTAX, f"{why} that holds fences in a longer one (````).")
 
 
-def _is_unfenced(lines: Sequence[str], chosen: list[Listing], draft: Draft) -> bool:
+def _is_unfenced(lines: Sequence[str], chosen: list[Listing], state: EditState) -> bool:
     """Source may hold fences of its own, in a doc comment or a string."""
-    if any(listing.name for listing in chosen) or not is_source(lines, kind_of(draft.editable[0])):
+    if any(listing.name for listing in chosen) or not is_source(lines, kind_of(state.editable[0])):
         return False
     first = chosen[0] if chosen else None
     return not first or bool(first.fence.indent or first.fence.prose or not first.closed)
 
 
-def _name_above_source(lines: Sequence[str], draft: Draft) -> Name | None:
+def _name_above_source(lines: Sequence[str], state: EditState) -> Name | None:
     """The first line, if it names a given file and all the rest is plainly that file's source."""
-    name = read_name(lines[0], draft) if lines else None
-    if not name or not is_known(name.text, draft) or not is_source(lines[1:], kind_of(name.text)):
+    name = read_name(lines[0], state) if lines else None
+    if not name or not is_known(name.text, state) or not is_source(lines[1:], kind_of(name.text)):
         return None
-    others = (read_name(line, draft) for line in lines[1:])
-    return None if any(other and is_known(other.text, draft) for other in others) else name
+    others = (read_name(line, state) for line in lines[1:])
+    return None if any(other and is_known(other.text, state) for other in others) else name
 
 
-def _apply_unfenced(name: Name | None, lines: Sequence[str], draft: Draft) -> None:
-    with draft.edit("The reply"):
-        if draft.rules.truncated:
+def _apply_unfenced(name: Name | None, lines: Sequence[str], state: EditState) -> None:
+    with state.edit("The reply"):
+        if state.rules.truncated:
             raise Refusal(EditFault.CUT_OFF, "it ends before the file does.")
-        draft.repair(Repair.NO_FENCE)
+        state.repair(Repair.NO_FENCE)
         # A single fence can only be the end of the code, with its opening one left out.
         fences = [i for i, line in enumerate(lines) if line.startswith("```")]
         source = lines[: fences[0]] if len(fences) == 1 else lines
         filled = [i for i, line in enumerate(source) if line.strip()]
-        path = resolve(name, draft, may_create=False) if name else only_file(draft)
-        _write(path, source[filled[0] : filled[-1] + 1] if filled else [], draft)
+        path = resolve(name, state, may_create=False) if name else only_file(state)
+        _write(path, source[filled[0] : filled[-1] + 1] if filled else [], state)
 
 
-def _write(path: str, lines: Sequence[str], draft: Draft) -> None:
-    write_file(path, Hunk([f"+{line}" for line in lines]), draft)
+def _write(path: str, lines: Sequence[str], state: EditState) -> None:
+    write_file(path, Hunk([f"+{line}" for line in lines]), state)

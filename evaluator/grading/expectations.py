@@ -6,11 +6,11 @@ from cachetools import LRUCache
 
 from evaluator.errors import BrokenExerciseError
 from evaluator.exercise import Exercise
-from evaluator.grading import memory
-from evaluator.grading.dispatch import Dispatch
-from evaluator.grading.jobs import HEADROOM, Job, Observation, for_reference, limits_for
+from evaluator.grading import verdict_cache
+from evaluator.grading.dispatcher import Dispatcher
+from evaluator.grading.jobs import HEADROOM, Job, RawResult, for_reference, limits_for
 from evaluator.grading.judging import Expectation, judge, passing
-from evaluator.grading.turns import Locks
+from evaluator.grading.locks import KeyedLock
 from evaluator.limits import Limits
 from evaluator.options import GradeOptions
 from evaluator.verdict import CaseOutcome, Status
@@ -21,10 +21,10 @@ class ReferenceFailsError(BrokenExerciseError):
 
 
 class Expectations:
-    def __init__(self, dispatch: Dispatch) -> None:
-        self._dispatch = dispatch
+    def __init__(self, dispatcher: Dispatcher) -> None:
+        self._dispatcher = dispatcher
         self._known: LRUCache[str, Expectation] = LRUCache(4096)
-        self._locks = Locks()
+        self._locks = KeyedLock()
 
     async def of(
         self, exercise: Exercise, options: GradeOptions, renew: bool = False
@@ -35,7 +35,7 @@ class Expectations:
             return known
 
     async def _learn(self, exercise: Exercise, options: GradeOptions, renew: bool) -> Expectation:
-        declared = (await self._dispatch.ready(exercise, options)).declared
+        declared = (await self._dispatcher.ready(exercise, options)).declared
         expected = (
             Expectation("none", ())
             if exercise.compile_only
@@ -46,36 +46,36 @@ class Expectations:
         limits = replace(limits, seconds=HEADROOM * max(limits.seconds, Limits.seconds))
         if exercise.reference is not None:
             job = Job(for_reference(exercise), exercise.reference, limits, options.fetch)
-            key = await self._dispatch.key(job, options, limits)
-            earlier = None if renew else memory.recall(key)
-            seen = earlier or await self._dispatch.run(job, options)
-            expected = _from_reference(seen, expected, limits)
+            key = await self._dispatcher.key(job, options, limits)
+            earlier = None if renew else verdict_cache.get(key)
+            result = earlier or await self._dispatcher.run(job, options)
+            expected = _from_reference(result, expected, limits)
             if not earlier:
-                memory.remember(key, seen)
+                verdict_cache.put(key, result)
         if not (expected.names or exercise.compile_only):
             raise BrokenExerciseError("It has no tests, so nothing could fail it.")
         if exercise.repo_task:
             job = Job(exercise, exercise.stub, limits, options.fetch)
-            before = judge(await self._dispatch.run(job, options), expected, limits)
+            before = judge(await self._dispatcher.run(job, options), expected, limits)
             expected = replace(expected, passing_before=passing(before))
         return expected
 
 
-def _from_reference(seen: Observation, by_files: Expectation, limits: Limits) -> Expectation:
+def _from_reference(result: RawResult, by_files: Expectation, limits: Limits) -> Expectation:
     """Tests that the reference skips are off on purpose."""
-    names = tuple(case.name for case in seen.cases if case.outcome is not CaseOutcome.SKIPPED)
-    unreported = judge(seen, by_files, limits).cases
+    names = tuple(case.name for case in result.cases if case.outcome is not CaseOutcome.SKIPPED)
+    unreported = judge(result, by_files, limits).cases
     expected = Expectation(
         "none" if by_files.source == "none" else "reference",
         names,
-        seen.seconds,
+        result.seconds,
         unreported=tuple(c.name for c in unreported if c.outcome is CaseOutcome.MISSING),
     )
-    verdict = judge(seen, expected, limits)
-    if verdict.status is not Status.PASSED and (seen.stopped or seen.cases or seen.exit_code):
+    verdict = judge(result, expected, limits)
+    if verdict.status is not Status.PASSED and (result.stopped or result.cases or result.exit_code):
         raise ReferenceFailsError(f"Its reference gets `{verdict.status}`. {verdict.feedback}")
-    if seen.exit_code:
+    if result.exit_code:
         raise ReferenceFailsError(
-            f"Its reference's tests exit with {seen.exit_code}. {seen.output}"
+            f"Its reference's tests exit with {result.exit_code}. {result.output}"
         )
     return expected

@@ -5,15 +5,15 @@ from dataclasses import replace
 
 from evaluator.errors import BrokenExerciseError
 from evaluator.exercise import Exercise, Files
-from evaluator.grading import memory
-from evaluator.grading.dispatch import Dispatch
+from evaluator.grading import verdict_cache
+from evaluator.grading.dispatcher import Dispatcher
 from evaluator.grading.expectations import Expectations, ReferenceFailsError
-from evaluator.grading.jobs import HEADROOM, Job, Workers, for_reference, limits_for
+from evaluator.grading.jobs import HEADROOM, Job, TestBackend, for_reference, limits_for
 from evaluator.grading.judging import Expectation, judge, passing
-from evaluator.grading.local import LocalWorkers
-from evaluator.grading.turns import Locks
+from evaluator.grading.local import LocalBackend
+from evaluator.grading.locks import KeyedLock
 from evaluator.options import GradeOptions
-from evaluator.toolchains import Machine, Progress
+from evaluator.toolchains import Progress, ToolchainResolver
 from evaluator.verdict import Status, Validation, Validity, Verdict
 
 # The others depend on how busy the machine was.
@@ -28,24 +28,24 @@ class Grader:
         jobs: int | None = None,
         sandboxed: bool = True,
         progress: Progress | None = None,
-        workers: Workers | None = None,
+        backend: TestBackend | None = None,
     ) -> None:
-        self._workers = workers or LocalWorkers(Machine(sandboxed, progress), jobs)
-        self._dispatch = Dispatch(self._workers, sandboxed)
-        self._expectations = Expectations(self._dispatch)
-        self._locks = Locks()
+        self._backend = backend or LocalBackend(ToolchainResolver(sandboxed, progress), jobs)
+        self._dispatcher = Dispatcher(self._backend, sandboxed)
+        self._expectations = Expectations(self._dispatcher)
+        self._locks = KeyedLock()
 
     @property
     def slots(self) -> int:
         """How many test runs fit at once."""
-        return self._workers.slots
+        return self._backend.slots
 
     async def close(self) -> None:
-        await self._workers.close()
+        await self._backend.close()
 
     async def prepare(self, exercises: Iterable[Exercise], options: GradeOptions) -> dict[str, str]:
         """Checks the sandbox and gets the toolchains, whose versions it returns."""
-        return dict(await self._workers.versions(frozenset(each.language for each in exercises)))
+        return dict(await self._backend.versions(frozenset(each.language for each in exercises)))
 
     async def grade(self, exercise: Exercise, files: Files, options: GradeOptions) -> Verdict:
         expected = await self._expectations.of(exercise, options)
@@ -54,14 +54,14 @@ class Grader:
         subject = for_reference(exercise) if options.as_reference else exercise
         job = Job(subject, files, replace(limits, seconds=slack), options.fetch)
         if not options.use_cache:
-            return judge(await self._dispatch.run(job, options), expected, limits)
-        key = await self._dispatch.key(job, options, limits, expected.names)
+            return judge(await self._dispatcher.run(job, options), expected, limits)
+        key = await self._dispatcher.key(job, options, limits, expected.names)
         async with self._locks[key]:
-            earlier = memory.recall(key)
-            seen = earlier or await self._dispatch.run(job, options)
-            verdict = judge(seen, expected, limits)
+            earlier = verdict_cache.get(key)
+            result = earlier or await self._dispatcher.run(job, options)
+            verdict = judge(result, expected, limits)
             if not earlier and verdict.status in _REPEATABLE:
-                memory.remember(key, seen)
+                verdict_cache.put(key, result)
             return replace(verdict, cached=bool(earlier))
 
     async def validate(

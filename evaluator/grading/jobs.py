@@ -22,7 +22,7 @@ class Job:
 
 
 @dataclass(frozen=True)
-class Observation:
+class RawResult:
     """What happened, before it is held against the expected tests."""
 
     stopped: Status | None
@@ -34,14 +34,14 @@ class Observation:
 
 
 @dataclass(frozen=True)
-class Readiness:
+class PreparedExercise:
     fingerprint: str
     """Of the toolchains, dependencies and warm caches that the exercise's tests use."""
     declared: tuple[str, ...]
     """See `Runner.declared`."""
 
 
-class Workers(Protocol):
+class TestBackend(Protocol):
     """Where tests run. Cancelling a call ends its sandbox."""
 
     @property
@@ -51,9 +51,9 @@ class Workers(Protocol):
     async def versions(self, languages: frozenset[str]) -> Mapping[str, str]:
         """Checks the sandbox and gets the toolchains. Tool -> version, with `sandbox`."""
 
-    async def prepare(self, exercise: Exercise, fetch: bool) -> Readiness: ...
+    async def prepare(self, exercise: Exercise, fetch: bool) -> PreparedExercise: ...
 
-    async def run(self, job: Job) -> Observation: ...
+    async def run(self, job: Job) -> RawResult: ...
 
     async def close(self) -> None: ...
 

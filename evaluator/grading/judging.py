@@ -4,8 +4,8 @@ import re
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 
-from evaluator.grading.jobs import Observation
-from evaluator.grading.wording import feedback
+from evaluator.grading.feedback import feedback
+from evaluator.grading.jobs import RawResult
 from evaluator.limits import Limits
 from evaluator.verdict import Case, CaseOutcome, Status, Verdict
 
@@ -28,18 +28,18 @@ def passing(verdict: Verdict) -> frozenset[str]:
     return frozenset(case.name for case in verdict.cases if case.outcome is CaseOutcome.PASSED)
 
 
-def judge(seen: Observation, expected: Expectation, limits: Limits) -> Verdict:
+def judge(result: RawResult, expected: Expectation, limits: Limits) -> Verdict:
     by_reference = expected.source == "reference"
-    cases = (_named if by_reference else _declared)(seen.cases, expected.names)
+    cases = (_named if by_reference else _declared)(result.cases, expected.names)
     passed = {case.name for case in cases if case.outcome is CaseOutcome.PASSED}
     # A set-up step or a parent test can fail under a name that the reference never reported.
     names = {case.name for case in cases}
-    others = [c for c in seen.cases if c.outcome is CaseOutcome.FAILED and c.name not in names]
+    others = [c for c in result.cases if c.outcome is CaseOutcome.FAILED and c.name not in names]
     reported = {case.outcome for case in (*cases, *others)}
-    if seen.stopped:
-        status = seen.stopped
+    if result.stopped:
+        status = result.stopped
     elif expected.source == "none":
-        status = Status.PASSED if seen.exit_code == 0 else Status.FAILED
+        status = Status.PASSED if result.exit_code == 0 else Status.FAILED
     elif cases and all(case.outcome is CaseOutcome.PASSED for case in cases):
         status = Status.PASSED
     elif reported & {CaseOutcome.FAILED, CaseOutcome.SKIPPED}:
@@ -52,12 +52,12 @@ def judge(seen: Observation, expected: Expectation, limits: Limits) -> Verdict:
         tests_passed=sum(case.outcome is CaseOutcome.PASSED for case in cases),
         tests_total=len(cases),
         cases=cases,
-        output=_transcript(seen),
-        feedback=feedback(status, cases, others, seen, limits),
+        output=_transcript(result),
+        feedback=feedback(status, cases, others, result, limits),
         expected_from=expected.source,
         fixed=() if before is None else tuple(sorted(passed - before)),
         broken=() if before is None else tuple(sorted(before - passed)),
-        seconds=seen.seconds,
+        seconds=result.seconds,
     )
 
 
@@ -83,9 +83,9 @@ def _declared(reported: tuple[Case, ...], endings: tuple[str, ...]) -> tuple[Cas
     return (*ran, *missing)
 
 
-def _transcript(seen: Observation) -> str:
+def _transcript(result: RawResult) -> str:
     """Some frameworks print nothing, because their report goes to us."""
-    if seen.output or not seen.cases:
-        return seen.output
-    lines = (f"{case.outcome}: {case.name}\n{case.message}".strip() for case in seen.cases)
+    if result.output or not result.cases:
+        return result.output
+    lines = (f"{case.outcome}: {case.name}\n{case.message}".strip() for case in result.cases)
     return "\n".join(lines)[:24_000]

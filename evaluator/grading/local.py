@@ -9,28 +9,28 @@ from concurrent.futures import Future
 from typing import TypeVar
 
 from evaluator.exercise import Exercise
-from evaluator.grading.bench import Bench
-from evaluator.grading.jobs import Job, Observation, Readiness
-from evaluator.toolchains import Machine
+from evaluator.grading.executor import TestExecutor
+from evaluator.grading.jobs import Job, PreparedExercise, RawResult
+from evaluator.toolchains import ToolchainResolver
 
 T = TypeVar("T")
 
 
-class LocalWorkers:
-    def __init__(self, machine: Machine, slots: int | None = None) -> None:
+class LocalBackend:
+    def __init__(self, resolver: ToolchainResolver, slots: int | None = None) -> None:
         self.slots = slots or _cores()
-        self.bench = Bench(machine)
+        self.executor = TestExecutor(resolver)
 
     async def versions(self, languages: frozenset[str]) -> Mapping[str, str]:
-        return await _in_thread(lambda: self.bench.versions(languages))
+        return await _in_thread(lambda: self.executor.versions(languages))
 
-    async def prepare(self, exercise: Exercise, fetch: bool) -> Readiness:
-        return await _in_thread(lambda: self.bench.prepare(exercise, fetch))
+    async def prepare(self, exercise: Exercise, fetch: bool) -> PreparedExercise:
+        return await _in_thread(lambda: self.executor.prepare(exercise, fetch))
 
-    async def run(self, job: Job) -> Observation:
+    async def run(self, job: Job) -> RawResult:
         stop = threading.Event()
         try:
-            return await _in_thread(lambda: self.bench.run(job, stop))
+            return await _in_thread(lambda: self.executor.run(job, stop))
         finally:
             stop.set()
 

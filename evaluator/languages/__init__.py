@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from evaluator.exercise import Exercise, Files
 from evaluator.languages.base import Language, Report, Runner
 
-__all__ = ["LANGUAGES", "RUNNERS", "Language", "Report", "Runner", "mend"]
+__all__ = ["LANGUAGES", "RUNNERS", "Language", "Report", "Runner", "repair"]
 
 _MODULES = [
     importlib.import_module(f"{__name__}.{found.name}") for found in pkgutil.iter_modules(__path__)
@@ -20,7 +20,7 @@ RUNNERS: Mapping[str, type[Runner]] = {
 }
 
 
-def mend(exercise: Exercise, files: Files) -> tuple[Files, tuple[str, ...]]:
+def repair(exercise: Exercise, files: Files) -> tuple[Files, tuple[str, ...]]:
     """The files with the slips of their language put right, and the names of those repairs."""
     language = LANGUAGES.get(exercise.language)
-    return language.mend(files) if language and language.mend else (files, ())
+    return language.repair(files) if language and language.repair else (files, ())

@@ -9,9 +9,9 @@ from pathlib import Path
 
 from evaluator.errors import BrokenExerciseError, SetupError
 from evaluator.exercise import Exercise, Files
-from evaluator.sandbox import Box
-from evaluator.toolchains import Kit, Toolchain
-from evaluator.toolchains.shelf import gist
+from evaluator.sandbox import Sandbox
+from evaluator.toolchains import BuildEnvironment, Toolchain
+from evaluator.toolchains.host import error_summary
 from evaluator.verdict import Case
 
 _CANNOT_EXECUTE = (126, 127)
@@ -32,7 +32,7 @@ class Language:
     """See `Exercise.new_files`."""
     flat_runner: str | None = None
     """For tasks of one prompt, one test file and one answer."""
-    mend: Callable[[Files], tuple[Files, tuple[str, ...]]] | None = None
+    repair: Callable[[Files], tuple[Files, tuple[str, ...]]] | None = None
 
     def is_test(self, path: str) -> bool:
         return any(fnmatchcase(path, pattern) for pattern in self.test_files)
@@ -51,7 +51,7 @@ class Report:
 
 
 @dataclass(frozen=True)
-class ByHand:
+class AgentEnvironment:
     """What lets an agent's ordinary commands find the packages that were fetched for the tests."""
 
     env: Mapping[str, str] = field(default_factory=dict)
@@ -67,12 +67,12 @@ class CompileError(Exception):
 class Runner(ABC):
     """Made once for an exercise, which fills its kit; then used by many threads at once."""
 
-    def __init__(self, exercise: Exercise, kit: Kit) -> None:
+    def __init__(self, exercise: Exercise, environment: BuildEnvironment) -> None:
         self.exercise = exercise
-        self.prepare(kit)
+        self.prepare(environment)
 
     @abstractmethod
-    def prepare(self, kit: Kit) -> None:
+    def prepare(self, environment: BuildEnvironment) -> None:
         """Get toolchains, packages and warm caches."""
 
     def fixed_files(self) -> Mapping[str, str | bytes]:
@@ -80,15 +80,15 @@ class Runner(ABC):
         return {**self.exercise.support, **self.exercise.tests}
 
     @abstractmethod
-    def test(self, box: Box, files: Files) -> Report:
+    def test(self, sandbox: Sandbox, files: Files) -> Report:
         """The box already holds `files` and the fixed files. May raise CompileError."""
 
     @abstractmethod
     def declared(self) -> list[str]:
         """How the names of the tests in the test files end, for when there is no reference."""
 
-    def for_commands(self) -> ByHand:
-        return ByHand()
+    def agent_environment(self) -> AgentEnvironment:
+        return AgentEnvironment()
 
     def test_sources(self, *patterns: str) -> dict[str, str]:
         return {
@@ -102,23 +102,25 @@ class Runner(ABC):
         return default if content is None else content.decode("utf-8-sig", errors="replace")
 
 
-def compile_solution(box: Box, *words: str | Path, env: Mapping[str, str] | None = None) -> str:
-    done = box.run(*words, env=env)
+def compile_solution(
+    sandbox: Sandbox, *words: str | Path, env: Mapping[str, str] | None = None
+) -> str:
+    done = sandbox.run(*words, env=env)
     if done.code in _CANNOT_EXECUTE:
-        raise SetupError(f"{gist(done.output)}. Run `evaluator doctor`.")
+        raise SetupError(f"{error_summary(done.output)}. Run `evaluator doctor`.")
     if done.code:
         raise CompileError(done.output)
     return done.output
 
 
-def must_run(box: Box, *words: str | Path, env: Mapping[str, str] | None = None) -> str:
+def must_run(sandbox: Sandbox, *words: str | Path, env: Mapping[str, str] | None = None) -> str:
     """For a step of preparation, where no solution is involved."""
-    done = box.run(*words, env=env)
+    done = sandbox.run(*words, env=env)
     if done.code:
-        raise BrokenExerciseError(f"Preparing its build failed: {gist(done.output)}")
+        raise BrokenExerciseError(f"Preparing its build failed: {error_summary(done.output)}")
     return done.output
 
 
-def harness(name: str) -> str:
+def hook_source(name: str) -> str:
     """The source of a hook that makes a framework write its report to a file of our choice."""
     return (resources.files(__package__) / "harness" / name).read_text()

@@ -10,7 +10,7 @@ from typing import Any, Self
 
 from evaluator.errors import BrokenExerciseError
 from evaluator.languages.base import must_run
-from evaluator.toolchains import Kit, Toolchain, run_on_host
+from evaluator.toolchains import BuildEnvironment, Toolchain, run_on_host
 
 TOOLCHAIN = Toolchain(
     name="rust",
@@ -61,7 +61,7 @@ class Manifest:
         return cls(name.replace("-", "_"), edition, variables, dependencies, plain)
 
 
-def vendor_crates(kit: Kit, manifest: Manifest) -> str:
+def vendor_crates(environment: BuildEnvironment, manifest: Manifest) -> str:
     """Downloads the crates, running none of them. Gives the cargo config that finds them."""
     if not (project := _project(manifest)):
         return ""
@@ -70,24 +70,27 @@ def vendor_crates(kit: Kit, manifest: Manifest) -> str:
         for name, text in project.items():
             (folder / name).write_text(text)
         # The resolver then keeps to versions that this compiler can build.
-        env = {**kit.host_env(TOOLCHAIN), "CARGO_RESOLVER_INCOMPATIBLE_RUST_VERSIONS": "fallback"}
+        env = {
+            **environment.host_env(TOOLCHAIN),
+            "CARGO_RESOLVER_INCOMPATIBLE_RUST_VERSIONS": "fallback",
+        }
         run_on_host("crates", "cargo", "vendor", "--respect-source-config", cwd=folder, env=env)
 
     what = f"the crates {', '.join(manifest.dependencies)}"
-    folder = kit.fetch("crates", (project, kit.versions["rust"]), what, download)
+    folder = environment.fetch("crates", (project, environment.versions["rust"]), what, download)
     directory = json.dumps(str(folder / "vendor"), ensure_ascii=False)
     return f'[source.crates-io]\nreplace-with = "local"\n[source.local]\ndirectory = {directory}\n'
 
 
-def build_crates(kit: Kit, manifest: Manifest, config: str) -> list[str]:
+def build_crates(environment: BuildEnvironment, manifest: Manifest, config: str) -> list[str]:
     """The flags that give rustc the compiled crates."""
     if not (project := _project(manifest)):
         return []
 
     def build(folder: Path) -> None:
-        with kit.workshop(folder) as box:
-            box.write({**project, ".cargo/config.toml": config})
-            output = must_run(box, "cargo", "build", "-v", "--lib", "--target-dir", folder)
+        with environment.build_sandbox(folder) as sandbox:
+            sandbox.write({**project, ".cargo/config.toml": config})
+            output = must_run(sandbox, "cargo", "build", "-v", "--lib", "--target-dir", folder)
         # The last command that cargo shows compiles the empty library against the crates.
         command = output[output.rindex("--crate-name dependencies") :].partition("`")[0]
         words = shlex.split(command)
@@ -95,7 +98,7 @@ def build_crates(kit: Kit, manifest: Manifest, config: str) -> list[str]:
         flags = [word.replace(".rmeta", ".rlib") for pair in pairs for word in pair]
         (folder / "flags.json").write_text(json.dumps(flags))
 
-    folder = kit.build(
+    folder = environment.build(
         "crates-built", project, f"the crates {', '.join(manifest.dependencies)}", build
     )
     return list(json.loads((folder / "flags.json").read_text()))

@@ -18,12 +18,12 @@ from evaluator.languages.base import (
     Report,
     Runner,
     compile_solution,
-    harness,
+    hook_source,
     must_run,
 )
 from evaluator.languages.reports import REPORT, from_harness
-from evaluator.sandbox import Box
-from evaluator.toolchains import Kit, Toolchain
+from evaluator.sandbox import Sandbox
+from evaluator.toolchains import BuildEnvironment, Toolchain
 
 TOOLCHAIN = Toolchain(
     name="g++",
@@ -56,11 +56,11 @@ class _Build:
 
 
 class Catch2(Runner):
-    def prepare(self, kit: Kit) -> None:
-        kit.use(TOOLCHAIN)
+    def prepare(self, environment: BuildEnvironment) -> None:
+        environment.use(TOOLCHAIN)
         lists = self.support_text("CMakeLists.txt")
         prefixes = [
-            str(kit.packages(package))
+            str(environment.packages(package))
             for name, (folder, package) in _LIBRARIES.items()
             if re.search(rf"find_package\s*\(\s*{name}\b", lists)
             and not Path("/usr/include", folder).is_dir()
@@ -68,71 +68,83 @@ class Catch2(Runner):
         self._cmake = [*_CMAKE, f"-DCMAKE_PREFIX_PATH={';'.join(prefixes)}"]
         self._cmake += [f"-DCMAKE_EXE_LINKER_FLAGS={LIBRARY_FLAGS}"] if prefixes else []
         self._catch = self.exercise.support.get(_CATCH) or (
-            (kit.packages("catch2=2.13") / "include/catch2/catch.hpp").read_bytes()
+            (environment.packages("catch2=2.13") / "include/catch2/catch.hpp").read_bytes()
         )
         own = self.support_text(_MAIN, '#define CATCH_CONFIG_MAIN\n#include "catch.hpp"')
-        self._main = f"{own}\n{harness('listener.cpp')}"
+        self._main = f"{own}\n{hook_source('listener.cpp')}"
         exercise = self.exercise
         key = (exercise.name, self._cmake, exercise.support, [*exercise.stub, *exercise.tests])
-        plan = kit.plan("cmake", key, "CMake's plan", lambda folder: self._configure(kit, folder))
+        plan = environment.build_private(
+            "cmake", key, "CMake's plan", lambda folder: self._configure(environment, folder)
+        )
         found = json.loads((plan / "build.json").read_text())
         self._build = _Build(**found) if found else None
         if build := self._build:
-            self._warm = kit.build(
+            self._warm = environment.build(
                 "catch2",
                 (self._catch, self._main, build.flags),
                 "Catch2",
-                lambda folder: self._precompile(kit, folder, build.flags),
+                lambda folder: self._precompile(environment, folder, build.flags),
             )
 
     def fixed_files(self) -> dict[str, str | bytes]:
         return {**super().fixed_files(), _CATCH: self._catch, _MAIN: self._main}
 
-    def _configure(self, kit: Kit, folder: Path) -> None:
-        with kit.workshop(folder, self.exercise.name) as box:
-            box.write({**self.exercise.stub, **self.fixed_files()})
-            must_run(box, *self._cmake)
-            build = _read_build(box)
+    def _configure(self, environment: BuildEnvironment, folder: Path) -> None:
+        with environment.build_sandbox(folder, self.exercise.name) as sandbox:
+            sandbox.write({**self.exercise.stub, **self.fixed_files()})
+            must_run(sandbox, *self._cmake)
+            build = _read_build(sandbox)
         (folder / "build.json").write_text(json.dumps(vars(build) if build else None))
 
-    def _precompile(self, kit: Kit, folder: Path, flags: list[str]) -> None:
+    def _precompile(self, environment: BuildEnvironment, folder: Path, flags: list[str]) -> None:
         # Precompiled directly, catch.hpp would stop being a system header and trip -Werror.
         files = {"catch.hpp": self._catch, "warm.hpp": b'#include "catch.hpp"\n'}
         for name, content in {**files, "main.cpp": self._main.encode()}.items():
             (folder / name).write_bytes(content)
             (folder / name).chmod(0o644)
-        with kit.workshop(folder) as box:
-            must_run(box, "g++", *flags, "-xc++-header", folder / "warm.hpp")
-            must_run(box, "g++", *flags, "-c", folder / "main.cpp", "-o", folder / "main.o")
-            gold = box.run("g++", "-fuse-ld=gold", "-Wl,--version").code == 0
+        with environment.build_sandbox(folder) as sandbox:
+            must_run(sandbox, "g++", *flags, "-xc++-header", folder / "warm.hpp")
+            must_run(sandbox, "g++", *flags, "-c", folder / "main.cpp", "-o", folder / "main.o")
+            gold = sandbox.run("g++", "-fuse-ld=gold", "-Wl,--version").code == 0
         (folder / "linker").write_text("-fuse-ld=gold" if gold else "")
 
-    def test(self, box: Box, files: Files) -> Report:
+    def test(self, sandbox: Sandbox, files: Files) -> Report:
         tests = self.test_sources(*(f"*{suffix}" for suffix in _SOURCES))
         # Only the hidden tests run: Catch2 can tag each test with the name of its file.
         only_hidden = ("-#", ",".join(f"[#{Path(path).stem}]~[.]" for path in tests))
-        env = {"EVALUATOR_REPORT": box.aside(REPORT)}
+        env = {"EVALUATOR_REPORT": sandbox.output_path(REPORT)}
         # A source file that comes or goes may change what CMake builds.
         if self._build and _sources(files) == _sources(self.exercise.stub):
-            self._compile(box, self._build, files, tests)
-            return from_harness(box, box.run(box.aside("tests"), *only_hidden, env=env))
-        compile_solution(box, *self._cmake)
-        compile_solution(box, "make", "-s", "-Cbuild", self.exercise.name)
-        return from_harness(box, box.run(f"build/{self.exercise.name}", *only_hidden, env=env))
+            self._compile(sandbox, self._build, files, tests)
+            return from_harness(
+                sandbox, sandbox.run(sandbox.output_path("tests"), *only_hidden, env=env)
+            )
+        compile_solution(sandbox, *self._cmake)
+        compile_solution(sandbox, "make", "-s", "-Cbuild", self.exercise.name)
+        return from_harness(
+            sandbox, sandbox.run(f"build/{self.exercise.name}", *only_hidden, env=env)
+        )
 
-    def _compile(self, box: Box, build: _Build, files: Files, tests: dict[str, str]) -> None:
+    def _compile(
+        self, sandbox: Sandbox, build: _Build, files: Files, tests: dict[str, str]
+    ) -> None:
         compiler = ("g++", *build.flags, "-pipe", "-fmax-errors=20")
-        objects = {path: box.aside(f"{number}.o") for number, path in enumerate(build.sources)}
+        objects = {
+            path: sandbox.output_path(f"{number}.o") for number, path in enumerate(build.sources)
+        }
         for path in sorted(build.sources, key=tests.__contains__):
             # Some versions of Catch2 make a tag of a file's name only if it has a folder.
-            plain = (*compiler, "-c", f"{box.folder}/{path}", "-o", objects[path])
-            if path not in tests or not self._compile_warm(box, plain, tests[path], files):
-                compile_solution(box, *plain)
+            plain = (*compiler, "-c", f"{sandbox.folder}/{path}", "-o", objects[path])
+            if path not in tests or not self._compile_warm(sandbox, plain, tests[path], files):
+                compile_solution(sandbox, *plain)
         linker = (self._warm / "linker").read_text().split()
         inputs = (*objects.values(), f"{self._warm}/main.o", *build.link)
-        compile_solution(box, "g++", *linker, "-s", *inputs, "-o", box.aside("tests"))
+        compile_solution(sandbox, "g++", *linker, "-s", *inputs, "-o", sandbox.output_path("tests"))
 
-    def _compile_warm(self, box: Box, plain: tuple[str, ...], test: str, files: Files) -> bool:
+    def _compile_warm(
+        self, sandbox: Sandbox, plain: tuple[str, ...], test: str, files: Files
+    ) -> bool:
         """The precompiled header goes before the solution's header, not after it. That must
         neither supply an #include that the solution forgot, nor cause an error of its own."""
         opening = re.split(r'^#\s*(?:if|include\s*"test/catch)', test, maxsplit=1, flags=re.M)[0]
@@ -142,11 +154,11 @@ class Catch2(Runner):
         ):
             return False
         if not _already_compiled(opening, files):
-            box.write({"test_opening.cpp": opening})
-            if box.run(*plain[:-4], "-fsyntax-only", "test_opening.cpp").code:
+            sandbox.write({"test_opening.cpp": opening})
+            if sandbox.run(*plain[:-4], "-fsyntax-only", "test_opening.cpp").code:
                 return False
         try:
-            compile_solution(box, *plain, "-include", self._warm / "warm.hpp")
+            compile_solution(sandbox, *plain, "-include", self._warm / "warm.hpp")
         except CompileError:
             return False
         return True
@@ -181,20 +193,22 @@ def _already_compiled(opening: str, files: Files) -> bool:
     return len(wanted) == 1 and any(start.startswith(wanted[0]) for start in starts)
 
 
-def _read_build(box: Box) -> _Build | None:
-    units = json.loads(box.text("build/compile_commands.json") or "[]")
-    links = [path for path in box.files("build") if path.endswith("/link.txt")]
+def _read_build(sandbox: Sandbox) -> _Build | None:
+    units = json.loads(sandbox.text("build/compile_commands.json") or "[]")
+    links = [path for path in sandbox.files("build") if path.endswith("/link.txt")]
     if len(links) != 1 or not units:
         return None
     # Each command reads: compiler FLAGS -o OBJECT -c SOURCE.
     flags = {tuple(shlex.split(unit["command"])[1:-4]) for unit in units}
-    sources = [unit["file"].removeprefix(f"{box.folder}/") for unit in units]
-    link = [word for word in shlex.split(box.text(f"build/{links[0]}"))[1:] if word[-2:] != ".o"]
+    sources = [unit["file"].removeprefix(f"{sandbox.folder}/") for unit in units]
+    link = [
+        word for word in shlex.split(sandbox.text(f"build/{links[0]}"))[1:] if word[-2:] != ".o"
+    ]
     if len(flags) != 1 or _MAIN not in sources or "-o" not in link:
         return None
     del link[link.index("-o") : link.index("-o") + 2]
     common = [flag for flag in flags.pop() if flag != "-g"]
-    if any(box.folder in word or "CMakeFiles" in word for word in (*common, *link)) or any(
+    if any(sandbox.folder in word or "CMakeFiles" in word for word in (*common, *link)) or any(
         path.startswith(("/", "build/")) for path in sources
     ):
         return None

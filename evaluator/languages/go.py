@@ -7,9 +7,9 @@ from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
 from evaluator.exercise import Files
-from evaluator.languages.base import CompileError, Language, Report, Runner, harness, must_run
-from evaluator.sandbox import Box, Finished
-from evaluator.toolchains import Kit, Toolchain, run_on_host
+from evaluator.languages.base import CompileError, Language, Report, Runner, hook_source, must_run
+from evaluator.sandbox import CommandResult, Sandbox
+from evaluator.toolchains import BuildEnvironment, Toolchain, run_on_host
 from evaluator.verdict import Case, CaseOutcome
 
 TOOLCHAIN = Toolchain(
@@ -33,67 +33,69 @@ _PACKAGE = re.compile(r"^\ufeff?package (\w+?)(?:_test)?\b", re.MULTILINE)
 
 
 class GoTest(Runner):
-    def prepare(self, kit: Kit) -> None:
-        kit.use(TOOLCHAIN)
+    def prepare(self, environment: BuildEnvironment) -> None:
+        environment.use(TOOLCHAIN)
 
         def warm(folder: Path) -> None:
             imports = "".join(f'import _ "{name}"\n' for name in _WARM.split())
-            hook = harness("hook.go").replace("package harness", "package warm")
-            with kit.workshop(folder) as box:
-                box.write({"go.mod": "module warm\n", "warm.go": f"package warm\n{imports}"})
-                box.write({"warm_test.go": hook})
-                must_run(box, "go", "test", env={"GOCACHE": str(folder)})
+            hook = hook_source("hook.go").replace("package harness", "package warm")
+            with environment.build_sandbox(folder) as sandbox:
+                sandbox.write({"go.mod": "module warm\n", "warm.go": f"package warm\n{imports}"})
+                sandbox.write({"warm_test.go": hook})
+                must_run(sandbox, "go", "test", env={"GOCACHE": str(folder)})
 
-        cache = kit.build("go-cache", (_WARM, harness("hook.go")), "Go's standard library", warm)
-        kit.show(env={"GOCACHE": str(cache), "GOPROXY": "off", "GOGC": "400"})
+        cache = environment.build(
+            "go-cache", (_WARM, hook_source("hook.go")), "Go's standard library", warm
+        )
+        environment.mount(env={"GOCACHE": str(cache), "GOPROXY": "off", "GOGC": "400"})
         self._module = self.support_text("go.mod", "module exercise\n\ngo 1.21\n")
         if re.search(r"^require\b", self._module, re.MULTILINE):
-            self._fetch_modules(kit)
+            self._fetch_modules(environment)
         self._packages = {
             str(PurePosixPath(path).parent): found[1]
             for path, source in self.test_sources("*_test.go").items()
             if (found := _PACKAGE.search(source))
         }
 
-    def _fetch_modules(self, kit: Kit) -> None:
+    def _fetch_modules(self, environment: BuildEnvironment) -> None:
         files = {"go.mod": self._module, "go.sum": self.support_text("go.sum")}
 
         def download(folder: Path) -> None:
             for name, text in files.items():
                 (folder / name).write_text(text)
             env = {
-                **kit.host_env(TOOLCHAIN),
+                **environment.host_env(TOOLCHAIN),
                 **TOOLCHAIN.env,
                 "GOMODCACHE": str(folder / "modules"),
             }
             command = ("go", "mod", "download", "-modcacherw")
             run_on_host("Go modules", *command, cwd=folder, env=env)
 
-        folder = kit.fetch("go-modules", files, "Go modules", download)
-        kit.show(env={"GOMODCACHE": str(folder / "modules")})
+        folder = environment.fetch("go-modules", files, "Go modules", download)
+        environment.mount(env={"GOMODCACHE": str(folder / "modules")})
 
     def fixed_files(self) -> dict[str, str | bytes]:
         # The name sorts first, so that the hook's test runs before all others.
         hooks = {
-            f"{folder}/0evaluator_test.go": harness("hook.go").replace("harness", name, 1)
+            f"{folder}/0evaluator_test.go": hook_source("hook.go").replace("harness", name, 1)
             for folder, name in self._packages.items()
         }
         return {"go.mod": self._module, **super().fixed_files(), **hooks}
 
-    def test(self, box: Box, files: Files) -> Report:
+    def test(self, sandbox: Sandbox, files: Files) -> Report:
         cases: list[Case] = []
         output, code = "", 0
         for number, folder in enumerate(self._packages or ["."]):
-            report = box.aside(f"report{number}")
-            done = _go_test(box, folder, report)
-            reported = box.text(report)
+            report = sandbox.output_path(f"report{number}")
+            done = _go_test(sandbox, folder, report)
+            reported = sandbox.text(report)
             if not reported and re.search(r"\[(build|setup) failed\]", done.output):
                 raise CompileError(done.output)
             # Examples write their results to whatever is standard output at the time.
             examples = [c for c in _cases(done.output) if c.name.startswith("Example")]
             prefix = "" if folder == "." else f"{folder}:"
             found = (
-                *_with_panic(_leaves(list(_cases(reported))), done.output, box.folder),
+                *_with_panic(_leaves(list(_cases(reported))), done.output, sandbox.folder),
                 *examples,
             )
             cases += [Case(prefix + c.name, c.outcome, c.message) for c in found if c.name != _HOOK]
@@ -109,14 +111,14 @@ class GoTest(Runner):
         ]
 
 
-def _go_test(box: Box, folder: str, report: str) -> Finished:
+def _go_test(sandbox: Sandbox, folder: str, report: str) -> CommandResult:
     """Go's index of packages saves a tenth of a second, but what it lacks can't be added to a
     read-only cache, and Go blames the code for that. So a failure counts only without the index."""
     build = ("go", "test", "-ldflags=-s -w", "-timeout=0", f"./{folder}", "-count=1", "-v")
     command = (*build, "-args", "-test.v=test2json", f"-evaluator.report={report}")
-    done = box.run(*command)
-    if done.code and box.read(report) is None:
-        return box.run(*command, env={"GODEBUG": "goindex=0"})
+    done = sandbox.run(*command)
+    if done.code and sandbox.read(report) is None:
+        return sandbox.run(*command, env={"GODEBUG": "goindex=0"})
     return done
 
 

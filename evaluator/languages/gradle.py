@@ -6,10 +6,10 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from evaluator.exercise import Exercise
-from evaluator.languages.base import CompileError, Report, harness, must_run
+from evaluator.languages.base import CompileError, Report, hook_source, must_run
 from evaluator.languages.reports import from_junit_xml
-from evaluator.sandbox import Box
-from evaluator.toolchains import Kit, Toolchain, run_on_host
+from evaluator.sandbox import Sandbox
+from evaluator.toolchains import BuildEnvironment, Toolchain, run_on_host
 
 JDK = Toolchain(
     name="java",
@@ -47,7 +47,7 @@ def plain_dependencies(support: Mapping[str, bytes]) -> list[str] | None:
     return sorted({*dependencies, _LAUNCHER}) if has_launcher else None
 
 
-def fetch_jars(kit: Kit, dependencies: list[str]) -> list[str]:
+def fetch_jars(environment: BuildEnvironment, dependencies: list[str]) -> list[str]:
     """Maven resolves them, with the user's own mirror settings."""
     managed, direct = "", ""
     for each in dependencies:
@@ -65,26 +65,26 @@ def fetch_jars(kit: Kit, dependencies: list[str]) -> list[str]:
 
     def download(folder: Path) -> None:
         (folder / "pom.xml").write_text(pom)
-        maven = kit.host_program("mvn", _MAVEN)
+        maven = environment.host_program("mvn", _MAVEN)
         goal = "org.apache.maven.plugins:maven-dependency-plugin:3.6.1:copy-dependencies"
         options = ("-q", "-B", "-DoutputDirectory=.", "-Dmdep.prependGroupId=true")
-        env = kit.host_env(JDK) | _trusting_the_host(kit, folder)
+        env = environment.host_env(JDK) | _trusting_the_host(environment, folder)
         run_on_host("jars", maven, *options, goal, cwd=folder, env=env)
 
     what = f"the jars of {', '.join(each.split(':')[1] for each in dependencies)}"
-    return sorted(map(str, kit.fetch("jars", pom, what, download).glob("*.jar")))
+    return sorted(map(str, environment.fetch("jars", pom, what, download).glob("*.jar")))
 
 
-def _trusting_the_host(kit: Kit, folder: Path) -> dict[str, str]:
+def _trusting_the_host(environment: BuildEnvironment, folder: Path) -> dict[str, str]:
     """Variables for Java to trust the host's authorities, such as a company proxy's. A JDK that
     the distribution didn't package has only a list of its own."""
     named = (os.environ.get("SSL_CERT_FILE", ""), *_AUTHORITIES)
     pem = next((path for path in named if Path(path).is_file()), None)
     if not pem or "JAVA_TOOL_OPTIONS" in os.environ:
         return {}
-    (folder / "TrustStore.java").write_text(harness("TrustStore.java"))
+    (folder / "TrustStore.java").write_text(hook_source("TrustStore.java"))
     command = ("java", "TrustStore.java", Path(pem).resolve(), "trusted.jks")
-    run_on_host("the host's certificates", *command, cwd=folder, env=kit.host_env(JDK))
+    run_on_host("the host's certificates", *command, cwd=folder, env=environment.host_env(JDK))
     (folder / "trusted.jks").chmod(0o644)
     return {"JAVA_TOOL_OPTIONS": f'"-Djavax.net.ssl.trustStore={folder}/trusted.jks"'}
 
@@ -92,31 +92,35 @@ def _trusting_the_host(kit: Kit, folder: Path) -> dict[str, str]:
 class Gradle:
     """A build script is a program, so even its downloads happen in a sandbox."""
 
-    def __init__(self, exercise: Exercise, kit: Kit) -> None:
-        prefix = kit.packages(*GRADLE)
-        kit.show(path=(prefix / "bin",))
+    def __init__(self, exercise: Exercise, environment: BuildEnvironment) -> None:
+        prefix = environment.packages(*GRADLE)
+        environment.mount(path=(prefix / "bin",))
         self._command = ("gradle", "--no-daemon", "--console=plain", "-q", "-I", "evaluator.gradle")
-        self._script = {"evaluator.gradle": harness("init.gradle")}
+        self._script = {"evaluator.gradle": hook_source("init.gradle")}
 
         def download(folder: Path) -> None:
-            env = _trusting_the_host(kit, folder)
-            with kit.workshop(folder, exercise.name, network=True) as box:
-                box.write({**exercise.support, **self._script})
-                must_run(box, *self._command, "-g", folder, "fetchDependencies", env=env)
+            env = _trusting_the_host(environment, folder)
+            with environment.build_sandbox(folder, exercise.name, network=True) as sandbox:
+                sandbox.write({**exercise.support, **self._script})
+                must_run(sandbox, *self._command, "-g", folder, "fetchDependencies", env=env)
 
         builds = {path: text for path, text in exercise.support.items() if "gradle" in path}
-        self._cache = kit.fetch("gradle", (builds, self._script), "Gradle's dependencies", download)
+        self._cache = environment.fetch(
+            "gradle", (builds, self._script), "Gradle's dependencies", download
+        )
 
-    def test(self, box: Box) -> Report:
-        box.write(self._script)
-        home = ("-g", box.aside("gradle"))
+    def test(self, sandbox: Sandbox) -> Report:
+        sandbox.write(self._script)
+        home = ("-g", sandbox.output_path("gradle"))
         env = {"GRADLE_RO_DEP_CACHE": str(self._cache / "caches")}
-        done = box.run(*self._command, *home, "--offline", "test", env=env)
+        done = sandbox.run(*self._command, *home, "--offline", "test", env=env)
         if re.search(r"Execution failed for task ':compile\w*'", done.output):
             raise CompileError(done.output.partition("\nFAILURE: ")[0])
         results = "build/test-results/test"
         reports = [
-            box.read(f"{results}/{name}") for name in box.files(results) if name[-4:] == ".xml"
+            sandbox.read(f"{results}/{name}")
+            for name in sandbox.files(results)
+            if name[-4:] == ".xml"
         ]
         cases = tuple(case for report in reports for case in from_junit_xml(report))
         return Report(cases, done.output, done.code)

@@ -10,18 +10,18 @@ from pathlib import Path
 
 from evaluator.exercise import Files
 from evaluator.languages.base import (
-    ByHand,
+    AgentEnvironment,
     Language,
     Report,
     Runner,
-    harness,
+    hook_source,
     must_run,
 )
 from evaluator.languages.gradle import JDK, Gradle, fetch_jars, plain_dependencies
 from evaluator.languages.javac import COMPILER_JVM, JVM, MAIN, OPTIONS, Javac
 from evaluator.languages.reports import REPORT, from_harness
-from evaluator.sandbox import Box
-from evaluator.toolchains import Kit
+from evaluator.sandbox import Sandbox
+from evaluator.toolchains import BuildEnvironment
 
 _HOOKS = ("EvaluatorLauncher.java", "EvaluatorCompiler.java", "WarmUpTest.java")
 _DISABLED = re.compile(
@@ -39,31 +39,31 @@ _TESTS = "src/test/java/"
 
 
 class JUnit(Runner):
-    def prepare(self, kit: Kit) -> None:
-        kit.use(JDK)
+    def prepare(self, environment: BuildEnvironment) -> None:
+        environment.use(JDK)
         dependencies = plain_dependencies(self.exercise.support)
-        self._gradle = None if dependencies else Gradle(self.exercise, kit)
+        self._gradle = None if dependencies else Gradle(self.exercise, environment)
         if not dependencies:
             return
-        jars = fetch_jars(kit, dependencies)
-        sources = {name: harness(name) for name in _HOOKS}
+        jars = fetch_jars(environment, dependencies)
+        sources = {name: hook_source(name) for name in _HOOKS}
 
         def warm(folder: Path) -> None:
             launcher = folder / "launcher.jar"
             classes = ":".join([*jars, str(launcher)])
             build = (*OPTIONS, "-cp", classes, "-d", "out", *sources)
             launch = ("EvaluatorLauncher", "/dev/null", "evaluator.WarmUpTest")
-            with kit.workshop(folder) as box:
-                box.write(sources)
-                must_run(box, "javac", *build)
-                must_run(box, "jar", "cf", launcher, "-C", "out", ".")
+            with environment.build_sandbox(folder) as sandbox:
+                sandbox.write(sources)
+                must_run(sandbox, "javac", *build)
+                must_run(sandbox, "jar", "cf", launcher, "-C", "out", ".")
                 dump = f"-XX:ArchiveClassesAtExit={folder}"
-                box.run(*COMPILER_JVM, f"{dump}/javac.jsa", "-cp", launcher, MAIN, *build)
-                box.run(*JVM, f"{dump}/junit.jsa", "-cp", classes, *launch)
+                sandbox.run(*COMPILER_JVM, f"{dump}/javac.jsa", "-cp", launcher, MAIN, *build)
+                sandbox.run(*JVM, f"{dump}/junit.jsa", "-cp", classes, *launch)
 
-        self._warm = kit.build("junit", (sources, COMPILER_JVM), "JUnit's launcher", warm)
+        self._warm = environment.build("junit", (sources, COMPILER_JVM), "JUnit's launcher", warm)
         self._jars = ":".join([*jars, str(self._warm / "launcher.jar")])
-        self._javac = Javac(kit, self._warm, ":".join(jars))
+        self._javac = Javac(environment, self._warm, ":".join(jars))
 
     def fixed_files(self) -> dict[str, str | bytes]:
         enabled = {
@@ -73,25 +73,35 @@ class JUnit(Runner):
         }
         return {**super().fixed_files(), **enabled}
 
-    def test(self, box: Box, files: Files) -> Report:
+    def test(self, sandbox: Sandbox, files: Files) -> Report:
         if self._gradle:
-            return self._gradle.test(box)
+            return self._gradle.test(sandbox)
         paths = [*files, *self.exercise.support, *self.exercise.tests]
         sources = sorted(p for p in paths if re.fullmatch(r"src/(main|test)/java/.*\.java", p))
-        classes = box.aside("classes")
-        self._javac.compile(box, sources, classes)
+        classes = sandbox.output_path("classes")
+        self._javac.compile(sandbox, sources, classes)
         # The jars come first, so that no class of a solution stands in for one of theirs.
         path = f"{self._jars}:{classes}:src/test/resources:src/main/resources"
         options = (
             f"-XX:SharedArchiveFile={self._warm}/junit.jsa",
-            f"-Djava.io.tmpdir={box.root}/temp",
+            f"-Djava.io.tmpdir={sandbox.root}/temp",
         )
-        launch = ("-cp", path, "EvaluatorLauncher", box.aside(REPORT), *self._test_classes())
-        done = box.run(*JVM, *_AS_GRADLE, *_QUICK_START, *options, *launch)
-        return from_harness(box, done, "Terminating due to java.lang.OutOfMemoryError")
+        launch = (
+            "-cp",
+            path,
+            "EvaluatorLauncher",
+            sandbox.output_path(REPORT),
+            *self._test_classes(),
+        )
+        done = sandbox.run(*JVM, *_AS_GRADLE, *_QUICK_START, *options, *launch)
+        return from_harness(sandbox, done, "Terminating due to java.lang.OutOfMemoryError")
 
-    def for_commands(self) -> ByHand:
-        return ByHand() if self._gradle else ByHand({"CLASSPATH": f".:{self._jars}"})
+    def agent_environment(self) -> AgentEnvironment:
+        return (
+            AgentEnvironment()
+            if self._gradle
+            else AgentEnvironment({"CLASSPATH": f".:{self._jars}"})
+        )
 
     def _test_classes(self) -> list[str]:
         classes = []

@@ -11,8 +11,8 @@ from pathlib import Path
 
 from evaluator.errors import SetupError
 from evaluator.languages.base import CompileError, compile_solution
-from evaluator.sandbox import Box, LimitExceededError, Pool
-from evaluator.toolchains import Kit
+from evaluator.sandbox import LimitExceededError, Pool, Sandbox
+from evaluator.toolchains import BuildEnvironment
 
 JVM = (
     "java",
@@ -39,39 +39,43 @@ class _CompilerDiedError(Exception):
 
 
 class Javac:
-    def __init__(self, kit: Kit, warm: Path, jars: str) -> None:
+    def __init__(self, environment: BuildEnvironment, warm: Path, jars: str) -> None:
         self._jars = jars
         archive = f"-XX:SharedArchiveFile={warm}/javac.jsa"
         self._jvm = (*COMPILER_JVM, archive, "-cp", str(warm / "launcher.jar"))
 
         @contextmanager
-        def started() -> Iterator[Box]:
-            with kit.box() as box:
-                box.run("sh", "-c", _START, "sh", *self._jvm, "EvaluatorCompiler")
-                yield box
+        def started() -> Iterator[Sandbox]:
+            with environment.sandbox() as sandbox:
+                sandbox.run("sh", "-c", _START, "sh", *self._jvm, "EvaluatorCompiler")
+                yield sandbox
 
         with _lock:
             self._pool = _pools.setdefault(warm, Pool(started))
 
-    def compile(self, box: Box, sources: Sequence[str], into: str) -> None:
+    def compile(self, sandbox: Sandbox, sources: Sequence[str], into: str) -> None:
         """Whatever the warm compiler can't settle, a fresh one does, under the run's own limits."""
         with suppress(LimitExceededError, SetupError, OSError, _CompilerDiedError):
-            classes = self._warm({path: box.read(path) or b"" for path in sources})
-            box.write({f"{into}/{name}": content for name, content in classes.items()})
+            classes = self._warm({path: sandbox.read(path) or b"" for path in sources})
+            sandbox.write({f"{into}/{name}": content for name, content in classes.items()})
             return
-        compile_solution(box, *self._jvm, MAIN, *OPTIONS, "-cp", self._jars, "-d", into, *sources)
+        compile_solution(
+            sandbox, *self._jvm, MAIN, *OPTIONS, "-cp", self._jars, "-d", into, *sources
+        )
 
     def _warm(self, sources: Mapping[str, bytes]) -> dict[str, bytes]:
         job = {f"job/{path}": content for path, content in sources.items()}
         arguments = "\n".join((*OPTIONS, "-cp", self._jars, "-d", "job/classes", *job))
-        with self._pool.borrow() as box:
-            box.run("rm", "-rf", "job")
-            box.write({**job, "job/arguments": arguments})
-            code = box.run("sh", "-c", _ASK).output
+        with self._pool.borrow() as sandbox:
+            sandbox.run("rm", "-rf", "job")
+            sandbox.write({**job, "job/arguments": arguments})
+            code = sandbox.run("sh", "-c", _ASK).output
             if code not in ("0", "1"):
                 raise _CompilerDiedError
-            log = box.text("job/log").replace("job/src/", "src/")
-            classes = {n: box.read(f"job/classes/{n}") or b"" for n in box.files("job/classes")}
+            log = sandbox.text("job/log").replace("job/src/", "src/")
+            classes = {
+                n: sandbox.read(f"job/classes/{n}") or b"" for n in sandbox.files("job/classes")
+            }
         if code == "1":
             raise CompileError(log)
         return classes

@@ -7,11 +7,18 @@ from typing import Any
 
 from evaluator.errors import BrokenExerciseError
 from evaluator.exercise import Files
-from evaluator.languages.base import ByHand, Language, Report, Runner, harness, must_run
+from evaluator.languages.base import (
+    AgentEnvironment,
+    Language,
+    Report,
+    Runner,
+    hook_source,
+    must_run,
+)
 from evaluator.languages.reports import REPORT, from_harness
 from evaluator.languages.script import ScriptRunner
-from evaluator.sandbox import Box
-from evaluator.toolchains import Kit, Toolchain, run_on_host
+from evaluator.sandbox import Sandbox
+from evaluator.toolchains import BuildEnvironment, Toolchain, run_on_host
 
 TOOLCHAIN = Toolchain(
     name="node",
@@ -30,30 +37,32 @@ _DISABLED = re.compile(rb"(?m)^(\s*)x(test|it|describe)\b(?=\s*[(.])")
 
 
 class Jest(Runner):
-    def prepare(self, kit: Kit) -> None:
-        kit.use(TOOLCHAIN)
+    def prepare(self, environment: BuildEnvironment) -> None:
+        environment.use(TOOLCHAIN)
         wanted = self._dependencies()
 
         def download(folder: Path) -> None:
             (folder / "package.json").write_text(json.dumps({"dependencies": wanted}))
             command = ("npm", "install", "--ignore-scripts", "--no-audit", "--no-fund")
-            run_on_host("npm packages", *command, cwd=folder, env=kit.host_env(TOOLCHAIN))
+            run_on_host("npm packages", *command, cwd=folder, env=environment.host_env(TOOLCHAIN))
 
         what = f"the npm packages {', '.join(wanted)}"
-        self._modules = kit.fetch("npm", wanted, what, download) / "node_modules"
-        hooks = {name: harness(name) for name in _HOOKS}
+        self._modules = environment.fetch("npm", wanted, what, download) / "node_modules"
+        hooks = {name: hook_source(name) for name in _HOOKS}
         babel = {p: text for p, text in self.exercise.support.items() if "babel" in p}
 
         def warm(folder: Path) -> None:
             for name, source in hooks.items():
                 (folder / name).write_text(source)
                 (folder / name).chmod(0o644)
-            with kit.workshop(folder) as box:
-                box.write({**babel, "package.json": "{}", "warm.spec.js": hooks["warm.spec.js"]})
+            with environment.build_sandbox(folder) as sandbox:
+                sandbox.write(
+                    {**babel, "package.json": "{}", "warm.spec.js": hooks["warm.spec.js"]}
+                )
                 command = ("node", folder / "run_jest.cjs", self._modules, "/dev/null")
-                must_run(box, *command, "warm.spec.js")
+                must_run(sandbox, *command, "warm.spec.js")
 
-        self._warm = kit.build("jest", (hooks, babel), "jest's cache", warm)
+        self._warm = environment.build("jest", (hooks, babel), "jest's cache", warm)
 
     def _dependencies(self) -> dict[str, str]:
         try:
@@ -74,13 +83,13 @@ class Jest(Runner):
         }
         return {"package.json": "{}", **super().fixed_files(), **enabled}
 
-    def test(self, box: Box, files: Files) -> Report:
-        command = ("node", self._warm / "run_jest.cjs", self._modules, box.aside(REPORT))
-        done = box.run(*command, *self.test_sources(*_TESTS))
-        return from_harness(box, done, "JavaScript heap out of memory")
+    def test(self, sandbox: Sandbox, files: Files) -> Report:
+        command = ("node", self._warm / "run_jest.cjs", self._modules, sandbox.output_path(REPORT))
+        done = sandbox.run(*command, *self.test_sources(*_TESTS))
+        return from_harness(sandbox, done, "JavaScript heap out of memory")
 
-    def for_commands(self) -> ByHand:
-        return ByHand({"NODE_PATH": str(self._modules)}, (self._modules / ".bin",))
+    def agent_environment(self) -> AgentEnvironment:
+        return AgentEnvironment({"NODE_PATH": str(self._modules)}, (self._modules / ".bin",))
 
     def declared(self) -> list[str]:
         title = re.compile(r"""(?m)^\s*x?(?:test|it)\(\s*(['"])((?:(?!\1)[^\\])*)\1\s*,""")
@@ -90,12 +99,12 @@ class Jest(Runner):
 
 class NodeScript(ScriptRunner):
     toolchain = TOOLCHAIN
-    syntax_check = ("node", "-e", harness("check_syntax.cjs"))
+    syntax_check = ("node", "-e", hook_source("check_syntax.cjs"))
     interpreter = ("node",)
 
-    def options(self, box: Box) -> tuple[str, ...]:
-        box.write({box.aside(_BLOCKING): harness(_BLOCKING)})
-        return ("--require", box.aside(_BLOCKING))
+    def options(self, sandbox: Sandbox) -> tuple[str, ...]:
+        sandbox.write({sandbox.output_path(_BLOCKING): hook_source(_BLOCKING)})
+        return ("--require", sandbox.output_path(_BLOCKING))
 
 
 RUNNERS = {"jest": Jest, "node-script": NodeScript}

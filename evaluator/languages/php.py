@@ -28,12 +28,12 @@ class PhpScript(ScriptRunner):
 
 def _add_open_tags(files: Files) -> tuple[Files, tuple[str, ...]]:
     # The tag goes on the first line, so that line numbers in errors stay those of the reply.
-    mended = {
+    repaired = {
         path: "<?php " + text.removeprefix("\ufeff")
         for path, text in files.items()
         if path.endswith(".php") and text.strip() and not _has_open_tag(text)
     }
-    return {**files, **mended}, ("missing_php_tag",) if mended else ()
+    return {**files, **repaired}, ("missing_php_tag",) if repaired else ()
 
 
 def _has_open_tag(text: str) -> bool:
@@ -49,5 +49,5 @@ LANGUAGE = Language(
     suffixes=(".php",),
     toolchain=TOOLCHAIN,
     test_files=("tests/*", "*Test.php"),
-    mend=_add_open_tags,
+    repair=_add_open_tags,
 )

@@ -10,11 +10,18 @@ from importlib import metadata
 from pathlib import Path
 
 from evaluator.exercise import Files
-from evaluator.languages.base import ByHand, Language, Report, Runner, harness, must_run
+from evaluator.languages.base import (
+    AgentEnvironment,
+    Language,
+    Report,
+    Runner,
+    hook_source,
+    must_run,
+)
 from evaluator.languages.reports import REPORT, from_harness
 from evaluator.languages.script import ScriptRunner
-from evaluator.sandbox import Box
-from evaluator.toolchains import Kit, Toolchain
+from evaluator.sandbox import Sandbox
+from evaluator.toolchains import BuildEnvironment, Toolchain
 
 # The interpreter that runs the service, without the packages installed for it.
 _PYTHON = str(Path(sys.executable).resolve())
@@ -31,10 +38,10 @@ _TESTS = ("*_test.py", "test_*.py", "*/test_*.py")
 
 
 class Pytest(Runner):
-    def prepare(self, kit: Kit) -> None:
-        kit.use(TOOLCHAIN)
-        kit.versions["pytest"] = metadata.version("pytest")
-        source = harness("run_pytest.py")
+    def prepare(self, environment: BuildEnvironment) -> None:
+        environment.use(TOOLCHAIN)
+        environment.versions["pytest"] = metadata.version("pytest")
+        source = hook_source("run_pytest.py")
 
         def copy(folder: Path) -> None:
             for name in _PYTEST:
@@ -47,23 +54,25 @@ class Pytest(Runner):
             (folder / "run_pytest.py").write_text(source)
             for inner in folder.glob("*/**/"):
                 inner.chmod(0o777)
-            with kit.workshop(folder) as box:
-                must_run(box, _PYTHON, "-S", "-m", "compileall", "-q", folder)
+            with environment.build_sandbox(folder) as sandbox:
+                must_run(sandbox, _PYTHON, "-S", "-m", "compileall", "-q", folder)
 
-        self._pytest = kit.build("pytest", (kit.versions["pytest"], source), "pytest's cache", copy)
+        self._pytest = environment.build(
+            "pytest", (environment.versions["pytest"], source), "pytest's cache", copy
+        )
 
-    def test(self, box: Box, files: Files) -> Report:
+    def test(self, sandbox: Sandbox, files: Files) -> Report:
         tests = self.test_sources(*_TESTS)
         imported = re.findall(r"(?m)^\s*(?:import|from) (\w+)", "\n".join(tests.values()))
         own = {re.split(r"[./]", path)[0] for path in (*self.exercise.stub, *self.fixed_files())}
         protected = " ".join({*imported, "unittest"} - own)
         runner = self._pytest / "run_pytest.py"
-        done = box.run(_PYTHON, "-S", runner, box.aside(REPORT), protected, *tests)
-        return from_harness(box, done)
+        done = sandbox.run(_PYTHON, "-S", runner, sandbox.output_path(REPORT), protected, *tests)
+        return from_harness(sandbox, done)
 
-    def for_commands(self) -> ByHand:
+    def agent_environment(self) -> AgentEnvironment:
         site = f".local/lib/python{sys.version_info[0]}.{sys.version_info[1]}/site-packages"
-        return ByHand(files={f"{site}/tests.pth": f"{self._pytest}\n"})
+        return AgentEnvironment(files={f"{site}/tests.pth": f"{self._pytest}\n"})
 
     def declared(self) -> list[str]:
         names: list[str] = []
@@ -87,8 +96,8 @@ def _runs(node: ast.ClassDef | ast.FunctionDef) -> bool:
 
 class PythonScript(ScriptRunner):
     toolchain = TOOLCHAIN
-    syntax_check = (_PYTHON, "-S", "-c", harness("check_syntax.py"))
-    interpreter = (_PYTHON, "-S", "-c", harness("run_script.py"))
+    syntax_check = (_PYTHON, "-S", "-c", hook_source("check_syntax.py"))
+    interpreter = (_PYTHON, "-S", "-c", hook_source("run_script.py"))
 
 
 RUNNERS = {"pytest": Pytest, "python-script": PythonScript}

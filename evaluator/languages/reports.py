@@ -6,13 +6,13 @@ from contextlib import suppress
 from xml.etree import ElementTree
 
 from evaluator.languages.base import CompileError, Report
-from evaluator.sandbox import Box, Finished, LimitExceededError
+from evaluator.sandbox import CommandResult, LimitExceededError, Sandbox
 from evaluator.verdict import Case, CaseOutcome, Status
 
 REPORT = "report"
 
 
-def from_harness(box: Box, done: Finished, heap_full: str = "") -> Report:
+def from_harness(sandbox: Sandbox, done: CommandResult, heap_full: str = "") -> Report:
     """A JSON array a line: name, outcome, message. The outcome `unloadable` is a compile error.
 
     `heap_full` is what a runtime with a memory limit of its own says as it dies of that.
@@ -20,7 +20,7 @@ def from_harness(box: Box, done: Finished, heap_full: str = "") -> Report:
     if heap_full and done.code and heap_full in done.output:
         raise LimitExceededError(Status.MEMORY_LIMIT, done.output)
     cases = []
-    for line in box.text(box.aside(REPORT)).split("\n"):
+    for line in sandbox.text(sandbox.output_path(REPORT)).split("\n"):
         with suppress(ValueError, TypeError, RecursionError):
             name, outcome, message = map(_text, json.loads(line, strict=False))
             if outcome == "unloadable":

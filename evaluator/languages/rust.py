@@ -11,10 +11,10 @@ from collections.abc import Iterator
 from pathlib import PurePosixPath
 
 from evaluator.exercise import Files
-from evaluator.languages.base import ByHand, Language, Report, Runner, compile_solution
+from evaluator.languages.base import AgentEnvironment, Language, Report, Runner, compile_solution
 from evaluator.languages.cargo import TOOLCHAIN, Manifest, build_crates, vendor_crates
-from evaluator.sandbox import Box
-from evaluator.toolchains import Kit
+from evaluator.sandbox import Sandbox
+from evaluator.toolchains import BuildEnvironment
 from evaluator.verdict import Case, CaseOutcome
 
 _RUSTC = ("rustc", "-Cdebuginfo=0", "-Cembed-bitcode=no", "-Cstrip=debuginfo")
@@ -23,53 +23,55 @@ _HIDDEN = "hidden_tests"
 
 
 class Cargo(Runner):
-    def prepare(self, kit: Kit) -> None:
-        kit.use(TOOLCHAIN)
+    def prepare(self, environment: BuildEnvironment) -> None:
+        environment.use(TOOLCHAIN)
         self._manifest = Manifest.parse(self.support_text("Cargo.toml"))
-        self._config = vendor_crates(kit, self._manifest)
+        self._config = vendor_crates(environment, self._manifest)
         files = {*self.exercise.stub, *self.exercise.support}
         self._direct = self._manifest.is_plain and "src/lib.rs" in files
         self._direct &= not any(
             re.fullmatch(r"build\.rs|src/main\.rs|src/bin/.*", f) for f in files
         )
-        self._crates = build_crates(kit, self._manifest, self._config) if self._direct else []
+        self._crates = (
+            build_crates(environment, self._manifest, self._config) if self._direct else []
+        )
         self._programs = [
             path
             for path in self.test_sources("*.rs")
             if re.fullmatch(r"tests/[^/]+(/main\.rs)?", path)
         ]
 
-    def test(self, box: Box, files: Files) -> Report:
-        box.write({f"{box.root}/home/.cargo/config.toml": self._config})
-        programs = self._with_rustc(box) if self._direct else self._with_cargo(box)
-        reports = [_run(box, program, f"{path}::") for path, program in programs.items()]
+    def test(self, sandbox: Sandbox, files: Files) -> Report:
+        sandbox.write({f"{sandbox.root}/home/.cargo/config.toml": self._config})
+        programs = self._with_rustc(sandbox) if self._direct else self._with_cargo(sandbox)
+        reports = [_run(sandbox, program, f"{path}::") for path, program in programs.items()]
         return Report(
             tuple(case for report in reports for case in report.cases),
             "".join(report.output for report in reports),
             max((report.exit_code for report in reports), default=0),
         )
 
-    def for_commands(self) -> ByHand:
-        return ByHand(files={".cargo/config.toml": self._config})
+    def agent_environment(self) -> AgentEnvironment:
+        return AgentEnvironment(files={".cargo/config.toml": self._config})
 
-    def _with_rustc(self, box: Box) -> dict[str, str]:
+    def _with_rustc(self, sandbox: Sandbox) -> dict[str, str]:
         manifest = self._manifest
         rustc = (*_RUSTC, f"--edition={manifest.edition}", *self._crates)
-        env = {"CARGO_MANIFEST_DIR": box.folder, **manifest.variables}
-        library = box.aside(f"lib{manifest.crate}.rlib")
+        env = {"CARGO_MANIFEST_DIR": sandbox.folder, **manifest.variables}
+        library = sandbox.output_path(f"lib{manifest.crate}.rlib")
         as_library = ("--crate-type=lib", f"--crate-name={manifest.crate}", "-o", library)
-        compile_solution(box, *rustc, *as_library, "src/lib.rs", env=env)
-        programs = {path: box.aside(f"tests{n}") for n, path in enumerate(self._programs)}
+        compile_solution(sandbox, *rustc, *as_library, "src/lib.rs", env=env)
+        programs = {path: sandbox.output_path(f"tests{n}") for n, path in enumerate(self._programs)}
         for path, program in programs.items():
             as_test = ("--test", f"--extern={manifest.crate}={library}", "-o", program)
-            compile_solution(box, *rustc, *as_test, path, env=env)
+            compile_solution(sandbox, *rustc, *as_test, path, env=env)
         return programs
 
-    def _with_cargo(self, box: Box) -> dict[str, str]:
+    def _with_cargo(self, sandbox: Sandbox) -> dict[str, str]:
         targets = {_target(path): path for path in self._programs}
         build = ("cargo", "test", "-q", "--no-run", *(f"--test={name}" for name in targets))
-        compile_solution(box, *build)
-        listing = box.run(*build, "--message-format=json").output.splitlines()
+        compile_solution(sandbox, *build)
+        listing = sandbox.run(*build, "--message-format=json").output.splitlines()
         built = [json.loads(line) for line in listing if line.startswith('{"reason"')]
         return {
             targets[unit["target"]["name"]]: unit["executable"]
@@ -85,8 +87,8 @@ class Cargo(Runner):
 class Appended(Runner):
     """The test file is a `#[cfg(test)] mod tests { … }` block that follows the answer."""
 
-    def prepare(self, kit: Kit) -> None:
-        kit.use(TOOLCHAIN)
+    def prepare(self, environment: BuildEnvironment) -> None:
+        environment.use(TOOLCHAIN)
         self._answer = next(iter(self.exercise.stub))
         sources = self.test_sources("*.rs")
         self._tests = sources.pop(
@@ -94,7 +96,7 @@ class Appended(Runner):
         )
         self._shared = "\n".join(sources.values())
 
-    def test(self, box: Box, files: Files) -> Report:
+    def test(self, sandbox: Sandbox, files: Files) -> Report:
         # The answer's own tests are compiled out, so they can neither clash nor fail.
         own_tests = r"^([ \t]*)#\[(cfg\(test\)|test)\]"
         answer = re.sub(own_tests, r"\1#[cfg(any())]", files.get(self._answer, ""), flags=re.M)
@@ -109,11 +111,13 @@ class Appended(Runner):
         if not renamed:
             tests = f"mod {_HIDDEN} {{ use super::*; {tests}\n}}"
         # The constant takes any attribute that the answer left dangling.
-        box.write({self._answer: f"{answer}\nconst _: () = ();\n{tests}\n{self._shared}"})
+        sandbox.write({self._answer: f"{answer}\nconst _: () = ();\n{tests}\n{self._shared}"})
         edition = self.exercise.options.get("edition", "2021")
         options = (f"--edition={edition}", "--crate-name=solution", "--test", "-Awarnings")
-        compile_solution(box, *_RUSTC, *options, f"./{self._answer}", "-o", box.aside("tests"))
-        return _run(box, box.aside("tests"), "")
+        compile_solution(
+            sandbox, *_RUSTC, *options, f"./{self._answer}", "-o", sandbox.output_path("tests")
+        )
+        return _run(sandbox, sandbox.output_path("tests"), "")
 
     def declared(self) -> list[str]:
         return list(_test_functions(self._tests))
@@ -123,11 +127,11 @@ def _target(path: str) -> str:
     return PurePosixPath(path).parts[1].removesuffix(".rs")
 
 
-def _run(box: Box, program: str, prefix: str) -> Report:
+def _run(sandbox: Sandbox, program: str, prefix: str) -> Report:
     """The results come from the harness's log file; its output only explains failures."""
     log = f"{program}.log"
     options = ("--include-ignored", "--test-threads=1", "--nocapture", f"--logfile={log}")
-    done = box.run(program, *options, env={"CARGO_MANIFEST_DIR": box.folder})
+    done = sandbox.run(program, *options, env={"CARGO_MANIFEST_DIR": sandbox.folder})
     output = re.sub(
         r"(?m)^(warning: `--logfile`|note: run with `RUST_BACKTRACE).*\n", "", done.output
     )
@@ -137,7 +141,7 @@ def _run(box: Box, program: str, prefix: str) -> Report:
     printed = dict(zip(pieces[1::2], pieces[2::2], strict=True))
     cases = []
     for word, reason, name in re.findall(
-        r"(?ms)^(ok|failed|ignored)(?:: (.*?))? (\S+)$", box.text(log)
+        r"(?ms)^(ok|failed|ignored)(?:: (.*?))? (\S+)$", sandbox.text(log)
     ):
         shown = printed.get(name, "").strip().removesuffix("FAILED")
         message = "" if word == "ok" else f"{shown[-4000:]}{reason}"

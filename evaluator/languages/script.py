@@ -8,8 +8,8 @@ from evaluator.digest import digest
 from evaluator.errors import BrokenExerciseError
 from evaluator.exercise import Files
 from evaluator.languages.base import Report, Runner, compile_solution
-from evaluator.sandbox import Box
-from evaluator.toolchains import Kit, Toolchain
+from evaluator.sandbox import Sandbox
+from evaluator.toolchains import BuildEnvironment, Toolchain
 from evaluator.verdict import Case, CaseOutcome
 
 _WORD = r"(?:(?<![\w$])|(?<=\\n))(PASS|FAIL)\b"
@@ -27,8 +27,8 @@ class ScriptRunner(Runner):
     syntax_check: ClassVar[tuple[str, ...]]
     interpreter: ClassVar[tuple[str, ...]]
 
-    def prepare(self, kit: Kit) -> None:
-        kit.use(self.toolchain)
+    def prepare(self, environment: BuildEnvironment) -> None:
+        environment.use(self.toolchain)
         self._answer = next(iter(self.exercise.stub))
         scripts = self.test_sources("*")
         self._script = self.exercise.options.get("script") or next(iter(scripts), "")
@@ -41,19 +41,19 @@ class ScriptRunner(Runner):
             or PurePosixPath(path).suffix == PurePosixPath(self._script).suffix
         }
 
-    def check_syntax(self, box: Box, answer: str) -> None:
-        compile_solution(box, *self.syntax_check, answer)
+    def check_syntax(self, sandbox: Sandbox, answer: str) -> None:
+        compile_solution(sandbox, *self.syntax_check, answer)
 
-    def options(self, box: Box) -> tuple[str, ...]:
+    def options(self, sandbox: Sandbox) -> tuple[str, ...]:
         """For the interpreter, where they depend on the box."""
         return ()
 
-    def test(self, box: Box, files: Files) -> Report:
-        self.check_syntax(box, f"./{self._answer}")
+    def test(self, sandbox: Sandbox, files: Files) -> Report:
+        self.check_syntax(sandbox, f"./{self._answer}")
         mark = "x" + digest(files, self.exercise.digest)[:12]
-        box.write(self._marked(mark))
-        command = (*self.interpreter, *self.options(box), self._script)
-        done = box.run(*command, f"{box.folder}/{self._answer}")
+        sandbox.write(self._marked(mark))
+        command = (*self.interpreter, *self.options(sandbox), self._script)
+        done = sandbox.run(*command, f"{sandbox.folder}/{self._answer}")
         results = re.findall(rf"{mark}:? *(\d{{1,9}}) */ *(\d{{1,9}})", done.output)
         passed, total = map(int, results[-1]) if results else (0, 0)
         if not passed <= total <= _MOST_CHECKS:

@@ -7,12 +7,13 @@ from contextlib import suppress
 
 from evaluator.analysis.rates import Summary
 from evaluator.errors import EvaluatorError, SetupError, SolverError
+from evaluator.runs.budget import CallLimiter
 from evaluator.runs.conditions import machine_conditions, require_unchanged
+from evaluator.runs.context import ServiceContext
 from evaluator.runs.errors import RefusedError
-from evaluator.runs.full_disk import when_there_is_room
-from evaluator.runs.gate import Gate
+from evaluator.runs.full_disk import retry_on_disk_full
 from evaluator.runs.plan import Described, Plan
-from evaluator.runs.workers import Workers, Workplace
+from evaluator.runs.trial_pool import TrialPool
 from evaluator.store import Run, State, Stop, StopCause, StoreError
 
 _log = logging.getLogger(__name__)
@@ -23,20 +24,24 @@ _TICK_SECONDS = 0.2
 
 
 class Execution:
-    def __init__(self, run: Run, plan: Plan, place: Workplace, slots: asyncio.Semaphore) -> None:
+    def __init__(
+        self, run: Run, plan: Plan, services: ServiceContext, slots: asyncio.Semaphore
+    ) -> None:
         self._run = run
         self._plan = plan
-        self._place = place
-        self._gate = Gate(plan.solver, slots, plan.spec.pace.max_cost, run.summary.usage.cost or 0)
+        self._services = services
+        self._limiter = CallLimiter(
+            plan.solver, slots, plan.spec.pace.max_cost, run.summary.usage.cost or 0
+        )
         self._deadline: float | None = None
 
     def halt(self, stop: Stop, grace: float = GRACE_SECONDS) -> None:
         """Starts no more model calls, and stops once those in flight have been stored."""
-        earlier = self._gate.stop
+        earlier = self._limiter.stop
         # The signal that stops this process may have reached git first, which looks like a fault.
         signalled = stop.by_shutdown and earlier is not None and earlier.cause is StopCause.SETUP
         if earlier is None or signalled or stop.state is State.CANCELLED:
-            self._gate.stop = stop
+            self._limiter.stop = stop
         deadline = time.monotonic() + grace
         self._deadline = min(deadline, self._deadline or deadline)
 
@@ -47,7 +52,7 @@ class Execution:
                 await asyncio.wait([work], timeout=_TICK_SECONDS)
                 # Any process that shares the store may have been asked to cancel.
                 with suppress(StoreError):
-                    if await self._place.store.runs.cancelling(self._run.id):
+                    if await self._services.store.runs.cancelling(self._run.id):
                         self.halt(Stop(State.CANCELLED), grace=0)
         finally:
             work.cancel()
@@ -57,19 +62,19 @@ class Execution:
     def _drained(self) -> bool:
         if self._deadline is None:
             return False
-        return not self._gate.calls_in_flight or time.monotonic() >= self._deadline
+        return not self._limiter.calls_in_flight or time.monotonic() >= self._deadline
 
     async def _work(self) -> None:
         try:
-            await when_there_is_room(self._begin, self._place.notices)
-            await Workers(self._run, self._plan, self._gate, self._place, self._fail).run()
+            await retry_on_disk_full(self._begin, self._services.notices)
+            await TrialPool(self._run, self._plan, self._limiter, self._services, self._fail).run()
         except Exception as error:
             self._fail(error)
 
     async def _begin(self) -> None:
-        run, store = self._run, self._place.store
+        run, store = self._run, self._services.store
         exercises = list(self._plan.exercises.values())
-        versions = await self._place.grader.prepare(exercises, self._plan.grading(run.id))
+        versions = await self._services.grader.prepare(exercises, self._plan.grading(run.id))
         conditions = {**self._plan.conditions, **machine_conditions(versions)}
         if isinstance(solver := self._plan.solver, Described):
             conditions |= await solver.conditions()
@@ -80,8 +85,8 @@ class Execution:
         self.halt(stop_for(error))
 
     async def _result(self) -> Stop:
-        summary = (await self._place.store.runs.get(self._run.id)).summary
-        return (self._gate.stop if summary.partial else None) or stop_for_errors(summary)
+        summary = (await self._services.store.runs.get(self._run.id)).summary
+        return (self._limiter.stop if summary.partial else None) or stop_for_errors(summary)
 
 
 def stop_for_errors(summary: Summary) -> Stop:

@@ -8,7 +8,7 @@ from collections.abc import Awaitable, Callable
 from typing import TypeVar
 
 from evaluator.errors import SolverError
-from evaluator.runs.notices import NoticeBoard
+from evaluator.runs.progress import ProgressFeed
 from evaluator.store import StoreError
 
 T = TypeVar("T")
@@ -17,7 +17,7 @@ _log = logging.getLogger(__name__)
 _PAUSE_SECONDS = 2
 
 
-async def when_there_is_room(step: Callable[[], Awaitable[T]], notices: NoticeBoard) -> T:
+async def retry_on_disk_full(step: Callable[[], Awaitable[T]], notices: ProgressFeed) -> T:
     """Repeats the step for as long as it fails for want of disk space."""
     warned = False
     while True:
@@ -38,7 +38,7 @@ def _lacks_room(error: BaseException | None) -> bool:
     if error is None or isinstance(error, SolverError):
         return False
     if isinstance(error, StoreError):
-        return error.passing
+        return error.transient
     # Child processes such as git give only the words.
     words = (os.strerror(code) for code in (errno.ENOSPC, errno.EDQUOT))
     return any(each in str(error) for each in words) or _lacks_room(error.__cause__)

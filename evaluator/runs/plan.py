@@ -11,7 +11,7 @@ from evaluator.exercise import Exercise
 from evaluator.options import GradeOptions
 from evaluator.runs.checks import MOST_TRIALS, check_spec
 from evaluator.runs.conditions import planned_conditions
-from evaluator.runs.regrading import Original
+from evaluator.runs.regrading import SourceRun
 from evaluator.runs.supplied import read_supplied
 from evaluator.solvers import ReplaySolver, Solver, build_solver
 from evaluator.store import RunSpec, Selection
@@ -32,7 +32,7 @@ class Plan:
     exercises: Mapping[str, Exercise]
     solver: Solver
     conditions: Mapping[str, str]
-    original: Original | None
+    original: SourceRun | None
 
     def trials(self) -> list[TrialRecord]:
         return [
@@ -46,39 +46,41 @@ class Plan:
 
 
 @dataclass(frozen=True)
-class Surroundings:
+class SolverContext:
     """What a solver may need of the service."""
 
     sandboxed: bool
     progress: Callable[[str, float | None], None]
-    original: Original | None = None
+    original: SourceRun | None = None
     """Of a regrade."""
 
 
-def make_plan(spec: RunSpec, around: Surroundings) -> Plan:
+def make_plan(spec: RunSpec, context: SolverContext) -> Plan:
     """Blocks: it reads the suite, and may clone it or load litellm."""
     check_spec(spec)
     suite = open_suite(spec.selection.suite)
     spec = replace(spec, selection=replace(spec.selection, suite=suite.source))
     solver: Solver
-    if around.original:
-        spec = around.original.within(suite, spec)
+    if context.original:
+        spec = context.original.within(suite, spec)
         exercises = selected(suite, spec.selection)
-        conditions = around.original.carried_into(planned_conditions(spec, suite.name, exercises))
-        solver = around.original.solver(conditions)
+        conditions = context.original.merge_conditions(
+            planned_conditions(spec, suite.name, exercises)
+        )
+        solver = context.original.solver(conditions)
     elif spec.replies:
         supplied = read_supplied(spec, suite)
         spec, solver = supplied.spec, ReplaySolver(supplied.replies)
         exercises = selected(suite, spec.selection)
-        conditions = supplied.carried_into(planned_conditions(spec, suite.name, exercises))
+        conditions = supplied.merge_conditions(planned_conditions(spec, suite.name, exercises))
     else:
         exercises = selected(suite, spec.selection)
-        solver, of_solver = _live_solver(spec, around)
+        solver, of_solver = _live_solver(spec, context)
         conditions = planned_conditions(spec, suite.name, exercises) | of_solver
     if len(exercises) * spec.samples > MOST_TRIALS:
         raise InputError(f"A run has at most {MOST_TRIALS} trials. Take fewer samples.", "samples")
     by_id = {exercise.id: exercise for exercise in exercises}
-    return Plan(spec, by_id, solver, conditions, around.original)
+    return Plan(spec, by_id, solver, conditions, context.original)
 
 
 def open_suite(source: str) -> Suite:
@@ -94,11 +96,11 @@ def selected(suite: Suite, selection: Selection) -> tuple[Exercise, ...]:
     return select(suite, selection.languages, selection.exercises, selection.limit, selection.seed)
 
 
-def _live_solver(spec: RunSpec, around: Surroundings) -> tuple[Solver, dict[str, str]]:
+def _live_solver(spec: RunSpec, context: SolverContext) -> tuple[Solver, dict[str, str]]:
     """With the conditions that only building it shows."""
     if spec.agent is None:
         return build_solver(spec.model), {}
     from evaluator.solvers.agent import build_agent
 
-    agent = build_agent(spec.agent, spec.model, around.sandboxed, around.progress)
+    agent = build_agent(spec.agent, spec.model, context.sandboxed, context.progress)
     return agent, agent.planned_conditions

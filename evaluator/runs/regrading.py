@@ -23,7 +23,7 @@ _OF_THE_REPLIES = ("prompts", "replies", "agent", "server")
 
 
 @dataclass(frozen=True)
-class Original:
+class SourceRun:
     run: Run
     exercises: frozenset[str]
     store: Store
@@ -58,7 +58,7 @@ class Original:
             )
         return replace(spec, selection=replace(spec.selection, exercises=ids))
 
-    def carried_into(self, conditions: Mapping[str, str]) -> dict[str, str]:
+    def merge_conditions(self, conditions: Mapping[str, str]) -> dict[str, str]:
         def of_replies(name: str) -> bool:
             return name.partition(".")[0] in _OF_THE_REPLIES
 
@@ -82,21 +82,21 @@ class Original:
         return StoredReplies(self, conditions["exercises"] == self.run.conditions["exercises"])
 
 
-async def find_original(store: Store, run_id: str) -> Original:
+async def find_source_run(store: Store, run_id: str) -> SourceRun:
     run = await store.runs.get(run_id)
     if run.spec.imported:
         raise RefusedError(f"The run {run.id} was imported, so it has no replies to grade again.")
     if run.state.active:
         raise RefusedError(f"The run {run.id} is at work. Regrade it when it has stopped.")
     trials = await store.trials.page(run.id, TrialFilter(), None, run.summary.trials)
-    return Original(run, frozenset(trial.exercise for trial in trials), store)
+    return SourceRun(run, frozenset(trial.exercise for trial in trials), store)
 
 
 @dataclass(frozen=True)
 class StoredReplies:
     """A solver that reads one trial at a time, so a run of any size fits in memory."""
 
-    original: Original
+    original: SourceRun
     same_exercises: bool
 
     async def reply(self, request: SolverRequest) -> Reply:

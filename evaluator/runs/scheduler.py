@@ -15,16 +15,16 @@ from weakref import WeakValueDictionary
 from evaluator.analysis.rates import score
 from evaluator.digest import digest
 from evaluator.errors import InputError
+from evaluator.runs.budget import budget_message
 from evaluator.runs.checks import check_one_solver, check_spec
 from evaluator.runs.conditions import machine_conditions, require_unchanged
+from evaluator.runs.context import ServiceContext
 from evaluator.runs.errors import BusyError, ClosingError, RefusedError
 from evaluator.runs.execution import Execution, stop_for, stop_for_errors
-from evaluator.runs.full_disk import when_there_is_room
-from evaluator.runs.gate import budget_message
+from evaluator.runs.full_disk import retry_on_disk_full
 from evaluator.runs.importing import read_import
-from evaluator.runs.plan import Plan, Surroundings, make_plan
-from evaluator.runs.regrading import find_original
-from evaluator.runs.workers import Workplace
+from evaluator.runs.plan import Plan, SolverContext, make_plan
+from evaluator.runs.regrading import find_source_run
 from evaluator.store import Run, RunSpec, State, Stop, StoreError
 from evaluator.store.runs import Request
 
@@ -35,16 +35,18 @@ _CANCEL_SECONDS = 15
 
 
 class Scheduler:
-    def __init__(self, place: Workplace, lasting: bool, admit: Callable[[RunSpec], None]) -> None:
-        """A `lasting` scheduler is a server's: if it dies, the next goes on with its runs.
+    def __init__(
+        self, services: ServiceContext, adopts_runs: bool, admit: Callable[[RunSpec], None]
+    ) -> None:
+        """A `adopts_runs` scheduler is a server's: if it dies, the next goes on with its runs.
 
         `admit` raises for a run that must not be worked on here. One that is taken over comes
         through no call that could have refused it.
         """
         self.closing = False
-        self._place = place
-        self._runs = place.store.runs
-        self._lasting = lasting
+        self._services = services
+        self._runs = services.store.runs
+        self._adopts_runs = adopts_runs
         self._admit = admit
         self._tasks: set[asyncio.Task[Any]] = set()
         self._executions: dict[str, Execution] = {}
@@ -69,7 +71,7 @@ class Scheduler:
 
         async def start() -> Run:
             trials = await asyncio.to_thread(plan.trials)
-            stored = await self._runs.create(run, trials, request, self._lasting)
+            stored = await self._runs.create(run, trials, request, self._adopts_runs)
             if stored.id == run.id:
                 self._start(stored, plan)
             return stored
@@ -95,11 +97,11 @@ class Scheduler:
         if limit is not None and spent >= limit:
             raise RefusedError(budget_message(spent, limit))
         exercises = list(plan.exercises.values())
-        versions = await self._place.grader.prepare(exercises, plan.grading(run.id))
+        versions = await self._services.grader.prepare(exercises, plan.grading(run.id))
         require_unchanged(run.conditions, machine_conditions(versions))
 
         async def start() -> Run:
-            if not (claimed := await self._runs.claim(run.id, plan.spec, self._lasting)):
+            if not (claimed := await self._runs.claim(run.id, plan.spec, self._adopts_runs)):
                 raise _at_work(run)
             self._start(claimed, plan)
             return claimed
@@ -139,12 +141,12 @@ class Scheduler:
             await asyncio.gather(*late, return_exceptions=True)
 
     async def _plan(self, spec: RunSpec, new: bool = False) -> Plan:
-        place = self._place
-        original = await find_original(place.store, spec.regrade) if spec.regrade else None
+        services = self._services
+        original = await find_source_run(services.store, spec.regrade) if spec.regrade else None
         if original and new:
             spec = original.derive(spec)
-        around = Surroundings(place.sandboxed, place.notices.post, original)
-        return await asyncio.to_thread(make_plan, spec, around)
+        context = SolverContext(services.sandboxed, services.notices.post, original)
+        return await asyncio.to_thread(make_plan, spec, context)
 
     async def _import(self, spec: RunSpec, request: Request, validate_only: bool) -> Run:
         found = await asyncio.to_thread(read_import, spec)
@@ -174,7 +176,7 @@ class Scheduler:
             stop = await self._execute(run, plan or await self._plan(run.spec))
         except Exception as error:
             stop = stop_for(error)
-        await when_there_is_room(partial(self._runs.release, run.id, stop), self._place.notices)
+        await retry_on_disk_full(partial(self._runs.release, run.id, stop), self._services.notices)
         _log.info("run stopped", extra={"run": run.id, "state": stop.state, "error": stop.error})
 
     async def _execute(self, run: Run, plan: Plan) -> Stop:
@@ -184,7 +186,7 @@ class Scheduler:
         model, concurrency = plan.spec.model, plan.spec.pace.concurrency
         key = (model.model, model.api_base, concurrency)
         slots = self._slots.setdefault(key, asyncio.Semaphore(concurrency))
-        execution = self._executions[run.id] = Execution(run, plan, self._place, slots)
+        execution = self._executions[run.id] = Execution(run, plan, self._services, slots)
         try:
             return await execution.carry_out()
         finally:

@@ -8,7 +8,7 @@ from evaluator import uploads
 from evaluator.attempt import Reply
 from evaluator.digest import digest
 from evaluator.errors import InputError
-from evaluator.runs.catalog import one_exercise
+from evaluator.runs.suite_cache import one_exercise
 from evaluator.solvers import TrialKey, is_baseline, read_replies
 from evaluator.store import RunSpec, Selection
 from evaluator.suites import Suite
@@ -19,7 +19,7 @@ class Supplied:
     spec: RunSpec
     replies: Mapping[TrialKey, tuple[Reply, ...]]
 
-    def carried_into(self, conditions: Mapping[str, str]) -> dict[str, str]:
+    def merge_conditions(self, conditions: Mapping[str, str]) -> dict[str, str]:
         """We don't know which prompts the replies answered."""
         known = {name: value for name, value in conditions.items() if name != "prompts"}
         return known | {"replies": digest(sorted(self.replies.items()))}

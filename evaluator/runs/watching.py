@@ -4,10 +4,10 @@ import asyncio
 from collections.abc import AsyncIterator
 
 from evaluator.analysis.results import TrialRecord
+from evaluator.runs.context import ServiceContext
 from evaluator.runs.errors import ClosingError
-from evaluator.runs.notices import Notice, NoticeReader
+from evaluator.runs.progress import Notice, NoticeReader
 from evaluator.runs.scheduler import Scheduler
-from evaluator.runs.workers import Workplace
 from evaluator.store import Run
 
 _BATCH = 200
@@ -15,13 +15,13 @@ _POLL_SECONDS = 0.15
 
 
 async def watch(
-    place: Workplace, scheduler: Scheduler, run_id: str, cursor: int
+    services: ServiceContext, scheduler: Scheduler, run_id: str, cursor: int
 ) -> AsyncIterator[tuple[int, Run | TrialRecord | Notice]]:
     """Events with their cursors. The last is the run, stopped."""
-    run_id = (await place.store.runs.get(run_id)).id
-    notices, sent = NoticeReader(place.notices), None
+    run_id = (await services.store.runs.get(run_id)).id
+    notices, sent = NoticeReader(services.notices), None
     while True:
-        ended, run = await place.store.news(run_id, cursor, _BATCH)
+        ended, run = await services.store.events_since(run_id, cursor, _BATCH)
         # The next server will go on with the run, so its pause must not look like its end.
         if scheduler.closing:
             raise ClosingError

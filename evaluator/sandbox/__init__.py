@@ -1,17 +1,17 @@
 """Runs commands under limits. Knows nothing of exercises."""
 
-from evaluator.sandbox.box import Box, Finished, LimitExceededError, StoppedError
+from evaluator.sandbox.bubblewrap import REMEDY, Bubblewrap, Mount, SandboxSpec
 from evaluator.sandbox.pool import Pool
-from evaluator.sandbox.walls import REMEDY, Bubblewrap, Mount, View
+from evaluator.sandbox.sandbox import CommandResult, LimitExceededError, Sandbox, StoppedError
 
 __all__ = [
     "REMEDY",
-    "Box",
     "Bubblewrap",
-    "Finished",
+    "CommandResult",
     "LimitExceededError",
     "Mount",
     "Pool",
+    "Sandbox",
+    "SandboxSpec",
     "StoppedError",
-    "View",
 ]

@@ -9,8 +9,8 @@ from evaluator.config import Config, ServerConfig
 from evaluator.errors import InputError
 from evaluator.options import GradeOptions
 from evaluator.runs.errors import RefusedError
-from evaluator.service.denial import DeniedError
-from evaluator.service.listed_models import check_model
+from evaluator.service.errors import DeniedError
+from evaluator.service.model_policy import check_model
 from evaluator.solvers.prompting import check_templates
 from evaluator.solvers.templates import read_templates
 from evaluator.store import RunSpec, Selection
@@ -24,7 +24,7 @@ def permissive(commands: bool = True) -> Config:
     return Config(server=ServerConfig.model_validate(switches | {"allow_commands": commands}))
 
 
-class Access:
+class AccessPolicy:
     def __init__(self, config: Config, sandboxed: bool) -> None:
         self.config = config
         self._rules = config.server

@@ -7,8 +7,8 @@ import signal
 from collections.abc import Callable
 from datetime import UTC, datetime
 
-from evaluator.service.door import Door
-from evaluator.service.server import Settings, serving
+from evaluator.service.listener import ListenConfig
+from evaluator.service.server import ServerOptions, run_server
 
 _log = logging.getLogger(__name__)
 
@@ -28,9 +28,9 @@ class _JsonLines(logging.Formatter):
         return json.dumps(line, default=str)
 
 
-def serve(door: Door, settings: Settings, ready: Callable[[str], None]) -> None:
+def serve(listener: ListenConfig, options: ServerOptions, ready: Callable[[str], None]) -> None:
     """`ready` is told the address, with the port that was chosen if the door gave 0."""
-    host = door.address.rpartition(":")[0]
+    host = listener.address.rpartition(":")[0]
     handler = logging.StreamHandler()
     handler.setFormatter(_JsonLines())
     logging.basicConfig(handlers=[handler], force=True)
@@ -40,10 +40,10 @@ def serve(door: Door, settings: Settings, ready: Callable[[str], None]) -> None:
         stop, loop = asyncio.Event(), asyncio.get_running_loop()
         for number in (signal.SIGTERM, signal.SIGINT):
             loop.add_signal_handler(number, stop.set)
-        async with serving(door, settings) as port:
+        async with run_server(listener, options) as port:
             ready(f"{host}:{port}")
             await stop.wait()
-            _log.info("draining", extra={"grace_seconds": settings.grace})
+            _log.info("draining", extra={"grace_seconds": options.grace})
             for number in (signal.SIGTERM, signal.SIGINT):
                 # A second signal ends the process at once, which loses nothing that was stored.
                 loop.remove_signal_handler(number)

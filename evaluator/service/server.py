@@ -16,17 +16,17 @@ from grpc_reflection.v1alpha import reflection
 from evaluator import folders
 from evaluator.config import Config
 from evaluator.grading import Grader
-from evaluator.runs.catalog import Catalog
 from evaluator.runs.checks import check_count
-from evaluator.runs.notices import NoticeBoard
+from evaluator.runs.context import ServiceContext
+from evaluator.runs.progress import ProgressFeed
 from evaluator.runs.scheduler import Scheduler
-from evaluator.runs.workers import Workplace
-from evaluator.service.access import Access, permissive
-from evaluator.service.door import Door
-from evaluator.service.exercise_calls import ExerciseCalls
-from evaluator.service.reception import Reception
-from evaluator.service.run_calls import RunCalls
-from evaluator.service.upload_calls import UploadCalls
+from evaluator.runs.suite_cache import SuiteCache
+from evaluator.service.access import AccessPolicy, permissive
+from evaluator.service.exercise_servicer import ExerciseServicer
+from evaluator.service.interceptor import AuthAndLimitInterceptor
+from evaluator.service.listener import ListenConfig
+from evaluator.service.run_servicer import RunServicer
+from evaluator.service.upload_servicer import UploadServicer
 from evaluator.store import Store
 
 SERVICE_NAME: str = service_pb2.DESCRIPTOR.services_by_name["EvaluatorService"].full_name
@@ -44,7 +44,7 @@ _ADOPT_SECONDS = 2
 
 
 @dataclass(frozen=True)
-class Settings:
+class ServerOptions:
     home: Path = field(default_factory=folders.home)
     jobs: int | None = None
     sandboxed: bool = True
@@ -52,42 +52,46 @@ class Settings:
     """The address of a Ray cluster that runs the tests, or `local`."""
     config: Config = field(default_factory=permissive)
     """What callers may use."""
-    lasting: bool = False
+    adopts_runs: bool = False
     """A server: it goes on with the runs of servers that died, and the next goes on with its."""
     grace: float = 0
     """How long model calls in flight may take to land when the service stops."""
 
 
-class Servicer(RunCalls, ExerciseCalls, UploadCalls):
-    def __init__(self, place: Workplace, scheduler: Scheduler, access: Access) -> None:
+class Servicer(RunServicer, ExerciseServicer, UploadServicer):
+    def __init__(
+        self, services: ServiceContext, scheduler: Scheduler, access: AccessPolicy
+    ) -> None:
         self.access = access
-        self.place = place
+        self.services = services
         self.scheduler = scheduler
-        self.catalog = Catalog()
+        self.suite_cache = SuiteCache()
 
 
 @asynccontextmanager
-async def serving(door: Door, settings: Settings) -> AsyncIterator[int]:
+async def run_server(listener: ListenConfig, options: ServerOptions) -> AsyncIterator[int]:
     """Serves at the door until the block ends. Gives the port."""
-    check_count(settings.jobs, "jobs", 1024)
+    check_count(options.jobs, "jobs", 1024)
     # These threads mostly wait for git and the disk; the default of cores + 4 would queue them.
     asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(64))
-    access = Access(settings.config, settings.sandboxed)
+    access = AccessPolicy(options.config, options.sandboxed)
     await asyncio.to_thread(access.check_config)
-    server = grpc.aio.server(options=_OPTIONS, interceptors=[Reception(door.token)])
-    port = door.bind(server)
+    server = grpc.aio.server(
+        options=_OPTIONS, interceptors=[AuthAndLimitInterceptor(listener.token)]
+    )
+    port = listener.bind(server)
     async with AsyncExitStack() as stack:
-        store, notices = Store(settings.home), NoticeBoard()
+        store, notices = Store(options.home), ProgressFeed()
         stack.callback(store.close)
-        grader = await _grader(settings, notices)
+        grader = await _grader(options, notices)
         stack.push_async_callback(grader.close)
-        place = Workplace(store, grader, notices, settings.sandboxed)
-        scheduler = Scheduler(place, settings.lasting, access.check_running)
+        services = ServiceContext(store, grader, notices, options.sandboxed)
+        scheduler = Scheduler(services, options.adopts_runs, access.check_running)
         stack.push_async_callback(server.stop, 1)
-        stack.push_async_callback(scheduler.close, settings.grace)
-        health_service = await _register(server, Servicer(place, scheduler, access))
+        stack.push_async_callback(scheduler.close, options.grace)
+        health_service = await _register(server, Servicer(services, scheduler, access))
         stack.push_async_callback(health_service.enter_graceful_shutdown)
-        if settings.lasting:
+        if options.adopts_runs:
             # Before the first call, so that a watcher who comes back finds its run at work.
             await scheduler.adopt()
             stack.callback(asyncio.create_task(_keep_adopting(scheduler)).cancel)
@@ -95,13 +99,13 @@ async def serving(door: Door, settings: Settings) -> AsyncIterator[int]:
         yield port
 
 
-async def _grader(settings: Settings, notices: NoticeBoard) -> Grader:
-    if settings.ray is None:
-        return Grader(jobs=settings.jobs, sandboxed=settings.sandboxed, progress=notices.post)
-    from evaluator.grading import cluster
+async def _grader(options: ServerOptions, notices: ProgressFeed) -> Grader:
+    if options.ray is None:
+        return Grader(jobs=options.jobs, sandboxed=options.sandboxed, progress=notices.post)
+    from evaluator.grading import ray
 
-    workers = await cluster.connect(settings.ray, settings.sandboxed, notices.post, settings.jobs)
-    return Grader(sandboxed=settings.sandboxed, workers=workers)
+    backend = await ray.connect(options.ray, options.sandboxed, notices.post, options.jobs)
+    return Grader(sandboxed=options.sandboxed, backend=backend)
 
 
 async def _register(server: grpc.aio.Server, servicer: Any) -> Any:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from evaluator.attempt import Edit, Reply
 from evaluator.edits import EditFault, EditRules, EditStatus, apply_reply
 from evaluator.exercise import Exercise, Files
-from evaluator.languages import mend
+from evaluator.languages import repair
 from evaluator.options import TrialOptions, TrialProtocol
 from evaluator.solvers.prompting import edit_format_of
 
@@ -18,11 +18,11 @@ def apply_edit(exercise: Exercise, files: Files, reply: Reply, options: TrialOpt
         edit = _adopt(exercise, files, reply.files)
     if edit.status is not EditStatus.APPLIED:
         return edit
-    mended, repairs = mend(exercise, edit.files)
+    repaired, repairs = repair(exercise, edit.files)
     if repairs and options.strict:
         error = f"No edit was applied: the code needs a repair ({', '.join(repairs)})."
         return Edit(EditStatus.MALFORMED, files, fault=EditFault.NEEDS_REPAIR, error=error)
-    return replace(edit, files=mended, repairs=(*edit.repairs, *repairs))
+    return replace(edit, files=repaired, repairs=(*edit.repairs, *repairs))
 
 
 def _parse(exercise: Exercise, files: Files, reply: Reply, options: TrialOptions) -> Edit:

@@ -15,15 +15,15 @@ from evaluator.store import schema
 T = TypeVar("T")
 Work = Callable[[sqlite3.Connection], T]
 
-_PASSING_FAULTS = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_BUSY)
+_TRANSIENT_FAULTS = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_BUSY)
 
 
 class StoreError(EvaluatorError):
-    """The store cannot be read or written. A `passing` fault, such as a full disk, may clear."""
+    """The store cannot be read or written. A `transient` fault, such as a full disk, may clear."""
 
     def __init__(self, path: Path, error: sqlite3.Error | OSError) -> None:
-        self.passing = getattr(error, "sqlite_errorcode", 0) & 0xFF in _PASSING_FAULTS
-        fix = "Free some disk space." if self.passing else "Set EVALUATOR_HOME to another folder."
+        self.transient = getattr(error, "sqlite_errorcode", 0) & 0xFF in _TRANSIENT_FAULTS
+        fix = "Free some disk space." if self.transient else "Set EVALUATOR_HOME to another folder."
         reason = getattr(error, "strerror", None) or error
         super().__init__(f"Cannot use the store {path}: {reason}. {fix}")
 

@@ -13,7 +13,7 @@ from evaluator.errors import InputError
 from evaluator.store import trials
 from evaluator.store.codec import decode, encode
 from evaluator.store.database import Database
-from evaluator.store.owners import Owners
+from evaluator.store.leases import Leases
 from evaluator.store.records import NotFoundError, Run, RunSpec, State, Stop, StopCause
 
 _ACTIVE = "state IN ('queued', 'running')"
@@ -40,10 +40,10 @@ class RunFilter:
 
 
 class RunTable:
-    def __init__(self, database: Database, owners: Owners) -> None:
+    def __init__(self, database: Database, leases: Leases) -> None:
         self._database = database
-        self._owners = owners
-        database.define("alive", owners.alive)
+        self._leases = leases
+        database.define("alive", leases.alive)
 
     async def create(
         self, run: Run, records: Sequence[TrialRecord], request: Request, adoptable: bool
@@ -55,7 +55,7 @@ class RunTable:
                 return earlier
             _insert(db, run, records, request)
             query = "UPDATE runs SET owner = ?, adoptable = ? WHERE id = ?"
-            db.execute(query, (self._owners.enter(), adoptable, run.id))
+            db.execute(query, (self._leases.enter(), adoptable, run.id))
             return read_run(db, run.id)
 
         return await self._database.write(work)
@@ -166,7 +166,7 @@ class RunTable:
         )
         values = {
             "id": run_id,
-            "owner": self._owners.enter(),
+            "owner": self._leases.enter(),
             "adoptable": adoptable,
             "spec": spec and encode(spec),
             "now": time.time(),

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from evaluator.analysis.results import TrialRecord
 from evaluator.store.database import Database
-from evaluator.store.owners import Owners
+from evaluator.store.leases import Leases
 from evaluator.store.records import Run
 from evaluator.store.runs import RunTable, read_run
 from evaluator.store.trials import TrialTable, events
@@ -13,11 +13,11 @@ from evaluator.store.trials import TrialTable, events
 class Store:
     def __init__(self, home: Path) -> None:
         self._database = Database(home / "evaluator.sqlite")
-        self._owners = Owners(home / "owners")
-        self.runs = RunTable(self._database, self._owners)
+        self._leases = Leases(home / "owners")
+        self.runs = RunTable(self._database, self._leases)
         self.trials = TrialTable(self._database)
 
-    async def news(
+    async def events_since(
         self, run_id: str, cursor: int, size: int
     ) -> tuple[list[tuple[int, TrialRecord]], Run]:
         """The trials that ended after the cursor, and the run as it stood at the same moment."""
@@ -28,4 +28,4 @@ class Store:
     def close(self) -> None:
         """Gives up any lease that is still held."""
         self._database.close()
-        self._owners.leave()
+        self._leases.leave()

@@ -11,7 +11,7 @@ from evaluator.errors import InputError
 from evaluator.exercise import Exercise
 from evaluator.languages import LANGUAGES, Language
 from evaluator.suites.folder import SuiteFolder
-from evaluator.suites.settings import FILE, OwnCommand, Settings
+from evaluator.suites.settings import FILE, OwnCommand, SuiteSettings
 from evaluator.suites.text import decode, decode_prose, for_toolchain
 
 SHAPE = "[LANGUAGE/]exercises/practice/NAME/.meta/config.json, or one exercise's folder"
@@ -22,7 +22,7 @@ _REFERENCE_TREE = ".meta/src/reference/"
 _REFERENCE_BY_PATH = ".meta/reference/"
 
 
-def load(suite: SuiteFolder, settings: Settings) -> list[Exercise]:
+def load(suite: SuiteFolder, settings: SuiteSettings) -> list[Exercise]:
     exercises = []
     for folder in _exercise_folders(suite):
         # Approaches and articles spell out solutions.

@@ -8,10 +8,10 @@ from pathlib import Path
 
 from evaluator.errors import InputError
 from evaluator.exercise import Exercise
-from evaluator.languages import LANGUAGES, mend
+from evaluator.languages import LANGUAGES, repair
 from evaluator.suites.folder import SuiteFolder
 from evaluator.suites.pairing import bare, pair, partner_stem, stem
-from evaluator.suites.settings import FILE, Settings
+from evaluator.suites.settings import FILE, SuiteSettings
 from evaluator.suites.text import decode_prose, for_toolchain
 
 SHAPE = "prompts/, tests/ and ref/ with one file a task in each"
@@ -32,7 +32,7 @@ _DATA = re.compile(
 )
 
 
-def load(suite: SuiteFolder, settings: Settings) -> list[Exercise]:
+def load(suite: SuiteFolder, settings: SuiteSettings) -> list[Exercise]:
     if not (suite.root / "prompts").is_dir():
         return []
     return _FlatFolder(suite, settings).exercises()
@@ -47,7 +47,7 @@ class _Task:
 
 
 class _FlatFolder:
-    def __init__(self, suite: SuiteFolder, settings: Settings) -> None:
+    def __init__(self, suite: SuiteFolder, settings: SuiteSettings) -> None:
         self._root, self._settings = suite.root, settings
         self._files = {
             folder / path: data
@@ -188,7 +188,7 @@ class _FlatFolder:
             edit_format="whole",
         )
         # A reference is often a pasted reply, and gets the repairs that a reply would.
-        return replace(exercise, reference=reference and mend(exercise, reference)[0])
+        return replace(exercise, reference=reference and repair(exercise, reference)[0])
 
     def _source(self, path: Path, task: _Task | None = None) -> bytes:
         data = self._files[path]

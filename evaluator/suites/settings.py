@@ -77,7 +77,7 @@ class OwnCommand(_Table):
         return {key: value for key, value in every.items() if value}
 
 
-class Settings(_Task):
+class SuiteSettings(_Task):
     edit_format: str | None = None
     edition: Literal["2015", "2018", "2021", "2024"] | None = None
     test: OwnCommand | None = None
@@ -91,16 +91,16 @@ class Settings(_Task):
         return name
 
 
-class _File(Settings):
+class _File(SuiteSettings):
     """The file says `repo_tasks` of the suite, and `repo_task` of one task."""
 
     repo_task: bool | None = Field(None, alias="repo_tasks")
 
 
-def read_settings(suite: SuiteFolder) -> Settings:
+def read_settings(suite: SuiteFolder) -> SuiteSettings:
     path = suite.root / FILE
     if not (path.exists() or path.is_symlink()):
-        return Settings()
+        return SuiteSettings()
     try:
         return _File.model_validate(tomllib.loads(decode_prose(suite.read(path), str(path))))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
@@ -111,7 +111,9 @@ def read_settings(suite: SuiteFolder) -> Settings:
         raise InputError(f"{path}: {_explain(dict(first))}", "suite") from error
 
 
-def apply_settings(settings: Settings, exercises: Sequence[Exercise], shown: str) -> list[Exercise]:
+def apply_settings(
+    settings: SuiteSettings, exercises: Sequence[Exercise], shown: str
+) -> list[Exercise]:
     """A task's table wins over the defaults, and one for `language/name` over one for `name`."""
     tasks = {unicodedata.normalize("NFC", name): task for name, task in settings.tasks.items()}
     known = {name: name for each in exercises for name in (each.name, each.id)}

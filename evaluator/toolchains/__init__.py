@@ -1,8 +1,9 @@
 """Finds or installs compilers and dependencies, and keeps warm build caches."""
 
-from evaluator.toolchains.finding import Toolchain
-from evaluator.toolchains.kit import Kit
-from evaluator.toolchains.machine import Machine
-from evaluator.toolchains.shelf import Progress, run_on_host
+from evaluator.toolchains.cache import Progress
+from evaluator.toolchains.environment import BuildEnvironment
+from evaluator.toolchains.host import run_on_host
+from evaluator.toolchains.resolver import ToolchainResolver
+from evaluator.toolchains.toolchain import Toolchain
 
-__all__ = ["Kit", "Machine", "Progress", "Toolchain", "run_on_host"]
+__all__ = ["BuildEnvironment", "Progress", "Toolchain", "ToolchainResolver", "run_on_host"]

@@ -10,7 +10,8 @@ from pathlib import Path
 
 from evaluator import folders
 from evaluator.errors import SetupError
-from evaluator.toolchains.shelf import Progress, dying_with_us, gist
+from evaluator.toolchains.cache import Progress
+from evaluator.toolchains.host import error_summary, kill_with_parent
 
 # A channel or URL in a spec would install from somewhere else.
 _SPEC = re.compile(r"[\w.+-]+ ?([=<>!~][\w.*,=<>!+-]*)?")
@@ -23,7 +24,7 @@ def install(packages: tuple[str, ...], prefix: Path, progress: Progress) -> None
     what = ", ".join(packages)
     if not all(map(_SPEC.fullmatch, packages)):
         raise SetupError(f"Cannot install {what}: write conda-forge packages as NAME or NAME=1.2.")
-    command = [*dying_with_us(), sys.executable, "-P", "-m", __name__, str(prefix), *packages]
+    command = [*kill_with_parent(), sys.executable, "-P", "-m", __name__, str(prefix), *packages]
     with tempfile.TemporaryFile("w+") as errors:
         with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=errors, text=True) as child:
             for line in child.stdout or ():
@@ -31,7 +32,7 @@ def install(packages: tuple[str, ...], prefix: Path, progress: Progress) -> None
                     progress(f"Installing {what}", float(line))
         if child.returncode:
             errors.seek(0)
-            cause = gist(errors.read()).removeprefix("error: ").rstrip(".")
+            cause = error_summary(errors.read()).removeprefix("error: ").rstrip(".")
             suspect = "the names and versions" if child.returncode == _NO_MATCH else "the network"
             raise SetupError(
                 f"Could not install {what} from conda-forge: {cause}. "

@@ -14,7 +14,7 @@ from pathlib import Path
 from evaluator.digest import digest
 from evaluator.errors import EvaluatorError, InputError
 from evaluator.suites.folder import UNPRINTABLE
-from evaluator.uploads.sources import DIGEST, PREFIX, shelf
+from evaluator.uploads.sources import DIGEST, PREFIX, uploads_dir
 
 MOST_ENTRIES = 50_000
 """Files and folders together."""
@@ -43,8 +43,8 @@ class Receiver:
         # A cancelled call discards while its last step may still be at work in another thread.
         self._lock = threading.Lock()
         with _disk():
-            shelf().mkdir(parents=True, exist_ok=True)
-            self._scratch = Path(tempfile.mkdtemp(prefix="partial-", dir=shelf()))
+            uploads_dir().mkdir(parents=True, exist_ok=True)
+            self._files = Path(tempfile.mkdtemp(prefix="partial-", dir=uploads_dir()))
 
     def write(self, pieces: Iterable[tuple[str, bytes]]) -> None:
         """A piece is a path in the folder, or "" for a lone file, and that file's next bytes."""
@@ -53,7 +53,7 @@ class Receiver:
                 self._missing -= len(data)
                 if self._missing < 0:
                     raise TooLargeError("The upload holds more bytes than its `size` says.")
-                target = self._scratch.joinpath(self._name, *(_parts(path, "path") if path else ()))
+                target = self._files.joinpath(self._name, *(_parts(path, "path") if path else ()))
                 if path != self._last:
                     self._begin(path, target)
                 with target.open("ab") as file:
@@ -69,15 +69,15 @@ class Receiver:
         name = digest(self._name, {path: each.hexdigest() for path, each in self._hashes.items()})
         with self._lock, _disk():
             try:
-                self._scratch.rename(shelf() / name)
+                self._files.rename(uploads_dir() / name)
             except OSError:
-                if not (shelf() / name).is_dir():
+                if not (uploads_dir() / name).is_dir():
                     raise
         return PREFIX + name
 
     def discard(self) -> None:
         with self._lock:
-            shutil.rmtree(self._scratch, ignore_errors=True)
+            shutil.rmtree(self._files, ignore_errors=True)
 
     def _begin(self, path: str, target: Path) -> None:
         parts = tuple(path.split("/"))
@@ -96,7 +96,7 @@ class Receiver:
 def stored_bytes() -> int:
     """The disk that finished uploads take. On the way, removes what dead servers left half done."""
     total = 0
-    for holder in shelf().glob("*"):
+    for holder in uploads_dir().glob("*"):
         with suppress(OSError):
             if DIGEST.fullmatch(holder.name):
                 total += _size(holder)

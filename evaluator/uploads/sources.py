@@ -11,7 +11,7 @@ PREFIX = "upload:"
 DIGEST = re.compile("[0-9a-f]{64}")
 
 
-def shelf() -> Path:
+def uploads_dir() -> Path:
     return Path(os.path.realpath(folders.home() / "uploads"))
 
 
@@ -21,7 +21,7 @@ def resolve(source: str, field: str = "suite") -> str:
         return source
     digest = source.removeprefix(PREFIX)
     if DIGEST.fullmatch(digest):
-        for path in (shelf() / digest).glob("*"):
+        for path in (uploads_dir() / digest).glob("*"):
             return str(path)
     raise InputError(f"There is no {source[:80]!r} here. Upload it again.", field)
 
@@ -31,9 +31,9 @@ def is_upload(source: str) -> bool:
     if source.startswith(PREFIX):
         return True
     path = os.path.expanduser(source)  # noqa: PTH111
-    return source.isprintable() and Path(os.path.realpath(path)).is_relative_to(shelf())
+    return source.isprintable() and Path(os.path.realpath(path)).is_relative_to(uploads_dir())
 
 
-def without_shelf(message: str) -> str:
+def without_uploads_dir(message: str) -> str:
     """Names an upload's files as their sender knows them."""
-    return re.sub(f"{re.escape(str(shelf()))}/{DIGEST.pattern}/", "", message)
+    return re.sub(f"{re.escape(str(uploads_dir()))}/{DIGEST.pattern}/", "", message)

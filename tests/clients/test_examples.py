@@ -55,7 +55,7 @@ def example(request, tmp_path_factory):
 
 
 @contextmanager
-def serving(address, *flags):
+def run_server(address, *flags):
     with started("serve", "--listen", address, "--jobs", 1, *flags) as process:
         assert process.stdout.readline().startswith("Listening"), process.stderr.read()
         yield process
@@ -68,17 +68,17 @@ def assert_whole(output):
 
 def test_a_watch_outlives_a_killed_and_a_stopped_server(example):
     command, address = example
-    with serving(address) as server:
+    with run_server(address) as server:
         program = subprocess.Popen(command, stdout=subprocess.PIPE, text=True)
         first = program.stdout.readline()
         server.kill()
     try:
-        with serving(address) as server:
+        with run_server(address) as server:
             assert program.poll() is None
             second = program.stdout.readline()
             server.terminate()
             server.wait(60)
-        with serving(address):
+        with run_server(address):
             assert program.poll() is None
             rest = program.stdout.read()
         assert program.wait(60) == 0
@@ -102,7 +102,7 @@ def test_the_example_needs_the_token_and_the_authority(example, tmp_path, monkey
         return subprocess.run(command, env=env, capture_output=True, text=True, timeout=120)
 
     monkeypatch.setenv("EVALUATOR_TOKEN", TOKEN)
-    with serving(address, "--tls-cert", certificate, "--tls-key", tmp_path / "key.pem"):
+    with run_server(address, "--tls-cert", certificate, "--tls-key", tmp_path / "key.pem"):
         assert "unauthenticated" in run("wrong", certificate).stderr.lower()
         assert run(TOKEN, "").returncode != 0
         done = run(TOKEN, certificate)

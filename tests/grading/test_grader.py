@@ -7,9 +7,9 @@ import pytest
 from evaluator import folders
 from evaluator.errors import BrokenExerciseError
 from evaluator.grading import Grader
-from evaluator.grading.local import LocalWorkers
+from evaluator.grading.local import LocalBackend
 from evaluator.options import GradeOptions
-from evaluator.toolchains import Machine
+from evaluator.toolchains import ToolchainResolver
 from tests.product import cli, starter
 
 FRESH = GradeOptions(use_cache=False)
@@ -27,9 +27,9 @@ def with_tests(source, **changes):
     return replace(starter(), tests={"clamp_test.py": source.encode()}, **changes)
 
 
-class Counting(LocalWorkers):
+class Counting(LocalBackend):
     def __init__(self, slots=2):
-        super().__init__(Machine(), slots)
+        super().__init__(ToolchainResolver(), slots)
         self.jobs = []
 
     async def run(self, job):
@@ -39,9 +39,9 @@ class Counting(LocalWorkers):
 
 async def test_identical_files_are_graded_once_also_by_another_grader():
     workers, files = Counting(), unseen()
-    grader = Grader(workers=workers)
+    grader = Grader(backend=workers)
     both = await asyncio.gather(*(grader.grade(starter(), files, GradeOptions()) for _ in "ab"))
-    later = await Grader(workers=workers).grade(starter(), files, GradeOptions())
+    later = await Grader(backend=workers).grade(starter(), files, GradeOptions())
     assert [each.cached for each in (*both, later)] == [False, True, True]
     assert sum(job.files == files for job in workers.jobs) == 1
     assert replace(later, cached=False) == both[0]
@@ -70,7 +70,7 @@ async def test_a_verdict_that_depends_on_the_machine_is_not_kept():
 
 async def test_a_small_run_does_not_wait_for_a_large_one():
     workers = Counting(slots=1)
-    grader, small = Grader(workers=workers), unseen()
+    grader, small = Grader(backend=workers), unseen()
     await grader.validate(starter(), GradeOptions())
     workers.jobs.clear()
     large = [grader.grade(starter(), unseen(), replace(FRESH, queue="large")) for _ in range(5)]
@@ -147,9 +147,9 @@ def test_without_a_sandbox_a_run_is_refused_unless_the_flag_is_given(tmp_path):
 @pytest.mark.parametrize(("kills", "status"), [("0111", "failed"), ("0112", "memory_limit")])
 async def test_a_failure_beside_a_kill_by_the_kernel_is_tried_again(monkeypatch, kills, status):
     workers = Counting()
-    grader = Grader(workers=workers)
+    grader = Grader(backend=workers)
     await grader.validate(starter(), GradeOptions())
     counter = iter(kills)
-    monkeypatch.setattr("evaluator.grading.bench.oom_kills", counter.__next__)
+    monkeypatch.setattr("evaluator.grading.executor.oom_kills", counter.__next__)
     assert (await grader.grade(starter(), starter().stub, FRESH)).status == status
     assert list(counter) == []

@@ -6,8 +6,8 @@ import sys
 import tempfile
 
 from evaluator.limits import Limits
-from evaluator.sandbox import LimitExceededError, View
-from evaluator.toolchains import Machine
+from evaluator.sandbox import LimitExceededError, SandboxSpec
+from evaluator.toolchains import ToolchainResolver
 
 NOBODY = 65534
 
@@ -19,11 +19,13 @@ def main(user, limits, script):
         os.setgroups([])
         os.setgid(NOBODY)
         os.setuid(NOBODY)
-    with Machine(sandboxed=user != "unconfined").box(View(), Limits(**json.loads(limits))) as box:
-        box.write({"given.txt": "given"})
+    with ToolchainResolver(sandboxed=user != "unconfined").sandbox(
+        SandboxSpec(), Limits(**json.loads(limits))
+    ) as sandbox:
+        sandbox.write({"given.txt": "given"})
         try:
-            done = box.run("bash", "-c", script)
-            result = {"code": done.code, "output": done.output, "left": box.text("left.txt")}
+            done = sandbox.run("bash", "-c", script)
+            result = {"code": done.code, "output": done.output, "left": sandbox.text("left.txt")}
         except LimitExceededError as error:
             result = {"limit": error.status}
     print(json.dumps(result))

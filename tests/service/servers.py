@@ -7,8 +7,8 @@ import pytest
 from evaluator_client import Client, ServiceError
 
 from evaluator.config import load_config
-from evaluator.service.local import local_service
-from evaluator.service.server import Settings
+from evaluator.service.in_process import local_service
+from evaluator.service.server import ServerOptions
 from tests.product import COMMAND
 
 _SETTINGS = """\
@@ -45,7 +45,10 @@ def configured(folder, text="", **settings):
     """A client of a service in this process, which has this config."""
     (folder / "server.toml").write_text(text)
     config = load_config(folder / "server.toml")
-    with local_service(Settings(config=config, **settings)) as address, Client(address) as client:
+    with (
+        local_service(ServerOptions(config=config, **settings)) as address,
+        Client(address) as client,
+    ):
         client.address = address
         yield client
 

@@ -7,8 +7,8 @@ import pytest
 from evaluator_client import Client, v1
 from grpc import StatusCode
 
-from evaluator.service.local import local_service
-from evaluator.service.server import Settings
+from evaluator.service.in_process import local_service
+from evaluator.service.server import ServerOptions
 from evaluator.store import State, Store
 from evaluator.store.runs import Request
 from tests.product import CLAMP, cli, cli_runs, finished, right, spec
@@ -244,7 +244,7 @@ def test_an_upload_never_runs_without_the_sandbox(client, suite, home):
     [path] = home.glob("uploads/*/private")
     run = finished(client, on(source))
     check = v1.ValidateExercisesRequest(selection={"suite": source})
-    with local_service(Settings(sandboxed=False)) as address, Client(address) as bare:
+    with local_service(ServerOptions(sandboxed=False)) as address, Client(address) as bare:
         errors = [
             refusal(bare.upload, suite),
             refusal(bare.create_run, on(source)),
@@ -265,7 +265,10 @@ async def test_nor_does_a_server_without_a_sandbox_take_one_over(client, suite, 
     queued = replace(await store.runs.get(done.id), id="0" * 12, state=State.QUEUED, conditions={})
     await store.runs.create(queued, [], Request(None, ""), True)
     store.close()
-    with local_service(Settings(sandboxed=False, lasting=True)) as address, Client(address) as bare:
+    with (
+        local_service(ServerOptions(sandboxed=False, adopts_runs=True)) as address,
+        Client(address) as bare,
+    ):
         assert "only in the sandbox" in bare.wait(queued.id).error
 
 

@@ -4,7 +4,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from evaluator.toolchains.machine import Machine
+from evaluator.toolchains.resolver import ToolchainResolver
 from tests.service.servers import serve
 
 DOC = (Path(__file__).parents[2] / "docs/service.md").read_text()
@@ -15,7 +15,7 @@ def test_grpcurl_creates_and_watches_a_run_as_the_docs_show(tmp_path):
     create, watch, health = block.replace("\\\n", "").splitlines()
     env = dict(os.environ)
     if not shutil.which("grpcurl"):
-        env["PATH"] += f"{os.pathsep}{Machine().packages(('grpcurl',)) / 'bin'}"
+        env["PATH"] += f"{os.pathsep}{ToolchainResolver().packages(('grpcurl',)) / 'bin'}"
 
     def call(command):
         command = command.replace("127.0.0.1:50051", address)

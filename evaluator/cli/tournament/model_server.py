@@ -17,7 +17,7 @@ from urllib.parse import urlsplit
 import httpx
 
 from evaluator import folders
-from evaluator.cli.terminal import one_line, remark
+from evaluator.cli.terminal import one_line, print_err
 from evaluator.config import ModelEntry
 from evaluator.errors import EvaluatorError
 from evaluator.solvers.locality import is_local, server_root
@@ -59,24 +59,24 @@ def running(launch: Launch) -> Iterator[None]:
             "Stop that, or give this entry another port."
         )
     with ExitStack() as stack:
-        keeper = stack.enter_context(_kept(launch)) if entry.start or entry.stop else None
+        supervisor = stack.enter_context(_supervised(launch)) if entry.start or entry.stop else None
         if entry.start or entry.health_url:
-            remark(f"{entry.name}: waiting for {launch.health_url}", "dim")
-            _await_health(launch, keeper)
+            print_err(f"{entry.name}: waiting for {launch.health_url}", "dim")
+            _await_health(launch, supervisor)
         yield
     if entry.start and (address := _taken(launch)):
-        remark(f"{entry.name} still answers at {address}. Give it a stop command.", "yellow")
+        print_err(f"{entry.name} still answers at {address}. Give it a stop command.", "yellow")
 
 
 @contextmanager
-def _kept(launch: Launch) -> Iterator["subprocess.Popen[bytes]"]:
+def _supervised(launch: Launch) -> Iterator["subprocess.Popen[bytes]"]:
     reading, writing = os.pipe()
     with open(reading, "rb") as theirs, open(writing, "wb", buffering=0) as lifeline:  # noqa: PTH123
         try:
             launch.log.parent.mkdir(parents=True, exist_ok=True)
             with launch.log.open("wb") as log:
-                keeper = subprocess.Popen(
-                    [sys.executable, "-P", str(Path(__file__).with_name("keeper.py"))],
+                supervisor = subprocess.Popen(
+                    [sys.executable, "-P", str(Path(__file__).with_name("supervisor.py"))],
                     cwd=launch.folder,
                     stdin=theirs,
                     stdout=subprocess.PIPE,
@@ -85,24 +85,24 @@ def _kept(launch: Launch) -> Iterator["subprocess.Popen[bytes]"]:
                 )
         except OSError as error:
             raise StartError(f"cannot use {error.filename}: {error.strerror}.") from None
-        with keeper:
+        with supervisor:
             try:
                 commands = {"start": launch.entry.start, "stop": launch.entry.stop}
                 lifeline.write(json.dumps(commands).encode() + b"\n")
-                yield keeper
+                yield supervisor
             finally:
                 lifeline.close()
                 with suppress(subprocess.TimeoutExpired):
-                    keeper.wait(_CLOSING_SECONDS)
-                if keeper.poll() is None:
-                    remark(f"{launch.entry.name}: waiting for its server to stop", "dim")
-                keeper.wait()
+                    supervisor.wait(_CLOSING_SECONDS)
+                if supervisor.poll() is None:
+                    print_err(f"{launch.entry.name}: waiting for its server to stop", "dim")
+                supervisor.wait()
 
 
-def _await_health(launch: Launch, keeper: "subprocess.Popen[bytes] | None") -> None:
+def _await_health(launch: Launch, supervisor: "subprocess.Popen[bytes] | None") -> None:
     entry = launch.entry
     deadline = time.monotonic() + entry.start_timeout
-    reports = [keeper.stdout] if keeper and keeper.stdout else []
+    reports = [supervisor.stdout] if supervisor and supervisor.stdout else []
     with httpx.Client(timeout=5, trust_env=not is_local("", launch.health_url)) as client:
         while not _is_ready(launch, client):
             for pipe in select.select(reports, [], [], _POLL_SECONDS)[0]:

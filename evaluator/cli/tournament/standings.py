@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from evaluator_client import v1
 from rich.text import Text
 
-from evaluator.cli import words
-from evaluator.cli.terminal import add_row, one_line, out, plain, print_fitted, say, table
-from evaluator.cli.words import NOTHING, fraction
+from evaluator.cli import formatting
+from evaluator.cli.formatting import NOTHING, fraction
+from evaluator.cli.terminal import add_row, one_line, out, plain, print_fitted, print_out, table
 from evaluator.suites.order import natural
 
 _GRADED = (v1.OUTCOME_SOLVED, v1.OUTCOME_UNSOLVED)
@@ -29,10 +29,10 @@ def print_standings(standings: Sequence[Standing]) -> None:
     titles = [_title(each, with_format=entered[each.name] > 1) for each in standings]
     if played := [(t, each) for t, each in zip(titles, standings, strict=True) if each.trials]:
         _print_grid(played)
-        say(
+        print_out(
             "A cell has the tests passed at first try → after retries, and the model's time.", "dim"
         )
-        say()
+        print_out()
     rows = table(
         ("model",),
         ("first try", "tests", "final", "tests ", "tokens/s", "tokens", "wall", "cost"),
@@ -43,10 +43,10 @@ def print_standings(standings: Sequence[Standing]) -> None:
     print_fitted(rows, spare=("cost", "tokens", "run"))
     for name, overrides in {each.name: each.overrides for each in standings}.items():
         if overrides:
-            say(one_line(f"* {name} overrides {', '.join(overrides)}", 400), "yellow")
+            print_out(one_line(f"* {name} overrides {', '.join(overrides)}", 400), "yellow")
     for title, standing in played:
         for note in _notes(standing):
-            say(one_line(f"{title}: {note}", 400), "yellow")
+            print_out(one_line(f"{title}: {note}", 400), "yellow")
 
 
 def _notes(standing: Standing) -> list[str]:
@@ -55,8 +55,11 @@ def _notes(standing: Standing) -> list[str]:
     hints = Counter(attempt.hint for attempt in attempts if attempt.hint)
     errors = Counter(trial.error for trial in standing.trials if trial.error)
     notes = [
-        *(f"{words.counted(n, 'reply', 'replies')}. {hint}" for hint, n in hints.most_common(3)),
-        *(f"{words.counted(n, 'error')}: {error}" for error, n in errors.most_common(3)),
+        *(
+            f"{formatting.counted(n, 'reply', 'replies')}. {hint}"
+            for hint, n in hints.most_common(3)
+        ),
+        *(f"{formatting.counted(n, 'error')}: {error}" for error, n in errors.most_common(3)),
     ]
     if standing.run and standing.run.conditions.get("sandbox", "").startswith("none"):
         notes.append("The tests ran without a sandbox.")
@@ -86,7 +89,7 @@ def _print_grid(played: Sequence[tuple[str, Standing]]) -> None:
         for index, task in enumerate(tasks):
             add_row(rows, task, *(cells[index] for _, cells in part))
         out.print(rows)
-        say()
+        print_out()
 
 
 def _cells(trials: Sequence[v1.Trial], tasks: Sequence[str]) -> list[Text]:
@@ -99,7 +102,7 @@ def _cells(trials: Sequence[v1.Trial], tasks: Sequence[str]) -> list[Text]:
 def _cell(samples: Sequence[v1.Trial]) -> Text:
     """The tests of all the samples together, and their mean time."""
     if any(trial.outcome == v1.OUTCOME_ERROR for trial in samples):
-        return words.coloured("error")
+        return formatting.coloured("error")
     if not samples or any(trial.outcome not in _GRADED for trial in samples):
         return plain(NOTHING)
     attempts = [attempt for trial in samples for attempt in trial.attempts]
@@ -141,8 +144,8 @@ def _totals(standing: Standing) -> list[str]:
         fraction(*_tests(standing.trials, first=False)),
         f"{usage.tokens_per_second:.1f}" if usage.tokens_per_second else NOTHING,
         f"{usage.completion_tokens:,}" if usage.HasField("completion_tokens") else NOTHING,
-        words.duration(run.seconds),
-        words.money(usage),
+        formatting.duration(run.seconds),
+        formatting.money(usage),
         run.id,
     ]
 

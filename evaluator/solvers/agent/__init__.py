@@ -9,7 +9,7 @@ from evaluator.solvers.agent.command import own_program, words_of
 from evaluator.solvers.agent.metering import Model
 from evaluator.solvers.agent.presets import PRESETS, install
 from evaluator.solvers.agent.solver import AgentSolver
-from evaluator.toolchains import Machine, Progress
+from evaluator.toolchains import Progress, ToolchainResolver
 
 __all__ = ["PRESETS", "build_agent"]
 
@@ -25,13 +25,13 @@ def build_agent(
     Raises `InputError` or `SetupError`. Call it in a thread: a preset is installed on first use.
     """
     _check_limits(agent)
-    machine = Machine(sandboxed, progress)
+    resolver = ToolchainResolver(sandboxed, progress)
     name, *arguments = words_of(agent.command)
     if name not in PRESETS:
-        return AgentSolver(own_program(agent.command, machine), agent, _model(model), machine)
+        return AgentSolver(own_program(agent.command, resolver), agent, _model(model), resolver)
     if (metered := _model(model)) is None:
         raise InputError(f"the agent {name} needs a model: name one with --model", "model")
-    return AgentSolver(install(PRESETS[name], arguments, machine), agent, metered, machine)
+    return AgentSolver(install(PRESETS[name], arguments, resolver), agent, metered, resolver)
 
 
 def _model(options: ModelOptions) -> Model | None:

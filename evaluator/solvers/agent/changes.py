@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from evaluator.exercise import Exercise, Files
-from evaluator.sandbox import Box
+from evaluator.sandbox import Sandbox
 
 _FILE_BYTES = 1 << 20
 _CHANGED_BYTES = 2 << 20
@@ -28,10 +28,10 @@ class Changes:
 
 
 def read_changes(
-    box: Box, exercise: Exercise, before: Files, given: Mapping[str, bytes]
+    sandbox: Sandbox, exercise: Exercise, before: Files, given: Mapping[str, bytes]
 ) -> Changes:
     """`given` is the work tree as the agent got it. A dropped change leaves the file as it was."""
-    present = box.files()
+    present = sandbox.files()
     known = {*given, *exercise.stub}
     caches = {p.parent for p in map(PurePosixPath, present) if p.name in _CACHE_MARKS}
     caches -= {folder for path in known for folder in PurePosixPath(path).parents}
@@ -41,9 +41,9 @@ def read_changes(
     for path in (*sorted(known), *added):
         plain = path in known or (path.isprintable() and len(path) <= _PATH_CHARACTERS)
         if not (plain and exercise.may_write(path)):
-            if path not in given or not _is_same(box.read(path), given[path]):
+            if path not in given or not _is_same(sandbox.read(path), given[path]):
                 dropped.append(path)
-        elif (data := box.read(path)) is None and path not in listed:
+        elif (data := sandbox.read(path)) is None and path not in listed:
             files.pop(path, None)
         elif data is None or data != given.get(path):
             text = _text(data, min(room, _FILE_BYTES))

@@ -15,7 +15,7 @@ from evaluator.languages import LANGUAGES
 from evaluator.solvers.agent.host_files import is_system, show
 from evaluator.solvers.agent.presets import PRESETS
 from evaluator.solvers.agent.program import Program
-from evaluator.toolchains import Machine
+from evaluator.toolchains import ToolchainResolver
 
 _WORD = re.compile(r"""(?:[^\s'"\\;&|<>()]|\\.|'[^']*'|"(?:\\.|[^"\\])*")+""", re.DOTALL)
 _ASSIGNMENT = re.compile(r"\w+=")
@@ -34,7 +34,7 @@ def words_of(command: str) -> list[str]:
     return words
 
 
-def own_program(command: str, machine: Machine) -> Program:
+def own_program(command: str, resolver: ToolchainResolver) -> Program:
     """Raises `InputError`."""
     script, named, code = command, [], []
     words = list(_WORD.finditer(command))
@@ -56,9 +56,9 @@ def own_program(command: str, machine: Machine) -> Program:
         script = script[: word.start()] + spelling + script[word.end() :]
     interpreters = {program, *map(_interpreter_of, named)}
     toolchains = tuple(tools[name] for name in sorted(interpreters & tools.keys()))
-    view, shown = show(named, machine)
+    view, shown = show(named, resolver)
     # Without a sandbox the agent itself may write to a file that is not its code, such as a log.
-    fixed = named if machine.walls() else code
+    fixed = named if resolver.backend() else code
     return Program(command, script, view, toolchains, shown, _digest_of(fixed))
 
 

@@ -12,8 +12,8 @@ from pathlib import Path
 import evaluator
 from evaluator import folders
 from evaluator.errors import InputError
-from evaluator.sandbox import Mount, View
-from evaluator.toolchains import Machine
+from evaluator.sandbox import Mount, SandboxSpec
+from evaluator.toolchains import ToolchainResolver
 
 _PARTS = ("bin", "sbin", "lib", "lib64", "libexec", "include", "share")
 # A sandbox has its own of each of these.
@@ -27,14 +27,16 @@ _OUR_PYTHON = Path(sys.base_prefix).resolve()
 _OUR_PACKAGE = Path(evaluator.__file__).resolve().parent
 
 
-def show(named: list[Path], machine: Machine) -> tuple[View, dict[int, list[Path]]]:
+def show(
+    named: list[Path], resolver: ToolchainResolver
+) -> tuple[SandboxSpec, dict[int, list[Path]]]:
     """The view, and the files in it by size. Raises `InputError`."""
     roots = _outermost([root for path in named for root in _with_environment(path)])
-    walls = machine.walls()
+    backend = resolver.backend()
     for path in (*named, *roots):
-        _check_showable(path, as_stranger=bool(walls and walls.drop_root))
+        _check_showable(path, as_stranger=bool(backend and backend.drop_root))
     shown, histories = _survey(roots)
-    return View(tuple(map(Mount, roots)), hidden=histories), shown
+    return SandboxSpec(tuple(map(Mount, roots)), hidden=histories), shown
 
 
 def is_system(path: Path) -> bool:

@@ -15,7 +15,7 @@ _PRICES = "--param input_cost_per_token=USD and --param output_cost_per_token=US
 
 
 @dataclass(frozen=True)
-class Answer:
+class ModelAnswer:
     completion: dict[str, Any]
     """As OpenAI's API would give it."""
     usage: Usage
@@ -29,12 +29,12 @@ class Model(Protocol):
 
     async def conditions(self) -> dict[str, str]: ...
 
-    async def answer(self, fields: Mapping[str, Any]) -> Answer | None:
+    async def answer(self, fields: Mapping[str, Any]) -> ModelAnswer | None:
         """None if the messages overflow the context. Raises `SolverError`."""
         ...
 
 
-class Meter:
+class UsageMeter:
     """Limits are checked before a call, so the agent can act on every reply that was paid for."""
 
     def __init__(self, limits: AgentOptions) -> None:
@@ -48,14 +48,14 @@ class Meter:
         self._limits = limits
         self._steps = 0
         self._used: list[Usage] = []
-        self._calls: set[asyncio.Task[Answer | None]] = set()
+        self._calls: set[asyncio.Task[ModelAnswer | None]] = set()
         self._lost_until = 0.0
         # Calls side by side would each pass the check before any of them was counted.
         self._turn: AbstractAsyncContextManager[object] = (
             asyncio.Lock() if limits.max_tokens or limits.max_cost else nullcontext()
         )
 
-    async def call(self, model: Model, fields: Mapping[str, Any]) -> Answer | None:
+    async def call(self, model: Model, fields: Mapping[str, Any]) -> ModelAnswer | None:
         """Never returns once the agent is to be stopped: an error would only make it try again."""
         task = asyncio.create_task(self._call(model, fields))
         self._calls.add(task)
@@ -92,7 +92,7 @@ class Meter:
             steps=self._steps,
         )
 
-    async def _call(self, model: Model, fields: Mapping[str, Any]) -> Answer | None:
+    async def _call(self, model: Model, fields: Mapping[str, Any]) -> ModelAnswer | None:
         try:
             async with self._turn:
                 if limit := self._reached():
@@ -109,7 +109,7 @@ class Meter:
             self.abandon()
             return None
 
-    def _count(self, answer: Answer, started: float) -> None:
+    def _count(self, answer: ModelAnswer, started: float) -> None:
         self._used.append(answer.usage)
         self.sent = answer.sent
         # Calls that wait side by side lose the same time only once.

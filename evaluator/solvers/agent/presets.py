@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from evaluator.sandbox import Mount, View
+from evaluator.sandbox import Mount, SandboxSpec
 from evaluator.solvers.agent.program import Program
-from evaluator.toolchains import Machine, run_on_host, shelf
+from evaluator.toolchains import ToolchainResolver, cache, run_on_host
 
 # Not the service's own Python, which may be too new for an agent, or have no pip.
 _PYTHON = ("python=3.12",)
@@ -56,9 +56,9 @@ PRESETS = {
 }
 
 
-def install(preset: Preset, arguments: Sequence[str], machine: Machine) -> Program:
+def install(preset: Preset, arguments: Sequence[str], resolver: ToolchainResolver) -> Program:
     """The user's `arguments` come after ours, so they win."""
-    python, what = machine.packages(_PYTHON), preset.requirements[0]
+    python, what = resolver.packages(_PYTHON), preset.requirements[0]
 
     def make(folder: Path) -> None:
         run_on_host(what, python / "bin/python", "-I", "-m", "venv", folder, cwd=folder, env={})
@@ -66,8 +66,8 @@ def install(preset: Preset, arguments: Sequence[str], machine: Machine) -> Progr
         pip = ("-I", "-m", "pip", "install", "--no-user", "--only-binary=:all:")
         run_on_host(what, folder / "bin/python", *pip, *preset.requirements, cwd=folder, env={})
 
-    folder = shelf.place(what.partition("=")[0], (preset.requirements, shelf.stamp(python)))
-    machine.make(folder, f"Installing {what}", make)
-    view = View((Mount(python), Mount(folder)), env={**_OFFLINE, "AGENT_HOME": str(folder)})
+    folder = cache.cache_dir(what.partition("=")[0], (preset.requirements, cache.build_id(python)))
+    resolver.make(folder, f"Installing {what}", make)
+    view = SandboxSpec((Mount(python), Mount(folder)), env={**_OFFLINE, "AGENT_HOME": str(folder)})
     script = f"set -- {shlex.join(arguments)}\n{preset.script}"
     return Program(shlex.join([what, *arguments]), script, view, always_calls=True)

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from evaluator.sandbox import View
+from evaluator.sandbox import SandboxSpec
 from evaluator.toolchains import Toolchain
 
 
@@ -14,7 +14,7 @@ class Program:
     """For messages and the record."""
     script: str
     """For `sh -c`."""
-    view: View = field(default_factory=View)
+    view: SandboxSpec = field(default_factory=SandboxSpec)
     toolchains: tuple[Toolchain, ...] = ()
     """Those that the agent itself is written for."""
     shown: Mapping[int, list[Path]] = field(default_factory=dict)

@@ -6,11 +6,11 @@ from functools import lru_cache
 from typing import Any
 
 from evaluator.options import ModelOptions
-from evaluator.solvers.agent.metering import Answer
-from evaluator.solvers.agent.wire import SAMPLING
+from evaluator.solvers.agent.metering import ModelAnswer
+from evaluator.solvers.agent.openai_schema import SAMPLING
 from evaluator.solvers.model import ModelSolver
-from evaluator.solvers.model.library import litellm
-from evaluator.solvers.model.reading import read_usage
+from evaluator.solvers.model.litellm_setup import litellm
+from evaluator.solvers.model.response import read_usage
 
 _MESSAGE = ("role", "content", "tool_calls", "reasoning_content", "thinking_blocks")
 
@@ -31,7 +31,7 @@ class Provider:
     async def conditions(self) -> dict[str, str]:
         return await self._solver.conditions()
 
-    async def answer(self, fields: Mapping[str, Any]) -> Answer | None:
+    async def answer(self, fields: Mapping[str, Any]) -> ModelAnswer | None:
         exchange = await self._solver.complete(
             {name: value for name, value in fields.items() if self._passes(name, value)}
         )
@@ -55,7 +55,9 @@ class Provider:
             "usage": response.get("usage"),
         }
         completion = json.loads(self._endpoint.without_key(json.dumps(completion)))
-        return Answer(completion, read_usage(exchange, self._endpoint, self._params), exchange.sent)
+        return ModelAnswer(
+            completion, read_usage(exchange, self._endpoint, self._params), exchange.sent
+        )
 
     def _passes(self, name: str, value: object) -> bool:
         """The user's setting wins, and an agent's habit that the model can't take is left out."""

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from evaluator.exercise import Exercise, Files
-from evaluator.grading.wording import cut
+from evaluator.grading.feedback import truncate_middle
 from evaluator.limits import Limits
-from evaluator.sandbox import Box, LimitExceededError, StoppedError, View
+from evaluator.sandbox import LimitExceededError, Sandbox, SandboxSpec, StoppedError
 from evaluator.solvers.agent.changes import Changes, read_changes
-from evaluator.toolchains import Machine
+from evaluator.toolchains import ToolchainResolver
 from evaluator.verdict import Status
 
 # The solver keeps the time, since only it knows how much of it the provider lost.
@@ -31,12 +31,12 @@ class Task:
     texts: Mapping[str, str]
     """Variable -> the content of the file that it names."""
     script: str
-    view: View
+    view: SandboxSpec
     socket: Path | None
 
 
 @dataclass(frozen=True)
-class Left:
+class AgentResult:
     changes: Changes
     transcript: str
     seconds: float
@@ -48,36 +48,39 @@ class Left:
 class Session:
     """`run` blocks its thread; others may read `seconds` and set `stop`."""
 
-    def __init__(self, machine: Machine, task: Task) -> None:
+    def __init__(self, resolver: ToolchainResolver, task: Task) -> None:
         self.stop = threading.Event()
-        self._machine, self._task = machine, task
-        self._box: Box | None = None
+        self._resolver, self._task = resolver, task
+        self._sandbox: Sandbox | None = None
 
     @property
     def seconds(self) -> float:
         """Not counting the time spent waiting for a core that others held."""
-        return self._box.seconds if self._box else 0.0
+        return self._sandbox.seconds if self._sandbox else 0.0
 
-    def run(self) -> Left:
+    def run(self) -> AgentResult:
         task, code, exceeded = self._task, None, None
-        with self._machine.box(task.view, LIMITS, task.exercise.name, self.stop) as box:
-            self._box = box
-            named = {name: box.aside(f"{name.lower()}.txt") for name in task.texts}
-            launcher, transcript = box.aside("launcher.py"), box.aside("transcript.txt")
-            box.write(task.repo)
-            box.write({named[name]: text for name, text in task.texts.items()})
-            box.write({f"{box.root}/home/{path}": text for path, text in task.home.items()})
-            box.write({launcher: _LAUNCHER.read_bytes()})
+        with self._resolver.sandbox(task.view, LIMITS, task.exercise.name, self.stop) as sandbox:
+            self._sandbox = sandbox
+            named = {name: sandbox.output_path(f"{name.lower()}.txt") for name in task.texts}
+            launcher, transcript = (
+                sandbox.output_path("launcher.py"),
+                sandbox.output_path("transcript.txt"),
+            )
+            sandbox.write(task.repo)
+            sandbox.write({named[name]: text for name, text in task.texts.items()})
+            sandbox.write({f"{sandbox.root}/home/{path}": text for path, text in task.home.items()})
+            sandbox.write({launcher: _LAUNCHER.read_bytes()})
             arguments = (task.socket or "", transcript, task.script)
             try:
-                done = box.run(_PYTHON, "-I", "-S", launcher, *arguments, env=named)
+                done = sandbox.run(_PYTHON, "-I", "-S", launcher, *arguments, env=named)
                 code, output = done.code, done.output
             except LimitExceededError as error:
                 exceeded, output = error.status, error.output
             except StoppedError:
-                output = box.text(transcript)
-            seconds = box.seconds
+                output = sandbox.text(transcript)
+            seconds = sandbox.seconds
             given = {path: data for path, data in task.repo.items() if not path.startswith(".git/")}
-            changes = read_changes(box, task.exercise, task.files, given)
-        text = cut(output, _TRANSCRIPT_CHARACTERS).replace("\0", "")
-        return Left(changes, text, seconds, code, exceeded)
+            changes = read_changes(sandbox, task.exercise, task.files, given)
+        text = truncate_middle(output, _TRANSCRIPT_CHARACTERS).replace("\0", "")
+        return AgentResult(changes, text, seconds, code, exceeded)

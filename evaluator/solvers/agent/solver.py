@@ -9,14 +9,14 @@ from typing import Any
 from evaluator.attempt import Ending, Reply
 from evaluator.errors import SolverError
 from evaluator.options import AgentOptions
-from evaluator.solvers.agent.endpoint import serve
-from evaluator.solvers.agent.metering import Meter, Model
-from evaluator.solvers.agent.outfit import outfit
+from evaluator.solvers.agent.metering import Model, UsageMeter
 from evaluator.solvers.agent.program import Program
-from evaluator.solvers.agent.session import LIMITS, Left, Session
+from evaluator.solvers.agent.proxy import serve
+from evaluator.solvers.agent.session import LIMITS, AgentResult, Session
+from evaluator.solvers.agent.setup import set_up_task
 from evaluator.solvers.solver import SolverRequest
-from evaluator.toolchains import Machine
-from evaluator.toolchains.shelf import gist
+from evaluator.toolchains import ToolchainResolver
+from evaluator.toolchains.host import error_summary
 from evaluator.verdict import Status
 
 _POLL_SECONDS = 0.1
@@ -33,9 +33,13 @@ _SANDBOX_LIMITS = {
 
 class AgentSolver:
     def __init__(
-        self, program: Program, limits: AgentOptions, model: Model | None, machine: Machine
+        self,
+        program: Program,
+        limits: AgentOptions,
+        model: Model | None,
+        resolver: ToolchainResolver,
     ) -> None:
-        self._program, self._limits, self._model, self._machine = program, limits, model, machine
+        self._program, self._limits, self._model, self._resolver = program, limits, model, resolver
 
     @property
     def planned_conditions(self) -> dict[str, str]:
@@ -45,29 +49,31 @@ class AgentSolver:
         return await self._model.conditions() if self._model else {}
 
     async def reply(self, request: SolverRequest) -> Reply:
-        meter = Meter(self._limits)
-        async with serve(self._model, meter) if self._model else nullcontext() as access:
-            task = await outfit(request, self._program, self._machine, access)
-            left = await self._see_through(Session(self._machine, task), meter)
+        meter = UsageMeter(self._limits)
+        async with serve(self._model, meter) if self._model else nullcontext() as credentials:
+            task = await set_up_task(request, self._program, self._resolver, credentials)
+            result = await self._supervise(Session(self._resolver, task), meter)
             await meter.settle()
         if meter.fault:
             raise meter.fault
-        usage = meter.usage(max(0.0, left.seconds - meter.lost_seconds))
-        if not usage.steps and left.changes.files == request.files:
-            self._require_a_start(left)
-        limit = f"its limit of {_SANDBOX_LIMITS[left.exceeded]}" if left.exceeded else meter.limit
-        hint = f"The agent exited with code {left.code}." if left.code else ""
+        usage = meter.usage(max(0.0, result.seconds - meter.lost_seconds))
+        if not usage.steps and result.changes.files == request.files:
+            self._require_a_start(result)
+        limit = (
+            f"its limit of {_SANDBOX_LIMITS[result.exceeded]}" if result.exceeded else meter.limit
+        )
+        hint = f"The agent exited with code {result.code}." if result.code else ""
         return Reply(
-            left.transcript,
+            result.transcript,
             ending=Ending.AGENT_LIMIT if limit else Ending.COMPLETE,
             hint=f"The agent was stopped at {limit}." if limit else hint,
             usage=usage,
             sent={**meter.sent, "agent": self._program.name},
-            files=left.changes.files,
-            dropped=left.changes.dropped,
+            files=result.changes.files,
+            dropped=result.changes.dropped,
         )
 
-    async def _see_through(self, session: Session, meter: Meter) -> Left:
+    async def _supervise(self, session: Session, meter: UsageMeter) -> AgentResult:
         # A thread of its own: the shared pool is small, and this one may wait for half an hour.
         thread = ThreadPoolExecutor(1, "agent")
         running = asyncio.wrap_future(thread.submit(session.run))
@@ -87,7 +93,7 @@ class AgentSolver:
                 await asyncio.shield(running)
         return running.result()
 
-    async def _time(self, session: Session, meter: Meter) -> None:
+    async def _time(self, session: Session, meter: UsageMeter) -> None:
         started, most = time.monotonic(), self._limits.seconds
 
         def is_up() -> bool:
@@ -101,16 +107,16 @@ class AgentSolver:
                 if is_up():
                     return meter.stop(f"its limit of {most:g} s: raise --agent-timeout")
 
-    def _require_a_start(self, left: Left) -> None:
+    def _require_a_start(self, result: AgentResult) -> None:
         """For an agent that called no model and changed nothing: no model can be blamed for it."""
-        missing = left.code in _CANNOT_EXECUTE
+        missing = result.code in _CANNOT_EXECUTE
         crashed = (
-            self._model and left.code is not None and (left.code or self._program.always_calls)
+            self._model and result.code is not None and (result.code or self._program.always_calls)
         )
         if missing or crashed:
             raise SolverError(
-                f"the agent {self._program.name!r} did not start (exit code {left.code}: "
-                f"{gist(left.transcript) or 'no output'}): check the command, and that it "
-                "names every file or folder that it needs from the host",
+                f"the agent {self._program.name!r} did not start (exit code {result.code}: "
+                f"{error_summary(result.transcript) or 'no output'}): check the command, "
+                "and that it names every file or folder that it needs from the host",
                 fatal=missing,
             )

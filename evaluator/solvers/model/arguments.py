@@ -9,7 +9,7 @@ from typing import Any
 from evaluator.errors import InputError
 from evaluator.options import ModelOptions
 from evaluator.solvers.model.endpoint import Endpoint
-from evaluator.solvers.model.library import litellm
+from evaluator.solvers.model.litellm_setup import litellm
 
 PRICES = ("input_cost_per_token", "output_cost_per_token")
 _RESERVED = {

@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 from evaluator.errors import InputError
 from evaluator.options import ModelOptions
 from evaluator.solvers.locality import OLLAMA, SELF_HOSTED, is_local
-from evaluator.solvers.model.library import litellm
+from evaluator.solvers.model.litellm_setup import litellm
 
 # Given no key, litellm would send one of the environment's, whoever it belongs to.
 _NO_KEY = "no-key"

@@ -11,7 +11,7 @@ from itertools import count
 from typing import TypeVar
 
 from evaluator.errors import InputError, SolverError
-from evaluator.solvers.model.faults import Fault, Kind
+from evaluator.solvers.model.errors import Fault, FaultKind
 
 T = TypeVar("T")
 
@@ -22,14 +22,14 @@ _LONGEST_RETRY_AFTER = 600
 _SLOW_FAILURE_SECONDS = 10
 _PAUSE_SECONDS = 60
 _FATAL = {
-    Kind.BAD_KEY: "refused the key ({}): set a valid one (--api-key-env names its variable)",
-    Kind.UNKNOWN_MODEL: "was not found ({}): check --model and --api-base",
-    Kind.NO_QUOTA: "has no quota left ({}): add credit, then resume the run",
+    FaultKind.BAD_KEY: "refused the key ({}): set a valid one (--api-key-env names its variable)",
+    FaultKind.UNKNOWN_MODEL: "was not found ({}): check --model and --api-base",
+    FaultKind.NO_QUOTA: "has no quota left ({}): add credit, then resume the run",
 }
 _FIXES = {
-    Kind.PASSING: "check that the provider is up, then resume the run",
-    Kind.RATE_LIMIT: "resume the run later, or lower --concurrency",
-    Kind.TIMEOUT: "check the provider, or raise --request-timeout",
+    FaultKind.TRANSIENT: "check that the provider is up, then resume the run",
+    FaultKind.RATE_LIMIT: "resume the run later, or lower --concurrency",
+    FaultKind.TIMEOUT: "check the provider, or raise --request-timeout",
 }
 
 
@@ -62,12 +62,12 @@ class Retrier:
             took = time.monotonic() - started
             failing += took
             # A provider that answers our other calls is only asking this one to wait its turn.
-            if fault.kind is not Kind.RATE_LIMIT or seen == self._replies:
-                used += _TRIES_FOR_A_TIMEOUT if fault.kind is Kind.TIMEOUT else 1
+            if fault.kind is not FaultKind.RATE_LIMIT or seen == self._replies:
+                used += _TRIES_FOR_A_TIMEOUT if fault.kind is FaultKind.TIMEOUT else 1
             seen = self._replies
             if self._given_up or used >= _TRIES or (tried and failing > _MOST_SECONDS_FAILING):
                 raise self._give_up(fault, took, alone=first_seen != self._replies)
-            longest = 60 if fault.kind is Kind.RATE_LIMIT else 8
+            longest = 60 if fault.kind is FaultKind.RATE_LIMIT else 8
             backoff = self._unit * min(2 ** min(tried, 9) / 2, longest) * random.uniform(0.5, 1)
             await asyncio.sleep(fault.retry_after + backoff)
         self._replies += 1
@@ -81,7 +81,7 @@ class Retrier:
             # Before any reply the options are the likely cause, and every trial has the same.
             raise SolverError(
                 f"{self._model} refused the request ({fault}): check the model's options",
-                fatal=fault.kind is Kind.REFUSED and not self._replies,
+                fatal=fault.kind is FaultKind.REFUSED and not self._replies,
             )
         if fault.retry_after > _LONGEST_RETRY_AFTER:
             wait = f"asks us to wait {fault.retry_after:.0f} s ({fault})"
@@ -92,7 +92,9 @@ class Retrier:
         if not alone:
             self._given_up += 1
         # Later calls get one try each. Where even that is slow, they get none for a while.
-        if self._given_up >= 3 and (fault.kind is Kind.TIMEOUT or took > _SLOW_FAILURE_SECONDS):
+        if self._given_up >= 3 and (
+            fault.kind is FaultKind.TIMEOUT or took > _SLOW_FAILURE_SECONDS
+        ):
             self._paused_until = time.monotonic() + _PAUSE_SECONDS
         return SolverError(self._last_error)
 

@@ -11,10 +11,10 @@ from evaluator.attempt import Ending, Reply
 from evaluator.options import ModelOptions
 from evaluator.solvers.model.arguments import build_arguments
 from evaluator.solvers.model.endpoint import find_endpoint
-from evaluator.solvers.model.exchange import Exchange, send
-from evaluator.solvers.model.faults import Fault, Kind
-from evaluator.solvers.model.props import server_conditions
-from evaluator.solvers.model.reading import HINTS, read_reply
+from evaluator.solvers.model.errors import Fault, FaultKind
+from evaluator.solvers.model.llama_cpp import server_conditions
+from evaluator.solvers.model.request import Exchange, send
+from evaluator.solvers.model.response import HINTS, read_reply
 from evaluator.solvers.model.retrying import Retrier
 from evaluator.solvers.solver import SolverRequest
 
@@ -67,9 +67,9 @@ class ModelSolver:
         try:
             return await send(self.endpoint, {**limit, **arguments}, self._timeout)
         except Fault as fault:
-            refused = fault.kind in (Kind.CONTEXT_OVERFLOW, Kind.REFUSED)
+            refused = fault.kind in (FaultKind.CONTEXT_OVERFLOW, FaultKind.REFUSED)
             if not (limit and refused and _ABOUT_THE_LIMIT.search(str(fault))):
-                if fault.kind is Kind.CONTEXT_OVERFLOW:
+                if fault.kind is FaultKind.CONTEXT_OVERFLOW:
                     return None
                 raise
         # It was our limit that didn't fit, so this server has a lower one of its own.

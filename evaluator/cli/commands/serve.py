@@ -1,0 +1,55 @@
+"""`evaluator serve`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from evaluator.cli import flags
+from evaluator.cli.flags import flag
+
+_LISTEN = (
+    "The default is 127.0.0.1:50051. Port 0 picks a free one. "
+    "Any address but loopback needs EVALUATOR_TOKEN and TLS."
+)
+
+
+def serve(
+    listen: Annotated[str | None, flag("--listen", "HOST:PORT", _LISTEN)] = None,
+    config: Annotated[
+        Path | None, flag("--config", "FILE", "Lists the models and suites that callers may use.")
+    ] = None,
+    tls_cert: Annotated[Path | None, flag("--tls-cert", "FILE", "A PEM certificate.")] = None,
+    tls_key: Annotated[Path | None, flag("--tls-key", "FILE", "Its private key.")] = None,
+    behind_proxy: Annotated[
+        bool, flag("--behind-proxy", None, "Do without TLS, since a proxy in front has it.")
+    ] = False,
+    jobs: flags.Jobs = None,
+    ray: flags.Ray = None,
+    no_sandbox: flags.NoSandbox = False,
+) -> None:
+    """Start the gRPC service. It goes on with the runs that an earlier one left."""
+    from evaluator.config import Config, load_config
+    from evaluator.runs.execution import GRACE_SECONDS
+    from evaluator.service import daemon
+    from evaluator.service.access import permissive
+    from evaluator.service.listener import listen_config
+    from evaluator.service.server import ServerOptions
+
+    rules = Config() if config is None else load_config(config)
+    given = {"listen": listen, "tls_cert": tls_cert, "tls_key": tls_key}
+    chosen = {name: value for name, value in given.items() if value is not None}
+    behind_proxy |= rules.server.behind_proxy
+    listener = listen_config(
+        rules.server.model_copy(update={**chosen, "behind_proxy": behind_proxy})
+    )
+    if config is None and not (listener.token or listener.tls):
+        # Only loopback gets this far: one person, on their own machine.
+        rules = permissive(commands=no_sandbox)
+    settings = ServerOptions(
+        jobs=rules.jobs if jobs is None else jobs,
+        sandboxed=not no_sandbox,
+        ray=ray,
+        config=rules,
+        adopts_runs=True,
+        grace=GRACE_SECONDS,
+    )
+    daemon.serve(listener, settings, lambda address: print(f"Listening on {address}", flush=True))

@@ -1,0 +1,139 @@
+"""The files while a reply is being applied, with the repairs and failures so far."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from itertools import accumulate
+
+from evaluator.edits.document import Document
+from evaluator.edits.paths import require_safe, shown
+from evaluator.edits.result import EditFault, EditRules, Refusal, Repair
+
+_FAILURES_SHOWN = 3
+_FREE_STEPS = 1_000_000
+_STEPS_PER_CHARACTER = 4
+
+
+class Abandoned(Exception):
+    """The rest of the reply can't change the result."""
+
+
+class EditState:
+    def __init__(self, files: Mapping[str, str], rules: EditRules, reply_size: int) -> None:
+        self.rules = rules
+        self.editable = [path for path in files if self.may_write(path)]
+        """As the model was given them."""
+        self.began_empty = not any(files[path].strip() for path in self.editable)
+        self.has_fences = any("```" in text for text in files.values())
+        self.repairs: dict[Repair, None] = {}
+        self.edits = 0
+        self.faults: list[EditFault] = []
+        self.errors: list[str] = []
+        self._files: dict[str, str | Document] = {}
+        self._folders: Counter[str] = Counter()
+        self._given: defaultdict[str, list[str]] = defaultdict(list)
+        for path, text in files.items():
+            self._put(path, text)
+            self._given[path.rpartition("/")[2]].append(path)
+        size = reply_size + sum(map(len, files.values()))
+        self._steps = _FREE_STEPS + _STEPS_PER_CHARACTER * size
+
+    def __contains__(self, path: str) -> bool:
+        return path in self._files
+
+    def files(self) -> dict[str, str]:
+        return {p: f if isinstance(f, str) else f.text() for p, f in self._files.items()}
+
+    def repair(self, repair: Repair) -> None:
+        self.repairs[repair] = None
+
+    def spend(self, steps: int) -> None:
+        """Keeps the time linear: a reply could otherwise write a huge file and search it often."""
+        self._steps -= steps
+        if self._steps < 0:
+            raise Refusal(
+                EditFault.TOO_COMPLEX, "the reply needs too much searching. Send fewer edits."
+            )
+
+    @contextmanager
+    def edit(self, label: str) -> Iterator[None]:
+        """One block or hunk. Its body must raise any `Refusal` before it changes a file."""
+        self.edits += 1
+        try:
+            yield
+        except Refusal as refusal:
+            self.faults.append(refusal.fault)
+            if len(self.errors) < _FAILURES_SHOWN:
+                self.errors.append(f"{label} failed: {refusal}\n{refusal.detail()}".rstrip())
+            if not self.rules.lenient or refusal.fault is EditFault.TOO_COMPLEX:
+                raise Abandoned from None
+
+    def refuse(self, label: str, fault: EditFault, why: str) -> None:
+        with self.edit(label):
+            raise Refusal(fault, why)
+
+    def refuse_if_truncated(self) -> None:
+        if self.rules.truncated and self.edits:
+            why = "it was cut off at the token limit, so edits may be missing. Be more brief."
+            self.refuse("The reply", EditFault.CUT_OFF, why)
+
+    def may_write(self, path: str) -> bool:
+        return self.rules.may_write is None or self.rules.may_write(path)
+
+    def require_writable(self, path: str) -> None:
+        require_safe(path)
+        if not self.may_write(path):
+            why = f"`{shown(path)}` may not be changed or created. {self.choices()}"
+            raise Refusal(EditFault.NOT_EDITABLE, why)
+        if self._folders[path] or any(folder in self for folder in _folders_of(path)):
+            why = f"`{shown(path)}` would make one path both a file and a folder."
+            raise Refusal(EditFault.BAD_PATH, why)
+
+    def choices(self) -> str:
+        names = ", ".join(self.editable[:20]) + ", …" * (len(self.editable) > 20)
+        return f"The editable files are: {names or 'none'}."
+
+    def ending_in(self, name: str) -> list[str]:
+        """The given files whose path is this name or ends with it."""
+        paths = self._given.get(name.rpartition("/")[2], [])
+        return [p for p in paths if f"/{p}".endswith(f"/{name}") and p in self]
+
+    def open(self, path: str) -> Document:
+        self.require_writable(path)
+        if path not in self:
+            why = f"there is no file `{shown(path)}`. {self.choices()}"
+            raise Refusal(EditFault.NO_SUCH_FILE, why)
+        file = self._files[path]
+        if isinstance(file, str):
+            file = self._files[path] = Document(file)
+        return file
+
+    def create(self, path: str) -> Document:
+        """Opens a file, which is made empty if it doesn't exist."""
+        self.require_writable(path)
+        if path not in self:
+            self._put(path, "")
+        return self.open(path)
+
+    def delete(self, path: str) -> None:
+        self.open(path)
+        del self._files[path]
+        self._folders.subtract(_folders_of(path))
+
+    def move(self, source: str, target: str) -> None:
+        document = self.open(source)
+        if target == source:
+            return
+        self.require_writable(target)
+        if target in self:
+            raise Refusal(EditFault.BAD_PATH, f"`{shown(target)}` exists already.")
+        self.delete(source)
+        self._put(target, document)
+
+    def _put(self, path: str, file: str | Document) -> None:
+        self._files[path] = file
+        self._folders.update(_folders_of(path))
+
+
+def _folders_of(path: str) -> Iterator[str]:
+    return accumulate(path.split("/")[:-1], "{}/{}".format)

@@ -1,0 +1,78 @@
+"""Turns test output into text that is the same for the same failure, and into feedback."""
+
+import re
+from collections.abc import Mapping, Sequence
+
+from evaluator.grading.jobs import RawResult
+from evaluator.limits import Limits
+from evaluator.verdict import Case, CaseOutcome, Status
+
+FEEDBACK_CHARACTERS = 6_000
+
+_NOISE = [
+    (re.compile(pattern, re.MULTILINE), replacement)
+    for pattern, replacement in (
+        (r"\x1b\[[0-9;?]*[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f]", ""),
+        # Timings, as pytest, cargo and go print them.
+        (r"(; finished)? in \d+\.\d+s( \([\d:]+\))?(?= *=*$)|(?: \(|\t)\d+\.\d+s\)?$", ""),
+        # Addresses, identity hashes, and the ids of threads and temporary files.
+        (r"\b0x0*(?:[57][0-9a-f]{11}|c0[0-9a-f]{8}|[0-9a-f]{2,3}[0-9a-f]{9})\b", "0x…"),
+        (r"^([\w./*()\[\]-]+)\((?=[^()\n]*0x)[{}\w?,.… ]*\)$", r"\1(…)"),
+        (r"(?<=[\w;])@[0-9a-f]{6,8}\b", "@…"),
+        (r"(?<=') \(\d+\)(?= (?:panicked|has overflowed))", ""),
+        (r"\b(goroutine|go-build|rustc|MagicMock id=')( ?)\d+", r"\1\2…"),
+        (r"\b(?:rustc|cc)[A-Za-z0-9]{6}(?=/symbols|\.)", "…"),
+    )
+]
+_LIMITS = {
+    Status.TIMEOUT: "did not finish in time. Look for an endless loop or a slow algorithm",
+    Status.MEMORY_LIMIT: "ran out of memory",
+    Status.OUTPUT_LIMIT: "printed more than {0.output_mb} MB",
+    Status.PROCESS_LIMIT: "started more than {0.processes} processes and threads",
+    Status.DISK_LIMIT: "wrote more than {0.disk_mb} MB of files",
+}
+
+
+def normalize_output(text: str, paths: Mapping[str, str], budget: int) -> str:
+    text = truncate_middle(text, 4 * budget)
+    for path, short in paths.items():
+        text = text.replace(path, short)
+    for pattern, replacement in _NOISE:
+        text = pattern.sub(replacement, text)
+    return truncate_middle(text.strip("\n").rstrip(), budget)
+
+
+def truncate_middle(text: str, budget: int) -> str:
+    """Keeps the head, where the first error is, and the tail, where the summary is."""
+    if len(text) <= budget:
+        return text
+    gap = "\n[… cut …]\n"
+    tail = budget // 3
+    return text[: budget - tail - len(gap)] + gap + text[-tail:]
+
+
+def feedback(
+    status: Status, cases: Sequence[Case], others: Sequence[Case], result: RawResult, limits: Limits
+) -> str:
+    if status is Status.PASSED:
+        return ""
+    # What was printed before a limit struck depends on timing, so none of it is passed on.
+    if status in _LIMITS:
+        return f"The tests were stopped: they {_LIMITS[status].format(limits)}."
+    if status is Status.COMPILE_ERROR:
+        return truncate_middle(
+            f"The code does not compile or load:\n\n{result.output}", FEEDBACK_CHARACTERS
+        )
+    wrong = [c for c in cases if c.outcome in (CaseOutcome.FAILED, CaseOutcome.SKIPPED)]
+    missing = sum(case.outcome is CaseOutcome.MISSING for case in cases)
+    passed = len(cases) - len(wrong) - missing
+    parts = [f"{passed} of {len(cases)} tests passed."]
+    explained = [case for case in (*wrong, *others) if case.message or case.outcome != "failed"]
+    parts += [f"{case.outcome.upper()}: {case.name}\n{case.message}".strip() for case in explained]
+    if missing:
+        parts.append(
+            f"{missing} of the tests never reported; the exit code was {result.exit_code}."
+        )
+    if missing or not explained:
+        parts.append(result.output)
+    return truncate_middle("\n\n".join(filter(None, parts)), FEEDBACK_CHARACTERS)

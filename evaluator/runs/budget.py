@@ -1,0 +1,69 @@
+"""Holds a run's model calls to its concurrency and its budget."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from evaluator.attempt import Reply
+from evaluator.solvers import Solver, SolverRequest
+from evaluator.store import State, Stop, StopCause
+
+
+class Halted(Exception):
+    """The run is stopping, so this trial stays unfinished."""
+
+
+class CallLimiter:
+    """A solver that counts its cost, and admits no call once the run has a reason to stop."""
+
+    def __init__(
+        self, solver: Solver, slots: asyncio.Semaphore, max_cost: float | None, spent: float
+    ) -> None:
+        self.stop: Stop | None = None
+        self.calls_in_flight = 0
+        self._solver = solver
+        self._slots = slots
+        self._max_cost = max_cost
+        self._spent = spent
+        self._unpriced = False
+
+    @asynccontextmanager
+    async def admit(self) -> AsyncIterator[None]:
+        """A call is in flight until its reply is stored, which bounds what a kill can lose."""
+        async with self._slots:
+            self.stop = self.stop or self._over_budget()
+            if self.stop:
+                raise Halted
+            self.calls_in_flight += 1
+            try:
+                yield
+            finally:
+                self.calls_in_flight -= 1
+
+    async def reply(self, request: SolverRequest) -> Reply:
+        reply = await self._solver.reply(request)
+        self._spent += reply.usage.cost or 0
+        self._unpriced |= reply.usage.cost is None and bool(reply.text or reply.reasoning)
+        return reply
+
+    def _over_budget(self) -> Stop | None:
+        if self._max_cost is None:
+            return None
+        if self._spent >= self._max_cost:
+            reason = budget_message(self._spent, self._max_cost)
+        elif self._unpriced:
+            reason = (
+                "The model's price is not known, so --max-cost cannot be kept. "
+                "Resume with --max-cost inf, or start anew with --param input_cost_per_token=USD "
+                "and --param output_cost_per_token=USD."
+            )
+        else:
+            return None
+        return Stop(State.INTERRUPTED, StopCause.MAX_COST, reason)
+
+
+def budget_message(spent: float, max_cost: float) -> str:
+    return (
+        f"The run has cost ${spent:.4g}, which reaches its limit of ${max_cost:g}. "
+        "Resume with a higher --max-cost."
+    )

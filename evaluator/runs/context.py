@@ -1,0 +1,18 @@
+"""What all the runs of a service share."""
+
+from dataclasses import dataclass
+
+from evaluator.grading import Grader
+from evaluator.runs.progress import ProgressFeed
+from evaluator.store import Store
+
+
+@dataclass(frozen=True)
+class ServiceContext:
+    """What all the runs of a service share."""
+
+    store: Store
+    grader: Grader
+    notices: ProgressFeed
+    sandboxed: bool = True
+    """Whether agents run in a sandbox."""

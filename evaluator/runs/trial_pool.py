@@ -1,0 +1,136 @@
+"""A fixed number of workers that take a run's unfinished trials from the store, page by page."""
+
+import asyncio
+from collections import defaultdict, deque
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+
+from evaluator.analysis.results import TrialRecord
+from evaluator.attempt import Attempt, Outcome
+from evaluator.errors import BrokenExerciseError, EvaluatorError, SolverError
+from evaluator.exercise import Exercise, Files
+from evaluator.runs.budget import CallLimiter, Halted
+from evaluator.runs.checks import require_gradable
+from evaluator.runs.context import ServiceContext
+from evaluator.runs.full_disk import retry_on_disk_full
+from evaluator.runs.plan import Plan
+from evaluator.store import Run
+from evaluator.store.trials import Key, TrialFilter, key_of
+from evaluator.trial import Trial, run_trial
+from evaluator.verdict import Validation, Verdict
+
+_PAGE = 200
+
+
+class TrialPool:
+    def __init__(
+        self,
+        run: Run,
+        plan: Plan,
+        limiter: CallLimiter,
+        services: ServiceContext,
+        fail: Callable[[Exception], None],
+    ) -> None:
+        """`fail` is told of a fault that would hit every trial alike."""
+        self._run = run
+        self._plan = plan
+        self._limiter = limiter
+        self._services = services
+        self._fail = fail
+        self._grading = plan.grading(run.id)
+        pace = plan.spec.pace
+        # Twice the slots, so that there is always a trial waiting for each kind of slot.
+        self._count = min(2 * (pace.concurrency + services.grader.slots), run.summary.trials)
+        self._test_slots = asyncio.Semaphore(pace.jobs or self._count)
+        self._waiting: deque[TrialRecord] = deque()
+        self._taken: Key | None = None
+        self._taking = asyncio.Lock()
+        self._checks: dict[str, Validation] = {}
+        self._checking: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+
+    async def run(self) -> None:
+        async with asyncio.TaskGroup() as group:
+            for _ in range(self._count):
+                group.create_task(self._work())
+
+    async def _work(self) -> None:
+        try:
+            while not self._limiter.stop and (record := await self._take()):
+                await self._process(record)
+        except Halted:
+            pass
+        except Exception as error:
+            # Raising would cancel the other workers, whose calls in flight are paid for.
+            self._fail(error)
+
+    async def _take(self) -> TrialRecord | None:
+        async with self._taking:
+            if not self._waiting:
+                wanted = TrialFilter(unfinished=True)
+                self._waiting += await self._services.store.trials.page(
+                    self._run.id, wanted, self._taken, _PAGE
+                )
+            if not self._waiting:
+                return None
+            self._taken = key_of(self._waiting[0])
+            return self._waiting.popleft()
+
+    async def _process(self, record: TrialRecord) -> None:
+        notices, exercise = self._services.notices, self._plan.exercises[record.exercise]
+        try:
+            check = await retry_on_disk_full(partial(self._check, exercise), notices)
+            require_gradable(check)
+            record = replace(
+                record,
+                stub_passes=check.stub_passes,
+                tests_total=check.tests_total,
+                note=check.detail,
+            )
+            record = await retry_on_disk_full(partial(self._run_trial, exercise, record), notices)
+        except EvaluatorError as error:
+            record = replace(record, outcome=Outcome.ERROR, error=str(error))
+            if _hits_every_trial(error):
+                self._fail(error)
+        await retry_on_disk_full(
+            partial(self._services.store.trials.end, self._run, record), notices
+        )
+
+    async def _check(self, exercise: Exercise) -> Validation:
+        """Once for each exercise, before any token is spent on it."""
+        async with self._checking[exercise.id]:
+            if exercise.id not in self._checks:
+                async with self._test_slots:
+                    if self._limiter.stop:
+                        raise Halted
+                    check = await self._services.grader.validate(exercise, self._grading)
+                self._checks[exercise.id] = check
+            return self._checks[exercise.id]
+
+    async def _run_trial(self, exercise: Exercise, record: TrialRecord) -> TrialRecord:
+        trials, spec = self._services.store.trials, self._plan.spec
+        options = replace(self._grading, as_reference=spec.baseline == "reference")
+
+        async def grade(files: Files) -> Verdict:
+            async with self._test_slots:
+                return await self._services.grader.grade(exercise, files, options)
+
+        async def keep(attempt: Attempt) -> None:
+            write = partial(trials.record, self._run, record, attempt)
+            await retry_on_disk_full(write, self._services.notices)
+
+        _, stored = await trials.get(self._run.id, key_of(record))
+        trial = Trial(
+            exercise, record.sample, spec.trial, self._limiter, grade, keep, self._limiter.admit
+        )
+        result = await run_trial(trial, stored)
+        original = self._plan.original
+        caveat = await original.caveat(exercise, record.sample, spec.trial) if original else ""
+        note = " ".join(part for part in (record.note, result.note, caveat) if part)
+        return replace(record, outcome=result.outcome, note=note)
+
+
+def _hits_every_trial(error: EvaluatorError) -> bool:
+    if isinstance(error, SolverError):
+        return error.fatal
+    return not isinstance(error, BrokenExerciseError)

@@ -1,0 +1,79 @@
+"""A sandbox's files, reached from outside. What is in there is not trusted: no link is followed."""
+
+import os
+import stat
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import PurePosixPath
+
+_FOLDER = os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW
+
+
+class SandboxFiles:
+    def __init__(self, folder: str, owner: int | None) -> None:
+        # The descriptor keeps a tmpfs readable after its sandbox has died.
+        self._root = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
+        self._owner = owner
+
+    def close(self) -> None:
+        os.close(self._root)
+
+    def is_full(self) -> bool:
+        return os.fstatvfs(self._root).f_bavail == 0
+
+    def make_folder(self, path: str) -> None:
+        with self._folder(PurePosixPath(path), create=True):
+            pass
+
+    def write(self, path: str, content: bytes) -> None:
+        target = PurePosixPath(path)
+        flags = os.O_WRONLY | os.O_CREAT | os.O_TRUNC | os.O_NOFOLLOW | os.O_NONBLOCK
+        mode = 0o755 if content.startswith(b"#!") else 0o644
+        with self._folder(target.parent, create=True) as folder:
+            descriptor = os.open(target.name, flags, mode, dir_fd=folder)
+        with os.fdopen(descriptor, "wb") as file:
+            self._hand_over(descriptor)
+            file.write(content)
+
+    def read(self, path: str, most: int) -> bytes | None:
+        """Up to `most` bytes, or None if that is not a regular file."""
+        target = PurePosixPath(path)
+        flags = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK
+        with suppress(OSError), self._folder(target.parent) as folder:
+            descriptor = os.open(target.name, flags, dir_fd=folder)
+            try:
+                status = os.fstat(descriptor)
+                if stat.S_ISREG(status.st_mode):
+                    return os.read(descriptor, min(most, status.st_size))
+            finally:
+                os.close(descriptor)
+        return None
+
+    def files(self, path: str) -> list[str]:
+        """The paths below a folder, relative to it."""
+        with suppress(OSError, RecursionError), self._folder(PurePosixPath(path)) as folder:
+            walk = os.fwalk(dir_fd=folder)
+            return sorted(str(PurePosixPath(top, n)) for top, _, names, _ in walk for n in names)
+        return []
+
+    @contextmanager
+    def _folder(self, path: PurePosixPath, create: bool = False) -> Iterator[int]:
+        if path.is_absolute() or ".." in path.parts:
+            raise PermissionError(f"{path} is outside the sandbox")
+        current = os.dup(self._root)
+        try:
+            for part in path.parts:
+                if create:
+                    with suppress(FileExistsError):
+                        os.mkdir(part, 0o755, dir_fd=current)
+                parent, current = current, os.open(part, _FOLDER, dir_fd=current)
+                os.close(parent)
+                if create:
+                    self._hand_over(current)
+            yield current
+        finally:
+            os.close(current)
+
+    def _hand_over(self, descriptor: int) -> None:
+        if self._owner is not None:
+            os.fchown(descriptor, self._owner, self._owner)

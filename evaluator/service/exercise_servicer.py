@@ -1,0 +1,174 @@
+"""The calls about suites and exercises, for callers that bring their own model."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import aclosing
+from dataclasses import replace
+
+from evaluator_client import v1
+
+from evaluator.edits import EditRules, apply_reply
+from evaluator.errors import EvaluatorError
+from evaluator.exercise import Exercise
+from evaluator.options import GradeOptions, TrialOptions
+from evaluator.runs.checks import check_count, check_format, check_grading
+from evaluator.runs.context import ServiceContext
+from evaluator.runs.grade_reply import Submission, grade_reply
+from evaluator.runs.plan import selected
+from evaluator.runs.suite_cache import SuiteCache
+from evaluator.runs.validation import validate
+from evaluator.service.access import AccessPolicy
+from evaluator.service.convert import from_message, printable, to_message
+from evaluator.service.errors import Context, map_errors
+from evaluator.service.paging import Page
+from evaluator.solvers.prompting import edit_format_of, first_prompt
+from evaluator.store import Selection
+from evaluator.suites import Suite, load_suite
+from evaluator.uploads import resolve
+from evaluator.verdict import Validation
+
+
+class ExerciseServicer:
+    access: AccessPolicy
+    services: ServiceContext
+    suite_cache: SuiteCache
+
+    async def ListSuites(
+        self, request: v1.ListSuitesRequest, context: Context
+    ) -> v1.ListSuitesResponse:
+        async with map_errors(context, request):
+            page = Page(request)
+            sources = self.access.suites
+            names, token = page.cut(sorted(n for n in sources if n > (page.after or "")), str)
+            suites = [await self.suite_cache.suite(sources[name]) for name in names]
+            return v1.ListSuitesResponse(
+                suites=map(_suite_message, names, suites), next_page_token=token
+            )
+
+    async def ListExercises(
+        self, request: v1.ListExercisesRequest, context: Context
+    ) -> v1.ListExercisesResponse:
+        async with map_errors(context, request):
+            page, selection = Page(request), from_message(Selection, request.selection)
+            suite = await self.suite_cache.suite(self._source(selection.suite))
+            found = [each for each in selected(suite, selection) if each.id > (page.after or "")]
+            exercises, token = page.cut(found, lambda exercise: exercise.id)
+            messages = await asyncio.to_thread(lambda: [_listed(each) for each in exercises])
+            return v1.ListExercisesResponse(exercises=messages, next_page_token=token)
+
+    async def GetExercise(self, request: v1.GetExerciseRequest, context: Context) -> v1.Exercise:
+        async with map_errors(context, request):
+            exercise, options = await self._exercise(request)
+            return to_message(
+                v1.Exercise,
+                exercise,
+                files=exercise.stub,
+                edit_format=edit_format_of(exercise, options),
+                prompt=first_prompt(exercise, options),
+            )
+
+    async def ValidateExercises(
+        self, request: v1.ValidateExercisesRequest, context: Context
+    ) -> AsyncIterator[v1.ValidateExercisesResponse]:
+        async with map_errors(context, request):
+            selection = from_message(Selection, request.selection)
+            source = self._source(selection.suite)
+            options = self._grading(source, request.grading)
+            repeat = request.repeat if request.HasField("repeat") else 1
+            check_count(repeat, "repeat", 1000)
+            exercises = selected(await asyncio.to_thread(load_suite, source), selection)
+            async with aclosing(validate(self.services, exercises, options, repeat)) as events:
+                async for event in events:
+                    response = v1.ValidateExercisesResponse(total=len(exercises))
+                    if isinstance(event, Validation):
+                        response.validation.CopyFrom(to_message(v1.Validation, event))
+                    else:
+                        response.notice.CopyFrom(to_message(v1.Notice, event))
+                    yield response
+
+    async def ApplyEdit(self, request: v1.ApplyEditRequest, context: Context) -> v1.Edit:
+        async with map_errors(context, request):
+            edit_format, rules = request.edit_format or "diff", EditRules(strict=request.strict)
+            check_format(edit_format)
+            files = dict(request.files)
+            result = await asyncio.to_thread(apply_reply, files, request.reply, edit_format, rules)
+            return to_message(v1.Edit, result, diff=None)
+
+    async def GradeReply(
+        self, request: v1.GradeReplyRequest, context: Context
+    ) -> v1.GradeReplyResponse:
+        async with map_errors(context, request):
+            return await self._grade(request, context.peer())
+
+    async def GradeReplies(
+        self, requests: AsyncIterator[v1.GradeReplyRequest], context: Context
+    ) -> AsyncIterator[v1.GradeReplyResponse]:
+        room = asyncio.Semaphore(4 * self.services.grader.slots)
+        answers: asyncio.Queue[asyncio.Task[v1.GradeReplyResponse] | None] = asyncio.Queue()
+        peer = context.peer()
+
+        async def answer(request: v1.GradeReplyRequest) -> v1.GradeReplyResponse:
+            try:
+                return await self._grade(request, peer)
+            except EvaluatorError as error:
+                return v1.GradeReplyResponse(tag=request.tag, error=printable(str(error)))
+
+        async def read() -> None:
+            async for request in requests:
+                await room.acquire()
+                answers.put_nowait(asyncio.create_task(answer(request)))
+
+        reader = asyncio.create_task(read())
+        reader.add_done_callback(lambda _: answers.put_nowait(None))
+        try:
+            async with map_errors(context):
+                while task := await answers.get():
+                    yield await task
+                    room.release()
+                reader.result()
+        finally:
+            reader.cancel()
+            while not answers.empty():
+                if task := answers.get_nowait():
+                    task.cancel()
+
+    async def _grade(self, request: v1.GradeReplyRequest, caller: str) -> v1.GradeReplyResponse:
+        self.access.check_own_code("reply")
+        grading = self._grading(self._source(request.suite), request.grading)
+        exercise, options = await self._exercise(request)
+        submission = Submission(
+            exercise,
+            dict(request.files) or exercise.stub,
+            request.reply,
+            replace(options, strict=request.strict),
+            replace(grading, queue=caller),
+        )
+        graded = await grade_reply(self.services, submission)
+        return to_message(v1.GradeReplyResponse, graded, tag=request.tag, error=None)
+
+    async def _exercise(
+        self, request: v1.GetExerciseRequest | v1.GradeReplyRequest
+    ) -> tuple[Exercise, TrialOptions]:
+        options = TrialOptions(edit_format=request.edit_format or None)
+        check_format(options.edit_format)
+        return await self.suite_cache.exercise(
+            self._source(request.suite), request.exercise
+        ), options
+
+    def _source(self, asked: str) -> str:
+        return resolve(self.access.suite(asked or Selection.suite))
+
+    def _grading(self, source: str, message: v1.GradeOptions) -> GradeOptions:
+        options = from_message(GradeOptions, message)
+        check_grading(options)
+        return self.access.grading(source, options)
+
+
+def _suite_message(name: str, suite: Suite) -> v1.Suite:
+    languages = sorted({exercise.language for exercise in suite.exercises})
+    return v1.Suite(name=name, exercise_count=len(suite.exercises), languages=languages)
+
+
+def _listed(exercise: Exercise) -> v1.Exercise:
+    unset = dict.fromkeys(("instructions", "files", "edit_format", "prompt"))
+    return to_message(v1.Exercise, exercise, **unset)

@@ -1,0 +1,43 @@
+"""The service inside a command's own process, on a socket that only this user can reach."""
+
+import asyncio
+import tempfile
+import threading
+from collections.abc import Iterator
+from concurrent.futures import Future
+from contextlib import contextmanager
+
+from evaluator.service.listener import ListenConfig
+from evaluator.service.server import ServerOptions, run_server
+
+_LONGEST_FOLDER = 64
+"""A socket's whole path must fit in about 100 bytes."""
+
+
+@contextmanager
+def local_service(options: ServerOptions) -> Iterator[str]:
+    """Gives the address. The service has a thread of its own, so the caller may block."""
+    started: Future[None] = Future()
+    stop: Future[None] = Future()
+
+    async def serve(address: str) -> None:
+        try:
+            async with run_server(ListenConfig(address), options):
+                started.set_result(None)
+                await asyncio.wrap_future(stop)
+        except Exception as error:
+            if started.done():
+                raise
+            started.set_exception(error)
+
+    parent = None if len(tempfile.gettempdir().encode()) <= _LONGEST_FOLDER else "/tmp"
+    with tempfile.TemporaryDirectory(prefix="evaluator-", dir=parent) as folder:
+        address = f"unix:{folder}/socket"
+        thread = threading.Thread(target=asyncio.run, args=(serve(address),), daemon=True)
+        thread.start()
+        try:
+            started.result()
+            yield address
+        finally:
+            stop.set_result(None)
+            thread.join()

@@ -1,0 +1,89 @@
+"""What an agent is given for an attempt: the repo, the prompt, the toolchain, and no answer."""
+
+import asyncio
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from evaluator.errors import BrokenExerciseError, SolverError
+from evaluator.exercise import Exercise
+from evaluator.languages import RUNNERS, python
+from evaluator.sandbox import Mount, SandboxSpec
+from evaluator.solvers.agent.program import Program
+from evaluator.solvers.agent.proxy import ProxyCredentials
+from evaluator.solvers.agent.session import Task
+from evaluator.solvers.prompting import agent_prompt
+from evaluator.solvers.solver import SolverRequest
+from evaluator.toolchains import BuildEnvironment, ToolchainResolver
+from evaluator.workspace import Workspace
+
+# A shorter file may equal a hidden one by chance.
+_TELLING_BYTES = 32
+_GIT_CONFIG = "[user]\nname = agent\nemail = agent@localhost\n[core]\nfileMode = false\n"
+
+
+async def set_up_task(
+    request: SolverRequest,
+    program: Program,
+    resolver: ToolchainResolver,
+    credentials: ProxyCredentials | None,
+) -> Task:
+    exercise, earlier = request.exercise, request.earlier
+    view, home = await asyncio.to_thread(_equip, exercise, program, resolver)
+    async with Workspace(exercise, earlier) as workspace:
+        repo = await asyncio.to_thread(workspace.export)
+    texts = {
+        "EVALUATOR_PROMPT_FILE": agent_prompt(request)[0].content,
+        "EVALUATOR_FEEDBACK_FILE": earlier[-1].feedback if earlier else "",
+        "EVALUATOR_EDITABLE_FILE": "".join(f"{path}\n" for path in sorted(request.files)),
+    }
+    env = {
+        **view.env,
+        "USER": "agent",
+        "PYTHONUNBUFFERED": "1",
+        "EVALUATOR_EXERCISE": exercise.id,
+        "EVALUATOR_ATTEMPT": str(len(earlier) + 1),
+    }
+    if credentials:
+        env |= {"OPENAI_API_KEY": credentials.key, "EVALUATOR_MODEL": credentials.model}
+        view = replace(view, mounts=(*view.mounts, Mount(credentials.socket)))
+    socket = credentials.socket if credentials else None
+    return Task(
+        exercise, request.files, repo, home, texts, program.script, replace(view, env=env), socket
+    )
+
+
+def _equip(
+    exercise: Exercise, program: Program, resolver: ToolchainResolver
+) -> tuple[SandboxSpec, dict[str, str]]:
+    if leak := _copy_of_an_answer(exercise, program.shown):
+        raise SolverError(
+            f"--agent would show the agent {leak}, which is a hidden test or the reference of "
+            f"{exercise.id}: keep the agent in a folder without the suite",
+            fatal=True,
+        )
+    if exercise.runner not in RUNNERS:
+        raise BrokenExerciseError(f"No test runner is called {exercise.runner!r}.")
+    environment = BuildEnvironment(resolver)
+    for_agent = RUNNERS[exercise.runner](exercise, environment).agent_environment()
+    environment.mount(path=for_agent.path, env=for_agent.env)
+    for toolchain in (*program.toolchains, python.TOOLCHAIN):  # The launcher needs Python.
+        environment.use(toolchain)
+    environment.mount(program.view.mounts, program.view.path, program.view.env)
+    home = {**for_agent.files, ".gitconfig": _GIT_CONFIG}
+    return replace(environment.view, hidden=program.view.hidden), home
+
+
+def _copy_of_an_answer(exercise: Exercise, shown: Mapping[int, list[Path]]) -> Path | None:
+    given = {
+        *exercise.support.values(),
+        *(t.encode(errors="replace") for t in exercise.stub.values()),
+    }
+    reference = (text.encode(errors="replace") for text in (exercise.reference or {}).values())
+    for secret in {*exercise.tests.values(), *reference} - given:
+        for path in shown.get(len(secret), ()) if len(secret) >= _TELLING_BYTES else ():
+            with suppress(OSError):
+                if path.read_bytes() == secret:
+                    return path
+    return None

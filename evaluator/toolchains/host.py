@@ -1,0 +1,46 @@
+"""Processes that run on the host, such as package managers."""
+
+import os
+import shutil
+import subprocess
+from collections.abc import Mapping
+from pathlib import Path
+
+from evaluator.errors import SetupError
+
+_HOST_SECONDS = 1800
+
+
+def kill_with_parent() -> list[str]:
+    """Put before a command, so that it can't go on writing to the cache after a `kill -9`."""
+    setpriv = shutil.which("setpriv", path=os.defpath)
+    return [setpriv, "--pdeathsig", "KILL"] if setpriv else []
+
+
+def run_on_host(what: str, *words: str | Path, cwd: Path, env: Mapping[str, str]) -> None:
+    """For package managers, which need the network and the user's proxy and mirror settings."""
+    try:
+        done = subprocess.run(
+            [*kill_with_parent(), *words],
+            cwd=cwd,
+            env={**os.environ, **env},
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            timeout=_HOST_SECONDS,
+            check=False,
+        )
+    except (OSError, subprocess.TimeoutExpired) as error:
+        raise SetupError(f"Could not fetch {what}: {error}. Check the network.") from error
+    if done.returncode:
+        raise SetupError(
+            f"Could not fetch {what}: {error_summary(done.stdout.decode(errors='replace'))} "
+            "Check the network and the package names, then try again."
+        )
+
+
+def error_summary(output: str) -> str:
+    """A tool's complaint, on one line."""
+    lines = [line.strip() for line in output.splitlines() if line.strip()]
+    errors = [line for line in lines if "error" in line.lower()]
+    return " ".join(errors[:3] or lines[-3:])[:600]
