@@ -30,9 +30,12 @@ type CreateRunRequest struct {
 	// ALREADY_EXISTS. Up to 128 characters.
 	RequestId string `protobuf:"bytes,2,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
 	// Checks the spec and starts nothing. The run that is returned has no id.
-	ValidateOnly  bool `protobuf:"varint,3,opt,name=validate_only,json=validateOnly,proto3" json:"validate_only,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	ValidateOnly bool `protobuf:"varint,3,opt,name=validate_only,json=validateOnly,proto3" json:"validate_only,omitempty"`
+	// Paths within `spec` that count as given even when they are false or empty, and so override the
+	// server's config: `trial.strict` with `strict` left false turns off a model entry's `strict`.
+	ExplicitFields []string `protobuf:"bytes,4,rep,name=explicit_fields,json=explicitFields,proto3" json:"explicit_fields,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
 }
 
 func (x *CreateRunRequest) Reset() {
@@ -84,6 +87,13 @@ func (x *CreateRunRequest) GetValidateOnly() bool {
 		return x.ValidateOnly
 	}
 	return false
+}
+
+func (x *CreateRunRequest) GetExplicitFields() []string {
+	if x != nil {
+		return x.ExplicitFields
+	}
+	return nil
 }
 
 // The request of GetRun.
@@ -1708,12 +1718,13 @@ var File_evaluator_v1_service_proto protoreflect.FileDescriptor
 
 const file_evaluator_v1_service_proto_rawDesc = "" +
 	"\n" +
-	"\x1aevaluator/v1/service.proto\x12\fevaluator.v1\x1a\x1bevaluator/v1/exercise.proto\x1a\x16evaluator/v1/run.proto\x1a\x18evaluator/v1/trial.proto\x1a\x1bgoogle/protobuf/empty.proto\"\x81\x01\n" +
+	"\x1aevaluator/v1/service.proto\x12\fevaluator.v1\x1a\x1bevaluator/v1/exercise.proto\x1a\x16evaluator/v1/run.proto\x1a\x18evaluator/v1/trial.proto\x1a\x1bgoogle/protobuf/empty.proto\"\xaa\x01\n" +
 	"\x10CreateRunRequest\x12)\n" +
 	"\x04spec\x18\x01 \x01(\v2\x15.evaluator.v1.RunSpecR\x04spec\x12\x1d\n" +
 	"\n" +
 	"request_id\x18\x02 \x01(\tR\trequestId\x12#\n" +
-	"\rvalidate_only\x18\x03 \x01(\bR\fvalidateOnly\"&\n" +
+	"\rvalidate_only\x18\x03 \x01(\bR\fvalidateOnly\x12'\n" +
+	"\x0fexplicit_fields\x18\x04 \x03(\tR\x0eexplicitFields\"&\n" +
 	"\rGetRunRequest\x12\x15\n" +
 	"\x06run_id\x18\x01 \x01(\tR\x05runId\"\xa4\x01\n" +
 	"\x0fListRunsRequest\x12\x1b\n" +

@@ -51,10 +51,18 @@ class AsyncClient:
         await self._channel.close()
 
     async def create_run(
-        self, spec: v1.RunSpec, *, request_id: str = "", validate_only: bool = False
+        self,
+        spec: v1.RunSpec,
+        *,
+        request_id: str = "",
+        validate_only: bool = False,
+        explicit_fields: Iterable[str] = (),
     ) -> v1.Run:
         request = v1.CreateRunRequest(
-            spec=spec, request_id=request_id or str(uuid.uuid4()), validate_only=validate_only
+            spec=spec,
+            request_id=request_id or str(uuid.uuid4()),
+            validate_only=validate_only,
+            explicit_fields=explicit_fields,
         )
         return await self._call(self._stub.CreateRun, request)
 

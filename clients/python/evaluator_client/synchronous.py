@@ -46,11 +46,19 @@ class Client:
         self._channel.close()
 
     def create_run(
-        self, spec: v1.RunSpec, *, request_id: str = "", validate_only: bool = False
+        self,
+        spec: v1.RunSpec,
+        *,
+        request_id: str = "",
+        validate_only: bool = False,
+        explicit_fields: Iterable[str] = (),
     ) -> v1.Run:
         """Starts a run and returns at once."""
         request = v1.CreateRunRequest(
-            spec=spec, request_id=request_id or str(uuid.uuid4()), validate_only=validate_only
+            spec=spec,
+            request_id=request_id or str(uuid.uuid4()),
+            validate_only=validate_only,
+            explicit_fields=explicit_fields,
         )
         return self._call(self._stub.CreateRun, request)
 

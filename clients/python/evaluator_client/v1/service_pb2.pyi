@@ -30,6 +30,7 @@ class CreateRunRequest(_message.Message):
     SPEC_FIELD_NUMBER: _builtins.int
     REQUEST_ID_FIELD_NUMBER: _builtins.int
     VALIDATE_ONLY_FIELD_NUMBER: _builtins.int
+    EXPLICIT_FIELDS_FIELD_NUMBER: _builtins.int
     request_id: _builtins.str
     """Makes the call safe to repeat: the same id returns the same run. With another spec it gets
     ALREADY_EXISTS. Up to 128 characters.
@@ -38,16 +39,23 @@ class CreateRunRequest(_message.Message):
     """Checks the spec and starts nothing. The run that is returned has no id."""
     @_builtins.property
     def spec(self) -> _run_pb2.RunSpec: ...
+    @_builtins.property
+    def explicit_fields(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Paths within `spec` that count as given even when they are false or empty, and so override the
+        server's config: `trial.strict` with `strict` left false turns off a model entry's `strict`.
+        """
+
     def __init__(
         self,
         *,
         spec: _run_pb2.RunSpec | None = ...,
         request_id: _builtins.str = ...,
         validate_only: _builtins.bool = ...,
+        explicit_fields: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["spec", b"spec"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["request_id", b"request_id", "spec", b"spec", "validate_only", b"validate_only"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["explicit_fields", b"explicit_fields", "request_id", b"request_id", "spec", b"spec", "validate_only", b"validate_only"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
