@@ -34,7 +34,7 @@ class SuiteFolder:
 
     def files(self, folder: Path, skip: Collection[str] = ()) -> dict[str, bytes]:
         """Every file of one exercise, by relative path, but for the top entries in `skip`."""
-        parents = (self._inside(_printable(folder)),)
+        parents = (self.inside(_printable(folder)),)
         found = {}
         for top in _entries(folder):
             # Deeper down, `build` may well be a package of the exercise.
@@ -45,12 +45,12 @@ class SuiteFolder:
 
     def read(self, path: Path) -> bytes:
         """Equal contents are one object: each C++ exercise has the same 600 KB header."""
-        data = self._inside(path).read_bytes()
+        data = self.inside(path).read_bytes()
         return self._contents.setdefault(data, data)
 
     def _walk(self, path: Path, parents: tuple[Path, ...]) -> Iterator[Path]:
         _printable(path)
-        real = self._inside(path) if path.is_symlink() else parents[-1] / path.name
+        real = self.inside(path) if path.is_symlink() else parents[-1] / path.name
         if real in parents or not real.exists():
             raise InputError(f"The link {path} is broken or circular. Remove it.", "suite")
         if real.is_file():
@@ -59,7 +59,8 @@ class SuiteFolder:
             for child in _entries(path):
                 yield from self._walk(child, (*parents, real))
 
-    def _inside(self, path: Path) -> Path:
+    def inside(self, path: Path) -> Path:
+        """Where the path leads, which must be in the suite."""
         real = Path(os.path.realpath(path))
         if not real.is_relative_to(self.root):
             raise InputError(

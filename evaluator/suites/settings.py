@@ -1,41 +1,25 @@
 """`suite.toml`: a suite's defaults, what single tasks change, and a test command of its own."""
 
-import tomllib
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+from pydantic import Field, field_validator
 
 from evaluator.edits import FORMATS
 from evaluator.errors import InputError
 from evaluator.exercise import Exercise
+from evaluator.suggest import did_you_mean
 from evaluator.suites.folder import SuiteFolder
-from evaluator.suites.suggest import did_you_mean
-from evaluator.suites.text import decode_prose
+from evaluator.toml_file import Table, Text, read_toml
 
 FILE = "suite.toml"
 
-_Text = Annotated[str, Field(pattern=r"\S")]
 _Size = Annotated[int, Field(gt=0, le=2**31)]
-_EXPECTED = {
-    "model_type": "should be a table",
-    "dict_type": "should be a table",
-    "list_type": 'should be a list, such as ["a", "b"]',
-    "string_type": "should be text in quotes",
-    "bool_type": "should be true or false",
-    "int_type": "should be a whole number",
-    "float_type": "should be a number",
-    "string_pattern_mismatch": "should not be empty",
-}
 
 
-class _Table(BaseModel):
-    model_config = ConfigDict(extra="forbid", strict=True, frozen=True)
-
-
-class _Limits(_Table):
+class _Limits(Table):
     seconds: Annotated[float, Field(gt=0, le=86_400)] | None = None
     memory_mb: _Size | None = None
     processes: _Size | None = None
@@ -43,19 +27,19 @@ class _Limits(_Table):
     disk_mb: _Size | None = None
 
 
-class _Task(_Table):
-    tier: _Text | None = None
-    tags: list[_Text] | None = None
+class _Task(Table):
+    tier: Text | None = None
+    tags: list[Text] | None = None
     limits: _Limits = _Limits()
     repo_task: bool | None = None
 
 
-class OwnCommand(_Table):
+class OwnCommand(Table):
     language: str
-    command: _Text
-    report: _Text
+    command: Text
+    report: Text
     build: str = ""
-    packages: list[_Text] = []
+    packages: list[Text] = Field(default_factory=list)
 
     @field_validator("language")
     @classmethod
@@ -81,7 +65,7 @@ class SuiteSettings(_Task):
     edit_format: str | None = None
     edition: Literal["2015", "2018", "2021", "2024"] | None = None
     test: OwnCommand | None = None
-    tasks: dict[str, _Task] = {}
+    tasks: dict[str, _Task] = Field(default_factory=dict)
 
     @field_validator("edit_format")
     @classmethod
@@ -101,14 +85,7 @@ def read_settings(suite: SuiteFolder) -> SuiteSettings:
     path = suite.root / FILE
     if not (path.exists() or path.is_symlink()):
         return SuiteSettings()
-    try:
-        return _File.model_validate(tomllib.loads(decode_prose(suite.read(path), str(path))))
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise InputError(f"{path} is not valid TOML: {error}.", "suite") from error
-    except ValidationError as error:
-        # A mistyped key explains the missing one.
-        first = min(error.errors(), key=lambda fault: fault["type"] != "extra_forbidden")
-        raise InputError(f"{path}: {_explain(dict(first))}", "suite") from error
+    return read_toml(suite.inside(path), _File, "suite")
 
 
 def apply_settings(
@@ -138,25 +115,3 @@ def _overlay(exercise: Exercise, layer: _Task) -> Exercise:
         limits={**exercise.limits, **layer.limits.model_dump(exclude_none=True)},
         repo_task=exercise.repo_task if layer.repo_task is None else layer.repo_task,
     )
-
-
-def _explain(fault: dict[str, Any]) -> str:
-    place = [part for part in fault["loc"] if isinstance(part, str)]
-    key = ".".join(part if part.isprintable() else repr(part) for part in place)
-    if fault["type"] == "extra_forbidden":
-        keys = _keys(place[:-1])
-        hint = did_you_mean(place[-1], {name: name for name in keys})
-        return f"unknown key {key}. {hint or 'The keys there are ' + ', '.join(keys) + '.'}"
-    if fault["type"] == "missing":
-        return f"{key} is missing. Add it."
-    wanted = _EXPECTED.get(fault["type"], fault["msg"])
-    wanted = wanted.removeprefix("Input ").removeprefix("Value error, ")
-    return f"{key} {wanted}, not {fault['input']!r:.60}."
-
-
-def _keys(table: Sequence[str]) -> list[str]:
-    model: type[_Table] = _File
-    if table:
-        in_task = table[0] == "tasks" and len(table) == 2
-        model = _Task if in_task else OwnCommand if table[0] == "test" else _Limits
-    return [field.alias or name for name, field in model.model_fields.items()]
