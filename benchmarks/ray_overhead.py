@@ -23,6 +23,7 @@ from evaluator.exercise import Exercise
 from evaluator.grading import Grader
 from evaluator.grading.ray import connect
 from evaluator.options import GradeOptions
+from evaluator.sandbox import SandboxChoice
 from evaluator.suites import load_suite
 from evaluator.verdict import Status
 
@@ -47,7 +48,9 @@ async def measure(
     for turn in range(rounds):
         for side in sorted(seconds, reverse=bool(turn % 2)):
             began = time.perf_counter()
-            workers = await connect("local", True, None, cores) if side == "ray" else None
+            workers = (
+                await connect("local", SandboxChoice.AUTO, None, cores) if side == "ray" else None
+            )
             grader = Grader(cores, backend=workers)
             try:
                 await grader.prepare([], FRESH)

@@ -13,6 +13,7 @@ from evaluator_client.connection import route
 
 from evaluator.cli import interrupts
 from evaluator.errors import EvaluatorError, InputError
+from evaluator.sandbox import SandboxChoice
 
 _WRONG_INPUT = (
     grpc.StatusCode.INVALID_ARGUMENT,
@@ -34,6 +35,10 @@ class Target:
     jobs: int | None = None
     no_sandbox: bool = False
     ray: str | None = None
+
+    @property
+    def sandbox(self) -> SandboxChoice:
+        return SandboxChoice.NONE if self.no_sandbox else SandboxChoice.AUTO
 
     def command(self, name: str, run_id: str) -> str:
         """A command about a run, ready to be typed."""
@@ -65,7 +70,7 @@ def connect(target: Target) -> Iterator[Client]:
 
             settings = ServerOptions(
                 jobs=target.jobs,
-                sandboxed=not target.no_sandbox,
+                sandbox=target.sandbox,
                 ray=target.ray,
                 grace=_GRACE_SECONDS,
             )

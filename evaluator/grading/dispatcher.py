@@ -8,11 +8,12 @@ from evaluator.grading import verdict_cache
 from evaluator.grading.jobs import Job, PreparedExercise, RawResult, TestBackend
 from evaluator.grading.locks import FairSemaphore
 from evaluator.options import GradeOptions
+from evaluator.sandbox import SandboxChoice
 
 
 class Dispatcher:
-    def __init__(self, backend: TestBackend, sandboxed: bool) -> None:
-        self._backend, self._sandboxed = backend, sandboxed
+    def __init__(self, backend: TestBackend, sandbox: SandboxChoice) -> None:
+        self._backend, self._sandbox = backend, sandbox
         self._slots = FairSemaphore(backend.slots)
         self._readiness: LRUCache[str, PreparedExercise] = LRUCache(4096)
 
@@ -26,7 +27,7 @@ class Dispatcher:
     async def key(self, job: Job, options: GradeOptions, *conditions: object) -> str:
         """Covers all that a verdict depends on, given the limits and tests in `conditions`."""
         ready = await self.ready(job.exercise, options)
-        machine = (ready.fingerprint, self._sandboxed, verdict_cache.grader_version())
+        machine = (ready.fingerprint, self._sandbox, verdict_cache.grader_version())
         return digest(job.exercise.digest, job.files, machine, conditions)
 
     async def run(self, job: Job, options: GradeOptions) -> RawResult:

@@ -7,6 +7,7 @@ from shutil import which
 from evaluator.errors import InputError, SetupError
 from evaluator.grading.executor import TestExecutor
 from evaluator.languages import LANGUAGES
+from evaluator.sandbox import NoSandboxError, SandboxChoice
 from evaluator.suites import load_suite
 from evaluator.toolchains import Progress, ToolchainResolver
 from evaluator.toolchains.resolver import NotInstalledError
@@ -27,17 +28,22 @@ def inspect() -> list[Requirement]:
     return [found, *_sandbox_and_languages(ToolchainResolver(install=False))]
 
 
-def _sandbox_and_languages(resolver: ToolchainResolver) -> Iterator[Requirement]:
+def _sandbox(resolver: ToolchainResolver) -> Requirement:
     try:
-        backend = resolver.backend()
-        yield Requirement("sandbox", True, backend.program if backend else "")
+        return Requirement("sandbox", True, resolver.backend().description)
     except NotInstalledError:
-        yield Requirement("sandbox", False, "no bubblewrap", "evaluator setup")
-        resolver = ToolchainResolver(sandboxed=False, install=False)
+        return Requirement("sandbox", False, "no bubblewrap", "evaluator setup")
+    except NoSandboxError as error:
+        return Requirement("sandbox", False, error.problem, error.remedy)
     except SetupError as error:
-        problem, _, remedy = str(error).partition(". To get a sandbox, ")
-        yield Requirement("sandbox", False, problem, remedy)
-        resolver = ToolchainResolver(sandboxed=False, install=False)
+        return Requirement("sandbox", False, str(error))
+
+
+def _sandbox_and_languages(resolver: ToolchainResolver) -> Iterator[Requirement]:
+    sandbox = _sandbox(resolver)
+    yield sandbox
+    if not sandbox.ready:
+        resolver = ToolchainResolver(SandboxChoice.NONE, install=False)
     for name, language in LANGUAGES.items():
         tool = language.toolchain
         try:

@@ -30,7 +30,7 @@ class TestExecutor:
         self._lock = threading.Lock()
 
     def versions(self, languages: frozenset[str]) -> Mapping[str, str]:
-        versions = {"sandbox": "bubblewrap" if self._resolver.backend() else "none"}
+        versions = {"sandbox": self._resolver.backend().name}
         for language in sorted(languages & LANGUAGES.keys()):
             toolchain = LANGUAGES[language].toolchain
             versions[toolchain.name] = self._resolver.toolchain(toolchain).version

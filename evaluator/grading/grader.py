@@ -13,6 +13,7 @@ from evaluator.grading.judging import Expectation, judge, passing
 from evaluator.grading.local import LocalBackend
 from evaluator.grading.locks import KeyedLock
 from evaluator.options import GradeOptions
+from evaluator.sandbox import SandboxChoice
 from evaluator.toolchains import Progress, ToolchainResolver
 from evaluator.verdict import Status, Validation, Validity, Verdict
 
@@ -26,12 +27,12 @@ class Grader:
     def __init__(
         self,
         jobs: int | None = None,
-        sandboxed: bool = True,
+        sandbox: SandboxChoice = SandboxChoice.AUTO,
         progress: Progress | None = None,
         backend: TestBackend | None = None,
     ) -> None:
-        self._backend = backend or LocalBackend(ToolchainResolver(sandboxed, progress), jobs)
-        self._dispatcher = Dispatcher(self._backend, sandboxed)
+        self._backend = backend or LocalBackend(ToolchainResolver(sandbox, progress), jobs)
+        self._dispatcher = Dispatcher(self._backend, sandbox)
         self._expectations = Expectations(self._dispatcher)
         self._locks = KeyedLock()
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from evaluator.grading import Grader
 from evaluator.runs.progress import ProgressFeed
+from evaluator.sandbox import SandboxChoice
 from evaluator.store import Store
 
 
@@ -14,5 +15,5 @@ class ServiceContext:
     store: Store
     grader: Grader
     notices: ProgressFeed
-    sandboxed: bool = True
-    """Whether agents run in a sandbox."""
+    sandbox: SandboxChoice = SandboxChoice.AUTO
+    """Where agents run."""

@@ -13,6 +13,7 @@ from evaluator.runs.checks import MOST_TRIALS, check_spec
 from evaluator.runs.conditions import planned_conditions
 from evaluator.runs.regrading import SourceRun
 from evaluator.runs.supplied import read_supplied
+from evaluator.sandbox import SandboxChoice
 from evaluator.solvers import ReplaySolver, Solver, build_solver
 from evaluator.store import RunSpec, Selection
 from evaluator.suites import Suite, load_suite, select
@@ -49,7 +50,7 @@ class Plan:
 class SolverContext:
     """What a solver may need of the service."""
 
-    sandboxed: bool
+    sandbox: SandboxChoice
     progress: Callable[[str, float | None], None]
     original: SourceRun | None = None
     """Of a regrade."""
@@ -102,5 +103,5 @@ def _live_solver(spec: RunSpec, context: SolverContext) -> tuple[Solver, dict[st
         return build_solver(spec.model), {}
     from evaluator.solvers.agent import build_agent
 
-    agent = build_agent(spec.agent, spec.model, context.sandboxed, context.progress)
+    agent = build_agent(spec.agent, spec.model, context.sandbox, context.progress)
     return agent, agent.planned_conditions

@@ -145,7 +145,7 @@ class Scheduler:
         original = await find_source_run(services.store, spec.regrade) if spec.regrade else None
         if original and new:
             spec = original.derive(spec)
-        context = SolverContext(services.sandboxed, services.notices.post, original)
+        context = SolverContext(services.sandbox, services.notices.post, original)
         return await asyncio.to_thread(make_plan, spec, context)
 
     async def _import(self, spec: RunSpec, request: Request, validate_only: bool) -> Run:

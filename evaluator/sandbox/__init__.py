@@ -1,17 +1,21 @@
 """Runs commands under limits. Knows nothing of exercises."""
 
-from evaluator.sandbox.bubblewrap import REMEDY, Bubblewrap, Mount, SandboxSpec
+from evaluator.sandbox.backend import NoSandboxError, SandboxBackend, SandboxChoice
 from evaluator.sandbox.pool import Pool
 from evaluator.sandbox.sandbox import CommandResult, LimitExceededError, Sandbox, StoppedError
+from evaluator.sandbox.selection import select_backend
+from evaluator.sandbox.spec import Mount, SandboxSpec
 
 __all__ = [
-    "REMEDY",
-    "Bubblewrap",
     "CommandResult",
     "LimitExceededError",
     "Mount",
+    "NoSandboxError",
     "Pool",
     "Sandbox",
+    "SandboxBackend",
+    "SandboxChoice",
     "SandboxSpec",
     "StoppedError",
+    "select_backend",
 ]

@@ -1,18 +1,13 @@
 """One sandbox: put files in, run commands one after another, read files out.
 
 A shell inside takes the commands over a socket, so that compiling and testing share one
-tmpfs and one budget, and nothing is ever written to the host's disk.
+folder and one budget.
 """
 
-import json
-import os
 import posixpath
 import select
 import shlex
 import signal
-import socket
-import subprocess
-import tempfile
 import threading
 import time
 from collections.abc import Mapping
@@ -23,14 +18,13 @@ from typing import Self
 
 from evaluator.errors import SetupError
 from evaluator.limits import Limits
-from evaluator.sandbox.bubblewrap import SCRATCH, Bubblewrap, SandboxSpec
-from evaluator.sandbox.filesystem import SandboxFiles
-from evaluator.sandbox.monitor import ResourceMonitor
+from evaluator.sandbox.backend import SandboxBackend
+from evaluator.sandbox.shell import Shell
+from evaluator.sandbox.spec import SandboxSpec
 from evaluator.verdict import Status
 
 _POLL_SECONDS = 0.05
 _KILLED = 128 + signal.SIGKILL
-_SYSTEM_PATH = ("/usr/local/bin", "/usr/bin", "/bin")
 
 
 @dataclass(frozen=True)
@@ -55,17 +49,16 @@ class Sandbox:
 
     def __init__(
         self,
-        backend: Bubblewrap | None,
-        view: SandboxSpec,
+        backend: SandboxBackend,
+        spec: SandboxSpec,
         limits: Limits,
         name: str = "task",
         stop: threading.Event | None = None,
     ) -> None:
-        self._backend, self._view, self._limits, self._stop = backend, view, limits, stop
+        self._backend, self._spec, self._limits, self._stop = backend, spec, limits, stop
         self._work = f"work/{name}"
         self._printed = 0
         self._closing = ExitStack()
-        self.root = SCRATCH
 
     def __enter__(self) -> Self:
         try:
@@ -124,12 +117,12 @@ class Sandbox:
         command = " ".join([*assignments, shlex.join(map(str, words))])
         line = f"cd {shlex.quote(self.folder)} && {command} </dev/null >&2; echo $?\n"
         with suppress(ConnectionError):
-            self._control.sendall(line.encode(errors="replace"))
+            self._shell.control.sendall(line.encode(errors="replace"))
         output = bytearray()
         result = self._wait(output)
         text = output.decode(errors="replace")
         if isinstance(result, Status):
-            self._kill()
+            self._instance.kill()
             raise LimitExceededError(result, text)
         return CommandResult(result, text)
 
@@ -138,14 +131,14 @@ class Sandbox:
 
     def _wait(self, output: bytearray) -> int | Status:
         waiting = select.poll()
-        waiting.register(self._control, select.POLLIN)
-        waiting.register(self._output, select.POLLIN)
+        waiting.register(self._shell.control, select.POLLIN)
+        waiting.register(self._shell.output, select.POLLIN)
         due = time.monotonic() + _POLL_SECONDS
         while True:
             ready = dict(waiting.poll(max(0.0, due - time.monotonic()) * 1000))
             if not self._drain(output):
                 return Status.OUTPUT_LIMIT
-            if self._control.fileno() in ready:
+            if self._shell.control.fileno() in ready:
                 return Status.DISK_LIMIT if self._files.is_full() else self._exit_code()
             if self._stop and self._stop.is_set():
                 raise StoppedError
@@ -156,101 +149,25 @@ class Sandbox:
                 due = now + max(_POLL_SECONDS, 5 * (time.monotonic() - now))
 
     def _drain(self, output: bytearray) -> bool:
-        with suppress(BlockingIOError):
-            while chunk := os.read(self._output, 1 << 16):
-                output += chunk
-                self._printed += len(chunk)
-                if self._printed > self._limits.output_mb << 20:
-                    return False
+        for chunk in self._shell.printed():
+            output += chunk
+            self._printed += len(chunk)
+            if self._printed > self._limits.output_mb << 20:
+                return False
         return True
 
     def _exit_code(self) -> int:
         with suppress(ConnectionError, ValueError):
-            return int(self._control.recv(64))
-        # Code inside can kill the shell, but only the host can kill bubblewrap itself.
-        if self._backend and self._process.wait() < 0:
+            return int(self._shell.control.recv(64))
+        if self._instance.killed_from_outside():
             raise SetupError("A sandbox was killed from outside; is the machine out of memory?")
         return _KILLED
 
     def _start(self) -> None:
-        closing = self._closing
-        if not self._backend:
-            self.root = closing.enter_context(tempfile.TemporaryDirectory(prefix="evaluator-"))
-        self._control, theirs = socket.socketpair()
-        closing.enter_context(self._control)
-        self._output, printing = os.pipe()
-        closing.callback(os.close, self._output)
-        os.set_blocking(self._output, False)
-        os.fchmod(printing, 0o666)  # so that /dev/stderr opens under the sandbox's uid
-        info, informing = os.pipe()
-        with os.fdopen(info) as information:
-            with theirs, os.fdopen(printing), os.fdopen(informing):
-                backend = (
-                    self._backend.command(self._view, self._limits, informing)
-                    if self._backend
-                    else []
-                )
-                self._process = subprocess.Popen(
-                    [*backend, "/bin/sh"],
-                    stdin=theirs.fileno(),
-                    stdout=theirs.fileno(),
-                    stderr=printing,
-                    pass_fds=[informing] if backend else [],
-                    env=self._environment(),
-                    cwd="/",
-                    start_new_session=True,
-                )
-            self._init: int | None = None
-            closing.callback(self._kill)
-            self._greet()
-            pid = json.load(information)["child-pid"] if backend else self._process.pid
-        if self._backend:
-            self._init = os.pidfd_open(pid)
-            self._files = SandboxFiles(f"/proc/{pid}/root{SCRATCH}", self._backend.uid())
-            self._monitor = ResourceMonitor(Path(f"/proc/{pid}/root/proc"), self._limits)
-        else:
-            self._files = SandboxFiles(self.root, None)
-            self._monitor = ResourceMonitor(Path("/proc"), self._limits, session=pid)
-        closing.callback(self._files.close)
+        self._shell = Shell()
+        self._closing.callback(self._shell.close)
+        started = self._backend.start(self._shell, self._spec, self._limits)
+        self._instance = instance = self._closing.enter_context(started)
+        self.root, self._files, self._monitor = instance.root, instance.files, instance.monitor
         for folder in (self._work, "out", "home", "temp"):
             self._files.make_folder(folder)
-        if self._backend:
-            for path, text in self._backend.own_files(self._view).items():
-                self._files.write(path, text.encode())
-
-    def _greet(self) -> None:
-        # The meter gives the verdicts; these hold until its next poll. Shells differ on the flag.
-        most = 2 * self._limits.processes
-        backstop = f"ulimit -u {most} || ulimit -p {most};" if self._backend else ""
-        setup = f"{{ umask 022; ulimit -c 0; {backstop} echo 1000 >/proc/self/oom_score_adj; }}"
-        with suppress(ConnectionError):
-            self._control.sendall(f"{setup} 2>/dev/null; echo\n".encode())
-            if self._control.recv(1):
-                return
-        self._process.wait()
-        complaint = bytearray()
-        self._drain(complaint)
-        raise OSError(" ".join(complaint.decode(errors="replace").split()))
-
-    def _environment(self) -> dict[str, str]:
-        return {
-            "PATH": ":".join([*map(str, self._view.path), *_SYSTEM_PATH]),
-            "HOME": f"{self.root}/home",
-            "TMPDIR": f"{self.root}/temp",
-            "LANG": "C.UTF-8",
-            "TZ": "UTC",
-            "NO_COLOR": "1",
-            **self._view.env,
-        }
-
-    def _kill(self) -> None:
-        """Returns when everything inside is dead: a namespace's init is the last to go."""
-        if self._init is not None:
-            with suppress(ProcessLookupError):
-                signal.pidfd_send_signal(self._init, signal.SIGKILL)
-            os.close(self._init)
-            self._init = None
-        elif self._process.returncode is None:
-            with suppress(ProcessLookupError):
-                os.killpg(self._process.pid, signal.SIGKILL)
-        self._process.wait()

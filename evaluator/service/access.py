@@ -9,6 +9,7 @@ from evaluator.config import Config, ServerConfig
 from evaluator.errors import InputError
 from evaluator.options import GradeOptions
 from evaluator.runs.errors import RefusedError
+from evaluator.sandbox import SandboxChoice
 from evaluator.service.errors import DeniedError
 from evaluator.service.model_policy import check_model
 from evaluator.solvers.prompting import check_templates
@@ -25,10 +26,10 @@ def permissive(commands: bool = True) -> Config:
 
 
 class AccessPolicy:
-    def __init__(self, config: Config, sandboxed: bool) -> None:
+    def __init__(self, config: Config, sandbox: SandboxChoice) -> None:
         self.config = config
         self._rules = config.server
-        self._sandboxed = sandboxed
+        self._confined = sandbox is not SandboxChoice.NONE
         self._listed = _listed_suites(config)
 
     @property
@@ -97,11 +98,11 @@ class AccessPolicy:
 
     def check_own_code(self, field: str) -> None:
         """With no sandbox, a reply of the caller's, or a prompt that asks for one, is a command."""
-        if not (self._sandboxed or self._rules.allow_commands):
+        if not (self._confined or self._rules.allow_commands):
             raise DeniedError(f"give `{field}` while it has no sandbox", "allow_commands", field)
 
     def require_sandbox(self) -> None:
-        if not self._sandboxed:
+        if not self._confined:
             raise RefusedError(
                 "Uploads run only in the sandbox. Start the service without --no-sandbox."
             )
@@ -131,7 +132,7 @@ class AccessPolicy:
             raise DeniedError("name a path on it", "allow_paths", field, instead)
 
     def _about_uploads(self) -> str:
-        if not self._sandboxed:
+        if not self._confined:
             return "It takes no uploads, since it has --no-sandbox."
         return "It takes uploads." if self._rules.allow_uploads else "It takes no uploads."
 

@@ -21,6 +21,7 @@ from evaluator.runs.context import ServiceContext
 from evaluator.runs.progress import ProgressFeed
 from evaluator.runs.scheduler import Scheduler
 from evaluator.runs.suite_cache import SuiteCache
+from evaluator.sandbox import SandboxChoice
 from evaluator.service.access import AccessPolicy, permissive
 from evaluator.service.exercise_servicer import ExerciseServicer
 from evaluator.service.interceptor import AuthAndLimitInterceptor
@@ -47,7 +48,7 @@ _ADOPT_SECONDS = 2
 class ServerOptions:
     home: Path = field(default_factory=folders.home)
     jobs: int | None = None
-    sandboxed: bool = True
+    sandbox: SandboxChoice = SandboxChoice.AUTO
     ray: str | None = None
     """The address of a Ray cluster that runs the tests, or `local`."""
     config: Config = field(default_factory=permissive)
@@ -74,7 +75,7 @@ async def run_server(listener: ListenConfig, options: ServerOptions) -> AsyncIte
     check_count(options.jobs, "jobs", 1024)
     # These threads mostly wait for git and the disk; the default of cores + 4 would queue them.
     asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(64))
-    access = AccessPolicy(options.config, options.sandboxed)
+    access = AccessPolicy(options.config, options.sandbox)
     await asyncio.to_thread(access.check_config)
     server = grpc.aio.server(
         options=_OPTIONS, interceptors=[AuthAndLimitInterceptor(listener.token)]
@@ -85,7 +86,7 @@ async def run_server(listener: ListenConfig, options: ServerOptions) -> AsyncIte
         stack.callback(store.close)
         grader = await _grader(options, notices)
         stack.push_async_callback(grader.close)
-        services = ServiceContext(store, grader, notices, options.sandboxed)
+        services = ServiceContext(store, grader, notices, options.sandbox)
         scheduler = Scheduler(services, options.adopts_runs, access.check_running)
         stack.push_async_callback(server.stop, 1)
         stack.push_async_callback(scheduler.close, options.grace)
@@ -101,11 +102,11 @@ async def run_server(listener: ListenConfig, options: ServerOptions) -> AsyncIte
 
 async def _grader(options: ServerOptions, notices: ProgressFeed) -> Grader:
     if options.ray is None:
-        return Grader(jobs=options.jobs, sandboxed=options.sandboxed, progress=notices.post)
+        return Grader(jobs=options.jobs, sandbox=options.sandbox, progress=notices.post)
     from evaluator.grading import ray
 
-    backend = await ray.connect(options.ray, options.sandboxed, notices.post, options.jobs)
-    return Grader(sandboxed=options.sandboxed, backend=backend)
+    backend = await ray.connect(options.ray, options.sandbox, notices.post, options.jobs)
+    return Grader(sandbox=options.sandbox, backend=backend)
 
 
 async def _register(server: grpc.aio.Server, servicer: Any) -> Any:

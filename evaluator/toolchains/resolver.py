@@ -2,8 +2,6 @@
 
 import os
 import re
-import shutil
-import sys
 import threading
 from collections import defaultdict
 from collections.abc import Callable
@@ -14,12 +12,17 @@ import evaluator
 from evaluator import folders
 from evaluator.errors import SetupError
 from evaluator.limits import Limits
-from evaluator.sandbox import REMEDY, Bubblewrap, LimitExceededError, Sandbox, SandboxSpec
+from evaluator.sandbox import (
+    LimitExceededError,
+    Sandbox,
+    SandboxBackend,
+    SandboxChoice,
+    SandboxSpec,
+    select_backend,
+)
 from evaluator.toolchains import cache, conda
 from evaluator.toolchains.host import error_summary
 from evaluator.toolchains.toolchain import Installation, Toolchain, installation, on_host
-
-_BUBBLEWRAP = ("bubblewrap=0.11",)
 
 
 class NotInstalledError(SetupError):
@@ -28,26 +31,25 @@ class NotInstalledError(SetupError):
 
 class ToolchainResolver:
     def __init__(
-        self, sandboxed: bool = True, progress: cache.Progress | None = None, install: bool = True
+        self,
+        sandbox: SandboxChoice = SandboxChoice.AUTO,
+        progress: cache.Progress | None = None,
+        install: bool = True,
     ) -> None:
-        self._sandboxed, self._install = sandboxed, install
+        self._choice, self._install = sandbox, install
         self._progress = progress or (lambda *_: None)
-        self._backend: Bubblewrap | None = None
+        self._backend: SandboxBackend | None = None
         self._found: dict[str, Installation] = {}
         self._locks: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
 
-    def backend(self) -> Bubblewrap | None:
-        """None only when the user chose to run without a sandbox."""
-        if sys.platform != "linux":
-            raise SetupError("Tests run on Linux only: use WSL 2, a Linux VM, or --server.")
-        with self._locks["bubblewrap"]:
-            if self._sandboxed and not self._backend:
-                self._backend = self._working_bubblewrap()
+    def backend(self) -> SandboxBackend:
+        with self._locks["sandbox"]:
+            self._backend = self._backend or select_backend(self._choice, self.packages)
         return self._backend
 
     def sandbox(
         self,
-        view: SandboxSpec,
+        spec: SandboxSpec,
         limits: Limits,
         name: str = "task",
         stop: threading.Event | None = None,
@@ -55,7 +57,7 @@ class ToolchainResolver:
         # An installed package holds the bundled suites, references and all.
         private = (folders.home(), folders.cache(), Path(evaluator.__file__).resolve().parent)
         return Sandbox(
-            self.backend(), replace(view, hidden=(*view.hidden, *private)), limits, name, stop
+            self.backend(), replace(spec, hidden=(*spec.hidden, *private)), limits, name, stop
         )
 
     def toolchain(self, toolchain: Toolchain) -> Installation:
@@ -114,27 +116,3 @@ class ToolchainResolver:
         if tuple(map(int, version[0].split("."))) < toolchain.minimum:
             return f"version {version[0]} is too old"
         return replace(found, version=version[0])
-
-    def _working_bubblewrap(self) -> Bubblewrap:
-        result: Bubblewrap | str = ""
-        if program := shutil.which("bwrap"):
-            result = _try(program)
-        # Another build helps only where the host has none, or one too old for our options.
-        if isinstance(result, str) and (not program or "nknown option" in result):
-            result = _try(str(self.packages(_BUBBLEWRAP) / "bin/bwrap"))
-        if isinstance(result, str):
-            raise SetupError(f"{result}. To get a sandbox, {REMEDY}.")
-        return result
-
-
-def _try(program: str) -> Bubblewrap | str:
-    problem = ""
-    # Root inside a container may have a user namespace but no spare uids.
-    for drop_root in (True, False) if os.geteuid() == 0 else (False,):
-        backend = Bubblewrap(program, drop_root)
-        try:
-            with Sandbox(backend, SandboxSpec(), Limits()):
-                return backend
-        except SetupError as error:
-            problem = str(error)
-    return problem

@@ -23,6 +23,7 @@ from evaluator.grading.jobs import Job
 from evaluator.grading.ray import connect, connection
 from evaluator.limits import Limits
 from evaluator.options import GradeOptions
+from evaluator.sandbox import SandboxChoice
 from evaluator.verdict import Status
 from tests.product import CLAMP, cli, cli_runs, eventually, free_address, started, starter
 
@@ -152,7 +153,7 @@ def cluster(machines, monkeypatch):
 
 @asynccontextmanager
 async def connected(address):
-    workers = await connect(address, True, None, None)
+    workers = await connect(address, SandboxChoice.AUTO, None, None)
     try:
         yield workers
     finally:
@@ -248,7 +249,7 @@ async def test_a_worker_with_another_build_is_refused(cluster, monkeypatch):
 async def test_a_wrong_token_is_named(cluster, monkeypatch):
     monkeypatch.setenv("RAY_AUTH_TOKEN", "wrong")
     with pytest.raises(SetupError, match="token is missing or wrong"):
-        await connect(cluster.address, True, None, None)
+        await connect(cluster.address, SandboxChoice.AUTO, None, None)
 
 
 def run_flags(address, samples):
@@ -314,13 +315,13 @@ def test_local_ray_gets_no_key_and_ends_with_its_service(monkeypatch):
 async def test_an_unreachable_cluster_is_named():
     address = free_address()
     with pytest.raises(SetupError, match=f"{address} cannot be reached"):
-        await connect(address, True, None, None)
+        await connect(address, SandboxChoice.AUTO, None, None)
 
 
 @pytest.mark.parametrize("address", ["", "head", "head:x", ":1", "ray://head:1", "a..b:1", "[:1"])
 async def test_an_address_that_is_none_is_refused(address):
     with pytest.raises(InputError, match="HOST:PORT"):
-        await connect(address, True, None, None)
+        await connect(address, SandboxChoice.AUTO, None, None)
 
 
 def test_without_the_extra_only_the_flag_misses_ray(tmp_path):

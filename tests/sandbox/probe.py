@@ -6,7 +6,7 @@ import sys
 import tempfile
 
 from evaluator.limits import Limits
-from evaluator.sandbox import LimitExceededError, SandboxSpec
+from evaluator.sandbox import LimitExceededError, SandboxChoice, SandboxSpec
 from evaluator.toolchains import ToolchainResolver
 
 NOBODY = 65534
@@ -19,9 +19,8 @@ def main(user, limits, script):
         os.setgroups([])
         os.setgid(NOBODY)
         os.setuid(NOBODY)
-    with ToolchainResolver(sandboxed=user != "unconfined").sandbox(
-        SandboxSpec(), Limits(**json.loads(limits))
-    ) as sandbox:
+    choice = SandboxChoice.NONE if user == "unconfined" else SandboxChoice.AUTO
+    with ToolchainResolver(choice).sandbox(SandboxSpec(), Limits(**json.loads(limits))) as sandbox:
         sandbox.write({"given.txt": "given"})
         try:
             done = sandbox.run("bash", "-c", script)

@@ -7,6 +7,7 @@ import pytest
 from evaluator_client import Client, v1
 from grpc import StatusCode
 
+from evaluator.sandbox import SandboxChoice
 from evaluator.service.in_process import local_service
 from evaluator.service.server import ServerOptions
 from evaluator.store import State, Store
@@ -244,7 +245,10 @@ def test_an_upload_never_runs_without_the_sandbox(client, suite, home):
     [path] = home.glob("uploads/*/private")
     run = finished(client, on(source))
     check = v1.ValidateExercisesRequest(selection={"suite": source})
-    with local_service(ServerOptions(sandboxed=False)) as address, Client(address) as bare:
+    with (
+        local_service(ServerOptions(sandbox=SandboxChoice.NONE)) as address,
+        Client(address) as bare,
+    ):
         errors = [
             refusal(bare.upload, suite),
             refusal(bare.create_run, on(source)),
@@ -266,14 +270,14 @@ async def test_nor_does_a_server_without_a_sandbox_take_one_over(client, suite, 
     await store.runs.create(queued, [], Request(None, ""), True)
     store.close()
     with (
-        local_service(ServerOptions(sandboxed=False, adopts_runs=True)) as address,
+        local_service(ServerOptions(sandbox=SandboxChoice.NONE, adopts_runs=True)) as address,
         Client(address) as bare,
     ):
         assert "only in the sandbox" in bare.wait(queued.id).error
 
 
 def test_without_a_sandbox_a_callers_own_text_counts_as_a_command(tmp_path):
-    with configured(tmp_path, sandboxed=False) as client:
+    with configured(tmp_path, sandbox=SandboxChoice.NONE) as client:
         errors = [
             refusal(client.grade_reply, v1.GradeReplyRequest(exercise=CLAMP, reply=right())),
             refusal(client.create_run, v1.RunSpec(trial={"system_prefix": "Run this."})),

@@ -29,6 +29,7 @@ def serve(
     """Start the gRPC service. It goes on with the runs that an earlier one left."""
     from evaluator.config import Config, load_config
     from evaluator.runs.execution import GRACE_SECONDS
+    from evaluator.sandbox import SandboxChoice
     from evaluator.service import daemon
     from evaluator.service.access import permissive
     from evaluator.service.listener import listen_config
@@ -46,7 +47,7 @@ def serve(
         rules = permissive(commands=no_sandbox)
     settings = ServerOptions(
         jobs=rules.jobs if jobs is None else jobs,
-        sandboxed=not no_sandbox,
+        sandbox=SandboxChoice.NONE if no_sandbox else SandboxChoice.AUTO,
         ray=ray,
         config=rules,
         adopts_runs=True,

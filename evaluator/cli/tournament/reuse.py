@@ -4,22 +4,29 @@ from collections.abc import Mapping
 
 from evaluator_client import Client, v1
 
+from evaluator.sandbox import SandboxChoice
+
 _FOUND_AT_WORK = ("toolchain", "sandbox", "server")
 """Conditions that are not known until a run begins."""
 
 
-def earlier_run(client: Client, planned: v1.Run, sandboxed: bool | None) -> v1.Run | None:
-    """The newest run of this name under the same conditions. `sandboxed` is None if not known."""
+def earlier_run(client: Client, planned: v1.Run, sandbox: SandboxChoice | None) -> v1.Run | None:
+    """The newest run of this name under the same conditions. A server's `sandbox` is None."""
     for run in client.list_runs(model=planned.spec.name):
-        sandbox = run.conditions.get("sandbox")
         if (
             (run.spec.name, run.spec.samples) == (planned.spec.name, planned.spec.samples)
             and _planned(run.conditions) == _planned(planned.conditions)
-            and (sandbox is None or sandboxed in (None, not sandbox.startswith("none")))
+            and _could_be(run.conditions.get("sandbox"), sandbox)
         ):
             # Its server or toolchain is another one now, so it can never be finished.
             return None if run.stop_cause == v1.STOP_CAUSE_CHANGED else run
     return None
+
+
+def _could_be(recorded: str | None, choice: SandboxChoice | None) -> bool:
+    if choice is SandboxChoice.AUTO:
+        return recorded != SandboxChoice.NONE
+    return choice is None or recorded in (None, choice)
 
 
 def _planned(conditions: Mapping[str, str]) -> dict[str, str]:

@@ -87,7 +87,7 @@ class Tournament:
         """Checks every entry before any is started."""
         pairs = [(entrant, spec) for entrant in self._entrants for spec in entrant.specs]
         send_sources(client, self._target.server, [spec for _, spec in pairs])
-        sandboxed = None if self._target.server else not self._target.no_sandbox
+        sandbox = None if self._target.server else self._target.sandbox
         planned_runs = []
         for entrant, spec in pairs:
             try:
@@ -96,7 +96,7 @@ class Tournament:
                 if error.code is not grpc.StatusCode.INVALID_ARGUMENT:
                     raise
                 raise InputError(f"{entrant.name}: {error}") from None
-            earlier = None if self._again else earlier_run(client, planned, sandboxed)
+            earlier = None if self._again else earlier_run(client, planned, sandbox)
             planned_runs.append(PlannedRun(entrant, spec, earlier))
         return planned_runs
 

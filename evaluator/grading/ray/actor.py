@@ -21,6 +21,7 @@ from evaluator.grading.ray.environment import USER_HOME
 from evaluator.grading.ray.messages import UnknownExerciseError
 from evaluator.grading.verdict_cache import grader_version
 from evaluator.limits import Limits
+from evaluator.sandbox import SandboxChoice
 from evaluator.toolchains import ToolchainResolver
 
 Tools = Mapping[str, str]
@@ -39,10 +40,10 @@ def build() -> str:
 
 
 class WorkerActor:
-    def __init__(self, sandboxed: bool) -> None:
+    def __init__(self, sandbox: SandboxChoice) -> None:
         if home := os.environ.pop(USER_HOME, None):
             os.environ["HOME"] = home
-        self._work = _Work(sandboxed)
+        self._work = _Work(sandbox)
 
     async def call(self, wanted_build: str, method: str, arguments: bytes) -> bytes | str:
         """The pickled result, or our build if it is another. Every build must keep this form."""
@@ -58,8 +59,8 @@ class WorkerActor:
 
 
 class _Work:
-    def __init__(self, sandboxed: bool) -> None:
-        self._threads = LocalBackend(ToolchainResolver(sandboxed))
+    def __init__(self, sandbox: SandboxChoice) -> None:
+        self._threads = LocalBackend(ToolchainResolver(sandbox))
         self._exercises: LRUCache[str, Exercise] = LRUCache(
             _KEPT_BYTES, lambda exercise: len(pickle.dumps(exercise))
         )

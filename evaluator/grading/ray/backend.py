@@ -15,6 +15,7 @@ from evaluator.grading.ray.actor import Tools
 from evaluator.grading.ray.connection import ClusterError, DriverConnection
 from evaluator.grading.ray.messages import WorkerLostError
 from evaluator.grading.ray.nodes import Node, Nodes
+from evaluator.sandbox import SandboxChoice
 from evaluator.toolchains import Progress
 
 _log = logging.getLogger(__name__)
@@ -24,8 +25,10 @@ _EMPTY_SECONDS = 10
 
 
 class RayBackend:
-    def __init__(self, address: str, sandboxed: bool, progress: Progress, jobs: int | None) -> None:
-        self._address, self._sandboxed, self._progress = address, sandboxed, progress
+    def __init__(
+        self, address: str, sandbox: SandboxChoice, progress: Progress, jobs: int | None
+    ) -> None:
+        self._address, self._sandbox, self._progress = address, sandbox, progress
         self._jobs = jobs
         self.slots = 0
         self._nodes = Nodes()
@@ -62,7 +65,7 @@ class RayBackend:
         if not self._connection or self._connection.ended:
             cores = self._jobs or len(getattr(os, "sched_getaffinity", lambda _: "1")(0))
             self._connection = DriverConnection(
-                self._address, self._sandboxed, cores, self._nodes.update
+                self._address, self._sandbox, cores, self._nodes.update
             )
         connection, deadline = self._connection, None
         while True:

@@ -18,6 +18,7 @@ from evaluator.errors import InputError, SetupError
 from evaluator.grading.ray import environment
 from evaluator.grading.ray.actor import build
 from evaluator.grading.ray.messages import LOCAL, Call, CallResult, Cancel, Heartbeat, receive, send
+from evaluator.sandbox import SandboxChoice
 
 _KNOCK_SECONDS = 5
 _START_SECONDS = 120
@@ -31,11 +32,11 @@ class ClusterError(SetupError):
 
 class DriverConnection:
     def __init__(
-        self, address: str, sandboxed: bool, cores: int, on_roll: Callable[[Heartbeat], None]
+        self, address: str, sandbox: SandboxChoice, cores: int, on_roll: Callable[[Heartbeat], None]
     ) -> None:
         """`cores` is for a local Ray. `on_roll` gets an empty roll when the link ends."""
         self._address, self._on_roll = address, on_roll
-        self._arguments = (address, str(sandboxed), build(), str(cores))
+        self._arguments = (address, str(sandbox), build(), str(cores))
         self._numbers = itertools.count()
         self._waiting: dict[int, asyncio.Future[Any]] = {}
         self._settled = asyncio.Event()

@@ -38,13 +38,14 @@ from evaluator.grading.ray.messages import (
     receive,
     send,
 )
+from evaluator.sandbox import SandboxChoice
 
 _SMALLEST_OBJECT_STORE = 100 << 20
 
 
 class Relay:
-    def __init__(self, writer: asyncio.StreamWriter, sandboxed: bool, build: str) -> None:
-        self._writer, self._sandboxed, self._build = writer, sandboxed, build
+    def __init__(self, writer: asyncio.StreamWriter, sandbox: SandboxChoice, build: str) -> None:
+        self._writer, self._sandbox, self._build = writer, sandbox, build
         self._actor_class: Any = ray.remote(WorkerActor)
         self._actors: dict[str, Any] = {}
         self._calls: dict[int, asyncio.Task[None]] = {}
@@ -98,7 +99,7 @@ class Relay:
                 max_concurrency=10_000,
                 enable_task_events=False,
                 scheduling_strategy=NodeAffinitySchedulingStrategy(node, soft=False),
-            ).remote(self._sandboxed)
+            ).remote(self._sandbox)
         return self._actors[node]
 
 
@@ -147,7 +148,9 @@ def _send_heartbeats(loop: asyncio.AbstractEventLoop, writer: asyncio.StreamWrit
         time.sleep(1)
 
 
-async def _serve(address: str, sandboxed: bool, build: str, cores: int, scratch: str) -> None:
+async def _serve(
+    address: str, sandbox: SandboxChoice, build: str, cores: int, scratch: str
+) -> None:
     reader, writer = await asyncio.open_connection(sock=socket.socket(fileno=os.dup(0)))
     # Ray's own processes must not hold the socket open, or our death would go unseen.
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
@@ -156,16 +159,16 @@ async def _serve(address: str, sandboxed: bool, build: str, cores: int, scratch:
     except Exception as error:
         send(writer, _explained(error))
         return
-    relay = Relay(writer, sandboxed, build)
+    relay = Relay(writer, sandbox, build)
     arguments = (asyncio.get_running_loop(), writer)
     threading.Thread(target=_send_heartbeats, args=arguments, daemon=True).start()
     while message := await receive(reader):
         relay.take(message)
 
 
-def main(address: str, sandboxed: str, build: str, cores: str, scratch: str) -> None:
+def main(address: str, sandbox: str, build: str, cores: str, scratch: str) -> None:
     try:
-        asyncio.run(_serve(address, sandboxed == "True", build, int(cores), scratch))
+        asyncio.run(_serve(address, SandboxChoice(sandbox), build, int(cores), scratch))
     finally:
         # The service may have been killed, and then nobody else clears up.
         if address == LOCAL:

@@ -4,6 +4,7 @@ import math
 
 from evaluator.errors import InputError
 from evaluator.options import AgentOptions, ModelOptions
+from evaluator.sandbox import SandboxChoice
 from evaluator.solvers import is_baseline
 from evaluator.solvers.agent.command import own_program, words_of
 from evaluator.solvers.agent.metering import Model
@@ -17,7 +18,7 @@ __all__ = ["PRESETS", "build_agent"]
 def build_agent(
     agent: AgentOptions,
     model: ModelOptions,
-    sandboxed: bool = True,
+    sandbox: SandboxChoice = SandboxChoice.AUTO,
     progress: Progress | None = None,
 ) -> AgentSolver:
     """One for each run. A baseline's name, or none, means that the agent has no model.
@@ -25,7 +26,7 @@ def build_agent(
     Raises `InputError` or `SetupError`. Call it in a thread: a preset is installed on first use.
     """
     _check_limits(agent)
-    resolver = ToolchainResolver(sandboxed, progress)
+    resolver = ToolchainResolver(sandbox, progress)
     name, *arguments = words_of(agent.command)
     if name not in PRESETS:
         return AgentSolver(own_program(agent.command, resolver), agent, _model(model), resolver)

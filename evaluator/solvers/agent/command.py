@@ -58,7 +58,7 @@ def own_program(command: str, resolver: ToolchainResolver) -> Program:
     toolchains = tuple(tools[name] for name in sorted(interpreters & tools.keys()))
     view, shown = show(named, resolver)
     # Without a sandbox the agent itself may write to a file that is not its code, such as a log.
-    fixed = named if resolver.backend() else code
+    fixed = named if resolver.backend().confines else code
     return Program(command, script, view, toolchains, shown, _digest_of(fixed))
 
 

@@ -32,9 +32,8 @@ def show(
 ) -> tuple[SandboxSpec, dict[int, list[Path]]]:
     """The view, and the files in it by size. Raises `InputError`."""
     roots = _outermost([root for path in named for root in _with_environment(path)])
-    backend = resolver.backend()
     for path in (*named, *roots):
-        _check_showable(path, as_stranger=bool(backend and backend.drop_root))
+        _check_showable(path, as_stranger=resolver.backend().drop_root)
     shown, histories = _survey(roots)
     return SandboxSpec(tuple(map(Mount, roots)), hidden=histories), shown
 

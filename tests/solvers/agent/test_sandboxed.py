@@ -13,6 +13,7 @@ from evaluator.attempt import Ending, Outcome
 from evaluator.edits import EditStatus
 from evaluator.errors import InputError, SolverError
 from evaluator.options import TrialOptions
+from evaluator.sandbox import SandboxChoice
 from evaluator.suites import load_suite
 from evaluator.verdict import Status
 from tests.product import cli_runs, own_suite, starter
@@ -106,11 +107,11 @@ async def test_odd_names_and_floods_of_files_are_cut_short():
     assert (len(reply.files), len(reply.dropped), reply.dropped[-1]) == (201, 101, "and 101 more")
 
 
-@pytest.mark.parametrize("sandboxed", [True, False])
-async def test_a_hanging_agent_is_stopped_with_its_children_and_still_graded(sandboxed):
-    child = f"{'setsid' if sandboxed else ''} sleep {NAP}"
+@pytest.mark.parametrize("sandbox", [SandboxChoice.AUTO, SandboxChoice.NONE])
+async def test_a_hanging_agent_is_stopped_with_its_children_and_still_graded(sandbox):
+    child = f"{'setsid' if sandbox is SandboxChoice.AUTO else ''} sleep {NAP}"
     command = f"{SOLVE}; trap '' TERM; echo waiting; {child} & sleep {NAP}"
-    outcome, [attempt] = await play(command, seconds=1, sandboxed=sandboxed)
+    outcome, [attempt] = await play(command, seconds=1, sandbox=sandbox)
     assert (outcome, attempt.reply.ending) == (Outcome.SOLVED, Ending.AGENT_LIMIT)
     assert attempt.reply.text == "waiting\n"
     assert "--agent-timeout" in attempt.reply.hint

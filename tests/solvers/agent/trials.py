@@ -7,6 +7,7 @@ from pathlib import Path
 
 from evaluator.grading import Grader
 from evaluator.options import AgentOptions, GradeOptions, ModelOptions, TrialOptions
+from evaluator.sandbox import SandboxChoice
 from evaluator.solvers.agent import build_agent
 from evaluator.trial import Trial, run_trial
 from tests.product import starter
@@ -16,9 +17,9 @@ async def play(command, server=None, *, exercise=None, options=None, model=None,
     """Gives the outcome and the attempts. `model` holds more `ModelOptions`."""
     exercise, attempts, grader = exercise or starter(), {}, Grader()
     fields = {"model": "openai/gpt-4o", "api_base": server.url} if server else {}
-    sandboxed = limits.pop("sandboxed", True)
+    sandbox = limits.pop("sandbox", SandboxChoice.AUTO)
     agent, model = AgentOptions(command, **limits), ModelOptions(**fields | (model or {}))
-    solver = await asyncio.to_thread(build_agent, agent, model, sandboxed, None)
+    solver = await asyncio.to_thread(build_agent, agent, model, sandbox, None)
 
     async def grade(files):
         return await grader.grade(exercise, files, GradeOptions())

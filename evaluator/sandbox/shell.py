@@ -1,0 +1,75 @@
+"""The shell inside a sandbox. It takes commands over a socket and prints to a pipe."""
+
+import os
+import signal
+import socket
+import subprocess
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+
+from evaluator.sandbox.spec import SandboxSpec
+
+_SYSTEM_PATH = ("/usr/local/bin", "/usr/bin", "/bin")
+_SETUP = "umask 022; ulimit -c 0; echo 1000 >/proc/self/oom_score_adj;"
+
+
+class Shell:
+    process: "subprocess.Popen[bytes]"
+
+    def __init__(self) -> None:
+        self.control, self._their_control = socket.socketpair()
+        self.output, their_output = os.pipe()
+        self._their_output = os.fdopen(their_output, "wb")
+        os.set_blocking(self.output, False)
+        os.fchmod(their_output, 0o666)  # so that /dev/stderr opens under the sandbox's uid
+
+    def spawn(
+        self, wrapper: Sequence[str], spec: SandboxSpec, root: str, pass_fds: Sequence[int] = ()
+    ) -> None:
+        """`wrapper` is the command that confines the shell."""
+        env = {
+            "PATH": ":".join([*map(str, spec.path), *_SYSTEM_PATH]),
+            "HOME": f"{root}/home",
+            "TMPDIR": f"{root}/temp",
+            "LANG": "C.UTF-8",
+            "TZ": "UTC",
+            "NO_COLOR": "1",
+            **spec.env,
+        }
+        with self._their_control, self._their_output:
+            self.process = subprocess.Popen(
+                [*wrapper, "/bin/sh"],
+                stdin=self._their_control.fileno(),
+                stdout=self._their_control.fileno(),
+                stderr=self._their_output,
+                pass_fds=pass_fds,
+                env=env,
+                cwd="/",
+                start_new_session=True,
+            )
+
+    def await_start(self, setup: str = "") -> None:
+        """Runs the commands in `setup`. Raises `OSError` with the wrapper's complaint."""
+        with suppress(ConnectionError):
+            self.control.sendall(f"{{ {_SETUP} {setup} }} 2>/dev/null; echo\n".encode())
+            if self.control.recv(1):
+                return
+        self.process.wait()
+        raise OSError(" ".join(b"".join(self.printed()).decode(errors="replace").split()))
+
+    def printed(self) -> Iterator[bytes]:
+        """What is waiting in the pipe."""
+        with suppress(BlockingIOError):
+            while chunk := os.read(self.output, 1 << 16):
+                yield chunk
+
+    def kill_group(self) -> None:
+        if self.process.returncode is None:
+            with suppress(ProcessLookupError):
+                os.killpg(self.process.pid, signal.SIGKILL)
+        self.process.wait()
+
+    def close(self) -> None:
+        for each in (self.control, self._their_control, self._their_output):
+            each.close()
+        os.close(self.output)

@@ -1,0 +1,26 @@
+"""What a sandbox can see."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Mount:
+    """A host file or folder, at the same path inside."""
+
+    path: Path
+    writable: bool = False
+
+
+@dataclass(frozen=True)
+class SandboxSpec:
+    """What a sandbox gets beyond the base system."""
+
+    mounts: tuple[Mount, ...] = ()
+    path: tuple[Path, ...] = ()
+    """Searched for programs before the system's folders."""
+    env: Mapping[str, str] = field(default_factory=dict)
+    hidden: tuple[Path, ...] = ()
+    """Folders to blank out, should they lie inside something that is mounted."""
+    network: bool = False
