@@ -1,11 +1,14 @@
-"""Whether two runs differ by more than noise. Exercises are the unit: runs are paired by them."""
+"""Whether two runs differ by more than noise. Exercises are the unit: runs are paired by them.
 
+scipy is imported where it is used, since it is slow to load and most commands compare nothing.
+"""
+
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from statistics import fmean
 
-import numpy as np
-from scipy import stats
+from evaluator.analysis.documents import Document
 
 Outcomes = Mapping[str, Sequence[bool]]
 """Exercise -> whether each of its samples was solved."""
@@ -22,24 +25,56 @@ _BATCH = 500
 
 @dataclass(frozen=True)
 class Comparison:
-    pairs: int
+    """comparison.proto describes the fields."""
+
+    a: str = ""
+    b: str = ""
+    pairs: int = 0
+    unpaired: int = 0
     won: tuple[str, ...] = ()
-    """The exercises on which A solved a larger share of its samples than B."""
     lost: tuple[str, ...] = ()
+    only_a: int = 0
+    only_b: int = 0
     rate_a: float | None = None
     rate_b: float | None = None
     difference: float | None = None
-    """A's solve rate minus B's, over the pairs."""
     low: float | None = None
     high: float | None = None
-    p_value: float | None = None
     method: str | None = None
+    p_value: float | None = None
+    adjusted_p_value: float | None = None
+    significant: bool = False
+    partial: bool = False
+    conditions: Mapping[str, Mapping[str, str | None]] = field(default_factory=dict)
+
+
+def compare_runs(a: Document, b: Document, worst_case: bool = False) -> Comparison:
+    """Ungraded trials are left out or, in the worst case, are unsolved in A and solved in B."""
+    ungraded_a, ungraded_b = (False, True) if worst_case else (None, None)
+    solved_a, solved_b = _outcomes(a, ungraded_a), _outcomes(b, ungraded_b)
+    return replace(
+        compare(solved_a, solved_b),
+        a=a["id"],
+        b=b["id"],
+        unpaired=len(solved_a.keys() ^ solved_b.keys()),
+        partial=a["summary"]["partial"] or b["summary"]["partial"],
+        conditions=_differing_conditions(a, b),
+    )
+
+
+def with_significance(comparisons: Sequence[Comparison]) -> list[Comparison]:
+    """Judges the comparisons as one family."""
+    corrected = adjusted([each.p_value for each in comparisons])
+    return [
+        replace(each, adjusted_p_value=p, significant=p is not None and p < LEVEL)
+        for each, p in zip(comparisons, corrected, strict=True)
+    ]
 
 
 def compare(a: Outcomes, b: Outcomes) -> Comparison:
     shared = sorted(name for name in a.keys() & b.keys() if a[name] and b[name])
     if not shared:
-        return Comparison(0)
+        return Comparison()
     shares_a, shares_b = ([fmean(run[name]) for name in shared] for run in (a, b))
     gaps = {name: x - y for name, x, y in zip(shared, shares_a, shares_b, strict=True)}
     won = tuple(name for name, gap in gaps.items() if gap > 0)
@@ -52,6 +87,8 @@ def compare(a: Outcomes, b: Outcomes) -> Comparison:
         pairs=len(shared),
         won=won,
         lost=lost,
+        only_a=len(won),
+        only_b=len(lost),
         rate_a=fmean(shares_a),
         rate_b=fmean(shares_b),
         difference=fmean(differences),
@@ -65,21 +102,47 @@ def compare(a: Outcomes, b: Outcomes) -> Comparison:
 def adjusted(p_values: Sequence[float | None]) -> list[float | None]:
     """Benjamini-Hochberg: among many comparisons, some look real by chance."""
     known = [p for p in p_values if p is not None]
-    corrected = iter(stats.false_discovery_control(known) if len(known) > 1 else known)
+    if len(known) < 2:
+        return list(p_values)
+    from scipy import stats
+
+    corrected = iter(stats.false_discovery_control(known))
     return [None if p is None else float(next(corrected)) for p in p_values]
 
 
+def _outcomes(run: Document, ungraded: bool | None) -> Outcomes:
+    known = {"solved": True, "unsolved": False}
+    found = defaultdict(list)
+    for trial in run["trials"]:
+        if (solved := known.get(trial["outcome"], ungraded)) is not None:
+            found[trial["exercise"]].append(solved)
+    return found
+
+
+def _differing_conditions(a: Document, b: Document) -> dict[str, dict[str, str | None]]:
+    x, y = (run["conditions"] | {"samples": str(run["spec"]["samples"] or 1)} for run in (a, b))
+    names = sorted(x.keys() | y.keys())
+    return {n: {"a": x.get(n), "b": y.get(n)} for n in names if x.get(n) != y.get(n)}
+
+
 def _mcnemar(won: int, lost: int) -> float:
-    return float(stats.binomtest(won, won + lost).pvalue) if won + lost else 1.0
+    if not won + lost:
+        return 1.0
+    from scipy import stats
+
+    return float(stats.binomtest(won, won + lost).pvalue)
 
 
 def _swap_test(differences: Sequence[float]) -> float:
     """Swaps the runs exercise by exercise. A bootstrap's p-value is too small on small suites."""
-    moved = np.array([each for each in differences if each])
+    moved = [each for each in differences if each]
     if len(moved) < 2:
         return 1.0
+    import numpy as np
+    from scipy import stats
+
     result = stats.permutation_test(
-        (moved,),
+        (np.array(moved),),
         np.mean,
         permutation_type="samples",
         n_resamples=_RESAMPLES,
@@ -90,6 +153,9 @@ def _swap_test(differences: Sequence[float]) -> float:
 
 
 def _bootstrap(differences: Sequence[float]) -> tuple[float, float]:
+    import numpy as np
+    from scipy import stats
+
     low, high = stats.bootstrap(
         (np.array(differences),),
         np.mean,

@@ -43,6 +43,14 @@ class AttemptRecord:
         return self.verdict is not None and self.edit_status is None
 
     @property
+    def unpriced(self) -> bool:
+        """It may have cost money, and how much is not known."""
+        counted = self.usage.prompt_tokens or self.usage.completion_tokens
+        # A provider that refused the prompt, or sent and counted nothing, billed nothing.
+        billed = counted or self.ending not in (Ending.CONTEXT_OVERFLOW, Ending.EMPTY)
+        return self.usage.cost is None and bool(billed)
+
+    @property
     def cause(self) -> str | None:
         """The earliest thing that went wrong. None if it passed, or has not been judged."""
         if self.verdict in (None, Status.PASSED):
@@ -114,6 +122,11 @@ class TrialRecord:
         if self.outcome is not Outcome.UNSOLVED:
             return None
         return (self.attempts[-1].cause if self.attempts else None) or _UNKNOWN
+
+    @property
+    def malformed_replies(self) -> int:
+        """As Aider counts them: a reply that has no edit or was cut short is not malformed."""
+        return sum(a.edit_status is EditStatus.MALFORMED and not a.truncated for a in self.attempts)
 
     def with_attempt(self, attempt: AttemptRecord) -> Self:
         """Adds the attempt, or replaces the one of the same number and turn."""

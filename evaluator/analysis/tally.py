@@ -8,6 +8,7 @@ import json
 from collections import Counter
 from collections.abc import Sequence
 
+from evaluator.analysis.checks import checks
 from evaluator.analysis.results import AttemptRecord, TrialRecord
 from evaluator.attempt import Ending, Outcome
 from evaluator.edits import EditStatus
@@ -81,7 +82,7 @@ def _count_edits(counts: Tally, trial: TrialRecord, options: TrialOptions) -> No
     elif not trial.graded:
         counts["open_edits"] += 1
     elif replies:
-        sound = all(a.edit_status is not EditStatus.MALFORMED or a.truncated for a in replies)
+        sound = not trial.malformed_replies
         counts["edits"] += 1
         counts["well_formed"] += sound
         counts["strict"] += sound and not any(each.repairs for each in replies)
@@ -92,10 +93,10 @@ def _count_checks(counts: Tally, trial: TrialRecord) -> None:
         counts["open_checks"] += trial.tests_total or 0
         counts["unchecked_trials"] += trial.tests_total is None
         return
-    for name, attempt in (("first_checks", _first(trial)), ("checks", _last(trial.attempts))):
-        # A reply that ran no tests passed none of them; leaving it out would flatter it.
-        counts[name] += attempt.tests_total or trial.tests_total or 0
-        counts[f"{name}_passed"] += attempt.tests_passed
+    for name, first in (("first_checks", True), ("checks", False)):
+        passed, expected = checks(trial, first) or (0, 0)
+        counts[name] += expected
+        counts[f"{name}_passed"] += passed
     # A retry that could not be applied leaves the earlier attempt's damage in the files.
     standing = _last([each for each in trial.attempts if each.verdict is not Status.NOT_RUN])
     counts["tests_fixed"] += standing.tests_fixed
@@ -128,7 +129,7 @@ def _count_usage(counts: Tally, attempt: AttemptRecord) -> None:
         if (value := getattr(usage, name)) is not None:
             counts[name] += round(value * scale)
             counts[f"{name}_known"] += 1
-    counts["unpriced"] += usage.cost is None
+    counts["unpriced"] += attempt.unpriced
     if usage.tokens_per_second and usage.completion_tokens:
         counts["timed_tokens"] += usage.completion_tokens
         counts["timed_micros"] += round(usage.completion_tokens / usage.tokens_per_second * 10**6)

@@ -1,15 +1,13 @@
-"""What `compare` finds and prints."""
+"""What `compare` prints."""
 
 from collections.abc import Sequence
-from itertools import combinations
 from typing import Any
 
-from evaluator_client import Client, v1
+from evaluator_client import Client, to_dict, v1
 
-from evaluator.analysis.comparison import FEWEST_TELLING, LEVEL, adjusted, compare
+from evaluator.analysis.comparison import FEWEST_TELLING
 from evaluator.cli.causes import print_causes
 from evaluator.cli.formatting import condition, counted, model_name
-from evaluator.cli.pairing import differing_conditions, outcomes
 from evaluator.cli.scores import print_runs
 from evaluator.cli.terminal import add_row, out, print_out, print_wrapped, table
 
@@ -18,30 +16,7 @@ _METHODS = {"mcnemar_exact": "exact McNemar", "paired_resampling": "paired resam
 
 def comparisons(client: Client, runs: Sequence[v1.Run]) -> list[dict[str, Any]]:
     """Every pair of runs, in the order given."""
-    solved = {run.id: outcomes(client.list_trials(run.id)) for run in runs}
-    pairs = list(combinations(runs, 2))
-    found = [compare(solved[a.id], solved[b.id]) for a, b in pairs]
-    corrected = adjusted([each.p_value for each in found])
-    return [
-        {
-            "a": a.id,
-            "b": b.id,
-            "pairs": each.pairs,
-            "only_a": len(each.won),
-            "only_b": len(each.lost),
-            "difference": each.difference,
-            "p_value": each.p_value,
-            "adjusted_p_value": p,
-            "significant": p is not None and p < LEVEL,
-            **{name: getattr(each, name) for name in ("method", "rate_a", "rate_b", "low", "high")},
-            "won": list(each.won),
-            "lost": list(each.lost),
-            "unpaired": len(solved[a.id].keys() ^ solved[b.id].keys()),
-            "partial": a.summary.partial or b.summary.partial,
-            "conditions": {n: {"a": x, "b": y} for n, (x, y) in differing_conditions(a, b).items()},
-        }
-        for (a, b), each, p in zip(pairs, found, corrected, strict=True)
-    ]
+    return [to_dict(each) for each in client.compare_runs(run.id for run in runs)]
 
 
 def print_comparisons(runs: Sequence[v1.Run], found: Sequence[dict[str, Any]]) -> None:

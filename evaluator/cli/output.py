@@ -2,15 +2,24 @@
 
 import os
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
+
+from evaluator_client import v1
 
 from evaluator.errors import InputError
 
 
+def received_files(pieces: Iterable[v1.ExportRunsResponse]) -> dict[str, bytearray]:
+    """Path -> content. Nothing is written before all has come, so a lost call leaves no half."""
+    files: dict[str, bytearray] = {}
+    for piece in pieces:
+        files.setdefault(piece.path, bytearray()).extend(piece.data)
+    return files
+
+
 def check_file(path: Path) -> None:
-    """Before the work that would be lost."""
     with _explained(path):
         if path.is_dir():
             raise InputError(f"--output {path} is a folder. Name a file.")
@@ -19,22 +28,22 @@ def check_file(path: Path) -> None:
             raise InputError(f"Cannot write {path}: {above} is no folder. Give another --output.")
 
 
-def save_file(path: Path, text: str) -> None:
+def save_file(path: Path, data: bytearray) -> None:
     with _explained(path):
         if path.exists() and not path.is_file():
-            path.write_bytes(text.encode())  # A pipe or a device must not be replaced.
+            path.write_bytes(data)  # A pipe or a device must not be replaced.
             return
         target = path.resolve()
         target.parent.mkdir(parents=True, exist_ok=True)
         draft = target.with_name(f".evaluator-{os.getpid()}.tmp")
         try:
-            draft.write_bytes(text.encode())
+            draft.write_bytes(data)
             draft.replace(target)
         finally:
             draft.unlink(missing_ok=True)
 
 
-def save_folder(folder: Path, files: Mapping[str, str]) -> None:
+def save_folder(folder: Path, files: Mapping[str, bytearray]) -> None:
     """Never mixes an export into the folder of an earlier one."""
     if not files:
         raise InputError("These runs hold no replies to write. Try --format csv.")
@@ -48,12 +57,11 @@ def save_folder(folder: Path, files: Mapping[str, str]) -> None:
                 raise InputError(f"{top} exists already. Remove it, or give another --output.")
         for name, path in paths.items():
             (folder / path).parent.mkdir(parents=True, exist_ok=True)
-            (folder / path).write_bytes(files[name].encode())
+            (folder / path).write_bytes(files[name])
 
 
-def write_stdout(text: str) -> None:
-    """Always UTF-8, whatever the locale."""
-    sys.stdout.buffer.write(text.encode())
+def write_stdout(data: bytearray) -> None:
+    sys.stdout.buffer.write(data)
     sys.stdout.buffer.flush()
 
 

@@ -8,6 +8,7 @@ from evaluator_client import v1
 from rich.table import Table
 from rich.text import Text
 
+from evaluator.analysis.checks import checks
 from evaluator.cli import formatting
 from evaluator.cli.causes import findings, print_causes
 from evaluator.cli.formatting import bounded, coloured, counted, fraction, word
@@ -122,19 +123,13 @@ def print_trials(trials: Sequence[v1.Trial]) -> None:
             trial.exercise,
             coloured(word(trial, "outcome") or "unfinished"),
             str(trial.sample),
-            _checks(trial, [each for each in trial.attempts if each.number == 1]),
-            _checks(trial, trial.attempts),
+            fraction(*checks(trial, first=True) or (0, 0)),
+            fraction(*checks(trial) or (0, 0)),
             ", ".join(attempt_words(each) for each in trial.attempts),
             one_line(trial.error or ("stub passes" if trial.stub_passes else trial.note), 80),
         )
     cells = _columns(rows)
     print_fitted(rows, spare=[name for name in ("sample", "note") if cells[name] <= {"", "0"}])
-
-
-def _checks(trial: v1.Trial, attempts: Sequence[v1.Attempt]) -> str:
-    if not (attempts and attempts[-1].HasField("verdict")):
-        return formatting.NOTHING
-    return fraction(attempts[-1].tests_passed, attempts[-1].tests_total or trial.tests_total)
 
 
 def print_conditions(run: v1.Run) -> None:
@@ -168,8 +163,8 @@ def _print_rates(run: v1.Run) -> None:
 
     def add(name: str, summary: v1.Summary, style: str = "") -> None:
         rates = (*summary.solved_by_attempt, summary.well_formed, summary.strict_well_formed)
-        checks = (fraction(c.count, c.total) for c in (summary.first_checks, summary.checks))
-        cells = (*map(bounded, rates), *list(checks)[-attempts:])
+        tests = (fraction(c.count, c.total) for c in (summary.first_checks, summary.checks))
+        cells = (*map(bounded, rates), *list(tests)[-attempts:])
         add_row(rows, name, _trials(summary), *cells, style=style)
 
     split = run.breakdown

@@ -8,9 +8,9 @@ from collections.abc import Sequence
 import typer
 from evaluator_client import Client, v1
 
+from evaluator.analysis.comparison import FEWEST_TELLING
 from evaluator.cli.exits import ExitCode
 from evaluator.cli.formatting import counted
-from evaluator.cli.pairing import differing_conditions, outcomes
 from evaluator.cli.terminal import err, print_wrapped
 from evaluator.errors import InputError
 
@@ -28,6 +28,8 @@ def check_options(client: Client, fail_under: float | None, baseline: str | None
         raise InputError(f"The baseline {run.id} is still running. Wait for it, or name another.")
     if not run.summary.HasField("solve_rate"):
         raise InputError(f"The baseline {run.id} has no graded trial. Name another run.")
+    # The server may show a run's score and yet refuse to compare it.
+    client.compare_runs([run.id, run.id])
 
 
 def enforce(
@@ -60,17 +62,12 @@ def _floor(run: v1.Run, least: float) -> tuple[bool, str]:
 
 
 def _drop(client: Client, run: v1.Run, baseline: v1.Run) -> tuple[bool, str]:
-    from evaluator.analysis.comparison import FEWEST_TELLING, LEVEL, compare
-
     if not run.summary.HasField("solve_rate"):
         return False, f"run {run.id} has no graded trial."
-    found = compare(
-        outcomes(client.list_trials(run.id), ungraded=False),
-        outcomes(client.list_trials(baseline.id), ungraded=True),
-    )
-    if found.difference is None or found.p_value is None:
+    [found] = client.compare_runs([run.id, baseline.id], worst_case=True)
+    if not found.pairs:
         return False, f"run {run.id} shares no exercise with the baseline {baseline.id}."
-    dropped = found.difference < 0 and found.p_value < LEVEL
+    dropped = found.significant and found.difference < 0
     why = (
         f"run {run.id} shows {'a' if dropped else 'no'} significant drop from the baseline "
         f"{baseline.id}: {found.difference * 100:+.1f} points on "
@@ -79,8 +76,8 @@ def _drop(client: Client, run: v1.Run, baseline: v1.Run) -> tuple[bool, str]:
     )
     if found.pairs < FEWEST_TELLING:
         why += f" It takes {FEWEST_TELLING} shared exercises to show any drop."
-    if differing := differing_conditions(run, baseline):
-        why += f" Conditions that differ: {', '.join(differing)}."
+    if found.conditions:
+        why += f" Conditions that differ: {', '.join(sorted(found.conditions))}."
     return not dropped, why
 
 

@@ -26,6 +26,7 @@ from evaluator.service.access import AccessPolicy, permissive
 from evaluator.service.exercise_servicer import ExerciseServicer
 from evaluator.service.interceptor import AuthAndLimitInterceptor
 from evaluator.service.listener import ListenConfig
+from evaluator.service.results_servicer import ResultsServicer
 from evaluator.service.run_servicer import RunServicer
 from evaluator.service.upload_servicer import UploadServicer
 from evaluator.store import Store
@@ -59,7 +60,7 @@ class ServerOptions:
     """How long model calls in flight may take to land when the service stops."""
 
 
-class Servicer(RunServicer, ExerciseServicer, UploadServicer):
+class Servicer(RunServicer, ResultsServicer, ExerciseServicer, UploadServicer):
     def __init__(
         self, services: ServiceContext, scheduler: Scheduler, access: AccessPolicy
     ) -> None:

@@ -1,15 +1,20 @@
 """Runs of any size and content, made without a model or a sandbox, and read like a service's."""
 
 import random
-from dataclasses import replace
+from dataclasses import asdict, replace
 from datetime import UTC, datetime, timedelta
+from itertools import combinations
 
+from evaluator_client import v1
+
+from evaluator.analysis import publishing
+from evaluator.analysis.comparison import compare_runs, with_significance
 from evaluator.analysis.rates import score
 from evaluator.analysis.results import AttemptRecord, TrialRecord
 from evaluator.attempt import Attempt, Edit, Message, Outcome, Reply, Usage
-from evaluator.cli.documents import full_documents
 from evaluator.edits import EditStatus
-from evaluator.service.convert import run_message, trial_message
+from evaluator.service.convert import run_message
+from evaluator.service.documents import run_document
 from evaluator.store import Run, RunSpec, State
 from evaluator.verdict import Case, CaseOutcome, Status, Verdict
 
@@ -60,20 +65,24 @@ class MadeRuns:
         when = datetime(2026, 1, 5, tzinfo=UTC) + timedelta(days=day)
         scores = score([record for record, _ in made], spec.trial)
         self._runs[run_id] = run_message(Run(run_id, spec, State.SUCCEEDED, known, *scores, when))
-        self._trials[run_id] = {(each[0].exercise, each[0].sample): each for each in made}
+        self._trials[run_id] = made
         return self._runs[run_id]
 
     def get_run(self, run_id):
         return self._runs[run_id]
 
-    def list_trials(self, run_id):
-        return [trial_message(record) for record, _ in self._trials[run_id].values()]
-
-    def get_trial(self, run_id, exercise, sample):
-        return trial_message(*self._trials[run_id][exercise, sample])
+    def compare_runs(self, run_ids, worst_case=False):
+        pairs = combinations(map(self._document, run_ids), 2)
+        found = with_significance([compare_runs(a, b, worst_case) for a, b in pairs])
+        return [v1.Comparison(**asdict(each)) for each in found]
 
     def documents(self, hide_tests=False):
-        return full_documents(self, list(self._runs), transcripts=True, hide_tests=hide_tests)
+        documents = [self._document(run_id) for run_id in self._runs]
+        publishing.prepare(documents, hide_tests)
+        return documents
+
+    def _document(self, run_id):
+        return run_document(self._runs[run_id], self._trials[run_id])
 
 
 def season(runs, exercises, words=0):

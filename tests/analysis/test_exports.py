@@ -1,20 +1,25 @@
 import csv
 import io
 import json
+from dataclasses import replace
 from xml.etree import ElementTree
 
 import pytest
 import yaml
 
-from evaluator.analysis.exports import FORMATS, export_files
-from evaluator.attempt import Usage
+from evaluator.analysis.exports import FORMATS, Export
+from evaluator.attempt import Ending, Reply, Usage
 from tests.analysis.made_runs import MadeRuns, attempt, trial, trials
+
+
+def written(kind, made):
+    return {path: data.decode() for path, data in FORMATS[kind].write(Export(made.documents()))}
 
 
 def exported(kind, made_trials, name="m", **spec):
     made = MadeRuns()
     made.add(name, made_trials, **spec)
-    return FORMATS[kind](made.documents())
+    return written(kind, made)[""]
 
 
 def test_tsv_has_a_line_for_each_trial():
@@ -31,7 +36,7 @@ def test_runs_of_one_model_get_names_that_read_well():
     made.add("m", trials("s"))
     made.add("m", trials("s"), regrade="run0")
     made.add("m", trials("s"), conditions={"edit_format": "whole"})
-    lines = FORMATS["aider-yaml"](made.documents()).splitlines()
+    lines = written("aider-yaml", made)[""].splitlines()
     names = [line.removeprefix("  model: ") for line in lines if line.startswith("  model: ")]
     assert names == ["m · diff", "m · diff (regrade)", "m · whole"]
 
@@ -78,6 +83,22 @@ def test_what_was_not_measured_is_left_out():
     assert line["attempts"][0]["usage"] == {}
 
 
+@pytest.mark.parametrize(
+    ("ending", "usage", "cost"),
+    [
+        (Ending.CONTEXT_OVERFLOW, Usage(), 0.01),
+        (Ending.EMPTY, Usage(seconds=1), 0.01),
+        (Ending.EMPTY, Usage(prompt_tokens=100), None),
+        (Ending.TRUNCATED, Usage(seconds=1), None),
+        (Ending.COMPLETE, Usage(), None),
+    ],
+)
+def test_only_a_reply_that_may_have_been_billed_makes_the_cost_unknown(ending, usage, cost):
+    retry = replace(attempt(2, False), reply=Reply("", ending=ending, usage=usage))
+    [row] = yaml.safe_load(exported("aider-yaml", [trial("go/a", attempt(1, False), retry)]))
+    assert row.get("total_cost") == cost
+
+
 def test_each_run_gets_a_folder_of_its_own():
     made = MadeRuns()
     for name, edit_format in (
@@ -87,7 +108,7 @@ def test_each_run_gets_a_folder_of_its_own():
         ("C/d", ""),
     ):
         made.add(name, trials("s"), conditions={"edit_format": edit_format})
-    files = export_files(made.documents())
+    files = written("files", made)
     assert {path.split("/")[0] for path in files} == {
         "a_b_diff",
         "a_b_whole",

@@ -839,6 +839,236 @@ func (x *GetTrialRequest) GetSample() int32 {
 	return 0
 }
 
+// The request of CompareRuns.
+type CompareRunsRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// From 2 to 200 runs.
+	RunIds []string `protobuf:"bytes,1,rep,name=run_ids,json=runIds,proto3" json:"run_ids,omitempty"`
+	// Errors and unfinished trials count as unsolved in A and as solved in B, so that they cannot
+	// hide that A is worse. By default they are left out.
+	WorstCase     bool `protobuf:"varint,2,opt,name=worst_case,json=worstCase,proto3" json:"worst_case,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *CompareRunsRequest) Reset() {
+	*x = CompareRunsRequest{}
+	mi := &file_evaluator_v1_service_proto_msgTypes[13]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CompareRunsRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CompareRunsRequest) ProtoMessage() {}
+
+func (x *CompareRunsRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_evaluator_v1_service_proto_msgTypes[13]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CompareRunsRequest.ProtoReflect.Descriptor instead.
+func (*CompareRunsRequest) Descriptor() ([]byte, []int) {
+	return file_evaluator_v1_service_proto_rawDescGZIP(), []int{13}
+}
+
+func (x *CompareRunsRequest) GetRunIds() []string {
+	if x != nil {
+		return x.RunIds
+	}
+	return nil
+}
+
+func (x *CompareRunsRequest) GetWorstCase() bool {
+	if x != nil {
+		return x.WorstCase
+	}
+	return false
+}
+
+// The comparisons of some runs.
+type CompareRunsResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// One for every two runs, of which A is the one that `run_ids` names first.
+	Comparisons   []*Comparison `protobuf:"bytes,1,rep,name=comparisons,proto3" json:"comparisons,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *CompareRunsResponse) Reset() {
+	*x = CompareRunsResponse{}
+	mi := &file_evaluator_v1_service_proto_msgTypes[14]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CompareRunsResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CompareRunsResponse) ProtoMessage() {}
+
+func (x *CompareRunsResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_evaluator_v1_service_proto_msgTypes[14]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CompareRunsResponse.ProtoReflect.Descriptor instead.
+func (*CompareRunsResponse) Descriptor() ([]byte, []int) {
+	return file_evaluator_v1_service_proto_rawDescGZIP(), []int{14}
+}
+
+func (x *CompareRunsResponse) GetComparisons() []*Comparison {
+	if x != nil {
+		return x.Comparisons
+	}
+	return nil
+}
+
+// The request of ExportRuns.
+type ExportRunsRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// At least one. A run that is named twice is exported once.
+	RunIds []string `protobuf:"bytes,1,rep,name=run_ids,json=runIds,proto3" json:"run_ids,omitempty"`
+	// `tsv`, `csv`, `jsonl`, `junit`, `aider-yaml`, `html` (the report) or `files` (a folder).
+	Format string `protobuf:"bytes,2,opt,name=format,proto3" json:"format,omitempty"`
+	// Leaves out the tests' names and output, and all that may quote them.
+	HideTests bool `protobuf:"varint,3,opt,name=hide_tests,json=hideTests,proto3" json:"hide_tests,omitempty"`
+	// The report's heading.
+	Title         *string `protobuf:"bytes,4,opt,name=title,proto3,oneof" json:"title,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ExportRunsRequest) Reset() {
+	*x = ExportRunsRequest{}
+	mi := &file_evaluator_v1_service_proto_msgTypes[15]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ExportRunsRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ExportRunsRequest) ProtoMessage() {}
+
+func (x *ExportRunsRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_evaluator_v1_service_proto_msgTypes[15]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ExportRunsRequest.ProtoReflect.Descriptor instead.
+func (*ExportRunsRequest) Descriptor() ([]byte, []int) {
+	return file_evaluator_v1_service_proto_rawDescGZIP(), []int{15}
+}
+
+func (x *ExportRunsRequest) GetRunIds() []string {
+	if x != nil {
+		return x.RunIds
+	}
+	return nil
+}
+
+func (x *ExportRunsRequest) GetFormat() string {
+	if x != nil {
+		return x.Format
+	}
+	return ""
+}
+
+func (x *ExportRunsRequest) GetHideTests() bool {
+	if x != nil {
+		return x.HideTests
+	}
+	return false
+}
+
+func (x *ExportRunsRequest) GetTitle() string {
+	if x != nil && x.Title != nil {
+		return *x.Title
+	}
+	return ""
+}
+
+// A piece of an exported file. A file's pieces follow one another, and it has at least one.
+type ExportRunsResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Relative to the export's folder, with `/` between its parts. Empty when the export is one file.
+	Path string `protobuf:"bytes,1,opt,name=path,proto3" json:"path,omitempty"`
+	// At most 1 MiB. A piece may end within a UTF-8 character.
+	Data          []byte `protobuf:"bytes,2,opt,name=data,proto3" json:"data,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ExportRunsResponse) Reset() {
+	*x = ExportRunsResponse{}
+	mi := &file_evaluator_v1_service_proto_msgTypes[16]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ExportRunsResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ExportRunsResponse) ProtoMessage() {}
+
+func (x *ExportRunsResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_evaluator_v1_service_proto_msgTypes[16]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ExportRunsResponse.ProtoReflect.Descriptor instead.
+func (*ExportRunsResponse) Descriptor() ([]byte, []int) {
+	return file_evaluator_v1_service_proto_rawDescGZIP(), []int{16}
+}
+
+func (x *ExportRunsResponse) GetPath() string {
+	if x != nil {
+		return x.Path
+	}
+	return ""
+}
+
+func (x *ExportRunsResponse) GetData() []byte {
+	if x != nil {
+		return x.Data
+	}
+	return nil
+}
+
 // The request of ListSuites.
 type ListSuitesRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -851,7 +1081,7 @@ type ListSuitesRequest struct {
 
 func (x *ListSuitesRequest) Reset() {
 	*x = ListSuitesRequest{}
-	mi := &file_evaluator_v1_service_proto_msgTypes[13]
+	mi := &file_evaluator_v1_service_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -863,7 +1093,7 @@ func (x *ListSuitesRequest) String() string {
 func (*ListSuitesRequest) ProtoMessage() {}
 
 func (x *ListSuitesRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_evaluator_v1_service_proto_msgTypes[13]
+	mi := &file_evaluator_v1_service_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -876,7 +1106,7 @@ func (x *ListSuitesRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListSuitesRequest.ProtoReflect.Descriptor instead.
 func (*ListSuitesRequest) Descriptor() ([]byte, []int) {
-	return file_evaluator_v1_service_proto_rawDescGZIP(), []int{13}
+	return file_evaluator_v1_service_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *ListSuitesRequest) GetPageSize() int32 {
@@ -905,7 +1135,7 @@ type ListSuitesResponse struct {
 
 func (x *ListSuitesResponse) Reset() {
 	*x = ListSuitesResponse{}
-	mi := &file_evaluator_v1_service_proto_msgTypes[14]
+	mi := &file_evaluator_v1_service_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -917,7 +1147,7 @@ func (x *ListSuitesResponse) String() string {
 func (*ListSuitesResponse) ProtoMessage() {}
 
 func (x *ListSuitesResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_evaluator_v1_service_proto_msgTypes[14]
+	mi := &file_evaluator_v1_service_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -930,7 +1160,7 @@ func (x *ListSuitesResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListSuitesResponse.ProtoReflect.Descriptor instead.
 func (*ListSuitesResponse) Descriptor() ([]byte, []int) {
-	return file_evaluator_v1_service_proto_rawDescGZIP(), []int{14}
+	return file_evaluator_v1_service_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *ListSuitesResponse) GetSuites() []*Suite {
@@ -961,7 +1191,7 @@ type ListExercisesRequest struct {
 
 func (x *ListExercisesRequest) Reset() {
 	*x = ListExercisesRequest{}
-	mi := &file_evaluator_v1_service_proto_msgTypes[15]
+	mi := &file_evaluator_v1_service_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -973,7 +1203,7 @@ func (x *ListExercisesRequest) String() string {
 func (*ListExercisesRequest) ProtoMessage() {}
 
 func (x *ListExercisesRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_evaluator_v1_service_proto_msgTypes[15]
+	mi := &file_evaluator_v1_service_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -986,7 +1216,7 @@ func (x *ListExercisesRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListExercisesRequest.ProtoReflect.Descriptor instead.
 func (*ListExercisesRequest) Descriptor() ([]byte, []int) {
-	return file_evaluator_v1_service_proto_rawDescGZIP(), []int{15}
+	return file_evaluator_v1_service_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *ListExercisesRequest) GetSelection() *Selection {
@@ -1022,7 +1252,7 @@ type ListExercisesResponse struct {
 
 func (x *ListExercisesResponse) Reset() {
 	*x = ListExercisesResponse{}
-	mi := &file_evaluator_v1_service_proto_msgTypes[16]
+	mi := &file_evaluator_v1_service_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1034,7 +1264,7 @@ func (x *ListExercisesResponse) String() string {
 func (*ListExercisesResponse) ProtoMessage() {}
 
 func (x *ListExercisesResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_evaluator_v1_service_proto_msgTypes[16]
+	mi := &file_evaluator_v1_service_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1047,7 +1277,7 @@ func (x *ListExercisesResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListExercisesResponse.ProtoReflect.Descriptor instead.
 func (*ListExercisesResponse) Descriptor() ([]byte, []int) {
-	return file_evaluator_v1_service_proto_rawDescGZIP(), []int{16}
+	return file_evaluator_v1_service_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *ListExercisesResponse) GetExercises() []*Exercise {
@@ -1079,7 +1309,7 @@ type GetExerciseRequest struct {
 
 func (x *GetExerciseRequest) Reset() {
 	*x = GetExerciseRequest{}
-	mi := &file_evaluator_v1_service_proto_msgTypes[17]
+	mi := &file_evaluator_v1_service_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1091,7 +1321,7 @@ func (x *GetExerciseRequest) String() string {
 func (*GetExerciseRequest) ProtoMessage() {}
 
 func (x *GetExerciseRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_evaluator_v1_service_proto_msgTypes[17]
+	mi := &file_evaluator_v1_service_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1104,7 +1334,7 @@ func (x *GetExerciseRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetExerciseRequest.ProtoReflect.Descriptor instead.
 func (*GetExerciseRequest) Descriptor() ([]byte, []int) {
-	return file_evaluator_v1_service_proto_rawDescGZIP(), []int{17}
+	return file_evaluator_v1_service_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *GetExerciseRequest) GetSuite() string {
@@ -1141,7 +1371,7 @@ type ValidateExercisesRequest struct {
 
 func (x *ValidateExercisesRequest) Reset() {
 	*x = ValidateExercisesRequest{}
-	mi := &file_evaluator_v1_service_proto_msgTypes[18]
+	mi := &file_evaluator_v1_service_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1153,7 +1383,7 @@ func (x *ValidateExercisesRequest) String() string {
 func (*ValidateExercisesRequest) ProtoMessage() {}
 
 func (x *ValidateExercisesRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_evaluator_v1_service_proto_msgTypes[18]
+	mi := &file_evaluator_v1_service_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1166,7 +1396,7 @@ func (x *ValidateExercisesRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ValidateExercisesRequest.ProtoReflect.Descriptor instead.
 func (*ValidateExercisesRequest) Descriptor() ([]byte, []int) {
-	return file_evaluator_v1_service_proto_rawDescGZIP(), []int{18}
+	return file_evaluator_v1_service_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *ValidateExercisesRequest) GetSelection() *Selection {
@@ -1206,7 +1436,7 @@ type ValidateExercisesResponse struct {
 
 func (x *ValidateExercisesResponse) Reset() {
 	*x = ValidateExercisesResponse{}
-	mi := &file_evaluator_v1_service_proto_msgTypes[19]
+	mi := &file_evaluator_v1_service_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1218,7 +1448,7 @@ func (x *ValidateExercisesResponse) String() string {
 func (*ValidateExercisesResponse) ProtoMessage() {}
 
 func (x *ValidateExercisesResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_evaluator_v1_service_proto_msgTypes[19]
+	mi := &file_evaluator_v1_service_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1231,7 +1461,7 @@ func (x *ValidateExercisesResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ValidateExercisesResponse.ProtoReflect.Descriptor instead.
 func (*ValidateExercisesResponse) Descriptor() ([]byte, []int) {
-	return file_evaluator_v1_service_proto_rawDescGZIP(), []int{19}
+	return file_evaluator_v1_service_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *ValidateExercisesResponse) GetTotal() int32 {
@@ -1298,7 +1528,7 @@ type ApplyEditRequest struct {
 
 func (x *ApplyEditRequest) Reset() {
 	*x = ApplyEditRequest{}
-	mi := &file_evaluator_v1_service_proto_msgTypes[20]
+	mi := &file_evaluator_v1_service_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1310,7 +1540,7 @@ func (x *ApplyEditRequest) String() string {
 func (*ApplyEditRequest) ProtoMessage() {}
 
 func (x *ApplyEditRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_evaluator_v1_service_proto_msgTypes[20]
+	mi := &file_evaluator_v1_service_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1323,7 +1553,7 @@ func (x *ApplyEditRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ApplyEditRequest.ProtoReflect.Descriptor instead.
 func (*ApplyEditRequest) Descriptor() ([]byte, []int) {
-	return file_evaluator_v1_service_proto_rawDescGZIP(), []int{20}
+	return file_evaluator_v1_service_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *ApplyEditRequest) GetFiles() map[string]string {
@@ -1378,7 +1608,7 @@ type GradeReplyRequest struct {
 
 func (x *GradeReplyRequest) Reset() {
 	*x = GradeReplyRequest{}
-	mi := &file_evaluator_v1_service_proto_msgTypes[21]
+	mi := &file_evaluator_v1_service_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1390,7 +1620,7 @@ func (x *GradeReplyRequest) String() string {
 func (*GradeReplyRequest) ProtoMessage() {}
 
 func (x *GradeReplyRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_evaluator_v1_service_proto_msgTypes[21]
+	mi := &file_evaluator_v1_service_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1403,7 +1633,7 @@ func (x *GradeReplyRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GradeReplyRequest.ProtoReflect.Descriptor instead.
 func (*GradeReplyRequest) Descriptor() ([]byte, []int) {
-	return file_evaluator_v1_service_proto_rawDescGZIP(), []int{21}
+	return file_evaluator_v1_service_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *GradeReplyRequest) GetSuite() string {
@@ -1480,7 +1710,7 @@ type GradeReplyResponse struct {
 
 func (x *GradeReplyResponse) Reset() {
 	*x = GradeReplyResponse{}
-	mi := &file_evaluator_v1_service_proto_msgTypes[22]
+	mi := &file_evaluator_v1_service_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1492,7 +1722,7 @@ func (x *GradeReplyResponse) String() string {
 func (*GradeReplyResponse) ProtoMessage() {}
 
 func (x *GradeReplyResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_evaluator_v1_service_proto_msgTypes[22]
+	mi := &file_evaluator_v1_service_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1505,7 +1735,7 @@ func (x *GradeReplyResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GradeReplyResponse.ProtoReflect.Descriptor instead.
 func (*GradeReplyResponse) Descriptor() ([]byte, []int) {
-	return file_evaluator_v1_service_proto_rawDescGZIP(), []int{22}
+	return file_evaluator_v1_service_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *GradeReplyResponse) GetSolved() bool {
@@ -1565,7 +1795,7 @@ type UploadRequest struct {
 
 func (x *UploadRequest) Reset() {
 	*x = UploadRequest{}
-	mi := &file_evaluator_v1_service_proto_msgTypes[23]
+	mi := &file_evaluator_v1_service_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1577,7 +1807,7 @@ func (x *UploadRequest) String() string {
 func (*UploadRequest) ProtoMessage() {}
 
 func (x *UploadRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_evaluator_v1_service_proto_msgTypes[23]
+	mi := &file_evaluator_v1_service_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1590,7 +1820,7 @@ func (x *UploadRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UploadRequest.ProtoReflect.Descriptor instead.
 func (*UploadRequest) Descriptor() ([]byte, []int) {
-	return file_evaluator_v1_service_proto_rawDescGZIP(), []int{23}
+	return file_evaluator_v1_service_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *UploadRequest) GetName() string {
@@ -1626,7 +1856,7 @@ type FilePiece struct {
 
 func (x *FilePiece) Reset() {
 	*x = FilePiece{}
-	mi := &file_evaluator_v1_service_proto_msgTypes[24]
+	mi := &file_evaluator_v1_service_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1638,7 +1868,7 @@ func (x *FilePiece) String() string {
 func (*FilePiece) ProtoMessage() {}
 
 func (x *FilePiece) ProtoReflect() protoreflect.Message {
-	mi := &file_evaluator_v1_service_proto_msgTypes[24]
+	mi := &file_evaluator_v1_service_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1651,7 +1881,7 @@ func (x *FilePiece) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FilePiece.ProtoReflect.Descriptor instead.
 func (*FilePiece) Descriptor() ([]byte, []int) {
-	return file_evaluator_v1_service_proto_rawDescGZIP(), []int{24}
+	return file_evaluator_v1_service_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *FilePiece) GetPath() string {
@@ -1679,7 +1909,7 @@ type UploadResponse struct {
 
 func (x *UploadResponse) Reset() {
 	*x = UploadResponse{}
-	mi := &file_evaluator_v1_service_proto_msgTypes[25]
+	mi := &file_evaluator_v1_service_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1691,7 +1921,7 @@ func (x *UploadResponse) String() string {
 func (*UploadResponse) ProtoMessage() {}
 
 func (x *UploadResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_evaluator_v1_service_proto_msgTypes[25]
+	mi := &file_evaluator_v1_service_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1704,7 +1934,7 @@ func (x *UploadResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UploadResponse.ProtoReflect.Descriptor instead.
 func (*UploadResponse) Descriptor() ([]byte, []int) {
-	return file_evaluator_v1_service_proto_rawDescGZIP(), []int{25}
+	return file_evaluator_v1_service_proto_rawDescGZIP(), []int{29}
 }
 
 func (x *UploadResponse) GetSource() string {
@@ -1718,7 +1948,7 @@ var File_evaluator_v1_service_proto protoreflect.FileDescriptor
 
 const file_evaluator_v1_service_proto_rawDesc = "" +
 	"\n" +
-	"\x1aevaluator/v1/service.proto\x12\fevaluator.v1\x1a\x1bevaluator/v1/exercise.proto\x1a\x16evaluator/v1/run.proto\x1a\x18evaluator/v1/trial.proto\x1a\x1bgoogle/protobuf/empty.proto\"\xaa\x01\n" +
+	"\x1aevaluator/v1/service.proto\x12\fevaluator.v1\x1a\x1devaluator/v1/comparison.proto\x1a\x1bevaluator/v1/exercise.proto\x1a\x16evaluator/v1/run.proto\x1a\x18evaluator/v1/trial.proto\x1a\x1bgoogle/protobuf/empty.proto\"\xaa\x01\n" +
 	"\x10CreateRunRequest\x12)\n" +
 	"\x04spec\x18\x01 \x01(\v2\x15.evaluator.v1.RunSpecR\x04spec\x12\x1d\n" +
 	"\n" +
@@ -1771,7 +2001,23 @@ const file_evaluator_v1_service_proto_rawDesc = "" +
 	"\x0fGetTrialRequest\x12\x15\n" +
 	"\x06run_id\x18\x01 \x01(\tR\x05runId\x12\x1a\n" +
 	"\bexercise\x18\x02 \x01(\tR\bexercise\x12\x16\n" +
-	"\x06sample\x18\x03 \x01(\x05R\x06sample\"O\n" +
+	"\x06sample\x18\x03 \x01(\x05R\x06sample\"L\n" +
+	"\x12CompareRunsRequest\x12\x17\n" +
+	"\arun_ids\x18\x01 \x03(\tR\x06runIds\x12\x1d\n" +
+	"\n" +
+	"worst_case\x18\x02 \x01(\bR\tworstCase\"Q\n" +
+	"\x13CompareRunsResponse\x12:\n" +
+	"\vcomparisons\x18\x01 \x03(\v2\x18.evaluator.v1.ComparisonR\vcomparisons\"\x88\x01\n" +
+	"\x11ExportRunsRequest\x12\x17\n" +
+	"\arun_ids\x18\x01 \x03(\tR\x06runIds\x12\x16\n" +
+	"\x06format\x18\x02 \x01(\tR\x06format\x12\x1d\n" +
+	"\n" +
+	"hide_tests\x18\x03 \x01(\bR\thideTests\x12\x19\n" +
+	"\x05title\x18\x04 \x01(\tH\x00R\x05title\x88\x01\x01B\b\n" +
+	"\x06_title\"<\n" +
+	"\x12ExportRunsResponse\x12\x12\n" +
+	"\x04path\x18\x01 \x01(\tR\x04path\x12\x12\n" +
+	"\x04data\x18\x02 \x01(\fR\x04data\"O\n" +
 	"\x11ListSuitesRequest\x12\x1b\n" +
 	"\tpage_size\x18\x01 \x01(\x05R\bpageSize\x12\x1d\n" +
 	"\n" +
@@ -1844,8 +2090,7 @@ const file_evaluator_v1_service_proto_rawDesc = "" +
 	"\x04path\x18\x01 \x01(\tR\x04path\x12\x12\n" +
 	"\x04data\x18\x02 \x01(\fR\x04data\"(\n" +
 	"\x0eUploadResponse\x12\x16\n" +
-	"\x06source\x18\x01 \x01(\tR\x06source2\x86\n" +
-	"\n" +
+	"\x06source\x18\x01 \x01(\tR\x06source2\xad\v\n" +
 	"\x10EvaluatorService\x12>\n" +
 	"\tCreateRun\x12\x1e.evaluator.v1.CreateRunRequest\x1a\x11.evaluator.v1.Run\x128\n" +
 	"\x06GetRun\x12\x1b.evaluator.v1.GetRunRequest\x1a\x11.evaluator.v1.Run\x12I\n" +
@@ -1856,7 +2101,10 @@ const file_evaluator_v1_service_proto_rawDesc = "" +
 	"\tDeleteRun\x12\x1e.evaluator.v1.DeleteRunRequest\x1a\x16.google.protobuf.Empty\x12O\n" +
 	"\n" +
 	"ListTrials\x12\x1f.evaluator.v1.ListTrialsRequest\x1a .evaluator.v1.ListTrialsResponse\x12>\n" +
-	"\bGetTrial\x12\x1d.evaluator.v1.GetTrialRequest\x1a\x13.evaluator.v1.Trial\x12O\n" +
+	"\bGetTrial\x12\x1d.evaluator.v1.GetTrialRequest\x1a\x13.evaluator.v1.Trial\x12R\n" +
+	"\vCompareRuns\x12 .evaluator.v1.CompareRunsRequest\x1a!.evaluator.v1.CompareRunsResponse\x12Q\n" +
+	"\n" +
+	"ExportRuns\x12\x1f.evaluator.v1.ExportRunsRequest\x1a .evaluator.v1.ExportRunsResponse0\x01\x12O\n" +
 	"\n" +
 	"ListSuites\x12\x1f.evaluator.v1.ListSuitesRequest\x1a .evaluator.v1.ListSuitesResponse\x12X\n" +
 	"\rListExercises\x12\".evaluator.v1.ListExercisesRequest\x1a#.evaluator.v1.ListExercisesResponse\x12G\n" +
@@ -1880,7 +2128,7 @@ func file_evaluator_v1_service_proto_rawDescGZIP() []byte {
 	return file_evaluator_v1_service_proto_rawDescData
 }
 
-var file_evaluator_v1_service_proto_msgTypes = make([]protoimpl.MessageInfo, 28)
+var file_evaluator_v1_service_proto_msgTypes = make([]protoimpl.MessageInfo, 32)
 var file_evaluator_v1_service_proto_goTypes = []any{
 	(*CreateRunRequest)(nil),          // 0: evaluator.v1.CreateRunRequest
 	(*GetRunRequest)(nil),             // 1: evaluator.v1.GetRunRequest
@@ -1895,98 +2143,108 @@ var file_evaluator_v1_service_proto_goTypes = []any{
 	(*ListTrialsRequest)(nil),         // 10: evaluator.v1.ListTrialsRequest
 	(*ListTrialsResponse)(nil),        // 11: evaluator.v1.ListTrialsResponse
 	(*GetTrialRequest)(nil),           // 12: evaluator.v1.GetTrialRequest
-	(*ListSuitesRequest)(nil),         // 13: evaluator.v1.ListSuitesRequest
-	(*ListSuitesResponse)(nil),        // 14: evaluator.v1.ListSuitesResponse
-	(*ListExercisesRequest)(nil),      // 15: evaluator.v1.ListExercisesRequest
-	(*ListExercisesResponse)(nil),     // 16: evaluator.v1.ListExercisesResponse
-	(*GetExerciseRequest)(nil),        // 17: evaluator.v1.GetExerciseRequest
-	(*ValidateExercisesRequest)(nil),  // 18: evaluator.v1.ValidateExercisesRequest
-	(*ValidateExercisesResponse)(nil), // 19: evaluator.v1.ValidateExercisesResponse
-	(*ApplyEditRequest)(nil),          // 20: evaluator.v1.ApplyEditRequest
-	(*GradeReplyRequest)(nil),         // 21: evaluator.v1.GradeReplyRequest
-	(*GradeReplyResponse)(nil),        // 22: evaluator.v1.GradeReplyResponse
-	(*UploadRequest)(nil),             // 23: evaluator.v1.UploadRequest
-	(*FilePiece)(nil),                 // 24: evaluator.v1.FilePiece
-	(*UploadResponse)(nil),            // 25: evaluator.v1.UploadResponse
-	nil,                               // 26: evaluator.v1.ApplyEditRequest.FilesEntry
-	nil,                               // 27: evaluator.v1.GradeReplyRequest.FilesEntry
-	(*RunSpec)(nil),                   // 28: evaluator.v1.RunSpec
-	(State)(0),                        // 29: evaluator.v1.State
-	(*Run)(nil),                       // 30: evaluator.v1.Run
-	(*Trial)(nil),                     // 31: evaluator.v1.Trial
-	(*Pace)(nil),                      // 32: evaluator.v1.Pace
-	(Outcome)(0),                      // 33: evaluator.v1.Outcome
-	(*Suite)(nil),                     // 34: evaluator.v1.Suite
-	(*Selection)(nil),                 // 35: evaluator.v1.Selection
-	(*Exercise)(nil),                  // 36: evaluator.v1.Exercise
-	(*GradeOptions)(nil),              // 37: evaluator.v1.GradeOptions
-	(*Validation)(nil),                // 38: evaluator.v1.Validation
-	(*Edit)(nil),                      // 39: evaluator.v1.Edit
-	(*Verdict)(nil),                   // 40: evaluator.v1.Verdict
-	(*emptypb.Empty)(nil),             // 41: google.protobuf.Empty
+	(*CompareRunsRequest)(nil),        // 13: evaluator.v1.CompareRunsRequest
+	(*CompareRunsResponse)(nil),       // 14: evaluator.v1.CompareRunsResponse
+	(*ExportRunsRequest)(nil),         // 15: evaluator.v1.ExportRunsRequest
+	(*ExportRunsResponse)(nil),        // 16: evaluator.v1.ExportRunsResponse
+	(*ListSuitesRequest)(nil),         // 17: evaluator.v1.ListSuitesRequest
+	(*ListSuitesResponse)(nil),        // 18: evaluator.v1.ListSuitesResponse
+	(*ListExercisesRequest)(nil),      // 19: evaluator.v1.ListExercisesRequest
+	(*ListExercisesResponse)(nil),     // 20: evaluator.v1.ListExercisesResponse
+	(*GetExerciseRequest)(nil),        // 21: evaluator.v1.GetExerciseRequest
+	(*ValidateExercisesRequest)(nil),  // 22: evaluator.v1.ValidateExercisesRequest
+	(*ValidateExercisesResponse)(nil), // 23: evaluator.v1.ValidateExercisesResponse
+	(*ApplyEditRequest)(nil),          // 24: evaluator.v1.ApplyEditRequest
+	(*GradeReplyRequest)(nil),         // 25: evaluator.v1.GradeReplyRequest
+	(*GradeReplyResponse)(nil),        // 26: evaluator.v1.GradeReplyResponse
+	(*UploadRequest)(nil),             // 27: evaluator.v1.UploadRequest
+	(*FilePiece)(nil),                 // 28: evaluator.v1.FilePiece
+	(*UploadResponse)(nil),            // 29: evaluator.v1.UploadResponse
+	nil,                               // 30: evaluator.v1.ApplyEditRequest.FilesEntry
+	nil,                               // 31: evaluator.v1.GradeReplyRequest.FilesEntry
+	(*RunSpec)(nil),                   // 32: evaluator.v1.RunSpec
+	(State)(0),                        // 33: evaluator.v1.State
+	(*Run)(nil),                       // 34: evaluator.v1.Run
+	(*Trial)(nil),                     // 35: evaluator.v1.Trial
+	(*Pace)(nil),                      // 36: evaluator.v1.Pace
+	(Outcome)(0),                      // 37: evaluator.v1.Outcome
+	(*Comparison)(nil),                // 38: evaluator.v1.Comparison
+	(*Suite)(nil),                     // 39: evaluator.v1.Suite
+	(*Selection)(nil),                 // 40: evaluator.v1.Selection
+	(*Exercise)(nil),                  // 41: evaluator.v1.Exercise
+	(*GradeOptions)(nil),              // 42: evaluator.v1.GradeOptions
+	(*Validation)(nil),                // 43: evaluator.v1.Validation
+	(*Edit)(nil),                      // 44: evaluator.v1.Edit
+	(*Verdict)(nil),                   // 45: evaluator.v1.Verdict
+	(*emptypb.Empty)(nil),             // 46: google.protobuf.Empty
 }
 var file_evaluator_v1_service_proto_depIdxs = []int32{
-	28, // 0: evaluator.v1.CreateRunRequest.spec:type_name -> evaluator.v1.RunSpec
-	29, // 1: evaluator.v1.ListRunsRequest.state:type_name -> evaluator.v1.State
-	30, // 2: evaluator.v1.ListRunsResponse.runs:type_name -> evaluator.v1.Run
-	30, // 3: evaluator.v1.WatchRunResponse.run:type_name -> evaluator.v1.Run
-	31, // 4: evaluator.v1.WatchRunResponse.trial:type_name -> evaluator.v1.Trial
+	32, // 0: evaluator.v1.CreateRunRequest.spec:type_name -> evaluator.v1.RunSpec
+	33, // 1: evaluator.v1.ListRunsRequest.state:type_name -> evaluator.v1.State
+	34, // 2: evaluator.v1.ListRunsResponse.runs:type_name -> evaluator.v1.Run
+	34, // 3: evaluator.v1.WatchRunResponse.run:type_name -> evaluator.v1.Run
+	35, // 4: evaluator.v1.WatchRunResponse.trial:type_name -> evaluator.v1.Trial
 	6,  // 5: evaluator.v1.WatchRunResponse.notice:type_name -> evaluator.v1.Notice
-	32, // 6: evaluator.v1.ResumeRunRequest.pace:type_name -> evaluator.v1.Pace
-	33, // 7: evaluator.v1.ListTrialsRequest.outcome:type_name -> evaluator.v1.Outcome
-	31, // 8: evaluator.v1.ListTrialsResponse.trials:type_name -> evaluator.v1.Trial
-	34, // 9: evaluator.v1.ListSuitesResponse.suites:type_name -> evaluator.v1.Suite
-	35, // 10: evaluator.v1.ListExercisesRequest.selection:type_name -> evaluator.v1.Selection
-	36, // 11: evaluator.v1.ListExercisesResponse.exercises:type_name -> evaluator.v1.Exercise
-	35, // 12: evaluator.v1.ValidateExercisesRequest.selection:type_name -> evaluator.v1.Selection
-	37, // 13: evaluator.v1.ValidateExercisesRequest.grading:type_name -> evaluator.v1.GradeOptions
-	38, // 14: evaluator.v1.ValidateExercisesResponse.validation:type_name -> evaluator.v1.Validation
-	6,  // 15: evaluator.v1.ValidateExercisesResponse.notice:type_name -> evaluator.v1.Notice
-	26, // 16: evaluator.v1.ApplyEditRequest.files:type_name -> evaluator.v1.ApplyEditRequest.FilesEntry
-	27, // 17: evaluator.v1.GradeReplyRequest.files:type_name -> evaluator.v1.GradeReplyRequest.FilesEntry
-	37, // 18: evaluator.v1.GradeReplyRequest.grading:type_name -> evaluator.v1.GradeOptions
-	39, // 19: evaluator.v1.GradeReplyResponse.edit:type_name -> evaluator.v1.Edit
-	40, // 20: evaluator.v1.GradeReplyResponse.verdict:type_name -> evaluator.v1.Verdict
-	24, // 21: evaluator.v1.UploadRequest.pieces:type_name -> evaluator.v1.FilePiece
-	0,  // 22: evaluator.v1.EvaluatorService.CreateRun:input_type -> evaluator.v1.CreateRunRequest
-	1,  // 23: evaluator.v1.EvaluatorService.GetRun:input_type -> evaluator.v1.GetRunRequest
-	2,  // 24: evaluator.v1.EvaluatorService.ListRuns:input_type -> evaluator.v1.ListRunsRequest
-	4,  // 25: evaluator.v1.EvaluatorService.WatchRun:input_type -> evaluator.v1.WatchRunRequest
-	7,  // 26: evaluator.v1.EvaluatorService.CancelRun:input_type -> evaluator.v1.CancelRunRequest
-	8,  // 27: evaluator.v1.EvaluatorService.ResumeRun:input_type -> evaluator.v1.ResumeRunRequest
-	9,  // 28: evaluator.v1.EvaluatorService.DeleteRun:input_type -> evaluator.v1.DeleteRunRequest
-	10, // 29: evaluator.v1.EvaluatorService.ListTrials:input_type -> evaluator.v1.ListTrialsRequest
-	12, // 30: evaluator.v1.EvaluatorService.GetTrial:input_type -> evaluator.v1.GetTrialRequest
-	13, // 31: evaluator.v1.EvaluatorService.ListSuites:input_type -> evaluator.v1.ListSuitesRequest
-	15, // 32: evaluator.v1.EvaluatorService.ListExercises:input_type -> evaluator.v1.ListExercisesRequest
-	17, // 33: evaluator.v1.EvaluatorService.GetExercise:input_type -> evaluator.v1.GetExerciseRequest
-	18, // 34: evaluator.v1.EvaluatorService.ValidateExercises:input_type -> evaluator.v1.ValidateExercisesRequest
-	20, // 35: evaluator.v1.EvaluatorService.ApplyEdit:input_type -> evaluator.v1.ApplyEditRequest
-	21, // 36: evaluator.v1.EvaluatorService.GradeReply:input_type -> evaluator.v1.GradeReplyRequest
-	21, // 37: evaluator.v1.EvaluatorService.GradeReplies:input_type -> evaluator.v1.GradeReplyRequest
-	23, // 38: evaluator.v1.EvaluatorService.Upload:input_type -> evaluator.v1.UploadRequest
-	30, // 39: evaluator.v1.EvaluatorService.CreateRun:output_type -> evaluator.v1.Run
-	30, // 40: evaluator.v1.EvaluatorService.GetRun:output_type -> evaluator.v1.Run
-	3,  // 41: evaluator.v1.EvaluatorService.ListRuns:output_type -> evaluator.v1.ListRunsResponse
-	5,  // 42: evaluator.v1.EvaluatorService.WatchRun:output_type -> evaluator.v1.WatchRunResponse
-	30, // 43: evaluator.v1.EvaluatorService.CancelRun:output_type -> evaluator.v1.Run
-	30, // 44: evaluator.v1.EvaluatorService.ResumeRun:output_type -> evaluator.v1.Run
-	41, // 45: evaluator.v1.EvaluatorService.DeleteRun:output_type -> google.protobuf.Empty
-	11, // 46: evaluator.v1.EvaluatorService.ListTrials:output_type -> evaluator.v1.ListTrialsResponse
-	31, // 47: evaluator.v1.EvaluatorService.GetTrial:output_type -> evaluator.v1.Trial
-	14, // 48: evaluator.v1.EvaluatorService.ListSuites:output_type -> evaluator.v1.ListSuitesResponse
-	16, // 49: evaluator.v1.EvaluatorService.ListExercises:output_type -> evaluator.v1.ListExercisesResponse
-	36, // 50: evaluator.v1.EvaluatorService.GetExercise:output_type -> evaluator.v1.Exercise
-	19, // 51: evaluator.v1.EvaluatorService.ValidateExercises:output_type -> evaluator.v1.ValidateExercisesResponse
-	39, // 52: evaluator.v1.EvaluatorService.ApplyEdit:output_type -> evaluator.v1.Edit
-	22, // 53: evaluator.v1.EvaluatorService.GradeReply:output_type -> evaluator.v1.GradeReplyResponse
-	22, // 54: evaluator.v1.EvaluatorService.GradeReplies:output_type -> evaluator.v1.GradeReplyResponse
-	25, // 55: evaluator.v1.EvaluatorService.Upload:output_type -> evaluator.v1.UploadResponse
-	39, // [39:56] is the sub-list for method output_type
-	22, // [22:39] is the sub-list for method input_type
-	22, // [22:22] is the sub-list for extension type_name
-	22, // [22:22] is the sub-list for extension extendee
-	0,  // [0:22] is the sub-list for field type_name
+	36, // 6: evaluator.v1.ResumeRunRequest.pace:type_name -> evaluator.v1.Pace
+	37, // 7: evaluator.v1.ListTrialsRequest.outcome:type_name -> evaluator.v1.Outcome
+	35, // 8: evaluator.v1.ListTrialsResponse.trials:type_name -> evaluator.v1.Trial
+	38, // 9: evaluator.v1.CompareRunsResponse.comparisons:type_name -> evaluator.v1.Comparison
+	39, // 10: evaluator.v1.ListSuitesResponse.suites:type_name -> evaluator.v1.Suite
+	40, // 11: evaluator.v1.ListExercisesRequest.selection:type_name -> evaluator.v1.Selection
+	41, // 12: evaluator.v1.ListExercisesResponse.exercises:type_name -> evaluator.v1.Exercise
+	40, // 13: evaluator.v1.ValidateExercisesRequest.selection:type_name -> evaluator.v1.Selection
+	42, // 14: evaluator.v1.ValidateExercisesRequest.grading:type_name -> evaluator.v1.GradeOptions
+	43, // 15: evaluator.v1.ValidateExercisesResponse.validation:type_name -> evaluator.v1.Validation
+	6,  // 16: evaluator.v1.ValidateExercisesResponse.notice:type_name -> evaluator.v1.Notice
+	30, // 17: evaluator.v1.ApplyEditRequest.files:type_name -> evaluator.v1.ApplyEditRequest.FilesEntry
+	31, // 18: evaluator.v1.GradeReplyRequest.files:type_name -> evaluator.v1.GradeReplyRequest.FilesEntry
+	42, // 19: evaluator.v1.GradeReplyRequest.grading:type_name -> evaluator.v1.GradeOptions
+	44, // 20: evaluator.v1.GradeReplyResponse.edit:type_name -> evaluator.v1.Edit
+	45, // 21: evaluator.v1.GradeReplyResponse.verdict:type_name -> evaluator.v1.Verdict
+	28, // 22: evaluator.v1.UploadRequest.pieces:type_name -> evaluator.v1.FilePiece
+	0,  // 23: evaluator.v1.EvaluatorService.CreateRun:input_type -> evaluator.v1.CreateRunRequest
+	1,  // 24: evaluator.v1.EvaluatorService.GetRun:input_type -> evaluator.v1.GetRunRequest
+	2,  // 25: evaluator.v1.EvaluatorService.ListRuns:input_type -> evaluator.v1.ListRunsRequest
+	4,  // 26: evaluator.v1.EvaluatorService.WatchRun:input_type -> evaluator.v1.WatchRunRequest
+	7,  // 27: evaluator.v1.EvaluatorService.CancelRun:input_type -> evaluator.v1.CancelRunRequest
+	8,  // 28: evaluator.v1.EvaluatorService.ResumeRun:input_type -> evaluator.v1.ResumeRunRequest
+	9,  // 29: evaluator.v1.EvaluatorService.DeleteRun:input_type -> evaluator.v1.DeleteRunRequest
+	10, // 30: evaluator.v1.EvaluatorService.ListTrials:input_type -> evaluator.v1.ListTrialsRequest
+	12, // 31: evaluator.v1.EvaluatorService.GetTrial:input_type -> evaluator.v1.GetTrialRequest
+	13, // 32: evaluator.v1.EvaluatorService.CompareRuns:input_type -> evaluator.v1.CompareRunsRequest
+	15, // 33: evaluator.v1.EvaluatorService.ExportRuns:input_type -> evaluator.v1.ExportRunsRequest
+	17, // 34: evaluator.v1.EvaluatorService.ListSuites:input_type -> evaluator.v1.ListSuitesRequest
+	19, // 35: evaluator.v1.EvaluatorService.ListExercises:input_type -> evaluator.v1.ListExercisesRequest
+	21, // 36: evaluator.v1.EvaluatorService.GetExercise:input_type -> evaluator.v1.GetExerciseRequest
+	22, // 37: evaluator.v1.EvaluatorService.ValidateExercises:input_type -> evaluator.v1.ValidateExercisesRequest
+	24, // 38: evaluator.v1.EvaluatorService.ApplyEdit:input_type -> evaluator.v1.ApplyEditRequest
+	25, // 39: evaluator.v1.EvaluatorService.GradeReply:input_type -> evaluator.v1.GradeReplyRequest
+	25, // 40: evaluator.v1.EvaluatorService.GradeReplies:input_type -> evaluator.v1.GradeReplyRequest
+	27, // 41: evaluator.v1.EvaluatorService.Upload:input_type -> evaluator.v1.UploadRequest
+	34, // 42: evaluator.v1.EvaluatorService.CreateRun:output_type -> evaluator.v1.Run
+	34, // 43: evaluator.v1.EvaluatorService.GetRun:output_type -> evaluator.v1.Run
+	3,  // 44: evaluator.v1.EvaluatorService.ListRuns:output_type -> evaluator.v1.ListRunsResponse
+	5,  // 45: evaluator.v1.EvaluatorService.WatchRun:output_type -> evaluator.v1.WatchRunResponse
+	34, // 46: evaluator.v1.EvaluatorService.CancelRun:output_type -> evaluator.v1.Run
+	34, // 47: evaluator.v1.EvaluatorService.ResumeRun:output_type -> evaluator.v1.Run
+	46, // 48: evaluator.v1.EvaluatorService.DeleteRun:output_type -> google.protobuf.Empty
+	11, // 49: evaluator.v1.EvaluatorService.ListTrials:output_type -> evaluator.v1.ListTrialsResponse
+	35, // 50: evaluator.v1.EvaluatorService.GetTrial:output_type -> evaluator.v1.Trial
+	14, // 51: evaluator.v1.EvaluatorService.CompareRuns:output_type -> evaluator.v1.CompareRunsResponse
+	16, // 52: evaluator.v1.EvaluatorService.ExportRuns:output_type -> evaluator.v1.ExportRunsResponse
+	18, // 53: evaluator.v1.EvaluatorService.ListSuites:output_type -> evaluator.v1.ListSuitesResponse
+	20, // 54: evaluator.v1.EvaluatorService.ListExercises:output_type -> evaluator.v1.ListExercisesResponse
+	41, // 55: evaluator.v1.EvaluatorService.GetExercise:output_type -> evaluator.v1.Exercise
+	23, // 56: evaluator.v1.EvaluatorService.ValidateExercises:output_type -> evaluator.v1.ValidateExercisesResponse
+	44, // 57: evaluator.v1.EvaluatorService.ApplyEdit:output_type -> evaluator.v1.Edit
+	26, // 58: evaluator.v1.EvaluatorService.GradeReply:output_type -> evaluator.v1.GradeReplyResponse
+	26, // 59: evaluator.v1.EvaluatorService.GradeReplies:output_type -> evaluator.v1.GradeReplyResponse
+	29, // 60: evaluator.v1.EvaluatorService.Upload:output_type -> evaluator.v1.UploadResponse
+	42, // [42:61] is the sub-list for method output_type
+	23, // [23:42] is the sub-list for method input_type
+	23, // [23:23] is the sub-list for extension type_name
+	23, // [23:23] is the sub-list for extension extendee
+	0,  // [0:23] is the sub-list for field type_name
 }
 
 func init() { file_evaluator_v1_service_proto_init() }
@@ -1994,6 +2252,7 @@ func file_evaluator_v1_service_proto_init() {
 	if File_evaluator_v1_service_proto != nil {
 		return
 	}
+	file_evaluator_v1_comparison_proto_init()
 	file_evaluator_v1_exercise_proto_init()
 	file_evaluator_v1_run_proto_init()
 	file_evaluator_v1_trial_proto_init()
@@ -2003,19 +2262,20 @@ func file_evaluator_v1_service_proto_init() {
 		(*WatchRunResponse_Notice)(nil),
 	}
 	file_evaluator_v1_service_proto_msgTypes[6].OneofWrappers = []any{}
-	file_evaluator_v1_service_proto_msgTypes[18].OneofWrappers = []any{}
-	file_evaluator_v1_service_proto_msgTypes[19].OneofWrappers = []any{
+	file_evaluator_v1_service_proto_msgTypes[15].OneofWrappers = []any{}
+	file_evaluator_v1_service_proto_msgTypes[22].OneofWrappers = []any{}
+	file_evaluator_v1_service_proto_msgTypes[23].OneofWrappers = []any{
 		(*ValidateExercisesResponse_Validation)(nil),
 		(*ValidateExercisesResponse_Notice)(nil),
 	}
-	file_evaluator_v1_service_proto_msgTypes[22].OneofWrappers = []any{}
+	file_evaluator_v1_service_proto_msgTypes[26].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_evaluator_v1_service_proto_rawDesc), len(file_evaluator_v1_service_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   28,
+			NumMessages:   32,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

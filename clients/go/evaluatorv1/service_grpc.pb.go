@@ -29,6 +29,8 @@ const (
 	EvaluatorService_DeleteRun_FullMethodName         = "/evaluator.v1.EvaluatorService/DeleteRun"
 	EvaluatorService_ListTrials_FullMethodName        = "/evaluator.v1.EvaluatorService/ListTrials"
 	EvaluatorService_GetTrial_FullMethodName          = "/evaluator.v1.EvaluatorService/GetTrial"
+	EvaluatorService_CompareRuns_FullMethodName       = "/evaluator.v1.EvaluatorService/CompareRuns"
+	EvaluatorService_ExportRuns_FullMethodName        = "/evaluator.v1.EvaluatorService/ExportRuns"
 	EvaluatorService_ListSuites_FullMethodName        = "/evaluator.v1.EvaluatorService/ListSuites"
 	EvaluatorService_ListExercises_FullMethodName     = "/evaluator.v1.EvaluatorService/ListExercises"
 	EvaluatorService_GetExercise_FullMethodName       = "/evaluator.v1.EvaluatorService/GetExercise"
@@ -74,6 +76,10 @@ type EvaluatorServiceClient interface {
 	ListTrials(ctx context.Context, in *ListTrialsRequest, opts ...grpc.CallOption) (*ListTrialsResponse, error)
 	// Returns one trial with its prompts, replies, diffs and test output.
 	GetTrial(ctx context.Context, in *GetTrialRequest, opts ...grpc.CallOption) (*Trial, error)
+	// Pairs runs by exercise, and tests whether they differ by more than noise.
+	CompareRuns(ctx context.Context, in *CompareRunsRequest, opts ...grpc.CallOption) (*CompareRunsResponse, error)
+	// Streams runs in a format that other tools read, or as the HTML report.
+	ExportRuns(ctx context.Context, in *ExportRunsRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[ExportRunsResponse], error)
 	// Lists the suites that the server has by name: the bundled ones and those in its config.
 	ListSuites(ctx context.Context, in *ListSuitesRequest, opts ...grpc.CallOption) (*ListSuitesResponse, error)
 	// Lists exercises, without their files.
@@ -202,6 +208,35 @@ func (c *evaluatorServiceClient) GetTrial(ctx context.Context, in *GetTrialReque
 	return out, nil
 }
 
+func (c *evaluatorServiceClient) CompareRuns(ctx context.Context, in *CompareRunsRequest, opts ...grpc.CallOption) (*CompareRunsResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(CompareRunsResponse)
+	err := c.cc.Invoke(ctx, EvaluatorService_CompareRuns_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *evaluatorServiceClient) ExportRuns(ctx context.Context, in *ExportRunsRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[ExportRunsResponse], error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	stream, err := c.cc.NewStream(ctx, &EvaluatorService_ServiceDesc.Streams[1], EvaluatorService_ExportRuns_FullMethodName, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	x := &grpc.GenericClientStream[ExportRunsRequest, ExportRunsResponse]{ClientStream: stream}
+	if err := x.ClientStream.SendMsg(in); err != nil {
+		return nil, err
+	}
+	if err := x.ClientStream.CloseSend(); err != nil {
+		return nil, err
+	}
+	return x, nil
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type EvaluatorService_ExportRunsClient = grpc.ServerStreamingClient[ExportRunsResponse]
+
 func (c *evaluatorServiceClient) ListSuites(ctx context.Context, in *ListSuitesRequest, opts ...grpc.CallOption) (*ListSuitesResponse, error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(ListSuitesResponse)
@@ -234,7 +269,7 @@ func (c *evaluatorServiceClient) GetExercise(ctx context.Context, in *GetExercis
 
 func (c *evaluatorServiceClient) ValidateExercises(ctx context.Context, in *ValidateExercisesRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[ValidateExercisesResponse], error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
-	stream, err := c.cc.NewStream(ctx, &EvaluatorService_ServiceDesc.Streams[1], EvaluatorService_ValidateExercises_FullMethodName, cOpts...)
+	stream, err := c.cc.NewStream(ctx, &EvaluatorService_ServiceDesc.Streams[2], EvaluatorService_ValidateExercises_FullMethodName, cOpts...)
 	if err != nil {
 		return nil, err
 	}
@@ -273,7 +308,7 @@ func (c *evaluatorServiceClient) GradeReply(ctx context.Context, in *GradeReplyR
 
 func (c *evaluatorServiceClient) GradeReplies(ctx context.Context, opts ...grpc.CallOption) (grpc.BidiStreamingClient[GradeReplyRequest, GradeReplyResponse], error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
-	stream, err := c.cc.NewStream(ctx, &EvaluatorService_ServiceDesc.Streams[2], EvaluatorService_GradeReplies_FullMethodName, cOpts...)
+	stream, err := c.cc.NewStream(ctx, &EvaluatorService_ServiceDesc.Streams[3], EvaluatorService_GradeReplies_FullMethodName, cOpts...)
 	if err != nil {
 		return nil, err
 	}
@@ -286,7 +321,7 @@ type EvaluatorService_GradeRepliesClient = grpc.BidiStreamingClient[GradeReplyRe
 
 func (c *evaluatorServiceClient) Upload(ctx context.Context, opts ...grpc.CallOption) (grpc.ClientStreamingClient[UploadRequest, UploadResponse], error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
-	stream, err := c.cc.NewStream(ctx, &EvaluatorService_ServiceDesc.Streams[3], EvaluatorService_Upload_FullMethodName, cOpts...)
+	stream, err := c.cc.NewStream(ctx, &EvaluatorService_ServiceDesc.Streams[4], EvaluatorService_Upload_FullMethodName, cOpts...)
 	if err != nil {
 		return nil, err
 	}
@@ -332,6 +367,10 @@ type EvaluatorServiceServer interface {
 	ListTrials(context.Context, *ListTrialsRequest) (*ListTrialsResponse, error)
 	// Returns one trial with its prompts, replies, diffs and test output.
 	GetTrial(context.Context, *GetTrialRequest) (*Trial, error)
+	// Pairs runs by exercise, and tests whether they differ by more than noise.
+	CompareRuns(context.Context, *CompareRunsRequest) (*CompareRunsResponse, error)
+	// Streams runs in a format that other tools read, or as the HTML report.
+	ExportRuns(*ExportRunsRequest, grpc.ServerStreamingServer[ExportRunsResponse]) error
 	// Lists the suites that the server has by name: the bundled ones and those in its config.
 	ListSuites(context.Context, *ListSuitesRequest) (*ListSuitesResponse, error)
 	// Lists exercises, without their files.
@@ -387,6 +426,12 @@ func (UnimplementedEvaluatorServiceServer) ListTrials(context.Context, *ListTria
 }
 func (UnimplementedEvaluatorServiceServer) GetTrial(context.Context, *GetTrialRequest) (*Trial, error) {
 	return nil, status.Error(codes.Unimplemented, "method GetTrial not implemented")
+}
+func (UnimplementedEvaluatorServiceServer) CompareRuns(context.Context, *CompareRunsRequest) (*CompareRunsResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method CompareRuns not implemented")
+}
+func (UnimplementedEvaluatorServiceServer) ExportRuns(*ExportRunsRequest, grpc.ServerStreamingServer[ExportRunsResponse]) error {
+	return status.Error(codes.Unimplemented, "method ExportRuns not implemented")
 }
 func (UnimplementedEvaluatorServiceServer) ListSuites(context.Context, *ListSuitesRequest) (*ListSuitesResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method ListSuites not implemented")
@@ -588,6 +633,35 @@ func _EvaluatorService_GetTrial_Handler(srv interface{}, ctx context.Context, de
 	return interceptor(ctx, in, info, handler)
 }
 
+func _EvaluatorService_CompareRuns_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(CompareRunsRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(EvaluatorServiceServer).CompareRuns(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: EvaluatorService_CompareRuns_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(EvaluatorServiceServer).CompareRuns(ctx, req.(*CompareRunsRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _EvaluatorService_ExportRuns_Handler(srv interface{}, stream grpc.ServerStream) error {
+	m := new(ExportRunsRequest)
+	if err := stream.RecvMsg(m); err != nil {
+		return err
+	}
+	return srv.(EvaluatorServiceServer).ExportRuns(m, &grpc.GenericServerStream[ExportRunsRequest, ExportRunsResponse]{ServerStream: stream})
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type EvaluatorService_ExportRunsServer = grpc.ServerStreamingServer[ExportRunsResponse]
+
 func _EvaluatorService_ListSuites_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(ListSuitesRequest)
 	if err := dec(in); err != nil {
@@ -743,6 +817,10 @@ var EvaluatorService_ServiceDesc = grpc.ServiceDesc{
 			Handler:    _EvaluatorService_GetTrial_Handler,
 		},
 		{
+			MethodName: "CompareRuns",
+			Handler:    _EvaluatorService_CompareRuns_Handler,
+		},
+		{
 			MethodName: "ListSuites",
 			Handler:    _EvaluatorService_ListSuites_Handler,
 		},
@@ -767,6 +845,11 @@ var EvaluatorService_ServiceDesc = grpc.ServiceDesc{
 		{
 			StreamName:    "WatchRun",
 			Handler:       _EvaluatorService_WatchRun_Handler,
+			ServerStreams: true,
+		},
+		{
+			StreamName:    "ExportRuns",
+			Handler:       _EvaluatorService_ExportRuns_Handler,
 			ServerStreams: true,
 		},
 		{

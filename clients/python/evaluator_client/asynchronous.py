@@ -125,6 +125,26 @@ class AsyncClient:
         request = v1.GetTrialRequest(run_id=run_id, exercise=exercise, sample=sample)
         return await self._call(self._stub.GetTrial, request)
 
+    async def compare_runs(
+        self, run_ids: Iterable[str], *, worst_case: bool = False
+    ) -> list[v1.Comparison]:
+        request = v1.CompareRunsRequest(run_ids=run_ids, worst_case=worst_case)
+        response = await self._call(self._stub.CompareRuns, request)
+        return list(response.comparisons)
+
+    def export_runs(
+        self,
+        run_ids: Iterable[str],
+        format: str,
+        *,
+        hide_tests: bool = False,
+        title: str | None = None,
+    ) -> AsyncIterator[v1.ExportRunsResponse]:
+        request = v1.ExportRunsRequest(
+            run_ids=run_ids, format=format, hide_tests=hide_tests, title=title
+        )
+        return self._stream(self._stub.ExportRuns, request)
+
     async def list_suites(self) -> AsyncIterator[v1.Suite]:
         async for page in self._pages(self._stub.ListSuites, v1.ListSuitesRequest()):
             for suite in page.suites:

@@ -12,7 +12,15 @@ from evaluator_client.errors import ServiceError
 
 DEFAULT_ADDRESS = "127.0.0.1:50051"
 
-_SAFE_TO_REPEAT = ("CreateRun", "GetRun", "ListRuns", "CancelRun", "ListTrials", "GetTrial")
+_SAFE_TO_REPEAT = (
+    "CreateRun",
+    "GetRun",
+    "ListRuns",
+    "CancelRun",
+    "ListTrials",
+    "GetTrial",
+    "CompareRuns",
+)
 _RETRIES = {
     "name": [{"service": "evaluator.v1.EvaluatorService", "method": m} for m in _SAFE_TO_REPEAT],
     "retryPolicy": {

@@ -123,6 +123,28 @@ class Client:
         request = v1.GetTrialRequest(run_id=run_id, exercise=exercise, sample=sample)
         return self._call(self._stub.GetTrial, request)
 
+    def compare_runs(
+        self, run_ids: Iterable[str], *, worst_case: bool = False
+    ) -> list[v1.Comparison]:
+        """One comparison for every two runs."""
+        request = v1.CompareRunsRequest(run_ids=run_ids, worst_case=worst_case)
+        response = self._call(self._stub.CompareRuns, request)
+        return list(response.comparisons)
+
+    def export_runs(
+        self,
+        run_ids: Iterable[str],
+        format: str,
+        *,
+        hide_tests: bool = False,
+        title: str | None = None,
+    ) -> Iterator[v1.ExportRunsResponse]:
+        """The pieces of the export's files, in order. The format `html` is the report."""
+        request = v1.ExportRunsRequest(
+            run_ids=run_ids, format=format, hide_tests=hide_tests, title=title
+        )
+        return self._stream(self._stub.ExportRuns, request)
+
     def list_suites(self) -> Iterator[v1.Suite]:
         for page in self._pages(self._stub.ListSuites, v1.ListSuitesRequest()):
             yield from page.suites

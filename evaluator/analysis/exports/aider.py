@@ -62,11 +62,8 @@ def _cost(run: Document) -> float | None:
 
 
 def _edits(graded: Sequence[Document]) -> Document:
-    """As Aider counts: by trial, and a reply with no edit or cut short is not malformed."""
-    malformed = [
-        sum(a["edit_status"] == "malformed" and not a["truncated"] for a in trial["attempts"])
-        for trial in graded
-    ]
+    """As Aider counts: by trial."""
+    malformed = [trial["malformed_replies"] for trial in graded]
     return {
         "percent_cases_well_formed": round(malformed.count(0) / len(graded) * 100, 1),
         "num_malformed_responses": sum(malformed),

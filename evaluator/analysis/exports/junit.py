@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from evaluator.analysis.documents import Document, checks, labelled_title, task_name, total
+from evaluator.analysis.documents import Document, labelled_title, task_name, total
 from evaluator.analysis.text import visible
 
 _COUNTS = {"tests": "trials", "failures": "unsolved", "errors": "errors", "skipped": "unfinished"}
@@ -36,7 +36,7 @@ def _add_case(suite: Element, run: Document, trial: Document) -> None:
         time=None if seconds is None else f"{seconds:.3f}",
     )
     if trial["outcome"] == "unsolved":
-        cause, counts = trial["cause"], checks(trial)
+        cause, counts = trial["cause"], trial["checks"]
         message = f"{cause}: {counts[0]}/{counts[1]} tests passed" if counts else cause
         _add(case, "failure", type=cause, message=message).text = visible(_evidence(trial))
     elif trial["outcome"] == "error":

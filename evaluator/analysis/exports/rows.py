@@ -7,7 +7,6 @@ from collections.abc import Iterable, Sequence
 
 from evaluator.analysis.documents import (
     Document,
-    checks,
     labelled_title,
     standing_attempt,
     task_name,
@@ -39,7 +38,7 @@ def json_lines(runs: Sequence[Document]) -> str:
 
 def _brief(run: Document, trial: Document) -> Document:
     attempts, result = trial["attempts"], _RESULTS[trial["outcome"]]
-    counts = checks(trial) if trial["outcome"] in ("solved", "unsolved") else None
+    counts = trial["checks"] if trial["outcome"] in ("solved", "unsolved") else None
     speed, seconds = _speed(attempts), total(attempts, "seconds")
     return {
         "model": labelled_title(run),
@@ -53,7 +52,7 @@ def _brief(run: Document, trial: Document) -> Document:
 
 def _full(run: Document, trial: Document) -> Document:
     attempts, standing = trial["attempts"], standing_attempt(trial) or {}
-    passed, expected = checks(trial) or (None, None)
+    passed, expected = trial["checks"] or (None, None)
     # Only repo tasks measure these two, and a count of 0 cannot tell.
     repo = run["summary"]["tests_fixed"] or run["summary"]["tests_broken"]
     return {
@@ -68,7 +67,7 @@ def _full(run: Document, trial: Document) -> Document:
         "solved_at_attempt": next(
             (a["number"] for a in attempts if a["verdict"] == "passed"), None
         ),
-        "first_tests_passed": (checks(trial, 1) or (None,))[0],
+        "first_tests_passed": (trial["first_checks"] or (None,))[0],
         "tests_passed": passed,
         "tests_total": expected,
         **{name: standing.get(name) if repo else None for name in ("tests_fixed", "tests_broken")},

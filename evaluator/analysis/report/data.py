@@ -3,8 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from evaluator.analysis.comparison import LEVEL, adjusted, compare
-from evaluator.analysis.documents import Document, checks
+from evaluator.analysis.comparison import compare_runs, with_significance
+from evaluator.analysis.documents import Document
 
 _RUN_FIELDS = (
     "id",
@@ -59,7 +59,7 @@ def _cell(trial: Document) -> Document:
         "outcome": trial["outcome"] or "unfinished",
         "attempt": next(passed, None),
         "cause": trial["cause"],
-        "checks": checks(trial),
+        "checks": trial["checks"],
     }
 
 
@@ -96,22 +96,17 @@ def _standings(runs: Sequence[Document]) -> dict[str, Document]:
     standings = {}
     for group in suites.values():
         best, *others = sorted(group, key=_assured_rate, reverse=True)
-        found = [compare(_outcomes(run), _outcomes(best)) for run in others]
-        for run, each, p in zip(others, found, adjusted([f.p_value for f in found]), strict=True):
-            if p is not None:
-                facts = {"pairs": each.pairs, "difference": each.difference}
-                standings[run["id"]] = facts | {"p": p, "significant": p < LEVEL}
+        for each in with_significance([compare_runs(run, best) for run in others]):
+            if each.pairs:
+                standings[each.a] = {
+                    "pairs": each.pairs,
+                    "difference": each.difference,
+                    "p": each.adjusted_p_value,
+                    "significant": each.significant,
+                }
     return standings
 
 
 def _assured_rate(run: Document) -> float:
     """What the page ranks by: a partial run cannot lead by luck."""
     return float(run["summary"]["solved"] / run["summary"]["trials"])
-
-
-def _outcomes(run: Document) -> dict[str, list[bool]]:
-    found = defaultdict(list)
-    for trial in run["trials"]:
-        if trial["outcome"] in ("solved", "unsolved"):
-            found[trial["exercise"]].append(trial["outcome"] == "solved")
-    return found

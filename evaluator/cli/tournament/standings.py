@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from evaluator_client import v1
 from rich.text import Text
 
+from evaluator.analysis.checks import checks
 from evaluator.cli import formatting
 from evaluator.cli.formatting import NOTHING, fraction
 from evaluator.cli.terminal import add_row, one_line, out, plain, print_fitted, print_out, table
@@ -115,16 +116,11 @@ def _cell(samples: Sequence[v1.Trial]) -> Text:
 
 
 def _score(samples: Sequence[v1.Trial], first: bool) -> Text:
-    passed, total = _tests(samples, first)
+    counts = [checks(trial, first) or (0, 0) for trial in samples]
+    passed, total = map(sum, zip(*counts, strict=True))
     solved = all(_last(each, first).verdict == v1.VERDICT_STATUS_PASSED for each in samples)
     said = fraction(passed, total) if total else "pass" if solved else "fail"
     return plain(said, "green" if solved else "yellow" if passed else "red")
-
-
-def _tests(trials: Sequence[v1.Trial], first: bool) -> tuple[int, int]:
-    pairs = [(_last(trial, first), trial) for trial in trials if trial.outcome in _GRADED]
-    total = sum(attempt.tests_total or trial.tests_total for attempt, trial in pairs)
-    return sum(attempt.tests_passed for attempt, _ in pairs), total
 
 
 def _last(trial: v1.Trial, first: bool) -> v1.Attempt:
@@ -139,9 +135,9 @@ def _totals(standing: Standing) -> list[str]:
     usage, solves = run.summary.usage, run.summary.solved_by_attempt
     return [
         _solved(solves[0], run.summary.trials),
-        fraction(*_tests(standing.trials, first=True)),
+        fraction(run.summary.first_checks.count, run.summary.first_checks.total),
         _solved(solves[-1], run.summary.trials),
-        fraction(*_tests(standing.trials, first=False)),
+        fraction(run.summary.checks.count, run.summary.checks.total),
         f"{usage.tokens_per_second:.1f}" if usage.tokens_per_second else NOTHING,
         f"{usage.completion_tokens:,}" if usage.HasField("completion_tokens") else NOTHING,
         formatting.duration(run.seconds),

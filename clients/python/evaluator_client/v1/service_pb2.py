@@ -22,13 +22,14 @@ _runtime_version.ValidateProtobufRuntimeVersion(
 _sym_db = _symbol_database.Default()
 
 
+from evaluator_client.v1 import comparison_pb2 as evaluator_dot_v1_dot_comparison__pb2
 from evaluator_client.v1 import exercise_pb2 as evaluator_dot_v1_dot_exercise__pb2
 from evaluator_client.v1 import run_pb2 as evaluator_dot_v1_dot_run__pb2
 from evaluator_client.v1 import trial_pb2 as evaluator_dot_v1_dot_trial__pb2
 from google.protobuf import empty_pb2 as google_dot_protobuf_dot_empty__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1a\x65valuator/v1/service.proto\x12\x0c\x65valuator.v1\x1a\x1b\x65valuator/v1/exercise.proto\x1a\x16\x65valuator/v1/run.proto\x1a\x18\x65valuator/v1/trial.proto\x1a\x1bgoogle/protobuf/empty.proto\"{\n\x10\x43reateRunRequest\x12#\n\x04spec\x18\x01 \x01(\x0b\x32\x15.evaluator.v1.RunSpec\x12\x12\n\nrequest_id\x18\x02 \x01(\t\x12\x15\n\rvalidate_only\x18\x03 \x01(\x08\x12\x17\n\x0f\x65xplicit_fields\x18\x04 \x03(\t\"\x1f\n\rGetRunRequest\x12\x0e\n\x06run_id\x18\x01 \x01(\t\"z\n\x0fListRunsRequest\x12\x11\n\tpage_size\x18\x01 \x01(\x05\x12\x12\n\npage_token\x18\x02 \x01(\t\x12\"\n\x05state\x18\x03 \x01(\x0e\x32\x13.evaluator.v1.State\x12\r\n\x05model\x18\x04 \x01(\t\x12\r\n\x05label\x18\x05 \x01(\t\"L\n\x10ListRunsResponse\x12\x1f\n\x04runs\x18\x01 \x03(\x0b\x32\x11.evaluator.v1.Run\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"1\n\x0fWatchRunRequest\x12\x0e\n\x06run_id\x18\x01 \x01(\t\x12\x0e\n\x06\x63ursor\x18\x02 \x01(\x03\"\x9b\x01\n\x10WatchRunResponse\x12\x0e\n\x06\x63ursor\x18\x01 \x01(\x03\x12 \n\x03run\x18\x02 \x01(\x0b\x32\x11.evaluator.v1.RunH\x00\x12$\n\x05trial\x18\x03 \x01(\x0b\x32\x13.evaluator.v1.TrialH\x00\x12&\n\x06notice\x18\x04 \x01(\x0b\x32\x14.evaluator.v1.NoticeH\x00\x42\x07\n\x05\x65vent\"=\n\x06Notice\x12\x0f\n\x07message\x18\x01 \x01(\t\x12\x15\n\x08\x66raction\x18\x02 \x01(\x01H\x00\x88\x01\x01\x42\x0b\n\t_fraction\"\"\n\x10\x43\x61ncelRunRequest\x12\x0e\n\x06run_id\x18\x01 \x01(\t\"D\n\x10ResumeRunRequest\x12\x0e\n\x06run_id\x18\x01 \x01(\t\x12 \n\x04pace\x18\x02 \x01(\x0b\x32\x12.evaluator.v1.Pace\"\"\n\x10\x44\x65leteRunRequest\x12\x0e\n\x06run_id\x18\x01 \x01(\t\"\x96\x01\n\x11ListTrialsRequest\x12\x0e\n\x06run_id\x18\x01 \x01(\t\x12\x11\n\tpage_size\x18\x02 \x01(\x05\x12\x12\n\npage_token\x18\x03 \x01(\t\x12&\n\x07outcome\x18\x04 \x01(\x0e\x32\x15.evaluator.v1.Outcome\x12\x10\n\x08language\x18\x05 \x01(\t\x12\x10\n\x08\x65xercise\x18\x06 \x01(\t\"R\n\x12ListTrialsResponse\x12#\n\x06trials\x18\x01 \x03(\x0b\x32\x13.evaluator.v1.Trial\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"C\n\x0fGetTrialRequest\x12\x0e\n\x06run_id\x18\x01 \x01(\t\x12\x10\n\x08\x65xercise\x18\x02 \x01(\t\x12\x0e\n\x06sample\x18\x03 \x01(\x05\":\n\x11ListSuitesRequest\x12\x11\n\tpage_size\x18\x01 \x01(\x05\x12\x12\n\npage_token\x18\x02 \x01(\t\"R\n\x12ListSuitesResponse\x12#\n\x06suites\x18\x01 \x03(\x0b\x32\x13.evaluator.v1.Suite\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"i\n\x14ListExercisesRequest\x12*\n\tselection\x18\x01 \x01(\x0b\x32\x17.evaluator.v1.Selection\x12\x11\n\tpage_size\x18\x02 \x01(\x05\x12\x12\n\npage_token\x18\x03 \x01(\t\"[\n\x15ListExercisesResponse\x12)\n\texercises\x18\x01 \x03(\x0b\x32\x16.evaluator.v1.Exercise\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"J\n\x12GetExerciseRequest\x12\r\n\x05suite\x18\x01 \x01(\t\x12\x10\n\x08\x65xercise\x18\x02 \x01(\t\x12\x13\n\x0b\x65\x64it_format\x18\x03 \x01(\t\"\x93\x01\n\x18ValidateExercisesRequest\x12*\n\tselection\x18\x01 \x01(\x0b\x32\x17.evaluator.v1.Selection\x12+\n\x07grading\x18\x02 \x01(\x0b\x32\x1a.evaluator.v1.GradeOptions\x12\x13\n\x06repeat\x18\x03 \x01(\x05H\x00\x88\x01\x01\x42\t\n\x07_repeat\"\x8b\x01\n\x19ValidateExercisesResponse\x12\r\n\x05total\x18\x01 \x01(\x05\x12.\n\nvalidation\x18\x02 \x01(\x0b\x32\x18.evaluator.v1.ValidationH\x00\x12&\n\x06notice\x18\x03 \x01(\x0b\x32\x14.evaluator.v1.NoticeH\x00\x42\x07\n\x05\x65vent\"\xae\x01\n\x10\x41pplyEditRequest\x12\x38\n\x05\x66iles\x18\x01 \x03(\x0b\x32).evaluator.v1.ApplyEditRequest.FilesEntry\x12\r\n\x05reply\x18\x02 \x01(\t\x12\x13\n\x0b\x65\x64it_format\x18\x03 \x01(\t\x12\x0e\n\x06strict\x18\x04 \x01(\x08\x1a,\n\nFilesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"\x8b\x02\n\x11GradeReplyRequest\x12\r\n\x05suite\x18\x01 \x01(\t\x12\x10\n\x08\x65xercise\x18\x02 \x01(\t\x12\r\n\x05reply\x18\x03 \x01(\t\x12\x13\n\x0b\x65\x64it_format\x18\x04 \x01(\t\x12\x39\n\x05\x66iles\x18\x05 \x03(\x0b\x32*.evaluator.v1.GradeReplyRequest.FilesEntry\x12\x0e\n\x06strict\x18\x06 \x01(\x08\x12+\n\x07grading\x18\x07 \x01(\x0b\x32\x1a.evaluator.v1.GradeOptions\x12\x0b\n\x03tag\x18\x08 \x01(\t\x1a,\n\nFilesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"\xab\x01\n\x12GradeReplyResponse\x12\x0e\n\x06solved\x18\x01 \x01(\x08\x12 \n\x04\x65\x64it\x18\x02 \x01(\x0b\x32\x12.evaluator.v1.Edit\x12&\n\x07verdict\x18\x03 \x01(\x0b\x32\x15.evaluator.v1.Verdict\x12\x10\n\x08\x66\x65\x65\x64\x62\x61\x63k\x18\x04 \x01(\t\x12\x0b\n\x03tag\x18\x05 \x01(\t\x12\x12\n\x05\x65rror\x18\x06 \x01(\tH\x00\x88\x01\x01\x42\x08\n\x06_error\"T\n\rUploadRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0c\n\x04size\x18\x02 \x01(\x03\x12\'\n\x06pieces\x18\x03 \x03(\x0b\x32\x17.evaluator.v1.FilePiece\"\'\n\tFilePiece\x12\x0c\n\x04path\x18\x01 \x01(\t\x12\x0c\n\x04\x64\x61ta\x18\x02 \x01(\x0c\" \n\x0eUploadResponse\x12\x0e\n\x06source\x18\x01 \x01(\t2\x86\n\n\x10\x45valuatorService\x12>\n\tCreateRun\x12\x1e.evaluator.v1.CreateRunRequest\x1a\x11.evaluator.v1.Run\x12\x38\n\x06GetRun\x12\x1b.evaluator.v1.GetRunRequest\x1a\x11.evaluator.v1.Run\x12I\n\x08ListRuns\x12\x1d.evaluator.v1.ListRunsRequest\x1a\x1e.evaluator.v1.ListRunsResponse\x12K\n\x08WatchRun\x12\x1d.evaluator.v1.WatchRunRequest\x1a\x1e.evaluator.v1.WatchRunResponse0\x01\x12>\n\tCancelRun\x12\x1e.evaluator.v1.CancelRunRequest\x1a\x11.evaluator.v1.Run\x12>\n\tResumeRun\x12\x1e.evaluator.v1.ResumeRunRequest\x1a\x11.evaluator.v1.Run\x12\x43\n\tDeleteRun\x12\x1e.evaluator.v1.DeleteRunRequest\x1a\x16.google.protobuf.Empty\x12O\n\nListTrials\x12\x1f.evaluator.v1.ListTrialsRequest\x1a .evaluator.v1.ListTrialsResponse\x12>\n\x08GetTrial\x12\x1d.evaluator.v1.GetTrialRequest\x1a\x13.evaluator.v1.Trial\x12O\n\nListSuites\x12\x1f.evaluator.v1.ListSuitesRequest\x1a .evaluator.v1.ListSuitesResponse\x12X\n\rListExercises\x12\".evaluator.v1.ListExercisesRequest\x1a#.evaluator.v1.ListExercisesResponse\x12G\n\x0bGetExercise\x12 .evaluator.v1.GetExerciseRequest\x1a\x16.evaluator.v1.Exercise\x12\x66\n\x11ValidateExercises\x12&.evaluator.v1.ValidateExercisesRequest\x1a\'.evaluator.v1.ValidateExercisesResponse0\x01\x12?\n\tApplyEdit\x12\x1e.evaluator.v1.ApplyEditRequest\x1a\x12.evaluator.v1.Edit\x12O\n\nGradeReply\x12\x1f.evaluator.v1.GradeReplyRequest\x1a .evaluator.v1.GradeReplyResponse\x12U\n\x0cGradeReplies\x12\x1f.evaluator.v1.GradeReplyRequest\x1a .evaluator.v1.GradeReplyResponse(\x01\x30\x01\x12\x45\n\x06Upload\x12\x1b.evaluator.v1.UploadRequest\x1a\x1c.evaluator.v1.UploadResponse(\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1a\x65valuator/v1/service.proto\x12\x0c\x65valuator.v1\x1a\x1d\x65valuator/v1/comparison.proto\x1a\x1b\x65valuator/v1/exercise.proto\x1a\x16\x65valuator/v1/run.proto\x1a\x18\x65valuator/v1/trial.proto\x1a\x1bgoogle/protobuf/empty.proto\"{\n\x10\x43reateRunRequest\x12#\n\x04spec\x18\x01 \x01(\x0b\x32\x15.evaluator.v1.RunSpec\x12\x12\n\nrequest_id\x18\x02 \x01(\t\x12\x15\n\rvalidate_only\x18\x03 \x01(\x08\x12\x17\n\x0f\x65xplicit_fields\x18\x04 \x03(\t\"\x1f\n\rGetRunRequest\x12\x0e\n\x06run_id\x18\x01 \x01(\t\"z\n\x0fListRunsRequest\x12\x11\n\tpage_size\x18\x01 \x01(\x05\x12\x12\n\npage_token\x18\x02 \x01(\t\x12\"\n\x05state\x18\x03 \x01(\x0e\x32\x13.evaluator.v1.State\x12\r\n\x05model\x18\x04 \x01(\t\x12\r\n\x05label\x18\x05 \x01(\t\"L\n\x10ListRunsResponse\x12\x1f\n\x04runs\x18\x01 \x03(\x0b\x32\x11.evaluator.v1.Run\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"1\n\x0fWatchRunRequest\x12\x0e\n\x06run_id\x18\x01 \x01(\t\x12\x0e\n\x06\x63ursor\x18\x02 \x01(\x03\"\x9b\x01\n\x10WatchRunResponse\x12\x0e\n\x06\x63ursor\x18\x01 \x01(\x03\x12 \n\x03run\x18\x02 \x01(\x0b\x32\x11.evaluator.v1.RunH\x00\x12$\n\x05trial\x18\x03 \x01(\x0b\x32\x13.evaluator.v1.TrialH\x00\x12&\n\x06notice\x18\x04 \x01(\x0b\x32\x14.evaluator.v1.NoticeH\x00\x42\x07\n\x05\x65vent\"=\n\x06Notice\x12\x0f\n\x07message\x18\x01 \x01(\t\x12\x15\n\x08\x66raction\x18\x02 \x01(\x01H\x00\x88\x01\x01\x42\x0b\n\t_fraction\"\"\n\x10\x43\x61ncelRunRequest\x12\x0e\n\x06run_id\x18\x01 \x01(\t\"D\n\x10ResumeRunRequest\x12\x0e\n\x06run_id\x18\x01 \x01(\t\x12 \n\x04pace\x18\x02 \x01(\x0b\x32\x12.evaluator.v1.Pace\"\"\n\x10\x44\x65leteRunRequest\x12\x0e\n\x06run_id\x18\x01 \x01(\t\"\x96\x01\n\x11ListTrialsRequest\x12\x0e\n\x06run_id\x18\x01 \x01(\t\x12\x11\n\tpage_size\x18\x02 \x01(\x05\x12\x12\n\npage_token\x18\x03 \x01(\t\x12&\n\x07outcome\x18\x04 \x01(\x0e\x32\x15.evaluator.v1.Outcome\x12\x10\n\x08language\x18\x05 \x01(\t\x12\x10\n\x08\x65xercise\x18\x06 \x01(\t\"R\n\x12ListTrialsResponse\x12#\n\x06trials\x18\x01 \x03(\x0b\x32\x13.evaluator.v1.Trial\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"C\n\x0fGetTrialRequest\x12\x0e\n\x06run_id\x18\x01 \x01(\t\x12\x10\n\x08\x65xercise\x18\x02 \x01(\t\x12\x0e\n\x06sample\x18\x03 \x01(\x05\"9\n\x12\x43ompareRunsRequest\x12\x0f\n\x07run_ids\x18\x01 \x03(\t\x12\x12\n\nworst_case\x18\x02 \x01(\x08\"D\n\x13\x43ompareRunsResponse\x12-\n\x0b\x63omparisons\x18\x01 \x03(\x0b\x32\x18.evaluator.v1.Comparison\"f\n\x11\x45xportRunsRequest\x12\x0f\n\x07run_ids\x18\x01 \x03(\t\x12\x0e\n\x06\x66ormat\x18\x02 \x01(\t\x12\x12\n\nhide_tests\x18\x03 \x01(\x08\x12\x12\n\x05title\x18\x04 \x01(\tH\x00\x88\x01\x01\x42\x08\n\x06_title\"0\n\x12\x45xportRunsResponse\x12\x0c\n\x04path\x18\x01 \x01(\t\x12\x0c\n\x04\x64\x61ta\x18\x02 \x01(\x0c\":\n\x11ListSuitesRequest\x12\x11\n\tpage_size\x18\x01 \x01(\x05\x12\x12\n\npage_token\x18\x02 \x01(\t\"R\n\x12ListSuitesResponse\x12#\n\x06suites\x18\x01 \x03(\x0b\x32\x13.evaluator.v1.Suite\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"i\n\x14ListExercisesRequest\x12*\n\tselection\x18\x01 \x01(\x0b\x32\x17.evaluator.v1.Selection\x12\x11\n\tpage_size\x18\x02 \x01(\x05\x12\x12\n\npage_token\x18\x03 \x01(\t\"[\n\x15ListExercisesResponse\x12)\n\texercises\x18\x01 \x03(\x0b\x32\x16.evaluator.v1.Exercise\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"J\n\x12GetExerciseRequest\x12\r\n\x05suite\x18\x01 \x01(\t\x12\x10\n\x08\x65xercise\x18\x02 \x01(\t\x12\x13\n\x0b\x65\x64it_format\x18\x03 \x01(\t\"\x93\x01\n\x18ValidateExercisesRequest\x12*\n\tselection\x18\x01 \x01(\x0b\x32\x17.evaluator.v1.Selection\x12+\n\x07grading\x18\x02 \x01(\x0b\x32\x1a.evaluator.v1.GradeOptions\x12\x13\n\x06repeat\x18\x03 \x01(\x05H\x00\x88\x01\x01\x42\t\n\x07_repeat\"\x8b\x01\n\x19ValidateExercisesResponse\x12\r\n\x05total\x18\x01 \x01(\x05\x12.\n\nvalidation\x18\x02 \x01(\x0b\x32\x18.evaluator.v1.ValidationH\x00\x12&\n\x06notice\x18\x03 \x01(\x0b\x32\x14.evaluator.v1.NoticeH\x00\x42\x07\n\x05\x65vent\"\xae\x01\n\x10\x41pplyEditRequest\x12\x38\n\x05\x66iles\x18\x01 \x03(\x0b\x32).evaluator.v1.ApplyEditRequest.FilesEntry\x12\r\n\x05reply\x18\x02 \x01(\t\x12\x13\n\x0b\x65\x64it_format\x18\x03 \x01(\t\x12\x0e\n\x06strict\x18\x04 \x01(\x08\x1a,\n\nFilesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"\x8b\x02\n\x11GradeReplyRequest\x12\r\n\x05suite\x18\x01 \x01(\t\x12\x10\n\x08\x65xercise\x18\x02 \x01(\t\x12\r\n\x05reply\x18\x03 \x01(\t\x12\x13\n\x0b\x65\x64it_format\x18\x04 \x01(\t\x12\x39\n\x05\x66iles\x18\x05 \x03(\x0b\x32*.evaluator.v1.GradeReplyRequest.FilesEntry\x12\x0e\n\x06strict\x18\x06 \x01(\x08\x12+\n\x07grading\x18\x07 \x01(\x0b\x32\x1a.evaluator.v1.GradeOptions\x12\x0b\n\x03tag\x18\x08 \x01(\t\x1a,\n\nFilesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"\xab\x01\n\x12GradeReplyResponse\x12\x0e\n\x06solved\x18\x01 \x01(\x08\x12 \n\x04\x65\x64it\x18\x02 \x01(\x0b\x32\x12.evaluator.v1.Edit\x12&\n\x07verdict\x18\x03 \x01(\x0b\x32\x15.evaluator.v1.Verdict\x12\x10\n\x08\x66\x65\x65\x64\x62\x61\x63k\x18\x04 \x01(\t\x12\x0b\n\x03tag\x18\x05 \x01(\t\x12\x12\n\x05\x65rror\x18\x06 \x01(\tH\x00\x88\x01\x01\x42\x08\n\x06_error\"T\n\rUploadRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0c\n\x04size\x18\x02 \x01(\x03\x12\'\n\x06pieces\x18\x03 \x03(\x0b\x32\x17.evaluator.v1.FilePiece\"\'\n\tFilePiece\x12\x0c\n\x04path\x18\x01 \x01(\t\x12\x0c\n\x04\x64\x61ta\x18\x02 \x01(\x0c\" \n\x0eUploadResponse\x12\x0e\n\x06source\x18\x01 \x01(\t2\xad\x0b\n\x10\x45valuatorService\x12>\n\tCreateRun\x12\x1e.evaluator.v1.CreateRunRequest\x1a\x11.evaluator.v1.Run\x12\x38\n\x06GetRun\x12\x1b.evaluator.v1.GetRunRequest\x1a\x11.evaluator.v1.Run\x12I\n\x08ListRuns\x12\x1d.evaluator.v1.ListRunsRequest\x1a\x1e.evaluator.v1.ListRunsResponse\x12K\n\x08WatchRun\x12\x1d.evaluator.v1.WatchRunRequest\x1a\x1e.evaluator.v1.WatchRunResponse0\x01\x12>\n\tCancelRun\x12\x1e.evaluator.v1.CancelRunRequest\x1a\x11.evaluator.v1.Run\x12>\n\tResumeRun\x12\x1e.evaluator.v1.ResumeRunRequest\x1a\x11.evaluator.v1.Run\x12\x43\n\tDeleteRun\x12\x1e.evaluator.v1.DeleteRunRequest\x1a\x16.google.protobuf.Empty\x12O\n\nListTrials\x12\x1f.evaluator.v1.ListTrialsRequest\x1a .evaluator.v1.ListTrialsResponse\x12>\n\x08GetTrial\x12\x1d.evaluator.v1.GetTrialRequest\x1a\x13.evaluator.v1.Trial\x12R\n\x0b\x43ompareRuns\x12 .evaluator.v1.CompareRunsRequest\x1a!.evaluator.v1.CompareRunsResponse\x12Q\n\nExportRuns\x12\x1f.evaluator.v1.ExportRunsRequest\x1a .evaluator.v1.ExportRunsResponse0\x01\x12O\n\nListSuites\x12\x1f.evaluator.v1.ListSuitesRequest\x1a .evaluator.v1.ListSuitesResponse\x12X\n\rListExercises\x12\".evaluator.v1.ListExercisesRequest\x1a#.evaluator.v1.ListExercisesResponse\x12G\n\x0bGetExercise\x12 .evaluator.v1.GetExerciseRequest\x1a\x16.evaluator.v1.Exercise\x12\x66\n\x11ValidateExercises\x12&.evaluator.v1.ValidateExercisesRequest\x1a\'.evaluator.v1.ValidateExercisesResponse0\x01\x12?\n\tApplyEdit\x12\x1e.evaluator.v1.ApplyEditRequest\x1a\x12.evaluator.v1.Edit\x12O\n\nGradeReply\x12\x1f.evaluator.v1.GradeReplyRequest\x1a .evaluator.v1.GradeReplyResponse\x12U\n\x0cGradeReplies\x12\x1f.evaluator.v1.GradeReplyRequest\x1a .evaluator.v1.GradeReplyResponse(\x01\x30\x01\x12\x45\n\x06Upload\x12\x1b.evaluator.v1.UploadRequest\x1a\x1c.evaluator.v1.UploadResponse(\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -39,62 +40,70 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_APPLYEDITREQUEST_FILESENTRY']._serialized_options = b'8\001'
   _globals['_GRADEREPLYREQUEST_FILESENTRY']._loaded_options = None
   _globals['_GRADEREPLYREQUEST_FILESENTRY']._serialized_options = b'8\001'
-  _globals['_CREATERUNREQUEST']._serialized_start=152
-  _globals['_CREATERUNREQUEST']._serialized_end=275
-  _globals['_GETRUNREQUEST']._serialized_start=277
-  _globals['_GETRUNREQUEST']._serialized_end=308
-  _globals['_LISTRUNSREQUEST']._serialized_start=310
-  _globals['_LISTRUNSREQUEST']._serialized_end=432
-  _globals['_LISTRUNSRESPONSE']._serialized_start=434
-  _globals['_LISTRUNSRESPONSE']._serialized_end=510
-  _globals['_WATCHRUNREQUEST']._serialized_start=512
-  _globals['_WATCHRUNREQUEST']._serialized_end=561
-  _globals['_WATCHRUNRESPONSE']._serialized_start=564
-  _globals['_WATCHRUNRESPONSE']._serialized_end=719
-  _globals['_NOTICE']._serialized_start=721
-  _globals['_NOTICE']._serialized_end=782
-  _globals['_CANCELRUNREQUEST']._serialized_start=784
-  _globals['_CANCELRUNREQUEST']._serialized_end=818
-  _globals['_RESUMERUNREQUEST']._serialized_start=820
-  _globals['_RESUMERUNREQUEST']._serialized_end=888
-  _globals['_DELETERUNREQUEST']._serialized_start=890
-  _globals['_DELETERUNREQUEST']._serialized_end=924
-  _globals['_LISTTRIALSREQUEST']._serialized_start=927
-  _globals['_LISTTRIALSREQUEST']._serialized_end=1077
-  _globals['_LISTTRIALSRESPONSE']._serialized_start=1079
-  _globals['_LISTTRIALSRESPONSE']._serialized_end=1161
-  _globals['_GETTRIALREQUEST']._serialized_start=1163
-  _globals['_GETTRIALREQUEST']._serialized_end=1230
-  _globals['_LISTSUITESREQUEST']._serialized_start=1232
-  _globals['_LISTSUITESREQUEST']._serialized_end=1290
-  _globals['_LISTSUITESRESPONSE']._serialized_start=1292
-  _globals['_LISTSUITESRESPONSE']._serialized_end=1374
-  _globals['_LISTEXERCISESREQUEST']._serialized_start=1376
-  _globals['_LISTEXERCISESREQUEST']._serialized_end=1481
-  _globals['_LISTEXERCISESRESPONSE']._serialized_start=1483
-  _globals['_LISTEXERCISESRESPONSE']._serialized_end=1574
-  _globals['_GETEXERCISEREQUEST']._serialized_start=1576
-  _globals['_GETEXERCISEREQUEST']._serialized_end=1650
-  _globals['_VALIDATEEXERCISESREQUEST']._serialized_start=1653
-  _globals['_VALIDATEEXERCISESREQUEST']._serialized_end=1800
-  _globals['_VALIDATEEXERCISESRESPONSE']._serialized_start=1803
-  _globals['_VALIDATEEXERCISESRESPONSE']._serialized_end=1942
-  _globals['_APPLYEDITREQUEST']._serialized_start=1945
-  _globals['_APPLYEDITREQUEST']._serialized_end=2119
-  _globals['_APPLYEDITREQUEST_FILESENTRY']._serialized_start=2075
-  _globals['_APPLYEDITREQUEST_FILESENTRY']._serialized_end=2119
-  _globals['_GRADEREPLYREQUEST']._serialized_start=2122
-  _globals['_GRADEREPLYREQUEST']._serialized_end=2389
-  _globals['_GRADEREPLYREQUEST_FILESENTRY']._serialized_start=2075
-  _globals['_GRADEREPLYREQUEST_FILESENTRY']._serialized_end=2119
-  _globals['_GRADEREPLYRESPONSE']._serialized_start=2392
-  _globals['_GRADEREPLYRESPONSE']._serialized_end=2563
-  _globals['_UPLOADREQUEST']._serialized_start=2565
-  _globals['_UPLOADREQUEST']._serialized_end=2649
-  _globals['_FILEPIECE']._serialized_start=2651
-  _globals['_FILEPIECE']._serialized_end=2690
-  _globals['_UPLOADRESPONSE']._serialized_start=2692
-  _globals['_UPLOADRESPONSE']._serialized_end=2724
-  _globals['_EVALUATORSERVICE']._serialized_start=2727
-  _globals['_EVALUATORSERVICE']._serialized_end=4013
+  _globals['_CREATERUNREQUEST']._serialized_start=183
+  _globals['_CREATERUNREQUEST']._serialized_end=306
+  _globals['_GETRUNREQUEST']._serialized_start=308
+  _globals['_GETRUNREQUEST']._serialized_end=339
+  _globals['_LISTRUNSREQUEST']._serialized_start=341
+  _globals['_LISTRUNSREQUEST']._serialized_end=463
+  _globals['_LISTRUNSRESPONSE']._serialized_start=465
+  _globals['_LISTRUNSRESPONSE']._serialized_end=541
+  _globals['_WATCHRUNREQUEST']._serialized_start=543
+  _globals['_WATCHRUNREQUEST']._serialized_end=592
+  _globals['_WATCHRUNRESPONSE']._serialized_start=595
+  _globals['_WATCHRUNRESPONSE']._serialized_end=750
+  _globals['_NOTICE']._serialized_start=752
+  _globals['_NOTICE']._serialized_end=813
+  _globals['_CANCELRUNREQUEST']._serialized_start=815
+  _globals['_CANCELRUNREQUEST']._serialized_end=849
+  _globals['_RESUMERUNREQUEST']._serialized_start=851
+  _globals['_RESUMERUNREQUEST']._serialized_end=919
+  _globals['_DELETERUNREQUEST']._serialized_start=921
+  _globals['_DELETERUNREQUEST']._serialized_end=955
+  _globals['_LISTTRIALSREQUEST']._serialized_start=958
+  _globals['_LISTTRIALSREQUEST']._serialized_end=1108
+  _globals['_LISTTRIALSRESPONSE']._serialized_start=1110
+  _globals['_LISTTRIALSRESPONSE']._serialized_end=1192
+  _globals['_GETTRIALREQUEST']._serialized_start=1194
+  _globals['_GETTRIALREQUEST']._serialized_end=1261
+  _globals['_COMPARERUNSREQUEST']._serialized_start=1263
+  _globals['_COMPARERUNSREQUEST']._serialized_end=1320
+  _globals['_COMPARERUNSRESPONSE']._serialized_start=1322
+  _globals['_COMPARERUNSRESPONSE']._serialized_end=1390
+  _globals['_EXPORTRUNSREQUEST']._serialized_start=1392
+  _globals['_EXPORTRUNSREQUEST']._serialized_end=1494
+  _globals['_EXPORTRUNSRESPONSE']._serialized_start=1496
+  _globals['_EXPORTRUNSRESPONSE']._serialized_end=1544
+  _globals['_LISTSUITESREQUEST']._serialized_start=1546
+  _globals['_LISTSUITESREQUEST']._serialized_end=1604
+  _globals['_LISTSUITESRESPONSE']._serialized_start=1606
+  _globals['_LISTSUITESRESPONSE']._serialized_end=1688
+  _globals['_LISTEXERCISESREQUEST']._serialized_start=1690
+  _globals['_LISTEXERCISESREQUEST']._serialized_end=1795
+  _globals['_LISTEXERCISESRESPONSE']._serialized_start=1797
+  _globals['_LISTEXERCISESRESPONSE']._serialized_end=1888
+  _globals['_GETEXERCISEREQUEST']._serialized_start=1890
+  _globals['_GETEXERCISEREQUEST']._serialized_end=1964
+  _globals['_VALIDATEEXERCISESREQUEST']._serialized_start=1967
+  _globals['_VALIDATEEXERCISESREQUEST']._serialized_end=2114
+  _globals['_VALIDATEEXERCISESRESPONSE']._serialized_start=2117
+  _globals['_VALIDATEEXERCISESRESPONSE']._serialized_end=2256
+  _globals['_APPLYEDITREQUEST']._serialized_start=2259
+  _globals['_APPLYEDITREQUEST']._serialized_end=2433
+  _globals['_APPLYEDITREQUEST_FILESENTRY']._serialized_start=2389
+  _globals['_APPLYEDITREQUEST_FILESENTRY']._serialized_end=2433
+  _globals['_GRADEREPLYREQUEST']._serialized_start=2436
+  _globals['_GRADEREPLYREQUEST']._serialized_end=2703
+  _globals['_GRADEREPLYREQUEST_FILESENTRY']._serialized_start=2389
+  _globals['_GRADEREPLYREQUEST_FILESENTRY']._serialized_end=2433
+  _globals['_GRADEREPLYRESPONSE']._serialized_start=2706
+  _globals['_GRADEREPLYRESPONSE']._serialized_end=2877
+  _globals['_UPLOADREQUEST']._serialized_start=2879
+  _globals['_UPLOADREQUEST']._serialized_end=2963
+  _globals['_FILEPIECE']._serialized_start=2965
+  _globals['_FILEPIECE']._serialized_end=3004
+  _globals['_UPLOADRESPONSE']._serialized_start=3006
+  _globals['_UPLOADRESPONSE']._serialized_end=3038
+  _globals['_EVALUATORSERVICE']._serialized_start=3041
+  _globals['_EVALUATORSERVICE']._serialized_end=4494
 # @@protoc_insertion_point(module_scope)

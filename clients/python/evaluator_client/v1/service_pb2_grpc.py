@@ -92,6 +92,16 @@ class EvaluatorServiceStub:
                 request_serializer=evaluator_dot_v1_dot_service__pb2.GetTrialRequest.SerializeToString,
                 response_deserializer=evaluator_dot_v1_dot_trial__pb2.Trial.FromString,
                 _registered_method=True)
+        self.CompareRuns = channel.unary_unary(
+                '/evaluator.v1.EvaluatorService/CompareRuns',
+                request_serializer=evaluator_dot_v1_dot_service__pb2.CompareRunsRequest.SerializeToString,
+                response_deserializer=evaluator_dot_v1_dot_service__pb2.CompareRunsResponse.FromString,
+                _registered_method=True)
+        self.ExportRuns = channel.unary_stream(
+                '/evaluator.v1.EvaluatorService/ExportRuns',
+                request_serializer=evaluator_dot_v1_dot_service__pb2.ExportRunsRequest.SerializeToString,
+                response_deserializer=evaluator_dot_v1_dot_service__pb2.ExportRunsResponse.FromString,
+                _registered_method=True)
         self.ListSuites = channel.unary_unary(
                 '/evaluator.v1.EvaluatorService/ListSuites',
                 request_serializer=evaluator_dot_v1_dot_service__pb2.ListSuitesRequest.SerializeToString,
@@ -212,6 +222,20 @@ class EvaluatorServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def CompareRuns(self, request, context):
+        """Pairs runs by exercise, and tests whether they differ by more than noise.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ExportRuns(self, request, context):
+        """Streams runs in a format that other tools read, or as the HTML report.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def ListSuites(self, request, context):
         """Lists the suites that the server has by name: the bundled ones and those in its config.
         """
@@ -318,6 +342,16 @@ def add_EvaluatorServiceServicer_to_server(servicer, server):
                     servicer.GetTrial,
                     request_deserializer=evaluator_dot_v1_dot_service__pb2.GetTrialRequest.FromString,
                     response_serializer=evaluator_dot_v1_dot_trial__pb2.Trial.SerializeToString,
+            ),
+            'CompareRuns': grpc.unary_unary_rpc_method_handler(
+                    servicer.CompareRuns,
+                    request_deserializer=evaluator_dot_v1_dot_service__pb2.CompareRunsRequest.FromString,
+                    response_serializer=evaluator_dot_v1_dot_service__pb2.CompareRunsResponse.SerializeToString,
+            ),
+            'ExportRuns': grpc.unary_stream_rpc_method_handler(
+                    servicer.ExportRuns,
+                    request_deserializer=evaluator_dot_v1_dot_service__pb2.ExportRunsRequest.FromString,
+                    response_serializer=evaluator_dot_v1_dot_service__pb2.ExportRunsResponse.SerializeToString,
             ),
             'ListSuites': grpc.unary_unary_rpc_method_handler(
                     servicer.ListSuites,
@@ -612,6 +646,60 @@ class EvaluatorService:
             '/evaluator.v1.EvaluatorService/GetTrial',
             evaluator_dot_v1_dot_service__pb2.GetTrialRequest.SerializeToString,
             evaluator_dot_v1_dot_trial__pb2.Trial.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def CompareRuns(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/evaluator.v1.EvaluatorService/CompareRuns',
+            evaluator_dot_v1_dot_service__pb2.CompareRunsRequest.SerializeToString,
+            evaluator_dot_v1_dot_service__pb2.CompareRunsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ExportRuns(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/evaluator.v1.EvaluatorService/ExportRuns',
+            evaluator_dot_v1_dot_service__pb2.ExportRunsRequest.SerializeToString,
+            evaluator_dot_v1_dot_service__pb2.ExportRunsResponse.FromString,
             options,
             channel_credentials,
             insecure,

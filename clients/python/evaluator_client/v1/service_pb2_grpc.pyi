@@ -70,6 +70,10 @@ class EvaluatorServiceStub:
     """Lists a run's trials by exercise and sample, without transcripts."""
     GetTrial: _grpc.UnaryUnaryMultiCallable[_service_pb2.GetTrialRequest, _trial_pb2.Trial]
     """Returns one trial with its prompts, replies, diffs and test output."""
+    CompareRuns: _grpc.UnaryUnaryMultiCallable[_service_pb2.CompareRunsRequest, _service_pb2.CompareRunsResponse]
+    """Pairs runs by exercise, and tests whether they differ by more than noise."""
+    ExportRuns: _grpc.UnaryStreamMultiCallable[_service_pb2.ExportRunsRequest, _service_pb2.ExportRunsResponse]
+    """Streams runs in a format that other tools read, or as the HTML report."""
     ListSuites: _grpc.UnaryUnaryMultiCallable[_service_pb2.ListSuitesRequest, _service_pb2.ListSuitesResponse]
     """Lists the suites that the server has by name: the bundled ones and those in its config."""
     ListExercises: _grpc.UnaryUnaryMultiCallable[_service_pb2.ListExercisesRequest, _service_pb2.ListExercisesResponse]
@@ -130,6 +134,10 @@ class EvaluatorServiceAsyncStub(EvaluatorServiceStub):
     """Lists a run's trials by exercise and sample, without transcripts."""
     GetTrial: _aio.UnaryUnaryMultiCallable[_service_pb2.GetTrialRequest, _trial_pb2.Trial]  # type: ignore[assignment]
     """Returns one trial with its prompts, replies, diffs and test output."""
+    CompareRuns: _aio.UnaryUnaryMultiCallable[_service_pb2.CompareRunsRequest, _service_pb2.CompareRunsResponse]  # type: ignore[assignment]
+    """Pairs runs by exercise, and tests whether they differ by more than noise."""
+    ExportRuns: _aio.UnaryStreamMultiCallable[_service_pb2.ExportRunsRequest, _service_pb2.ExportRunsResponse]  # type: ignore[assignment]
+    """Streams runs in a format that other tools read, or as the HTML report."""
     ListSuites: _aio.UnaryUnaryMultiCallable[_service_pb2.ListSuitesRequest, _service_pb2.ListSuitesResponse]  # type: ignore[assignment]
     """Lists the suites that the server has by name: the bundled ones and those in its config."""
     ListExercises: _aio.UnaryUnaryMultiCallable[_service_pb2.ListExercisesRequest, _service_pb2.ListExercisesResponse]  # type: ignore[assignment]
@@ -241,6 +249,22 @@ class EvaluatorServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_trial_pb2.Trial, _abc.Awaitable[_trial_pb2.Trial]]:
         """Returns one trial with its prompts, replies, diffs and test output."""
+
+    @_abc_1.abstractmethod
+    def CompareRuns(
+        self,
+        request: _service_pb2.CompareRunsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_service_pb2.CompareRunsResponse, _abc.Awaitable[_service_pb2.CompareRunsResponse]]:
+        """Pairs runs by exercise, and tests whether they differ by more than noise."""
+
+    @_abc_1.abstractmethod
+    def ExportRuns(
+        self,
+        request: _service_pb2.ExportRunsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_abc.Iterator[_service_pb2.ExportRunsResponse], _abc.AsyncIterator[_service_pb2.ExportRunsResponse]]:
+        """Streams runs in a format that other tools read, or as the HTML report."""
 
     @_abc_1.abstractmethod
     def ListSuites(
