@@ -1,0 +1,48 @@
+"""Loads what other installed packages add through entry points."""
+
+from collections.abc import Collection, Mapping
+from typing import TYPE_CHECKING, TypeVar
+
+from evaluator.errors import SetupError
+
+if TYPE_CHECKING:
+    from importlib.metadata import EntryPoint
+
+T = TypeVar("T")
+
+
+def declared(group: str) -> list["EntryPoint"]:
+    """The group's entry points, by name. None of their code is imported."""
+    # Slow to import, and most programs that import `evaluator.edits` never get here.
+    from importlib.metadata import entry_points
+
+    return sorted(entry_points(group=group), key=lambda entry: (entry.name, package_of(entry)))
+
+
+def load(group: str, kind: type[T], built_in: Collection[str] = ()) -> Mapping[str, T]:
+    """Each entry point's object, which must be a `kind`, under the entry point's name."""
+    owners = dict.fromkeys(built_in, "evaluator itself")
+    found: dict[str, T] = {}
+    for entry in declared(group):
+        if entry.name in owners:
+            raise unusable(entry, f"takes a name that {owners[entry.name]} uses")
+        try:
+            value = entry.load()
+        except (Exception, SystemExit) as error:
+            cause = " ".join(f"{type(error).__name__}: {error}".split()).rstrip(".")
+            raise unusable(entry, f"failed to load: {cause}") from error
+        if not isinstance(value, kind):
+            raise unusable(entry, f"is a {type(value).__name__}, not a {kind.__name__}")
+        found[entry.name], owners[entry.name] = value, package_of(entry)
+    return found
+
+
+def unusable(entry: "EntryPoint", problem: str) -> SetupError:
+    return SetupError(
+        f"The plugin {entry.name!r} ({entry.group}) of {package_of(entry)} {problem}. "
+        "Fix or uninstall that package."
+    )
+
+
+def package_of(entry: "EntryPoint") -> str:
+    return f"{entry.dist.name} {entry.dist.version}" if entry.dist else entry.module
