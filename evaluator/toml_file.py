@@ -48,7 +48,7 @@ Text = Annotated[str, matching(r"\s*\S.*", "should not be empty")]
 def read_toml(path: Path, model: type[_Model], field: str) -> _Model:
     """`field` is the request field that led to the file. Validators get its folder as context."""
     try:
-        table = tomllib.loads(decode_prose(path.read_bytes(), str(path)))
+        table = tomllib.loads(decode_prose(path.read_bytes(), str(path), field))
         return model.model_validate(table, context=path.absolute().parent)
     except OSError as error:
         raise InputError(f"Cannot read the {field} {path}: {error.strerror}.", field) from None

@@ -2,7 +2,6 @@
 
 import bz2
 import gzip
-import io
 import json
 import lzma
 import os
@@ -15,7 +14,7 @@ from pathlib import Path
 from typing import Any, TextIO
 
 from evaluator.errors import InputError
-from evaluator.suites.text import unicode_encoding
+from evaluator.text import decode_stream
 
 _PIECE = 1 << 18
 _HEAD = 4096
@@ -26,7 +25,7 @@ _PACKED: dict[bytes, Callable[[Any], Any]] = {
 }
 # Parquet, Arrow, Zstandard, zip and PDF need not show a zero byte early.
 _BINARY = (b"PAR1", b"ARROW1", b"\x28\xb5\x2f\xfd", b"PK\x03\x04", b"%PDF-")
-_JSON_START = re.compile(r'\ufeff?\s*(\[\s*)?\{\s*"')
+_JSON_START = re.compile(r'\s*(\[\s*)?\{\s*"')
 _BAD_ESCAPE = re.compile(r"\\(?![/bfnrt]|u[0-9a-fA-F]{4})")
 _decode_json = json.JSONDecoder(strict=False).decode
 
@@ -83,12 +82,12 @@ def _open(path: Path, stack: ExitStack) -> tuple[TextIO, bool]:
             raw = stack.enter_context(unpack(raw))
             break
     head = raw.peek(_HEAD)[:_HEAD]
-    encoding = unicode_encoding(head) or "utf-8"
-    start = head.decode(encoding, "replace")
+    stream, start = decode_stream(raw, head)
+    stack.enter_context(stream)
     if head.startswith(_BINARY) or "\0" in start:
         raise NotTextError
     is_json = bool({".jsonl", ".ndjson"} & {*path.suffixes} or _JSON_START.match(start))
-    return stack.enter_context(io.TextIOWrapper(raw, encoding, errors="replace")), is_json
+    return stream, is_json
 
 
 def _text(stream: TextIO, path: str, size: int, reach: int) -> Iterator[Passage]:
@@ -101,21 +100,17 @@ def _text(stream: TextIO, path: str, size: int, reach: int) -> Iterator[Passage]
 
 
 def _json(stream: TextIO, path: str, size: int, reach: int) -> Iterator[Passage]:
-    """Lines are unescaped, not parsed: that needs no schema, no whole line and no valid JSON."""
+    """Each piece of a line is decoded as one JSON string, with a newline for each of its quotes.
+
+    A parser would hold a whole value in memory, and stop at the first line that is not valid.
+    """
     tail, pending, line = "", "", 1
     while piece := stream.readline(size):
         ends = piece.endswith("\n") or len(piece) < size
         escaped = (pending + piece).replace("\\\\", "\\u005c").replace('\\"', "\\u0022")
         cut = -1 if ends else escaped.rfind("\\", -6)
         escaped, pending = (escaped, "") if cut < 0 else (escaped[:cut], escaped[cut:])
-        text = tail + _unescape(escaped.replace('"', "\n"))
+        one_string = _BAD_ESCAPE.sub(" ", escaped.replace('"', "\n"))
+        text = tail + _decode_json(f'"{one_string}"').replace("\r\n", "\n")
         yield Passage(path, text, line, is_json=True)
         tail, line = ("", line + 1) if ends else (text[-reach:], line)
-
-
-def _unescape(escaped: str) -> str:
-    try:
-        text = _decode_json(f'"{escaped}"')
-    except ValueError:
-        text = _decode_json(f'"{_BAD_ESCAPE.sub(" ", escaped)}"')
-    return str(text).replace("\r\n", "\n")

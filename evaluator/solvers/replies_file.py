@@ -1,17 +1,36 @@
 """Reads a JSON Lines file of replies that were made elsewhere."""
 
-import io
 import json
-import re
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Annotated
+
+from pydantic import BaseModel, BeforeValidator, Field, ValidationError
 
 from evaluator.attempt import Ending, Reply
 from evaluator.errors import InputError
 from evaluator.solvers.replay import TrialKey
+from evaluator.text import decode_prose, without_bom, without_surrogates
 
 _EXAMPLE = '{"exercise": "python/clamp", "reply": "..."}'
+# Spreadsheets write 1 as "1" or 1.0, which pydantic takes. It would also take true, but not "True".
+_Count = Annotated[int, BeforeValidator(str)]
+
+
+class _Line(BaseModel):
+    exercise: str
+    reply: str
+    sample: Annotated[_Count, Field(ge=0)] | None = None
+    attempt: Annotated[_Count, Field(ge=1)] | None = None
+
+
+_EXPECTED = {
+    "exercise": f"a string, as in {_EXAMPLE}",
+    "reply": f"a string, as in {_EXAMPLE}",
+    "sample": "a whole number from 0",
+    "attempt": "a whole number from 1",
+}
 
 
 def read_replies(path: Path) -> dict[TrialKey, tuple[Reply, ...]]:
@@ -42,44 +61,26 @@ def read_replies(path: Path) -> dict[TrialKey, tuple[Reply, ...]]:
 
 def _lines(path: Path) -> Iterator[tuple[int, str]]:
     try:
-        with path.open("rb") as file:
-            encoding = json.detect_encoding(file.peek(4)[:4])
-            for number, line in enumerate(io.TextIOWrapper(file, encoding), 1):
-                # Files that were joined with `cat` have a BOM in the middle.
-                if line := line.lstrip("\ufeff").strip():
-                    yield number, line
+        text = decode_prose(path.read_bytes(), str(path), "replies")
     except OSError as error:
         raise _bad(f"cannot read {path}: {error.strerror}; name a JSON Lines file") from None
-    except UnicodeError:
-        raise _bad(f"{path} is not UTF-8 text: save it as UTF-8") from None
+    for number, line in enumerate(text.split("\n"), 1):
+        # Files that were joined with `cat` have a BOM in the middle.
+        if line := without_bom(line).strip():
+            yield number, line
 
 
 def _parse(line: str) -> tuple[TrialKey, int, Reply]:
     try:
-        row = json.loads(line)
-    except (ValueError, RecursionError):
-        row = None
-    if not isinstance(row, dict):
-        raise ValueError(f"not a JSON object; write one a line, like {_EXAMPLE}")
-    for name in ("exercise", "reply"):
-        if not isinstance(row.get(name), str):
-            raise ValueError(f'"{name}" must be a string, as in {_EXAMPLE}')
-    key = row["exercise"].strip(), _count(row, "sample", 0)
-    # JSON can hold half of a surrogate pair, which no file or database can.
-    text = row["reply"].encode(errors="replace").decode()
+        # pydantic's own JSON parser refuses a lone surrogate.
+        row = _Line.model_validate(json.loads(line))
+    except (ValueError, RecursionError) as error:
+        if isinstance(error, ValidationError) and (place := error.errors()[0]["loc"]):
+            raise ValueError(f'"{place[0]}" must be {_EXPECTED[str(place[0])]}') from None
+        raise ValueError(f"not a JSON object; write one a line, like {_EXAMPLE}") from None
+    text = without_surrogates(row.reply)
     ending = Ending.COMPLETE if text.strip() else Ending.EMPTY
-    return key, _count(row, "attempt", 1), Reply(text, ending=ending)
-
-
-def _count(row: dict[str, object], name: str, first: int) -> int:
-    value = row.get(name)
-    if value is None:
-        return first
-    if isinstance(value, str | float) and re.fullmatch(r"\d{1,9}(\.0)?", str(value)):
-        value = int(float(value))
-    if type(value) is not int or value < first:
-        raise ValueError(f'"{name}" must be a whole number from {first}')
-    return value
+    return (row.exercise.strip(), row.sample or 0), row.attempt or 1, Reply(text, ending=ending)
 
 
 def _bad(message: str) -> InputError:

@@ -7,7 +7,7 @@ from evaluator.solvers import read_replies
 LINE = '{"exercise": "go/a", "reply": "é"}'
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "utf-32-le"])
 def test_replies_are_grouped_by_trial_and_ordered_by_attempt(encoding, tmp_path):
     lines = [
         '{"exercise": "go/a", "reply": "x\u2028y", "attempt": "2", "model": "m"}',
@@ -40,7 +40,7 @@ def test_an_error_names_its_line(line, message, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("data", "message"), [(None, "cannot read"), (b"\n", "no replies"), (b"{\xe9}", "not UTF-8")]
+    ("data", "message"), [(None, "cannot read"), (b"\n", "no replies"), (b"{\xe9}", "as UTF-8")]
 )
 def test_a_file_without_readable_replies_is_refused(data, message, tmp_path):
     if data:
