@@ -1,9 +1,12 @@
 """Where data and caches live. Several processes may share either folder."""
 
 import os
+import tempfile
 from pathlib import Path
 
 import platformdirs
+
+_LONGEST_SOCKET_PARENT = 60
 
 
 def home() -> Path:
@@ -18,3 +21,9 @@ def cache() -> Path:
     return Path(
         os.environ.get("EVALUATOR_CACHE") or platformdirs.user_cache_dir("evaluator")
     ).resolve()
+
+
+def for_sockets() -> tempfile.TemporaryDirectory[str]:
+    """A private folder with a short path: a socket's whole path must fit in about 100 bytes."""
+    parent = None if len(tempfile.gettempdirb()) <= _LONGEST_SOCKET_PARENT else "/tmp"
+    return tempfile.TemporaryDirectory(prefix="evaluator-", dir=parent)

@@ -1,6 +1,8 @@
 """A trial's git repo: one commit of the stub, then one for each attempt.
 
-Objects go straight into the repo's database, so an attempt costs one git process, for its diff.
+GitPython writes the objects into the repo's database, so an attempt costs one git process, for its
+diff. Its `Repo` is not used: that starts a process for each object (3.5 ms of CPU against 0.25),
+and writes to another repository if a git hook has set GIT_OBJECT_DIRECTORY.
 Nothing is written until a diff or a checkout is needed.
 """
 
@@ -10,7 +12,6 @@ import os
 import shutil
 import threading
 import uuid
-from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from functools import cache
@@ -25,6 +26,8 @@ from evaluator import folders
 from evaluator.attempt import Attempt
 from evaluator.errors import SetupError
 from evaluator.exercise import Exercise, Files
+from evaluator.git_command import NO_GIT, GitError, run_git
+from evaluator.text import without_surrogates
 
 _SKELETON = {
     "HEAD": "ref: refs/heads/main\n",
@@ -34,6 +37,15 @@ _SKELETON = {
 }
 # A fixed time gives a rebuilt repo the same commit ids.
 _SIGNATURE = "evaluator <evaluator@localhost> 946684800 +0000"
+_NO_USER_SETTINGS = {
+    "GIT_CONFIG_GLOBAL": os.devnull,
+    "GIT_CONFIG_NOSYSTEM": "1",
+    "GIT_CONFIG_COUNT": "0",
+    "GIT_CONFIG_PARAMETERS": "",
+    "GIT_DIFF_OPTS": "",
+}
+_FILE_MODE = 0o100644
+_DEEPEST = 512
 _claiming = threading.Lock()
 
 
@@ -117,6 +129,7 @@ class Workspace:
             for data in set(contents.values()) - self._blobs.keys():
                 self._blobs[data] = _store(objects, "blob", data)
             tree = _store_tree(objects, {p: self._blobs[data] for p, data in contents.items()})
+            # `Commit.create_from_tree` needs a `Repo`.
             parent = f"parent {self._commits[-1]}\n" if self._commits else ""
             text = f"tree {tree.hex()}\n{parent}author {_SIGNATURE}\ncommitter {_SIGNATURE}\n"
             self._commits.append(_store(objects, "commit", f"{text}\n{title}\n".encode()).hex())
@@ -128,7 +141,7 @@ def _title(attempt: Attempt) -> str:
 
 
 def _encode(text: str) -> bytes:
-    return text.encode(errors="backslashreplace")
+    return without_surrogates(text).encode()
 
 
 def _store(objects: LooseObjectDB, kind: str, data: bytes) -> bytes:
@@ -136,48 +149,39 @@ def _store(objects: LooseObjectDB, kind: str, data: bytes) -> bytes:
 
 
 def _store_tree(objects: LooseObjectDB, blobs: Mapping[str, bytes]) -> bytes:
-    # Folder -> sort key -> entry. Git sorts a folder as if its name ended with a slash.
-    trees: dict[bytes, dict[bytes, bytes]] = defaultdict(dict, {b"": {}})
-    for path, blob in blobs.items():
-        folder, _, name = _encode(path).rpartition(b"/")
-        trees[folder][name] = b"100644 %s\0%s" % (name, blob)
-    while True:
-        deepest = max(trees, key=len)
-        entries = trees.pop(deepest)
-        tree = _store(objects, "tree", b"".join(entries[key] for key in sorted(entries)))
-        if not deepest:
-            return tree
-        folder, _, name = deepest.rpartition(b"/")
-        trees[folder][name + b"/"] = b"40000 %s\0%s" % (name, tree)
+    try:
+        from git.index import IndexEntry, fun  # The import runs git, and fails without it.
+    except ImportError:
+        raise SetupError(NO_GIT) from None
+    # Names start after a slash, or GitPython would refuse `a:b` as a path on a Windows drive.
+    named = {f"/{without_surrogates(path)}": blob for path, blob in blobs.items()}
+    entries = [
+        IndexEntry((_FILE_MODE, blob, 0, path))
+        for path, blob in sorted(named.items())
+        if _fits_a_tree(path[1:], blob)
+    ]
+    return fun.write_tree_from_cache(entries, objects, slice(0, len(entries)), si=1)[0]
+
+
+def _fits_a_tree(path: str, blob: bytes) -> bool:
+    """GitPython refuses what Windows or macOS would take for `.git`, such as `git~1`.
+
+    It also recurses for each folder.
+    """
+    from git.objects.fun import tree_to_stream
+
+    with suppress(ValueError):
+        tree_to_stream([(blob, _FILE_MODE, name) for name in path.split("/")], BytesIO().write)
+        return path.count("/") <= _DEEPEST
+    return False
 
 
 def _git(folder: Path, *arguments: str) -> str:
+    env = _NO_USER_SETTINGS | {"GIT_DIR": f"{folder}/.git", "GIT_WORK_TREE": str(folder)}
     try:
-        import git  # The import runs git, and fails without it.
-    except ImportError:
-        raise SetupError("git was not found: install it and put it on the PATH") from None
-    # GitPython hands on the host's variables, which a git hook sets to another repo.
-    env = {
-        "GIT_DIR": f"{folder}/.git",
-        "GIT_COMMON_DIR": f"{folder}/.git",
-        "GIT_OBJECT_DIRECTORY": f"{folder}/.git/objects",
-        "GIT_INDEX_FILE": f"{folder}/.git/index",
-        "GIT_WORK_TREE": str(folder),
-        "GIT_CONFIG_GLOBAL": os.devnull,
-        "GIT_CONFIG_NOSYSTEM": "1",
-        "GIT_CONFIG_COUNT": "0",
-        "GIT_CONFIG_PARAMETERS": "",
-        "GIT_DIFF_OPTS": "",
-    }
-    command = getattr(git.Git(folder), arguments[0])
-    try:
-        output: bytes = command(
-            *arguments[1:], env=env, stdout_as_string=False, strip_newline_in_stdout=False
-        )
-    except git.CommandError as error:
-        detail = " ".join(str(error.stderr).split())
-        raise SetupError(f"git failed in a trial's repo ({detail}): check that git works") from None
-    return output.decode(errors="replace")
+        return run_git(folder, *arguments, env=env).decode(errors="replace")
+    except GitError as error:
+        raise SetupError(f"git failed in a trial's repo ({error}): check that git works") from None
 
 
 @cache

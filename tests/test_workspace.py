@@ -47,6 +47,7 @@ def contents(folder):
         ({"a": "1\n"}, {'-my dir/ü "x"\t*.py': "1\n"}),
         ({"a.b": "1\n", "a/c/d": "2\n", "a0": "3\n"}, {"a.b": "1\n", "a": "2\n"}),
         ({"a": "1\n"}, {}),
+        ({"a": "1\n"}, {"a:b": "1\n"}),
     ],
 )
 async def test_a_diff_turns_the_files_before_into_the_files_after(before, after, tmp_path):
@@ -86,6 +87,12 @@ async def test_the_repo_has_a_commit_an_attempt_and_no_tests_or_reference():
     assert not folder.exists()
     async with Workspace(task, [attempt(1, files[0]), attempt(2, files[1])]) as rebuilt:
         assert git(rebuilt.checkout(), "rev-parse", "HEAD") == head
+
+
+async def test_a_path_that_stands_for_gits_folder_or_is_too_deep_stays_out_of_the_repo():
+    async with Workspace(exercise({"a": "1"})) as workspace:
+        await workspace.commit(attempt(1), {"a": "2", "b/git~1/config": "3", "c/" * 999 + "d": ""})
+        assert contents(workspace.checkout()) == {"a": "2"}
 
 
 async def test_a_trial_that_changes_nothing_writes_nothing(home):

@@ -1,9 +1,10 @@
-"""Which paths are safe to write."""
+"""Which paths a reply may write, and what to tell the model of the others."""
 
 import re
 import unicodedata
 
 from evaluator.edits.result import EditFault, Refusal
+from evaluator.paths import is_plain_relative
 
 LONGEST_PATH = 1024
 _LONGEST_PART = 255
@@ -43,10 +44,8 @@ def _danger(path: str) -> str | None:
         return "holds a backslash"
     if re.match(r"/|~/|[A-Za-z]:", path):
         return "is absolute"
-    if ".." in parts:
-        return "holds `..`"
-    if not all(part.strip(". ") for part in parts):
-        return "has an empty part"
+    if not is_plain_relative(path) or not all(part.strip(". ") for part in parts):
+        return "holds `..`" if ".." in parts else "has an empty part"
     # Windows ignores trailing dots, spaces and stream names, and knows .git as git~1 too.
     if any(part.partition(":")[0].rstrip(". ").casefold() in (".git", "git~1") for part in parts):
         return "is in git's own folder"

@@ -2,9 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 
-from unidiff.errors import UnidiffParseError
-from unidiff.patch import PatchSet
-
 from evaluator.edits.changes import Change
 from evaluator.edits.fences import fenced
 from evaluator.edits.hunks import NO_NEWLINE, Hunk, add_file, apply_hunk, signed
@@ -111,16 +108,4 @@ def _parse(raw: RawHunk, state: EditState, *, renumbered: bool = False) -> Hunk:
     anchor = raw.header[2:].partition("@@")[2].strip()
     if not numbers and not anchor and any(map(str.isalpha, raw.header)):
         anchor = raw.header.strip("@ \t")
-    return Hunk(_read_rows(rows, *counts), number, renumbered, [anchor] if anchor else [])
-
-
-def _read_rows(rows: list[str], old: int, new: int) -> list[str]:
-    """unidiff drops the lines past a hunk's counts, so it is given the true ones."""
-    if not old and not new:
-        return []
-    text = ["--- a", "+++ b", f"@@ -1,{old} +1,{new} @@", *rows]
-    try:
-        hunk = PatchSet(f"{line}\n" for line in text)[0][0]
-    except UnidiffParseError as error:
-        raise Refusal(EditFault.BAD_SYNTAX, f"it is not a valid hunk: {error}") from None
-    return [line.line_type + line.value.removesuffix("\n") for line in hunk]
+    return Hunk(rows if any(counts) else [], number, renumbered, [anchor] if anchor else [])

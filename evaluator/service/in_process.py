@@ -1,17 +1,14 @@
 """The service inside a command's own process, on a socket that only this user can reach."""
 
 import asyncio
-import tempfile
 import threading
 from collections.abc import Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager
 
+from evaluator import folders
 from evaluator.service.listener import ListenConfig
 from evaluator.service.server import ServerOptions, run_server
-
-_LONGEST_FOLDER = 64
-"""A socket's whole path must fit in about 100 bytes."""
 
 
 @contextmanager
@@ -30,8 +27,7 @@ def local_service(options: ServerOptions) -> Iterator[str]:
                 raise
             started.set_exception(error)
 
-    parent = None if len(tempfile.gettempdir().encode()) <= _LONGEST_FOLDER else "/tmp"
-    with tempfile.TemporaryDirectory(prefix="evaluator-", dir=parent) as folder:
+    with folders.for_sockets() as folder:
         address = f"unix:{folder}/socket"
         thread = threading.Thread(target=asyncio.run, args=(serve(address),), daemon=True)
         thread.start()

@@ -1,19 +1,19 @@
 """Dataclasses to JSON and back."""
 
-import dataclasses
 import json
-from collections.abc import Mapping
 from functools import cache
 from typing import Any, TypeVar
 
 from pydantic import TypeAdapter
+
+from evaluator.plain import to_plain
 
 T = TypeVar("T")
 
 
 def encode(value: object) -> str:
     # Escaping all but ASCII keeps even a lone surrogate in a reply, which UTF-8 cannot hold.
-    return json.dumps(value, default=_plain, separators=(",", ":"))
+    return json.dumps(value, default=to_plain, separators=(",", ":"))
 
 
 def decode(kind: type[T], text: str) -> T:
@@ -29,11 +29,3 @@ def build(kind: type[T], plain: object) -> T:
 @cache
 def _adapter(kind: type) -> TypeAdapter[Any]:
     return TypeAdapter(kind)
-
-
-def _plain(value: object) -> object:
-    if dataclasses.is_dataclass(value):
-        return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
-    if isinstance(value, Mapping):
-        return dict(value)
-    raise TypeError(f"cannot store a {type(value).__name__}")

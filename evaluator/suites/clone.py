@@ -1,9 +1,7 @@
 """Fetches one commit of a git repository into the cache, as plain files."""
 
-import os
 import re
 import shutil
-import subprocess
 import tempfile
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -13,23 +11,13 @@ from filelock import FileLock
 from evaluator import folders
 from evaluator.digest import digest
 from evaluator.errors import InputError, SetupError
+from evaluator.git_command import GitError, run_git
 from evaluator.suites.sources import URL_HOST
 
 _PROTOCOLS = ("https", "http", "ssh", "git", "file")
 _COMMIT = re.compile(r"[0-9a-f]{40}")
 _REVISION = re.compile(r"\w[\w./+~^-]*")
 _LOGIN = re.compile(r"(?<=://)[^/\s]*@")
-_SECONDS = 900
-
-# The user's own settings stay in force: credential helpers, proxies and mirrors are in them.
-_OVERRIDES = (f"core.hooksPath={os.devnull}", "core.fsmonitor=false", "maintenance.auto=false")
-_NO_PROMPTS = {
-    "GIT_TERMINAL_PROMPT": "0",
-    "GIT_ASKPASS": "",
-    "SSH_ASKPASS_REQUIRE": "never",
-    "GCM_INTERACTIVE": "never",
-}
-_OTHER_REPOSITORY = re.compile(r"GIT_(DIR|COMMON_DIR|WORK_TREE|INDEX_FILE|OBJECT_DIRECTORY)")
 _BYTES_AS_COMMITTED = "* -text -eol -filter -ident -working-tree-encoding\n"
 
 
@@ -127,30 +115,12 @@ def _fetch(remote: Remote, repository: Path) -> str:
 
 
 def _git(remote: Remote, repository: Path, *arguments: str) -> str:
-    env = {key: value for key, value in os.environ.items() if not _OTHER_REPOSITORY.fullmatch(key)}
-    env |= _NO_PROMPTS | {"GIT_DIR": str(repository), "GIT_ALLOW_PROTOCOL": ":".join(_PROTOCOLS)}
+    env = {"GIT_DIR": str(repository), "GIT_ALLOW_PROTOCOL": ":".join(_PROTOCOLS)}
     try:
-        done = subprocess.run(
-            ["git", *(word for setting in _OVERRIDES for word in ("-c", setting)), *arguments],
-            cwd=repository,
-            env=env,
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            text=True,
-            errors="replace",
-            timeout=_SECONDS,
-            # Without a terminal, ssh cannot ask for a password either.
-            start_new_session=True,
-        )
-    except subprocess.TimeoutExpired:
-        cause = f"no end after {_SECONDS} s"
-    else:
-        if done.returncode == 0:
-            return done.stdout.strip()
-        lines = [line for line in done.stderr.splitlines() if not line.lower().startswith("warn")]
-        cause = _LOGIN.sub("", next(iter(lines), "git failed").removeprefix("fatal: "))
-    raise InputError(
-        f"Cannot fetch {remote.public_url}: {cause.rstrip('. ')}. "
-        "Check the URL and your access, or give the folder of a clone.",
-        "suite",
-    )
+        return run_git(repository, *arguments, env=env).decode(errors="replace").strip()
+    except GitError as error:
+        raise InputError(
+            f"Cannot fetch {remote.public_url}: {_LOGIN.sub('', str(error))}. "
+            "Check the URL and your access, or give the folder of a clone.",
+            "suite",
+        ) from None

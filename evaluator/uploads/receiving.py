@@ -13,6 +13,7 @@ from pathlib import Path
 
 from evaluator.digest import digest
 from evaluator.errors import EvaluatorError, InputError
+from evaluator.paths import is_plain_relative
 from evaluator.suites.folder import UNPRINTABLE
 from evaluator.uploads.sources import DIGEST, PREFIX, uploads_dir
 
@@ -127,7 +128,7 @@ def _parts(path: str, field: str) -> list[str]:
         or any(len(part.encode()) > 255 for part in parts)
     ):
         raise InputError(f"The {field} {path[:80]!r}... is too long or too deep.", field)
-    if UNPRINTABLE.search(path) or {"", ".", ".."} & set(parts):
+    if UNPRINTABLE.search(path) or not is_plain_relative(path):
         message = (
             f"The {field} {path[:200]!r} must be relative and printable, without . or .. in it."
         )

@@ -17,6 +17,7 @@ from evaluator.solvers.agent.presets import PRESETS
 from evaluator.solvers.agent.program import Program
 from evaluator.toolchains import ToolchainResolver
 
+# Words are rewritten in place, and `shlex` tells neither where one is nor how it was spelt.
 _WORD = re.compile(r"""(?:[^\s'"\\;&|<>()]|\\.|'[^']*'|"(?:\\.|[^"\\])*")+""", re.DOTALL)
 _ASSIGNMENT = re.compile(r"\w+=")
 _INTERPRETER = re.compile(r"python[\d.]*|(ba|da|z)?sh|node|perl|ruby|php")

@@ -3,7 +3,6 @@
 import asyncio
 import logging
 import secrets
-import tempfile
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
@@ -11,11 +10,11 @@ from pathlib import Path
 
 from aiohttp import web
 
+from evaluator import folders
 from evaluator.solvers.agent.metering import Model, UsageMeter
 from evaluator.solvers.agent.openai_schema import BadRequestError, as_stream, read_request
 
 _REQUEST_BYTES = 32 << 20
-_LONGEST_FOLDER = 60  # A socket's whole path must fit in 108 bytes.
 # An agent's broken HTTP is its own affair, and must not fill the user's terminal.
 _SILENT = logging.Logger(__name__, logging.CRITICAL + 1)
 
@@ -48,9 +47,8 @@ async def serve(model: Model, meter: UsageMeter) -> AsyncIterator[ProxyCredentia
                 return web.json_response({"object": "list", "data": [entry]})
         return _error(404, "Only /v1/chat/completions and /v1/models are served.", "not_found")
 
-    parent = None if len(tempfile.gettempdirb()) <= _LONGEST_FOLDER else "/tmp"
     runner = web.ServerRunner(web.Server(handle, access_log=None, logger=_SILENT))
-    with tempfile.TemporaryDirectory(prefix="evaluator-agent-", dir=parent) as folder:
+    with folders.for_sockets() as folder:
         path = Path(folder, "model.sock")
         await runner.setup()
         try:
