@@ -1,25 +1,28 @@
 """Runs git: with no hooks, no prompts, and on no repository but the one that it is given."""
 
 import os
-import re
-import subprocess
 from collections.abc import Mapping
 from pathlib import Path
 
 from evaluator.errors import SetupError
+from evaluator.text import without_surrogates
 
-NO_GIT = "git was not found: install it and put it on the PATH"
 _SECONDS = 900
 _OVERRIDES = (f"core.hooksPath={os.devnull}", "core.fsmonitor=false", "maintenance.auto=false")
 _VARIABLES = {
-    "LC_ALL": "C",
     "GIT_TERMINAL_PROMPT": "0",
     "GIT_ASKPASS": "",
     "SSH_ASKPASS_REQUIRE": "never",
     "GCM_INTERACTIVE": "never",
 }
-# A hook that starts us sets these to its own repository. GitPython's `Git` cannot unset them.
-_OTHER_REPOSITORY = re.compile(r"GIT_(DIR|COMMON_DIR|WORK_TREE|INDEX_FILE|OBJECT_DIRECTORY)")
+# A hook that starts us sets these to its own repository.
+_OTHER_REPOSITORY = (
+    "GIT_DIR",
+    "GIT_COMMON_DIR",
+    "GIT_WORK_TREE",
+    "GIT_INDEX_FILE",
+    "GIT_OBJECT_DIRECTORY",
+)
 
 
 class GitError(Exception):
@@ -28,26 +31,30 @@ class GitError(Exception):
 
 def run_git(folder: Path, *arguments: str, env: Mapping[str, str] | None = None) -> bytes:
     """What git prints. The user's settings, such as proxies, hold unless `env` turns them off."""
-    inherited = {k: v for k, v in os.environ.items() if not _OTHER_REPOSITORY.fullmatch(k)}
     try:
-        done = subprocess.run(
-            ["git", *(word for setting in _OVERRIDES for word in ("-c", setting)), *arguments],
-            cwd=folder,
-            env={**inherited, **_VARIABLES, **(env or {})},
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            timeout=_SECONDS,
-            # Without a terminal, ssh cannot ask for a password either.
-            start_new_session=True,
-        )
-    except subprocess.TimeoutExpired:
-        raise GitError(f"no end after {_SECONDS} s") from None
-    except FileNotFoundError as error:
-        if error.filename != "git":
-            raise
-        raise SetupError(NO_GIT) from None
-    if done.returncode:
-        lines = done.stderr.decode(errors="replace").splitlines()
+        import git  # The import runs git, and fails without it.
+    except ImportError:
+        raise SetupError("git was not found: install it and put it on the PATH") from None
+    env = {**_VARIABLES, **(env or {})}
+    # GitPython hands on all of our variables, and cannot unset one.
+    unset = [f"-u{name}" for name in _OTHER_REPOSITORY if name in os.environ and name not in env]
+    program = ["env", *unset, "git"] if unset else ["git"]
+    status, output, complaint = git.Git(folder).execute(
+        [*program, *(word for setting in _OVERRIDES for word in ("-c", setting)), *arguments],
+        env=env,
+        with_extended_output=True,
+        with_exceptions=False,
+        stdout_as_string=False,
+        strip_newline_in_stdout=False,
+        kill_after_timeout=_SECONDS,
+        # Without a terminal, ssh cannot ask for a password either.
+        start_new_session=True,
+    )
+    if status < 0 and complaint.startswith("Timeout"):
+        # GitPython's words quote the command, which may hold a token.
+        raise GitError(f"no end after {_SECONDS} s")
+    if status:
+        lines = without_surrogates(complaint).splitlines()
         cause = next((line for line in lines if not line.lower().startswith("warn")), "git failed")
         raise GitError(cause.removeprefix("fatal: ").rstrip(". "))
-    return done.stdout
+    return bytes(output)

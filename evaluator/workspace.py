@@ -1,8 +1,8 @@
 """A trial's git repo: one commit of the stub, then one for each attempt.
 
-GitPython writes the objects into the repo's database, so an attempt costs one git process, for its
-diff. Its `Repo` is not used: that starts a process for each object (3.5 ms of CPU against 0.25),
-and writes to another repository if a git hook has set GIT_OBJECT_DIRECTORY.
+Objects go straight into the repo's database, so an attempt costs one git process, for its diff.
+GitPython's `Repo` would start a process for each object (3.5 ms of CPU against 0.25), and write to
+another repository if a git hook has set GIT_OBJECT_DIRECTORY.
 Nothing is written until a diff or a checkout is needed.
 """
 
@@ -12,6 +12,7 @@ import os
 import shutil
 import threading
 import uuid
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from functools import cache
@@ -26,7 +27,7 @@ from evaluator import folders
 from evaluator.attempt import Attempt
 from evaluator.errors import SetupError
 from evaluator.exercise import Exercise, Files
-from evaluator.git_command import NO_GIT, GitError, run_git
+from evaluator.git_command import GitError, run_git
 from evaluator.text import without_surrogates
 
 _SKELETON = {
@@ -44,8 +45,6 @@ _NO_USER_SETTINGS = {
     "GIT_CONFIG_PARAMETERS": "",
     "GIT_DIFF_OPTS": "",
 }
-_FILE_MODE = 0o100644
-_DEEPEST = 512
 _claiming = threading.Lock()
 
 
@@ -149,31 +148,20 @@ def _store(objects: LooseObjectDB, kind: str, data: bytes) -> bytes:
 
 
 def _store_tree(objects: LooseObjectDB, blobs: Mapping[str, bytes]) -> bytes:
-    try:
-        from git.index import IndexEntry, fun  # The import runs git, and fails without it.
-    except ImportError:
-        raise SetupError(NO_GIT) from None
-    # Names start after a slash, or GitPython would refuse `a:b` as a path on a Windows drive.
-    named = {f"/{without_surrogates(path)}": blob for path, blob in blobs.items()}
-    entries = [
-        IndexEntry((_FILE_MODE, blob, 0, path))
-        for path, blob in sorted(named.items())
-        if _fits_a_tree(path[1:], blob)
-    ]
-    return fun.write_tree_from_cache(entries, objects, slice(0, len(entries)), si=1)[0]
-
-
-def _fits_a_tree(path: str, blob: bytes) -> bool:
-    """GitPython refuses what Windows or macOS would take for `.git`, such as `git~1`.
-
-    It also recurses for each folder.
-    """
-    from git.objects.fun import tree_to_stream
-
-    with suppress(ValueError):
-        tree_to_stream([(blob, _FILE_MODE, name) for name in path.split("/")], BytesIO().write)
-        return path.count("/") <= _DEEPEST
-    return False
+    """GitPython's tree writer refuses names that an agent may leave, such as `git~1` and `a:b`."""
+    # Folder -> sort key -> entry. Git sorts a folder as if its name ended with a slash.
+    trees: dict[bytes, dict[bytes, bytes]] = defaultdict(dict, {b"": {}})
+    for path, blob in blobs.items():
+        folder, _, name = _encode(path).rpartition(b"/")
+        trees[folder][name] = b"100644 %s\0%s" % (name, blob)
+    while True:
+        deepest = max(trees, key=len)
+        entries = trees.pop(deepest)
+        tree = _store(objects, "tree", b"".join(entries[key] for key in sorted(entries)))
+        if not deepest:
+            return tree
+        folder, _, name = deepest.rpartition(b"/")
+        trees[folder][name + b"/"] = b"40000 %s\0%s" % (name, tree)
 
 
 def _git(folder: Path, *arguments: str) -> str:

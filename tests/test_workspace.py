@@ -47,7 +47,6 @@ def contents(folder):
         ({"a": "1\n"}, {'-my dir/ü "x"\t*.py': "1\n"}),
         ({"a.b": "1\n", "a/c/d": "2\n", "a0": "3\n"}, {"a.b": "1\n", "a": "2\n"}),
         ({"a": "1\n"}, {}),
-        ({"a": "1\n"}, {"a:b": "1\n"}),
     ],
 )
 async def test_a_diff_turns_the_files_before_into_the_files_after(before, after, tmp_path):
@@ -89,10 +88,11 @@ async def test_the_repo_has_a_commit_an_attempt_and_no_tests_or_reference():
         assert git(rebuilt.checkout(), "rev-parse", "HEAD") == head
 
 
-async def test_a_path_that_stands_for_gits_folder_or_is_too_deep_stays_out_of_the_repo():
+async def test_names_that_only_windows_forbids_are_kept():
+    files = {"a:b": "2", "c/git~1/d": "3"}
     async with Workspace(exercise({"a": "1"})) as workspace:
-        await workspace.commit(attempt(1), {"a": "2", "b/git~1/config": "3", "c/" * 999 + "d": ""})
-        assert contents(workspace.checkout()) == {"a": "2"}
+        await workspace.commit(attempt(1), files)
+        assert contents(workspace.checkout()) == files
 
 
 async def test_a_trial_that_changes_nothing_writes_nothing(home):
