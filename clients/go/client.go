@@ -28,7 +28,7 @@ type Options struct {
 	DialOptions []grpc.DialOption
 }
 
-// Client has a method for every RPC, and Watch. It is safe for concurrent use.
+// Client has a method for every RPC, Watch and Export. It is safe for concurrent use.
 type Client struct {
 	evaluatorv1.EvaluatorServiceClient
 	connection *grpc.ClientConn

@@ -62,7 +62,11 @@ class ResultsServicer:
                 yield piece
 
     async def _readable_runs(self, run_ids: Iterable[str]) -> list[v1.Run]:
-        runs = [await self.services.store.runs.get(run_id) for run_id in run_ids]
+        try:
+            runs = [await self.services.store.runs.get(run_id) for run_id in run_ids]
+        except InputError as error:
+            error.field = "run_ids"
+            raise
         for run in runs:
             self.access.check_reading(run.spec)
         return [run_message(run) for run in runs]

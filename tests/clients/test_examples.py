@@ -8,17 +8,18 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
+from evaluator_client import Client
 
-from tests.product import free_address, started
+from tests.product import finished, free_address, spec, started
 
 CLIENTS = Path(__file__).parents[2] / "clients"
 TOKEN = "a-token-that-only-this-test-knows"
 TRIALS = [f"python/{name} {n} SOLVED" for name in ("clamp", "page-ranges") for n in range(5)]
 
 
-def block(language, kind):
+def block(language, kind, index=0):
     readme = (CLIENTS / language / "README.md").read_text()
-    return re.search(rf"```{kind}\n(.*?)```", readme, re.DOTALL)[1]
+    return re.findall(rf"```{kind}\n(.*?)```", readme, re.DOTALL)[index]
 
 
 def shell(commands, folder):
@@ -29,19 +30,21 @@ def shell(commands, folder):
     assert done.returncode == 0, done.stdout + done.stderr
 
 
-def build_go(folder, address):
-    (folder / "main.go").write_text(block("go", "go").replace("127.0.0.1:50051", address))
+def build_go(folder, address, index=0):
+    (folder / "main.go").write_text(block("go", "go", index).replace("127.0.0.1:50051", address))
     install = block("go", "sh").replace("/path/to/evaluator", str(CLIENTS.parent))
     shell(f"go mod init example\n{install}\ngo build -o example .", folder)
     return [folder / "example"]
 
 
-def build_typescript(folder, address):
+def build_typescript(folder, address, index=0):
     copy = folder / "clients/typescript"
     built = shutil.ignore_patterns("node_modules", "dist")
     shutil.copytree(CLIENTS / "typescript", copy, ignore=built)
     (folder / "package.json").write_text('{"type": "module"}')
-    (folder / "main.ts").write_text(block("typescript", "ts").replace("127.0.0.1:50051", address))
+    (folder / "main.ts").write_text(
+        block("typescript", "ts", index).replace("127.0.0.1:50051", address)
+    )
     install = block("typescript", "sh").replace("/path/to/evaluator", str(folder))
     tsc = f"{copy}/node_modules/.bin/tsc --strict --skipLibCheck --module nodenext"
     shell(f"{install}\n{tsc} --typeRoots {copy}/node_modules/@types main.ts", folder)
@@ -108,3 +111,24 @@ def test_the_example_needs_the_token_and_the_authority(example, tmp_path, monkey
         done = run(TOKEN, certificate)
     assert done.returncode == 0, done.stderr
     assert_whole(done.stdout)
+
+
+@pytest.mark.parametrize(
+    ("build", "said"),
+    [
+        (build_go, "reference won [python/clamp python/page-ranges], p = 0.50\n"),
+        (build_typescript, "the first run won python/clamp, p = 1\n"),
+    ],
+    ids=["go", "typescript"],
+)
+def test_the_second_example_compares_two_runs_and_saves_their_report(build, said, tmp_path):
+    address = free_address()
+    command = build(tmp_path, address, index=1)
+    with run_server(address), Client(address) as client:
+        if build is build_typescript:
+            command += [finished(client, spec(model)).id for model in ("reference", "noop")]
+        done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=120)
+        assert done.stdout == said, done.stderr
+        oldest_first = [run.id for run in client.list_runs()][::-1]
+        report = b"".join(piece.data for piece in client.export_runs(oldest_first, "html"))
+    assert b"python/clamp" in report and (tmp_path / "report.html").read_bytes() == report

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from evaluator.analysis.comparison import compare_runs, with_significance
 from evaluator.analysis.documents import Document
+from evaluator.suites.order import natural
 
 _RUN_FIELDS = (
     "id",
@@ -50,7 +51,7 @@ def _rows(runs: Sequence[Document]) -> list[_Row]:
     for index, run in enumerate(runs):
         for trial in run["trials"]:
             rows[trial["exercise"]].setdefault(index, []).append(trial)
-    return [rows[name] for name in sorted(rows)]
+    return [rows[name] for name in sorted(rows, key=natural)]
 
 
 def _cell(trial: Document) -> Document:
