@@ -15,6 +15,9 @@ StoredTrial = tuple[TrialRecord, list[Attempt] | None]
 
 
 def run_document(run: v1.Run, trials: Iterable[StoredTrial]) -> Document:
+    if run.spec.imported:
+        # The store holds an empty transcript for each attempt that was made elsewhere.
+        trials = ((trial, None) for trial, _ in trials)
     return to_dict(run) | {"trials": [_trial_document(*each) for each in trials]}
 
 

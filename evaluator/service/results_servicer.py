@@ -75,7 +75,7 @@ class ResultsServicer:
         table = self.services.store.trials
         trials: list[StoredTrial] = [
             await table.get(run.id, key_of(trial))
-            if with_transcripts and trial.attempts and not run.spec.imported
+            if with_transcripts and trial.attempts
             else (trial, None)
             for trial in await table.page(run.id, TrialFilter(), None, run.summary.trials)
         ]
