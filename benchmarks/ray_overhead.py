@@ -12,7 +12,6 @@ import argparse
 import asyncio
 import itertools
 import json
-import os
 import statistics
 import sys
 import time
@@ -21,6 +20,7 @@ from typing import Any
 
 from evaluator.exercise import Exercise
 from evaluator.grading import Grader
+from evaluator.grading.local import core_count
 from evaluator.grading.ray import connect
 from evaluator.options import GradeOptions
 from evaluator.sandbox import SandboxChoice
@@ -81,7 +81,7 @@ def main() -> None:
     parser.add_argument("--language", action="append", help="default: all of the suite's")
     parser.add_argument("--gradings", type=int, default=24, help="for each side in each round")
     parser.add_argument("--rounds", type=int, default=4)
-    parser.add_argument("--jobs", type=int, default=len(os.sched_getaffinity(0)))
+    parser.add_argument("--jobs", type=int, default=core_count())
     parser.add_argument("--json", action="store_true")
     asked = parser.parse_args()
     exercises = [

@@ -18,19 +18,19 @@ T = TypeVar("T")
 
 class LocalBackend:
     def __init__(self, resolver: ToolchainResolver, slots: int | None = None) -> None:
-        self.slots = slots or _cores()
+        self.slots = slots or core_count()
         self.executor = TestExecutor(resolver)
 
     async def versions(self, languages: frozenset[str]) -> Mapping[str, str]:
-        return await _in_thread(lambda: self.executor.versions(languages))
+        return await in_thread(lambda: self.executor.versions(languages))
 
     async def prepare(self, exercise: Exercise, fetch: bool) -> PreparedExercise:
-        return await _in_thread(lambda: self.executor.prepare(exercise, fetch))
+        return await in_thread(lambda: self.executor.prepare(exercise, fetch))
 
     async def run(self, job: Job) -> RawResult:
         stop = threading.Event()
         try:
-            return await _in_thread(lambda: self.executor.run(job, stop))
+            return await in_thread(lambda: self.executor.run(job, stop))
         finally:
             stop.set()
 
@@ -38,12 +38,12 @@ class LocalBackend:
         """Nothing to do: sandboxes and installers die with the process."""
 
 
-def _cores() -> int:
+def core_count() -> int:
     # Other systems can't grade, but they can start the service to read its store.
     return len(os.sched_getaffinity(0)) if sys.platform == "linux" else 1
 
 
-def _in_thread(work: Callable[[], T]) -> asyncio.Future[T]:
+def in_thread(work: Callable[[], T]) -> asyncio.Future[T]:
     """A daemon thread, unlike a pool's, lets Ctrl-C end the process in mid-download."""
     result: Future[T] = Future()
     result.set_running_or_notify_cancel()

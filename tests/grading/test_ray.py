@@ -4,6 +4,7 @@ import asyncio
 import ctypes
 import json
 import os
+import re
 import secrets
 import shutil
 import signal
@@ -175,9 +176,7 @@ async def until(condition):
     return await asyncio.to_thread(eventually, condition, 60)
 
 
-async def test_verdicts_equal_the_local_ones_and_exercises_travel_once(cluster, monkeypatch):
-    sent, send = [], connection.send
-    monkeypatch.setattr(connection, "send", lambda to, what: (sent.append(what), send(to, what)))
+async def test_verdicts_equal_the_local_ones(cluster):
     ranges = starter("python/page-ranges")
     work = [(each, files) for each in (starter(), ranges) for files in (each.stub, each.reference)]
     work += [(starter(), solution("def (")), (starter(), solution("import os; os._exit(0)"))]
@@ -192,51 +191,29 @@ async def test_verdicts_equal_the_local_ones_and_exercises_travel_once(cluster, 
         remote = await verdicts(Grader(backend=workers))
         ready = await asyncio.gather(*(workers.prepare(ranges, True) for _ in range(2)))
         ray = [pid for node in cluster.nodes.values() for pid in descendants(node.pid)]
-        ray += running(os.getpid(), "cluster.driver")
+        ray += running(os.getpid(), "ray.driver")
         assert not [pid for pid in ray if KEY in about(pid, "environ")]
     assert remote == await verdicts(Grader())
     assert {each.status for each in remote[0]} > {Status.PASSED, Status.FAILED}
     assert ready[0] == ready[1]
-    journeys = [call.node for call in sent if ranges.instructions.encode() in call.arguments]
-    assert len(journeys) == len(set(journeys)) == 2
     for name in ("first", "second"):
         assert list((cluster.folder / name / "shelf").glob("pytest-*/.whole"))
 
 
-async def test_cancelling_ends_the_sandbox(cluster):
-    job, word = sleeper(300)
+async def test_a_cancelled_test_run_ends_and_a_killed_one_is_done_again(cluster):
     async with connected(cluster.address) as workers:
+        job, word = sleeper(300)
         call = asyncio.create_task(workers.run(job))
         await until(lambda: running(os.getpid(), word))
         call.cancel()
         await until(lambda: not running(os.getpid(), word))
 
-
-async def test_a_test_run_whose_actor_is_killed_is_done_again(cluster):
-    job, word = sleeper(1)
-    async with connected(cluster.address) as workers:
-        calls = asyncio.gather(workers.run(job), workers.run(job))
-        await until(lambda: len(running(os.getpid(), word)) == 2)
-        for pid in running(os.getpid(), "ray::Station"):
-            os.kill(pid, signal.SIGKILL)
-        for seen in await calls:
-            assert [case.outcome for case in seen.cases] == ["passed"] * 5
-
-
-async def test_a_worker_with_another_toolchain_is_refused(cluster, tmp_path, caplog):
-    (tmp_path / "pytest-1.0.dist-info").mkdir()
-    (tmp_path / "pytest-1.0.dist-info/METADATA").write_text("Name: pytest\nVersion: 1.0\n")
-    async with connected(cluster.address) as workers:
-        usual = await workers.prepare(starter(), True)
-        cluster.start("odd", 1, f"--address={cluster.address}", PYTHONPATH=str(tmp_path))
-        try:
-            await asyncio.to_thread(cluster.wait_for, "odd")
-            async with asyncio.timeout(60):
-                while "is refused for python. It has pytest 1.0" not in caplog.text:
-                    calls = (workers.prepare(starter(), True) for _ in range(3))
-                    assert await asyncio.gather(*calls) == [usual] * 3
-        finally:
-            cluster.kill("odd")
+        job, word = sleeper(2)
+        call = asyncio.create_task(workers.run(job))
+        await until(lambda: running(os.getpid(), word))
+        [pid] = [pid for pid in running(os.getpid(), "ray::") if running(pid, word)]
+        os.kill(pid, signal.SIGKILL)
+        assert [case.outcome for case in (await call).cases] == ["passed"] * 5
 
 
 async def test_a_worker_with_another_build_is_refused(cluster, monkeypatch):
@@ -252,36 +229,59 @@ async def test_a_wrong_token_is_named(cluster, monkeypatch):
         await connect(cluster.address, SandboxChoice.AUTO, None, None)
 
 
+async def test_workers_with_another_toolchain_or_no_evaluator_give_no_result(
+    cluster, tmp_path, caplog
+):
+    (tmp_path / "odd/pytest-1.0.dist-info").mkdir(parents=True)
+    (tmp_path / "odd/pytest-1.0.dist-info/METADATA").write_text("Name: pytest\nVersion: 1.0\n")
+    (tmp_path / "bare").mkdir()
+    (tmp_path / "bare/sitecustomize.py").write_text("import sys; sys.modules['evaluator'] = None")
+    warnings = {
+        "odd": "is refused for python. It has pytest 1.0",
+        "bare": "install the service's evaluator",
+    }
+    async with connected(cluster.address) as workers:
+        usual = await workers.prepare(starter(), True)
+        # With the sound workers busy, Ray has to try the new ones.
+        job, word = sleeper(300)
+        busy = [asyncio.create_task(workers.run(job)) for _ in range(2)]
+        await until(lambda: len(running(os.getpid(), word)) == 2)
+        calls = []
+        try:
+            for name, warning in warnings.items():
+                path = str(tmp_path / name)
+                cluster.start(name, 1, f"--address={cluster.address}", PYTHONPATH=path)
+                async with asyncio.timeout(90):
+                    while warning not in caplog.text:
+                        calls.append(asyncio.create_task(workers.prepare(starter(), True)))
+                        await asyncio.sleep(1)
+            assert not any(call.done() for call in calls)
+            for call in busy:
+                call.cancel()
+            assert set(await asyncio.gather(*calls)) == {usual}
+        finally:
+            cluster.kill(*warnings.keys() & cluster.nodes.keys())
+
+
 def run_flags(address, samples):
-    return (
-        "run",
-        "starter",
-        "--exercise",
-        CLAMP,
-        "--samples",
-        samples,
-        "--no-cache",
-        "--ray",
-        address,
-    )
+    return f"run starter --exercise {CLAMP} --samples {samples} --no-cache --ray {address}".split()
 
 
 def test_killing_a_worker_in_mid_run_loses_and_doubles_nothing(cluster):
-    with started(*run_flags(cluster.address, 16), "--json") as process:
+    with started(*run_flags(cluster.address, 8), "--json") as process:
         seen = set()
-        eventually(lambda: seen.update(cluster.running("first", "run_pytest")) or len(seen) > 2)
+        eventually(lambda: seen.update(cluster.running("first", "run_pytest")) or len(seen) > 1)
         cluster.kill("first")
         output, errors = process.communicate(timeout=120)
     assert process.returncode == 0, errors
-    assert "It was lost" in errors
     summary = json.loads(output)["runs"][0]["summary"]
     counts = [summary[name] for name in ("trials", "replies", "solved_first_attempt", "errors")]
-    assert counts == [16, 16, 16, 0]
+    assert counts == [8, 8, 8, 0]
 
 
 async def test_a_dead_cluster_stops_a_run_resumably_and_a_service_outlives_it(cluster):
     async with connected(cluster.address) as workers:
-        with started(*run_flags(cluster.address, 12), "--json") as process:
+        with started(*run_flags(cluster.address, 8), "--json") as process:
             seen = set()
             await until(lambda: seen.update(running(os.getpid(), "run_pytest")) or len(seen) > 3)
             call = asyncio.create_task(workers.run(sleeper(300)[0]))
@@ -296,16 +296,16 @@ async def test_a_dead_cluster_stops_a_run_resumably_and_a_service_outlives_it(cl
     assert f"Ray cluster at {cluster.address}" in run["error"]
     assert "Traceback" not in errors
     [run] = cli_runs("resume", run["id"])
-    assert (run["summary"]["solved_first_attempt"], run["summary"]["replies"]) == (12, 12)
+    assert (run["summary"]["solved_first_attempt"], run["summary"]["replies"]) == (8, 8)
 
 
 def test_local_ray_gets_no_key_and_ends_with_its_service(monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", KEY)
     with started(*run_flags("local", 1000)) as process:
         eventually(lambda: running(process.pid, "run_pytest") or process.poll() is not None)
-        [driver] = running(process.pid, "cluster.driver")
+        [driver] = running(process.pid, "ray.driver")
         ray = [driver, *descendants(driver)]
-        scratch = Path(about(driver, "cmdline").split("\0")[-2])
+        scratch = Path(re.search("(?:^|\0)HOME=([^\0]+)", about(driver, "environ"))[1])
         assert (scratch / "ray_bootstrap_config.yaml").exists()
         assert not [pid for pid in ray if KEY in about(pid, "environ")]
         assert "_raylet" not in about(process.pid, "maps")

@@ -1,157 +1,169 @@
-"""The service's end of one connection to a cluster: a driver process and the calls in flight."""
+"""Starts the driver process, and calls it through a `multiprocessing` manager."""
 
 import asyncio
 import itertools
+import multiprocessing
+import os
 import pickle
+import secrets
 import shutil
+import signal
 import socket
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import dataclass, field
+from multiprocessing.managers import BaseManager
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
 from evaluator.errors import InputError, SetupError
+from evaluator.exercise import Exercise
+from evaluator.grading.local import in_thread
 from evaluator.grading.ray import environment
-from evaluator.grading.ray.actor import build
-from evaluator.grading.ray.messages import LOCAL, Call, CallResult, Cancel, Heartbeat, receive, send
-from evaluator.sandbox import SandboxChoice
+from evaluator.grading.ray.worker import build
 
-_KNOCK_SECONDS = 5
-_START_SECONDS = 120
-_SILENT_SECONDS = 15
+LOCAL = "local"
+_PROBE_SECONDS = 5
 _EXIT_SECONDS = 10
 
 
-class ClusterError(SetupError):
-    """The fault of the whole cluster, where another worker would not help."""
+@dataclass(frozen=True)
+class Node:
+    id: str
+    host: str = field(compare=False)
+    cores: int = field(default=0, compare=False)
+
+    def __str__(self) -> str:
+        return f"{self.host} (node {self.id[:8]})"
+
+
+@dataclass(frozen=True)
+class Placement:
+    """Where Ray may run a task."""
+
+    excluded: frozenset[Node] = frozenset()
+    only: Node | None = None
+    """A task for one node reserves no core, so it doesn't wait behind that node's tests."""
+
+    def allows(self, node: Node) -> bool:
+        return node not in self.excluded and self.only in (None, node)
+
+
+Answer = tuple[Node, bytes | str]
+"""The node that ran a task, and what `worker.execute` returned there."""
+
+
+@dataclass(frozen=True)
+class DriverSettings:
+    address: str
+    cores: int
+    """Of a local Ray."""
+    build: str
+    folder: Path
+    authkey: bytes
+
+    @property
+    def socket(self) -> str:
+        return str(self.folder / "driver")
+
+
+class _Manager(BaseManager):
+    cluster: Any
+
+
+_Manager.register("cluster")
 
 
 class DriverConnection:
-    def __init__(
-        self, address: str, sandbox: SandboxChoice, cores: int, on_roll: Callable[[Heartbeat], None]
-    ) -> None:
-        """`cores` is for a local Ray. `on_roll` gets an empty roll when the link ends."""
-        self._address, self._on_roll = address, on_roll
-        self._arguments = (address, str(sandbox), build(), str(cores))
-        self._numbers = itertools.count()
-        self._waiting: dict[int, asyncio.Future[Any]] = {}
-        self._settled = asyncio.Event()
-        self._failure: Exception | None = None
-        self._life = asyncio.create_task(self._live())
-
-    @property
-    def ended(self) -> bool:
-        return self._failure is not None
-
-    async def ready(self) -> None:
-        await self._settled.wait()
-        if self._failure:
-            raise self._failure.with_traceback(None)
-
-    async def call(self, node: str, method: str, *arguments: object) -> Any:
-        await self.ready()
-        number = next(self._numbers)
-        send(self._writer, Call(number, node, method, pickle.dumps(arguments)))
-        answer = self._waiting[number] = asyncio.get_running_loop().create_future()
-        try:
-            result = await answer
-        except asyncio.CancelledError:
-            send(self._writer, Cancel(number))
-            raise
-        finally:
-            del self._waiting[number]
-        if isinstance(result, Exception):
-            raise result
-        return result
-
-    async def close(self) -> None:
-        if not self.ended:
-            self._life.cancel()
-        await asyncio.wait([self._life])
-
-    async def _live(self) -> None:
-        try:
-            if self._address != LOCAL:
-                await _probe_port(self._address)
-            await self._drive()
-        except InputError as error:
-            self._end(error)
-        except OSError as error:
-            problem = str(error) or "no answer"
-            self._end(self._error(f"cannot be reached ({problem}). Check it with `ray status`"))
-        finally:
-            self._end(self._error("has been disconnected"))
-
-    async def _drive(self) -> None:
-        ours, theirs = socket.socketpair()
-        reader, self._writer = await asyncio.open_connection(sock=ours)
-        # Not under TMPDIR, which may be too long a path for Ray's sockets.
-        scratch = Path(tempfile.mkdtemp(prefix="evaluator-ray-", dir="/tmp"))
-        local = self._address == LOCAL
+    def __init__(self, address: str, cores: int) -> None:
+        self._address = address
+        self._tickets = itertools.count()
+        # Not under TMPDIR, which may be too long a path for sockets.
+        folder = Path(tempfile.mkdtemp(prefix="evaluator-ray-", dir="/tmp"))
+        self._settings = DriverSettings(address, cores, build(), folder, secrets.token_bytes())
+        env = environment.for_starting(folder) if address == LOCAL else environment.for_joining()
+        self._pipe, theirs = multiprocessing.Pipe()
+        self._pipe.send(self._settings)
         with theirs:
-            driver = subprocess.Popen(
-                [sys.executable, "-m", f"{__package__}.driver", *self._arguments, str(scratch)],
-                env=environment.for_starting(scratch) if local else environment.for_joining(),
+            self._process = subprocess.Popen(
+                [sys.executable, "-m", f"{__package__}.driver", str(theirs.fileno())],
+                env=env,
                 # Ray puts the driver's folder on every worker's import path.
                 cwd="/",
-                stdin=theirs.fileno(),
+                pass_fds=[theirs.fileno()],
+                stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.DEVNULL,
                 start_new_session=True,
             )
-        patience = _EXIT_SECONDS
+        self._cluster = in_thread(self._connect)
+
+    @property
+    def ended(self) -> bool:
+        return self._process.poll() is not None
+
+    async def nodes(self) -> list[Node]:
+        """The living nodes that have cores."""
+        nodes: list[Node] = await self._call("nodes")
+        return nodes
+
+    async def submit(self, placement: Placement, request: object, subject: object) -> Answer | None:
+        """Runs one task. None if every node that could run it has left the cluster."""
+        ticket = next(self._tickets)
+        key = subject.digest if isinstance(subject, Exercise) else repr(subject)
+        # Pickled here, so that only a worker of the same build opens them.
+        payload = (pickle.dumps(request), key, pickle.dumps(subject))
         try:
-            self._end(self._error(await self._listen(reader)))
-            patience = 0
-        finally:
-            self._writer.close()
-            await asyncio.to_thread(_reap, driver, patience, scratch)
+            answer: Answer | None = await self._call("submit", ticket, placement, *payload)
+        except asyncio.CancelledError:
+            with suppress(SetupError):
+                await self._call("cancel", ticket)
+            raise
+        return answer
 
-    async def _listen(self, reader: asyncio.StreamReader) -> str:
-        """Until the link fails. Gives the reason."""
-        while True:
-            try:
-                async with asyncio.timeout(
-                    _SILENT_SECONDS if self._settled.is_set() else _START_SECONDS
-                ):
-                    message = await receive(reader)
-            except TimeoutError:
-                message = None
-            match message:
-                case Heartbeat():
-                    self._on_roll(message)
-                    self._settled.set()
-                case CallResult(number, result):
-                    self._answer(number, result)
-                case str():
-                    return f"cannot be used: {message}"
-                case _ if self._settled.is_set():
-                    return "has stopped answering. Bring it back, then resume"
-                case _:
-                    return "did not let us in. Check it with `ray status`"
+    async def close(self) -> None:
+        self._pipe.close()
+        await asyncio.to_thread(self._reap, _EXIT_SECONDS if self._cluster.done() else 0)
 
-    def _answer(self, number: int, result: object) -> None:
-        if (answer := self._waiting.get(number)) and not answer.done():
-            answer.set_result(result)
+    def _connect(self) -> Any:
+        try:
+            if not (problem := self._pipe.recv()):
+                manager = _Manager(self._settings.socket, self._settings.authkey)
+                manager.connect()
+                return manager.cluster()
+        except (EOFError, OSError):
+            problem = "it did not let us in. Check it with `ray status`"
+        self._reap(_EXIT_SECONDS)
+        return self._error(f"cannot be used: {problem}")
 
-    def _end(self, failure: Exception) -> None:
-        if self.ended:
-            return
-        self._failure = failure
-        self._settled.set()
-        self._on_roll(Heartbeat(()))
-        for number in self._waiting:
-            self._answer(number, failure)
+    async def _call(self, method: str, *arguments: object) -> Any:
+        if isinstance(cluster := await asyncio.shield(self._cluster), SetupError):
+            raise cluster
+        try:
+            return await in_thread(lambda: getattr(cluster, method)(*arguments))
+        except SetupError as error:
+            raise self._error(f"could not finish a test run: {error}") from None
+        except (EOFError, OSError):
+            await asyncio.to_thread(self._reap, 0)
+            raise self._error("has stopped answering. Bring it back, then resume") from None
 
-    def _error(self, problem: str) -> ClusterError:
-        return ClusterError(f"The Ray cluster at {self._address} {problem}.")
+    def _reap(self, seconds: float) -> None:
+        with suppress(subprocess.TimeoutExpired):
+            self._process.wait(seconds)
+        if not self.ended:
+            with suppress(ProcessLookupError):
+                os.killpg(self._process.pid, signal.SIGKILL)
+        self._process.wait()
+        shutil.rmtree(self._settings.folder, ignore_errors=True)
+
+    def _error(self, problem: str) -> SetupError:
+        return SetupError(f"The Ray cluster at {self._address} {problem}.")
 
 
-async def _probe_port(address: str) -> None:
+def probe_port(address: str) -> None:
     """Tells in a moment what Ray takes long to find out."""
     host = port = None
     with suppress(ValueError):
@@ -161,14 +173,9 @@ async def _probe_port(address: str) -> None:
             host, port = parts.hostname, parts.port
     if not (host and port):
         raise InputError(f"--ray takes the head's HOST:PORT or `local`, not {address!r}.", "ray")
-    async with asyncio.timeout(_KNOCK_SECONDS):
-        _, writer = await asyncio.open_connection(host, port)
-    writer.close()
-
-
-def _reap(driver: subprocess.Popen[bytes], patience: float, scratch: Path) -> None:
-    with suppress(subprocess.TimeoutExpired):
-        driver.wait(patience)
-    driver.kill()
-    driver.wait()
-    shutil.rmtree(scratch, ignore_errors=True)
+    try:
+        socket.create_connection((host, port), _PROBE_SECONDS).close()
+    except OSError as error:
+        raise SetupError(
+            f"The Ray cluster at {address} cannot be reached ({error}). Check it with `ray status`."
+        ) from None

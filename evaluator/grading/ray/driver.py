@@ -1,181 +1,174 @@
-"""The one process that talks to Ray: it passes the service's calls to an actor on each node.
+"""The Ray driver, a process of its own, which submits the service's calls as tasks.
 
-Ray ends a driver whose cluster has died, and so the service cannot be the driver itself.
+The service can't be the driver: Ray ends a driver whose cluster has died, and a local Ray would
+inherit the service's provider keys.
 """
 
-import asyncio
 import logging
 import os
-import pickle
 import shutil
-import socket
+import signal
 import sys
 import threading
 import time
 from contextlib import suppress
+from multiprocessing.connection import Connection
+from multiprocessing.managers import BaseManager
 from typing import Any
 
 import ray
-from ray.exceptions import (
-    ActorUnschedulableError,
-    AuthenticationError,
-    RayActorError,
-    RayError,
-    RayTaskError,
-)
-from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
+from cachetools import LRUCache, cached
+from ray.exceptions import AuthenticationError, RayError, TaskUnschedulableError
 
 from evaluator.errors import SetupError
-from evaluator.grading.ray.actor import WorkerActor
-from evaluator.grading.ray.messages import (
-    LOCAL,
-    Call,
-    CallResult,
-    Cancel,
-    Heartbeat,
-    NodeInfo,
-    WorkerLostError,
-    receive,
-    send,
-)
-from evaluator.sandbox import SandboxChoice
+from evaluator.grading.ray.connection import LOCAL, Answer, DriverSettings, Node, Placement
 
+_NODE_LABEL = "ray.io/node-id"
+_RETRIES = 4
+_START_SECONDS = 120
+_SILENT_SECONDS = 15
 _SMALLEST_OBJECT_STORE = 100 << 20
 
 
-class Relay:
-    def __init__(self, writer: asyncio.StreamWriter, sandbox: SandboxChoice, build: str) -> None:
-        self._writer, self._sandbox, self._build = writer, sandbox, build
-        self._actor_class: Any = ray.remote(WorkerActor)
-        self._actors: dict[str, Any] = {}
-        self._calls: dict[int, asyncio.Task[None]] = {}
+@ray.remote(max_retries=_RETRIES)
+def grade(build: str, request: bytes, subject: bytes) -> tuple[str, str, bytes | str]:
+    """Ray sends this by value, so a node with no evaluator, or any other, can still answer."""
+    host = ray.util.get_node_ip_address()  # type: ignore[no-untyped-call, unused-ignore]
+    node = ray.get_runtime_context().get_node_id(), host
+    try:
+        from evaluator.grading.ray.worker import execute
 
-    def take(self, message: object) -> None:
-        if isinstance(message, Call):
-            task = self._calls[message.number] = asyncio.create_task(self._answer(message))
-            task.add_done_callback(lambda _: self._calls.pop(message.number))
-        elif isinstance(message, Cancel) and message.number in self._calls:
-            self._calls[message.number].cancel()
+        return *node, execute(build, request, subject)
+    except ImportError as error:
+        return *node, f"{error}: install the service's evaluator where `ray start` runs."
+    except Exception as error:
+        return *node, f"Its evaluator failed: {error!r:.300}"
 
-    async def _answer(self, call: Call) -> None:
+
+@cached(LRUCache(1024), key=lambda key, _: key, lock=threading.Lock())
+def _stored(key: str, subject: bytes) -> Any:
+    """A node fetches an object from Ray's store once, however many tasks use it."""
+    return ray.put(subject)
+
+
+class Cluster:
+    """The service calls these methods, each call in a thread of its own."""
+
+    def __init__(self, build: str) -> None:
+        self._build = build
+        self._nodes = _living_nodes()
+        self._cancelled: set[int] = set()
+
+    def nodes(self) -> list[Node]:
+        return self._nodes
+
+    def submit(
+        self, ticket: int, placement: Placement, request: bytes, key: str, subject: bytes
+    ) -> Answer | None:
+        """None if the call is cancelled, or every node that could run it has left."""
         try:
-            result = await self._ask(call)
-        except RayTaskError as error:
-            result = SetupError(f"Its evaluator failed: {_last_line(error)}")
-        except ActorUnschedulableError:
-            result = SetupError("It was lost: it has left the cluster.")
-        except RayError as error:
-            result = WorkerLostError(_last_line(error))
-            if isinstance(error, RayActorError) and "No module named" in str(error):
-                result = SetupError("Install evaluator in the environment that runs `ray start`.")
-        except Exception as error:
-            result = SetupError(f"Ray failed: {_last_line(error)}")
-        send(self._writer, CallResult(call.number, result))
-
-    async def _ask(self, call: Call) -> object:
-        actor = self._actor(call.node)
-        promise = actor.call.remote(self._build, call.method, call.arguments)
-        try:
-            answer = await promise
-        except asyncio.CancelledError:
-            ray.cancel(promise)
-            raise
-        except RayError as error:
-            if not isinstance(error, RayTaskError) and self._actors.get(call.node) is actor:
-                del self._actors[call.node]
-            raise
-        if isinstance(answer, str):
-            return SetupError(
-                f"It has evaluator build {answer} and the service {self._build}: "
-                "install the same on both."
+            task = grade.options(enable_task_events=False, **_options(placement)).remote(
+                self._build, request, _stored(key, subject)
             )
-        return pickle.loads(answer)
+            while not ray.wait([task], timeout=0.2)[0]:
+                # Ray keeps a task that no node can run waiting for ever.
+                if ticket in self._cancelled or not any(map(placement.allows, self._nodes)):
+                    ray.cancel(task)
+                    return None
+            node, host, result = ray.get(task)
+        except TaskUnschedulableError:
+            return None
+        except RayError as error:
+            raise SetupError(_one_line(error)) from None
+        finally:
+            self._cancelled.discard(ticket)
+        return Node(node, host), result
 
-    def _actor(self, node: str) -> Any:
-        if node not in self._actors:
-            # It reserves no core, or a second service would wait for ever for the first to end.
-            self._actors[node] = self._actor_class.options(
-                num_cpus=0,
-                max_concurrency=10_000,
-                enable_task_events=False,
-                scheduling_strategy=NodeAffinitySchedulingStrategy(node, soft=False),
-            ).remote(self._sandbox)
-        return self._actors[node]
+    def cancel(self, ticket: int) -> None:
+        self._cancelled.add(ticket)
+
+    def watch_nodes(self) -> None:
+        while True:
+            with suppress(Exception):
+                self._nodes = _living_nodes()
+                # Ray's calls hang while the head is silent. The alarm then ends this process.
+                signal.alarm(_SILENT_SECONDS)
+            time.sleep(1)
 
 
-def _last_line(error: Exception) -> str:
-    return (str(error).strip().splitlines() or [type(error).__name__])[-1].strip()[:300]
+def _options(placement: Placement) -> dict[str, Any]:
+    if placement.only:
+        return {"num_cpus": 0, "label_selector": {_NODE_LABEL: placement.only.id}}
+    excluded = ",".join(sorted(node.id for node in placement.excluded))
+    return {"num_cpus": 1, "label_selector": {_NODE_LABEL: f"!in({excluded})"} if excluded else {}}
 
 
-def _start(address: str, cores: int, scratch: str) -> None:
+def _living_nodes() -> list[Node]:
+    return [
+        Node(node["NodeID"], node["NodeManagerAddress"], int(node["Resources"]["CPU"]))
+        for node in ray.nodes()  # type: ignore[no-untyped-call, unused-ignore]
+        if node["Alive"] and node["Resources"].get("CPU", 0) >= 1
+    ]
+
+
+def _start_ray(settings: DriverSettings) -> None:
     quiet: dict[str, Any] = {"log_to_driver": False, "logging_level": logging.ERROR}
-    if address != LOCAL:
-        ray.init(address, **quiet)
+    if settings.address != LOCAL:
+        ray.init(settings.address, **quiet)
         return
     ray.init(
         LOCAL,
-        num_cpus=cores,
+        num_cpus=settings.cores,
         # Stated, so that Ray doesn't look: finding a TPU makes it ask a metadata host.
         num_gpus=0,
         resources={"TPU": 0},
         include_dashboard=False,
         object_store_memory=_SMALLEST_OBJECT_STORE,
-        _temp_dir=scratch,
-        # One actor does all the work, where Ray would start a process for each core.
-        _system_config={"enable_worker_prestart": False, "prestart_worker_first_driver": False},
+        _temp_dir=str(settings.folder / "ray"),
         **quiet,
     )
 
 
-def _explained(error: Exception) -> str:
+def _explain(error: Exception) -> str:
     if isinstance(error, AuthenticationError):
         return "the token is missing or wrong. Set RAY_AUTH_TOKEN_PATH as on the head"
     if "No node info found" in str(error.__cause__):
         return "this machine is no node of it. Join with `ray start --address ADDRESS --num-cpus 0`"
-    return " ".join(str(error.__cause__ or error).split())[:400].rstrip(".")
+    return _one_line(error.__cause__ or error)
 
 
-def _send_heartbeats(loop: asyncio.AbstractEventLoop, writer: asyncio.StreamWriter) -> None:
-    """In a thread, for it hangs when the head is gone. The service takes silence as death."""
-    while True:
-        with suppress(Exception):
-            members = tuple(
-                NodeInfo(node["NodeID"], node["NodeManagerAddress"], int(node["Resources"]["CPU"]))
-                for node in ray.nodes()  # type: ignore[no-untyped-call, unused-ignore]
-                if node["Alive"] and node["Resources"].get("CPU", 0) >= 1
-            )
-            loop.call_soon_threadsafe(send, writer, Heartbeat(members))
-        time.sleep(1)
+def _one_line(error: BaseException) -> str:
+    return " ".join(str(error).split())[:400].rstrip(".")
 
 
-async def _serve(
-    address: str, sandbox: SandboxChoice, build: str, cores: int, scratch: str
-) -> None:
-    reader, writer = await asyncio.open_connection(sock=socket.socket(fileno=os.dup(0)))
-    # Ray's own processes must not hold the socket open, or our death would go unseen.
-    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+def _serve(service: Connection, settings: DriverSettings) -> None:
+    """Sends the service None when ready, or else the reason, and serves until it hangs up."""
+    signal.alarm(_START_SECONDS)
     try:
-        _start(address, cores, scratch)
+        _start_ray(settings)
+        cluster = Cluster(settings.build)
     except Exception as error:
-        send(writer, _explained(error))
+        service.send(_explain(error))
         return
-    relay = Relay(writer, sandbox, build)
-    arguments = (asyncio.get_running_loop(), writer)
-    threading.Thread(target=_send_heartbeats, args=arguments, daemon=True).start()
-    while message := await receive(reader):
-        relay.take(message)
+    BaseManager.register("cluster", lambda: cluster)
+    server = BaseManager(settings.socket, settings.authkey).get_server()
+    for loop in (server.serve_forever, cluster.watch_nodes):
+        threading.Thread(target=loop, daemon=True).start()
+    service.send(None)
+    service.poll(None)
 
 
-def main(address: str, sandbox: str, build: str, cores: str, scratch: str) -> None:
+def main(descriptor: str) -> None:
+    service = Connection(int(descriptor))
+    settings: DriverSettings = service.recv()
     try:
-        asyncio.run(_serve(address, SandboxChoice(sandbox), build, int(cores), scratch))
+        _serve(service, settings)
     finally:
-        # The service may have been killed, and then nobody else clears up.
-        if address == LOCAL:
-            ray.shutdown()
-        shutil.rmtree(scratch, ignore_errors=True)
-    # Leaving a cluster politely takes a minute when it is dead; it ends our actors anyway.
-    os._exit(0)
+        # The service may have been killed, and then nobody else cleans up.
+        shutil.rmtree(settings.folder, ignore_errors=True)
+        # Ends this process and any Ray that it started. `ray.shutdown` takes a minute on a dead
+        # cluster, and can't be called while other threads wait for tasks.
+        os.killpg(os.getpid(), signal.SIGKILL)
 
 
 if __name__ == "__main__":

@@ -7,7 +7,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 USER_HOME = "EVALUATOR_USER_HOME"
-"""The real home folder, which the worker of a local Ray takes back."""
+"""The real home folder, which the workers of a local Ray take back."""
 
 _TO_RUN_PYTHON = ("PATH", "HOME", "LANG", "LC_*", "LD_LIBRARY_PATH", "PYTHONPATH", "PYTHONHOME")
 _TO_JOIN = ("RAY_AUTH_*", "RAY_USE_TLS", "RAY_TLS_*", "RAY_TMPDIR", "TMPDIR")
