@@ -86,6 +86,8 @@ class Cluster:
             "RAY_worker_niceness": "0",
             "RAY_raylet_start_wait_time_s": "90",
             "RAY_enable_worker_prestart": "0",
+            # By default a head takes some 15 s to declare a killed node dead.
+            "RAY_health_check_period_ms": "500",
             **variables,
         }
         command = [sys.executable, "-c", RAY_ON_LOOPBACK, "start", "--block", *flags]

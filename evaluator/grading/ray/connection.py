@@ -81,6 +81,7 @@ class DriverConnection:
     def __init__(self, address: str, cores: int) -> None:
         self._address = address
         self._tickets = itertools.count()
+        self._reaped = False
         # Not under TMPDIR, which may be too long a path for sockets.
         folder = Path(tempfile.mkdtemp(prefix="evaluator-ray-", dir="/tmp"))
         self._settings = DriverSettings(address, cores, build(), folder, secrets.token_bytes())
@@ -153,7 +154,9 @@ class DriverConnection:
     def _reap(self, seconds: float) -> None:
         with suppress(subprocess.TimeoutExpired):
             self._process.wait(seconds)
-        if not self.ended:
+        # A local Ray's agents outlive a driver that crashed. Once only, as the id may be reused.
+        if not self._reaped:
+            self._reaped = True
             with suppress(ProcessLookupError):
                 os.killpg(self._process.pid, signal.SIGKILL)
         self._process.wait()
