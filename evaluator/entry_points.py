@@ -1,6 +1,7 @@
 """Loads what other installed packages add through entry points."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
+from functools import cache
 from typing import TYPE_CHECKING, TypeVar
 
 from evaluator.errors import SetupError
@@ -9,6 +10,26 @@ if TYPE_CHECKING:
     from importlib.metadata import EntryPoint
 
 T = TypeVar("T")
+
+LANGUAGES = "evaluator.languages"
+EDIT_FORMATS = "evaluator.edit_formats"
+SUITE_LAYOUTS = "evaluator.suite_layouts"
+
+
+class Registry(Mapping[str, T]):
+    """Filled on first use, not on import: a plugin imports the module that holds the registry."""
+
+    def __init__(self, fill: Callable[[], Mapping[str, T]]) -> None:
+        self._filled = cache(fill)
+
+    def __getitem__(self, name: str) -> T:
+        return self._filled()[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._filled())
+
+    def __len__(self) -> int:
+        return len(self._filled())
 
 
 def declared(group: str) -> list["EntryPoint"]:
@@ -32,7 +53,7 @@ def load(group: str, kind: type[T], built_in: Collection[str] = ()) -> Mapping[s
             cause = " ".join(f"{type(error).__name__}: {error}".split()).rstrip(".")
             raise unusable(entry, f"failed to load: {cause}") from error
         if not isinstance(value, kind):
-            raise unusable(entry, f"is a {type(value).__name__}, not a {kind.__name__}")
+            raise unusable(entry, f"is of type {type(value).__name__}, not {kind.__name__}")
         found[entry.name], owners[entry.name] = value, package_of(entry)
     return found
 

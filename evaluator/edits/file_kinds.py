@@ -1,96 +1,91 @@
-"""Kinds of file: their extensions, their fence labels and how their source begins."""
+"""Tells what kind of file a path, a fence label or a block of text belongs to."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cache
+from pathlib import Path
+
+from evaluator import entry_points
+from evaluator.edits.syntax import Syntax
 
 _LINES_READ = 200
 _CHARACTERS_READ = 300
 
-
-@dataclass(frozen=True, eq=False)
-class FileKind:
-    words: str
-    """Extensions and fence labels."""
-    code: str = ""
-    """Matches the start of a line that is code and can't be prose."""
-    comment: str = r"//"
-
-
-_CALL = r"[\w.:$>-]+\(.*[;{]$"
-SHELL = FileKind("sh bash zsh shell console terminal shell-session powershell ps1 cmd bat")
-PROSE = FileKind("md markdown rst mdx")
-TEXT = FileKind("txt text plaintext plain output")
-DIFF = FileKind("diff patch udiff")
-_KINDS = (
-    SHELL,
-    PROSE,
-    TEXT,
-    DIFF,
-    FileKind(
-        "py pyi python python3 py3",
-        r"import [\w.]+(?: as \w+)?(?:, ?[\w.]+)*(?: +#.*)?$|from [\w.]+ import [\w(*]"
-        r"|(?:async )?def \w+[(\[]|class \w+(?:[(\[].*|: *(?:#.*|pass)?)$|@[\w.]+(?:\(.*)?$"
-        r"|r?\"\"\"|r?'''|print\(|try:$|if __name__"
-        r"|[A-Za-z_]\w*(?:(?:, \w+)+|: [\w\[\], .|]+)? = \S",
-        comment="#",
+SHELL = Syntax(
+    (
+        *("sh", "bash", "zsh", "shell", "console", "terminal", "shell-session"),
+        *("powershell", "ps1", "cmd", "bat"),
+    )
+)
+PROSE = Syntax(("md", "markdown", "rst", "mdx"))
+TEXT = Syntax(("txt", "text", "plaintext", "plain", "output"))
+DIFF = Syntax(("diff", "patch", "udiff"))
+ANY_CODE = Syntax(
+    labels=(),
+    code=(
+        r"(?:(?:local|public|private|static|data) )*(?:def|fun|func|function|sub) [\w.:?!]+ ?"
+        r"(?:[({]|$)",
+        r"(?:(?:public|data|final) )*(?:class|module|namespace|object) [A-Z][\w.:]* ?(?:[({<;]|$)",
+        r"(?:import|package|use|using) [\w.:*]+;?$",
+        r"require(?:_relative)? ?\(?['\"]",
     ),
-    FileKind(
-        "php phtml php7 php8",
-        r"<\?(?:php|=)|declare ?\(|(?:namespace|use) [\w\\]+.*[;{]$|function &?\w+ ?\("
-        r"|(?:(?:final|abstract|readonly) )*(?:class|interface|trait|enum) \w+"
-        r"(?:$|.*[{}]$| extends | implements )|\$\w+ ?=|const \w+ ?=|#\["
-        rf"|(?:require|include|echo|return)\w*\b.*;$|if ?\(.*\{{$|{_CALL}",
-        comment=r"//|#(?!\[)",
+    comment=r"//|#(?: |$)|--(?: |$)",
+)
+"""How source begins in most languages, for one that only a suite's own test command knows."""
+_OTHERS = (
+    *(
+        Syntax(labels, ANY_CODE.code, ANY_CODE.comment)
+        for labels in (("rb", "ruby"), ("kt", "kts", "kotlin"), ("cs", "csharp"))
     ),
-    FileKind(
-        "rs rust",
-        r"#!?\[|use \w+(?:::|;)|extern crate \w|macro_rules!|(?:pub(?:\(\w+\))? )?(?:"
-        r"(?:(?:const|async|unsafe) )*fn \w+ ?[(<]|(?:struct|enum|trait|mod|type) \w+ ?[{(<;:=]"
-        r"|(?:const|static)(?: mut)? \w+ ?:|use \w+::)|impl[ <].*[{}]$",
-    ),
-    FileKind(
-        "js mjs cjs jsx javascript node nodejs ts tsx typescript",
-        r"['\"]use strict|import (?:[{*'\"]|.* from ['\"])|(?:module\.)?exports[. ].*=|"
-        r"export (?:default |const |let |var |class |function|async |\{)"
-        r"|(?:async )?function\*? ?[\w$]* ?\(|(?:const|let|var) (?:[\w$]+ ?[=;]|[{\[])"
-        rf"|class \w+(?: extends [\w.]+)? ?\{{|\((?:async |function|\()|{_CALL}",
-    ),
-    FileKind("go golang", r"package \w+(?: +//.*)?$|func (?:\w+[(\[]|\()|import [(\"]"),
-    FileKind(
-        "java",
-        r"(?:package|import)(?: static)? [\w.*]+;|@\w+(?:\(.*)?$|(?:(?:public|final|abstract"
-        r"|sealed) )*(?:class|interface|enum|record) \w+(?:$|.*[{}]$)",
-    ),
-    FileKind(
-        "cpp cc cxx c++ c h hh hpp hxx",
-        r"# ?(?:include ?[<\"]|pragma \w|ifn?def \w|define \w|if [!d])|using namespace \w+;"
-        r"|(?:namespace|class|struct) [\w:]+ ?(?:[{:;]|$)|template ?<|[\w:<>*& ]+\(.*\) ?[{;]$",
-    ),
-    FileKind("yaml yml"),
-    FileKind("html htm"),
-    FileKind("rb ruby"),
-    FileKind("kt kts kotlin"),
-    FileKind("cs csharp"),
-    FileKind("gradle groovy"),
-    *map(
-        FileKind, ("json", "toml", "xml", "css", "sql", "csv", "ini", "cfg", "cmake", "mod", "lock")
+    *map(Syntax, (("yaml", "yml"), ("html", "htm"), ("gradle", "groovy"))),
+    *(
+        Syntax((label,))
+        for label in (
+            "json",
+            "toml",
+            "xml",
+            "css",
+            "sql",
+            "csv",
+            "ini",
+            "cfg",
+            "cmake",
+            "mod",
+            "lock",
+        )
     ),
 )
-_BY_WORD = {word: kind for kind in _KINDS for word in kind.words.split()}
 _COMMAND = re.compile(
     r"\$ |>>> |\./\w|(?:python[\d.]*|pip3?|pytest|php|composer|cargo|rustc|node|npm|npx|yarn|go"
     r"|javac?|gradle|mvn|g\+\+|gcc|c?make|cd|mkdir|git|sudo|ls)(?:$| +[\w./\"'-])"
 )
 
 
-def kind_of(path: str) -> FileKind | None:
+def kind_of(path: str) -> Syntax | None:
     _, dot, extension = path.rpartition(".")
     return kind_labelled(extension) if dot else None
 
 
-def kind_labelled(label: str) -> FileKind | None:
-    return _BY_WORD.get(label.lower())
+def kind_labelled(label: str) -> Syntax | None:
+    """A plugin cannot take a built-in language's label, which would change that one's scores."""
+    return _built_in().get(label.lower()) or _added().get(label.lower())
+
+
+@cache
+def _built_in() -> Mapping[str, Syntax]:
+    files = sorted(Path(__file__).parent.with_name("languages").glob("*/syntax.toml"))
+    return _by_label((SHELL, PROSE, TEXT, DIFF, *(Syntax.read(file.parent) for file in files)))
+
+
+@cache
+def _added() -> Mapping[str, Syntax]:
+    # `evaluator.languages`, a higher layer, is the one to refuse what is not a language.
+    languages = entry_points.load(entry_points.LANGUAGES, object).values()
+    return _by_label((*_OTHERS, *(each.syntax for each in languages if hasattr(each, "syntax"))))
+
+
+def _by_label(kinds: Iterable[Syntax]) -> Mapping[str, Syntax]:
+    return {label: kind for kind in kinds for label in kind.labels}
 
 
 def is_command(lines: Sequence[str]) -> bool:
@@ -98,11 +93,11 @@ def is_command(lines: Sequence[str]) -> bool:
     return bool(_COMMAND.match(_first_statement(lines, "#")))
 
 
-def is_source(lines: Sequence[str], kind: FileKind | None) -> bool:
+def is_source(lines: Sequence[str], kind: Syntax | None) -> bool:
     """Whether the text is plainly source code of this kind from its first line."""
     if kind is None or not kind.code:
         return False
-    return bool(re.match(kind.code, _first_statement(lines, f"#!/|{kind.comment}")))
+    return bool(re.match("|".join(kind.code), _first_statement(lines, f"#!/|{kind.comment}")))
 
 
 def _first_statement(lines: Sequence[str], comment: str) -> str:

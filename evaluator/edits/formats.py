@@ -4,12 +4,15 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Protocol
 
+from evaluator import entry_points
 from evaluator.edits import diff, diff_fenced, patch, udiff, whole
+from evaluator.edits.added_format import AddedFormat, EditFormat
 from evaluator.edits.changes import Change, changes
 from evaluator.edits.document import BOM, split_lines
 from evaluator.edits.reasoning import without_reasoning
 from evaluator.edits.result import EditFault, EditResult, EditRules, EditStatus, Repair
 from evaluator.edits.state import Abandoned, EditState
+from evaluator.errors import InputError
 
 
 class _Format(Protocol):
@@ -28,6 +31,10 @@ _FORMATS: dict[str, _Format] = {
     "patch": patch,
 }
 FORMATS: tuple[str, ...] = tuple(_FORMATS)
+"""The built-in ones."""
+ADDED_FORMATS: Mapping[str, EditFormat] = entry_points.Registry(
+    lambda: entry_points.load(entry_points.EDIT_FORMATS, EditFormat, FORMATS)
+)
 _DEFAULT_RULES = EditRules()
 _UNCHANGED = "No file was changed. Send all of your edits again."
 
@@ -80,10 +87,25 @@ def write_change(before: Mapping[str, str], after: Mapping[str, str], format: st
     return min(near)[-1]
 
 
+def format_names() -> tuple[str, ...]:
+    """With those that other packages add."""
+    return (*FORMATS, *ADDED_FORMATS)
+
+
+def check_format(name: str) -> str:
+    """The name, if it is that of an edit format."""
+    if name not in FORMATS and name not in ADDED_FORMATS:
+        known = ", ".join(format_names())
+        raise InputError(f"There is no edit format {name!r}. Use one of: {known}.", "edit_format")
+    return name
+
+
 def _format(name: str) -> _Format:
-    if name not in _FORMATS:
-        raise ValueError(f"Unknown edit format {name!r}. The formats are: {', '.join(FORMATS)}.")
-    return _FORMATS[name]
+    if name in _FORMATS:
+        return _FORMATS[name]
+    if name in ADDED_FORMATS:
+        return AddedFormat(name, ADDED_FORMATS[name])
+    raise ValueError(f"Unknown edit format {name!r}. The formats are: {', '.join(format_names())}.")
 
 
 def _malformed(files: Mapping[str, str], state: EditState, repairs: tuple[str, ...]) -> EditResult:

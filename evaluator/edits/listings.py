@@ -9,7 +9,6 @@ from evaluator.edits.fences import Fence, FenceTracker, read_fence
 from evaluator.edits.file_kinds import (
     SHELL,
     TEXT,
-    FileKind,
     is_command,
     is_source,
     kind_labelled,
@@ -17,6 +16,7 @@ from evaluator.edits.file_kinds import (
 )
 from evaluator.edits.names import Name, is_known, read_name
 from evaluator.edits.state import EditState
+from evaluator.edits.syntax import Syntax
 
 _COMMENT = re.compile(r"\s*+(?://|#|/\*|<!--)")
 
@@ -32,12 +32,12 @@ class Listing:
     """The next block has no label and no name, so its fences may be this file's."""
 
     @property
-    def kind(self) -> FileKind | None:
+    def kind(self) -> Syntax | None:
         if not self.fence.label and is_command(self.lines):
             return SHELL
         return kind_labelled(self.fence.label)
 
-    def is_plainly(self, kind: FileKind | None) -> bool:
+    def is_plainly(self, kind: Syntax | None) -> bool:
         if kind is not None and self.kind is kind:
             return True
         return self.kind in (None, TEXT) and is_source(self.lines, kind)

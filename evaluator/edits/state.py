@@ -115,6 +115,11 @@ class EditState:
             self._put(path, "")
         return self.open(path)
 
+    def write(self, path: str, text: str) -> None:
+        """Replaces or makes a file, byte for byte."""
+        self.create(path)
+        self._files[path] = text
+
     def delete(self, path: str) -> None:
         self.open(path)
         del self._files[path]

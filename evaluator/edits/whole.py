@@ -6,7 +6,15 @@ from collections.abc import Iterator, Sequence
 from evaluator.edits.changes import Change
 from evaluator.edits.document import split_lines
 from evaluator.edits.fences import fenced
-from evaluator.edits.file_kinds import DIFF, PROSE, SHELL, is_source, kind_labelled, kind_of
+from evaluator.edits.file_kinds import (
+    ANY_CODE,
+    DIFF,
+    PROSE,
+    SHELL,
+    is_source,
+    kind_labelled,
+    kind_of,
+)
 from evaluator.edits.hunks import Hunk, write_file
 from evaluator.edits.listings import Listing, read_listings
 from evaluator.edits.names import Name, is_known, only_file, read_name, resolve
@@ -99,7 +107,8 @@ def _require_complete(listing: Listing, path: str, state: EditState) -> None:
 
 def _is_unfenced(lines: Sequence[str], chosen: list[Listing], state: EditState) -> bool:
     """Source may hold fences of its own, in a doc comment or a string."""
-    if any(listing.name for listing in chosen) or not is_source(lines, kind_of(state.editable[0])):
+    kind = kind_of(state.editable[0]) or (None if chosen else ANY_CODE)
+    if any(listing.name for listing in chosen) or not is_source(lines, kind):
         return False
     first = chosen[0] if chosen else None
     return not first or bool(first.fence.indent or first.fence.prose or not first.closed)

@@ -4,8 +4,8 @@ from fnmatch import fnmatchcase
 
 from evaluator.errors import BrokenExerciseError
 from evaluator.exercise import Files
-from evaluator.languages.base import CompileError, Report, Runner
 from evaluator.languages.reports import from_junit_xml
+from evaluator.languages.runner import CompileError, Report, Runner
 from evaluator.sandbox import Sandbox
 from evaluator.toolchains import BuildEnvironment
 
@@ -48,6 +48,3 @@ class Command(Runner):
 
     def declared(self) -> list[str]:
         return [""]
-
-
-RUNNERS = {"command": Command}

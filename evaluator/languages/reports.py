@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from xml.etree import ElementTree
 
-from evaluator.languages.base import CompileError, Report
+from evaluator.languages.runner import CompileError, Report
 from evaluator.sandbox import CommandResult, LimitExceededError, Sandbox
 from evaluator.verdict import Case, CaseOutcome, Status
 

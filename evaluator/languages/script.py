@@ -7,7 +7,7 @@ from typing import ClassVar
 from evaluator.digest import digest
 from evaluator.errors import BrokenExerciseError
 from evaluator.exercise import Files
-from evaluator.languages.base import Report, Runner, compile_solution
+from evaluator.languages.runner import Report, Runner, compile_solution
 from evaluator.sandbox import Sandbox
 from evaluator.toolchains import BuildEnvironment, Toolchain
 from evaluator.verdict import Case, CaseOutcome
@@ -45,7 +45,7 @@ class ScriptRunner(Runner):
         compile_solution(sandbox, *self.syntax_check, answer)
 
     def options(self, sandbox: Sandbox) -> tuple[str, ...]:
-        """For the interpreter, where they depend on the box."""
+        """For the interpreter, where they depend on the sandbox."""
         return ()
 
     def test(self, sandbox: Sandbox, files: Files) -> Report:

@@ -11,6 +11,8 @@ from pathlib import Path
 from jinja2 import StrictUndefined, Template, TemplateSyntaxError, meta, nodes
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
+from evaluator import entry_points
+from evaluator.edits.formats import ADDED_FORMATS
 from evaluator.errors import InputError
 from evaluator.suites.text import decode_prose
 
@@ -43,6 +45,16 @@ def bundled() -> Mapping[str, str]:
     return {path.name: path.read_text("utf-8") for path in sorted(folder.glob("*.j2"))}
 
 
+@cache
+def defaults() -> Mapping[str, str]:
+    """The bundled templates, and the prompts of the edit formats that other packages add."""
+    added = {f"{name}.j2": each.prompt for name, each in ADDED_FORMATS.items()}
+    for entry in entry_points.declared(entry_points.EDIT_FORMATS):
+        if f"{entry.name}.j2" in bundled():
+            raise entry_points.unusable(entry, "takes the name of a bundled prompt template")
+    return {**bundled(), **added}
+
+
 def read_templates(folder: Path) -> dict[str, str]:
     """A user's own, by file name."""
     try:
@@ -58,7 +70,7 @@ def read_templates(folder: Path) -> dict[str, str]:
 
 
 def render(name: str, replacements: Mapping[str, str], values: Mapping[str, object]) -> str:
-    source = replacements[name] if name in replacements else bundled()[name]
+    source = replacements[name] if name in replacements else defaults()[name]
     template = _compile(name, source, frozenset(values))
     parts, size = [], 0
     try:

@@ -11,10 +11,9 @@ from evaluator.errors import InputError
 from evaluator.exercise import Exercise
 from evaluator.languages import LANGUAGES, Language
 from evaluator.suites.folder import SuiteFolder
+from evaluator.suites.layout import SuiteLayout
 from evaluator.suites.settings import FILE, OwnCommand, SuiteSettings
 from evaluator.suites.text import decode, decode_prose, for_toolchain
-
-SHAPE = "[LANGUAGE/]exercises/practice/NAME/.meta/config.json, or one exercise's folder"
 
 _CONFIG = ".meta/config.json"
 _INSTRUCTIONS = (".docs/introduction.md", ".docs/instructions.md", ".docs/instructions.append.md")
@@ -22,7 +21,7 @@ _REFERENCE_TREE = ".meta/src/reference/"
 _REFERENCE_BY_PATH = ".meta/reference/"
 
 
-def load(suite: SuiteFolder, settings: SuiteSettings) -> list[Exercise]:
+def _load(suite: SuiteFolder, settings: SuiteSettings) -> list[Exercise]:
     exercises = []
     for folder in _exercise_folders(suite):
         # Approaches and articles spell out solutions.
@@ -31,6 +30,12 @@ def load(suite: SuiteFolder, settings: SuiteSettings) -> list[Exercise]:
         if files:
             exercises.append(_ExerciseFolder(folder, files, settings.test).exercise())
     return exercises
+
+
+LAYOUT = SuiteLayout(
+    shape="[LANGUAGE/]exercises/practice/NAME/.meta/config.json, or one exercise's folder",
+    load=_load,
+)
 
 
 def _exercise_folders(suite: SuiteFolder) -> list[Path]:

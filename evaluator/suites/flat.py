@@ -4,38 +4,41 @@ import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 
 from evaluator.errors import InputError
 from evaluator.exercise import Exercise
 from evaluator.languages import LANGUAGES, repair
 from evaluator.suites.folder import SuiteFolder
+from evaluator.suites.layout import SuiteLayout
 from evaluator.suites.pairing import bare, pair, partner_stem, stem
 from evaluator.suites.settings import FILE, SuiteSettings
 from evaluator.suites.text import decode_prose, for_toolchain
 
-SHAPE = "prompts/, tests/ and ref/ with one file a task in each"
-
-_FLAT = {
-    suffix: language.name
-    for language in LANGUAGES.values()
-    for suffix in language.suffixes
-    if language.flat_runner
-}
-_HELPER = re.compile(
-    r"_.*|(test[-_]?)?(helper|common|util|lib|harness|support|fixture|bootstrap|shared|autoload"
-    r"|conftest)s?[0-9]*",
-    re.IGNORECASE,
+_HELPER_NAMES = (
+    "helper",
+    "common",
+    "util",
+    "lib",
+    "harness",
+    "support",
+    "fixture",
+    "bootstrap",
+    "shared",
 )
 _DATA = re.compile(
     r"\.(jsonl?|[ct]sv|txt|md|xml|html?|ya?ml|toml|ini|log|dat|bin|in|out|expected|png|jpe?g|gz|zip)"
 )
 
 
-def load(suite: SuiteFolder, settings: SuiteSettings) -> list[Exercise]:
+def _load(suite: SuiteFolder, settings: SuiteSettings) -> list[Exercise]:
     if not (suite.root / "prompts").is_dir():
         return []
     return _FlatFolder(suite, settings).exercises()
+
+
+LAYOUT = SuiteLayout(shape="prompts/, tests/ and ref/ with one file a task in each", load=_load)
 
 
 @dataclass(frozen=True)
@@ -83,12 +86,16 @@ class _FlatFolder:
         for path in paths:
             if path.parent != folder:
                 raise InputError(f"{path} is in a subfolder. Move it to {folder}, or out.", "suite")
-        has_task = any(self._root / "tests" / f"readme{suffix}" in self._files for suffix in _FLAT)
+        has_task = any(
+            self._root / "tests" / f"readme{suffix}" in self._files for suffix in _languages()
+        )
         return [path for path in paths if has_task or path.stem.lower() != "readme"]
 
     def _language(self, path: Path) -> str | None:
         return (
-            self._settings.test.language if self._settings.test else _FLAT.get(path.suffix.lower())
+            self._settings.test.language
+            if self._settings.test
+            else _languages().get(path.suffix.lower())
         )
 
     def _by_language(self, paths: Sequence[Path]) -> dict[str, list[Path]]:
@@ -101,7 +108,9 @@ class _FlatFolder:
     def _likely_tests(self, files: Sequence[Path]) -> list[Path]:
         """A suite's own command may take data as its tests, if it has nothing else."""
         names = {bare(prompt) for prompt in self._prompts}
-        files = [path for path in files if bare(path) in names or not _HELPER.fullmatch(path.stem)]
+        files = [
+            path for path in files if bare(path) in names or not _helper_name().fullmatch(path.stem)
+        ]
         return [path for path in files if not _is_data(path)] or files
 
     def _require_tests(self, tests: Mapping[str, Mapping[Path, Path]]) -> None:
@@ -114,7 +123,7 @@ class _FlatFolder:
             ]
             if other := pair([prompt], others).get(prompt):
                 raise InputError(
-                    f"{other} is in none of {', '.join(sorted({*_FLAT.values()}))}. "
+                    f"{other} is in none of {', '.join(sorted({*_languages().values()}))}. "
                     f"Give its command under [test] in {FILE}.",
                     "suite",
                 )
@@ -140,7 +149,7 @@ class _FlatFolder:
             re.MULTILINE,
         )
         texts = (self._source(p).decode(errors="replace") for p in self._in_tests if p != path)
-        return bool(_HELPER.fullmatch(path.stem)) or any(map(loads.search, texts))
+        return bool(_helper_name().fullmatch(path.stem)) or any(map(loads.search, texts))
 
     def _paired_references(
         self, tests: Mapping[str, Mapping[Path, Path]]
@@ -192,7 +201,7 @@ class _FlatFolder:
 
     def _source(self, path: Path, task: _Task | None = None) -> bytes:
         data = self._files[path]
-        code = path.suffix.lower() in _FLAT or (task and path.suffix == task.test.suffix)
+        code = path.suffix.lower() in _languages() or (task and path.suffix == task.test.suffix)
         if not code or _is_data(path):
             return data
         data = for_toolchain(data, str(path))
@@ -210,6 +219,20 @@ class _FlatFolder:
         return InputError(
             f"{path} has no partner: {partner} is missing. Add it, or remove {path.name}.", "suite"
         )
+
+
+@cache
+def _languages() -> Mapping[str, str]:
+    """Suffix -> the first language with it that has flat tasks."""
+    flat = [language for language in LANGUAGES.values() if language.flat_runner]
+    return {suffix: language.name for language in reversed(flat) for suffix in language.suffixes}
+
+
+@cache
+def _helper_name() -> re.Pattern[str]:
+    names = (*_HELPER_NAMES, *(name for each in LANGUAGES.values() for name in each.helper_names))
+    either = "|".join(map(re.escape, names))
+    return re.compile(rf"_.*|(test[-_]?)?({either})s?[0-9]*", re.IGNORECASE)
 
 
 def _is_data(path: Path) -> bool:

@@ -2,21 +2,27 @@
 
 import os
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from evaluator import entry_points
 from evaluator.errors import InputError
 from evaluator.exercise import Exercise
 from evaluator.suites import exercism, flat, sources
 from evaluator.suites.clone import Remote, clone
 from evaluator.suites.folder import UNPRINTABLE, SuiteFolder
+from evaluator.suites.layout import SuiteLayout
 from evaluator.suites.order import natural
 from evaluator.suites.settings import apply_settings, read_settings
 from evaluator.suites.sources import SourceKind
 from evaluator.suites.suggest import did_you_mean
 
-# A layout's `load` returns nothing for a folder that is not in that layout.
-_LAYOUTS = ((exercism.load, exercism.SHAPE), (flat.load, flat.SHAPE))
+_BUILT_IN = {"exercism": exercism.LAYOUT, "flat": flat.LAYOUT}
+LAYOUTS: Mapping[str, SuiteLayout] = entry_points.Registry(
+    lambda: {**_BUILT_IN, **entry_points.load(entry_points.SUITE_LAYOUTS, SuiteLayout, _BUILT_IN)}
+)
+"""Tried in this order, so installing a plugin changes no suite that loads without it."""
 
 
 @dataclass(frozen=True)
@@ -26,8 +32,6 @@ class Suite:
     """Sorted by id, with numbers in their order."""
     source: str
     """Loads the same suite again, from any working directory."""
-    revision: str | None = None
-    """The commit of a suite that came from git."""
 
 
 def load_suite(source: str) -> Suite:
@@ -59,7 +63,7 @@ def _cloned(url: str) -> Suite:
     root, commit = clone(remote)
     source = f"{remote.public_url}@{commit}"
     name = "polyglot" if source == sources.POLYGLOT else remote.name
-    return Suite(name, _exercises(root, source), source, commit)
+    return Suite(name, _exercises(root, source), source)
 
 
 def _folder(source: str) -> Path:
@@ -83,12 +87,12 @@ def _choices() -> str:
 def _exercises(root: Path, shown: str) -> tuple[Exercise, ...]:
     folder = SuiteFolder(root)
     settings = read_settings(folder)
-    for load, _ in _LAYOUTS:
-        if exercises := load(folder, settings):
+    for layout in LAYOUTS.values():
+        if exercises := layout.load(folder, settings):
             [(commonest, count)] = Counter(exercise.id for exercise in exercises).most_common(1)
             if count > 1:
                 raise InputError(f"{shown} holds {commonest} twice. Rename one.", "suite")
             exercises = apply_settings(settings, exercises, shown)
             return tuple(sorted(exercises, key=lambda exercise: natural(exercise.id)))
-    shapes = "; or ".join(shape for _, shape in _LAYOUTS)
+    shapes = "; or ".join(layout.shape for layout in LAYOUTS.values())
     raise InputError(f"No exercises in {shown}. Expected {shapes}.", "suite")

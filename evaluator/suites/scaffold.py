@@ -10,12 +10,12 @@ from pathlib import Path
 from evaluator.errors import InputError
 from evaluator.exercise import Exercise
 from evaluator.languages import LANGUAGES
-from evaluator.suites import exercism, flat
+from evaluator.suites import flat
 from evaluator.suites.folder import SuiteFolder
-from evaluator.suites.loading import load_suite
+from evaluator.suites.loading import LAYOUTS, load_suite
 from evaluator.suites.settings import FILE, read_settings
 
-_TEMPLATES = Path(__file__).parent / "templates"
+_SETTINGS_TEMPLATE = Path(__file__).parent / "templates" / FILE
 
 
 def scaffold(folder: Path, name: str | None = None, language: str | None = None) -> list[Path]:
@@ -23,15 +23,14 @@ def scaffold(folder: Path, name: str | None = None, language: str | None = None)
     try:
         tasks = _tasks(folder)
         name = _next_name(tasks) if name is None else _checked_name(name, tasks)
-        language = _language(language, tasks)
-        suffix = LANGUAGES[language].suffixes[0]
+        template, suffix = _template(language, tasks)
         templates = {
-            folder / "prompts" / f"{name}.md": _TEMPLATES / language / "prompt.md",
-            folder / "tests" / f"{name}{suffix}": _TEMPLATES / language / "test.txt",
-            folder / "ref" / f"{name}{suffix}": _TEMPLATES / language / "ref.txt",
+            folder / "prompts" / f"{name}.md": template / "prompt.md",
+            folder / "tests" / f"{name}{suffix}": template / "test.txt",
+            folder / "ref" / f"{name}{suffix}": template / "ref.txt",
         }
         if not tasks and not os.path.lexists(folder / FILE):
-            templates[folder / FILE] = _TEMPLATES / FILE
+            templates[folder / FILE] = _SETTINGS_TEMPLATE
         _write(folder, templates)
     except FileExistsError as error:
         raise InputError(f"{error.filename} is in the way. Choose another name.") from error
@@ -40,7 +39,7 @@ def scaffold(folder: Path, name: str | None = None, language: str | None = None)
     return list(templates)
 
 
-def _tasks(folder: Path) -> list[Exercise]:
+def _tasks(folder: Path) -> Sequence[Exercise]:
     if not folder.exists():
         return []
     if not folder.is_dir():
@@ -49,9 +48,13 @@ def _tasks(folder: Path) -> list[Exercise]:
     settings = read_settings(suite)
     if settings.test:
         raise InputError(f"{folder} has a test command of its own. Copy one of its tasks.", "suite")
-    if exercism.load(suite, settings):
-        raise InputError(f"{folder} is in the Exercism layout. Give another folder.", "suite")
-    return flat.load(suite, settings)
+    for name, layout in LAYOUTS.items():
+        if tasks := layout.load(suite, settings):
+            if layout is flat.LAYOUT:
+                return tasks
+            message = f"{folder} is in the {name.capitalize()} layout. Give another folder."
+            raise InputError(message, "suite")
+    return []
 
 
 def _next_name(tasks: Sequence[Exercise]) -> str:
@@ -69,17 +72,19 @@ def _checked_name(name: str, tasks: Sequence[Exercise]) -> str:
     return name
 
 
-def _language(typed: str | None, tasks: Sequence[Exercise]) -> str:
+def _template(typed: str | None, tasks: Sequence[Exercise]) -> tuple[Path, str]:
+    """A language's template folder, and the suffix of its files."""
     if typed is None:
-        return Counter([task.language for task in tasks] or ["python"]).most_common(1)[0][0]
-    known = sorted(path.name for path in _TEMPLATES.iterdir() if path.name in LANGUAGES)
-    if typed.lower() not in known:
+        typed = Counter([task.language for task in tasks] or ["python"]).most_common(1)[0][0]
+    language = LANGUAGES.get(typed.lower())
+    if not (language and language.template):
+        known = sorted(name for name, each in LANGUAGES.items() if each.template)
         raise InputError(
             f"There is no template for {typed!r}. Use {', '.join(known)}, "
             f"or give the language's command under [test] in {FILE}.",
             "language",
         )
-    return typed.lower()
+    return language.template, language.suffixes[0]
 
 
 def _write(folder: Path, templates: Mapping[Path, Path]) -> None:

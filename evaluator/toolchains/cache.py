@@ -1,22 +1,28 @@
 """Folders in the cache that are made once, then only ever read."""
 
-import fcntl
+import errno
+import os
 import shutil
 import stat
+import tempfile
 import uuid
 from collections.abc import Callable
 from pathlib import Path
 
+from filelock import FileLock
+
 from evaluator import folders
 from evaluator.digest import digest
-from evaluator.errors import SetupError
+from evaluator.errors import EvaluatorError, SetupError
+
+_SPARE_BYTES = 64 * 2**20
 
 Progress = Callable[[str, float | None], None]
 """What is being set up, and the fraction done if that is known."""
 
 
 def cache_dir(name: str, key: object) -> Path:
-    return folders.cache() / "shelf" / f"{name}-{digest(key)[:16]}"
+    return folders.cache() / "shelf" / f"{name[:64]}-{digest(key)[:16]}"
 
 
 def build_id(folder: Path) -> str | None:
@@ -33,13 +39,16 @@ def make_once(folder: Path, make: Callable[[Path], None]) -> str:
         return found
     try:
         folder.parent.mkdir(parents=True, exist_ok=True)
-        with Path(f"{folder}.lock").open("w") as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX)
+        with FileLock(f"{folder}.lock"):
             if found := build_id(folder):
                 return found
             shutil.rmtree(folder, ignore_errors=True)
             folder.mkdir()
-            make(folder)
+            try:
+                make(folder)
+            except EvaluatorError:
+                _require_space(folder.parent)
+                raise
             _make_readable(folder)
             fresh = uuid.uuid4().hex
             (folder / ".whole").unlink(missing_ok=True)
@@ -49,6 +58,17 @@ def make_once(folder: Path, make: Callable[[Path], None]) -> str:
         raise SetupError(
             f"Cannot write to the cache: {error}. Free some space or set EVALUATOR_CACHE."
         ) from error
+
+
+def _require_space(folder: Path) -> None:
+    """A child process tells of a full disk only in words. Unlike asking for the free space,
+    reserving some also finds a quota."""
+    try:
+        with tempfile.TemporaryFile(dir=folder) as file:
+            os.posix_fallocate(file.fileno(), 0, _SPARE_BYTES)
+    except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT):
+            raise
 
 
 def _make_readable(folder: Path) -> None:

@@ -19,11 +19,17 @@ _NO_MATCH = 3
 """The child's exit code when conda-forge has nothing that fits the specs."""
 
 
+class InstallError(SetupError):
+    """conda-forge does not have the packages, or cannot be reached."""
+
+
 def install(packages: tuple[str, ...], prefix: Path, progress: Progress) -> None:
     """In a child process, because py-rattler can crash an interpreter as it exits."""
     what = ", ".join(packages)
     if not all(map(_SPEC.fullmatch, packages)):
-        raise SetupError(f"Cannot install {what}: write conda-forge packages as NAME or NAME=1.2.")
+        raise InstallError(
+            f"Cannot install {what}: write conda-forge packages as NAME or NAME=1.2."
+        )
     command = [*kill_with_parent(), sys.executable, "-P", "-m", __name__, str(prefix), *packages]
     with tempfile.TemporaryFile("w+") as errors:
         with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=errors, text=True) as child:
@@ -34,7 +40,7 @@ def install(packages: tuple[str, ...], prefix: Path, progress: Progress) -> None
             errors.seek(0)
             cause = error_summary(errors.read()).removeprefix("error: ").rstrip(".")
             suspect = "the names and versions" if child.returncode == _NO_MATCH else "the network"
-            raise SetupError(
+            raise InstallError(
                 f"Could not install {what} from conda-forge: {cause}. "
                 f"Check {suspect}, or install it on the host."
             )

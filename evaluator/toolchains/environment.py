@@ -12,6 +12,8 @@ from evaluator.errors import BrokenExerciseError
 from evaluator.limits import Limits
 from evaluator.sandbox import LimitExceededError, Mount, Sandbox, SandboxSpec
 from evaluator.toolchains import cache
+from evaluator.toolchains.conda import InstallError
+from evaluator.toolchains.host import DownloadError
 from evaluator.toolchains.resolver import ToolchainResolver
 from evaluator.toolchains.toolchain import Toolchain
 
@@ -51,20 +53,29 @@ class BuildEnvironment:
         """Libraries or programs from conda-forge."""
         if named_by_exercise:
             self._allow_fetching(", ".join(packages))
-        prefix = self._resolver.packages(packages)
+        try:
+            prefix = self._resolver.packages(packages)
+        except InstallError as error:
+            if named_by_exercise:
+                raise BrokenExerciseError(str(error)) from error
+            raise
         self._tools.append(cache.build_id(prefix))
         self.mount((Mount(prefix),))
         return prefix
 
     def fetch(self, name: str, key: object, what: str, make: Callable[[Path], None]) -> Path:
-        """A folder of downloads, which `make` fills on the host."""
+        """A folder of downloads, which `make` fills on the host. A package that cannot be had
+        spoils only this exercise."""
         folder = cache.cache_dir(name, key)
         if not cache.build_id(folder):
             self._allow_fetching(what)
-        return self._add(folder, f"Fetching {what}", make)
+        try:
+            return self._add(folder, f"Fetching {what}", make)
+        except DownloadError as error:
+            raise BrokenExerciseError(str(error)) from error
 
     def build(self, name: str, key: object, what: str, make: Callable[[Path], None]) -> Path:
-        """A folder of build products. Its key also covers all that the kit holds so far."""
+        """A folder of build products. Its key also covers all that was added so far."""
         return self._add(cache.cache_dir(name, (key, self.fingerprint)), f"Building {what}", make)
 
     def build_private(
@@ -76,7 +87,7 @@ class BuildEnvironment:
         return folder
 
     def host_env(self, toolchain: Toolchain) -> dict[str, str]:
-        """Variables that let a package manager on the host find this kit's toolchains."""
+        """Variables that let a package manager on the host find this environment's toolchains."""
         found = self._resolver.toolchain(toolchain)
         path = [*map(str, (*found.path, *self.view.path)), os.environ.get("PATH", os.defpath)]
         return {"PATH": os.pathsep.join(path)}
@@ -86,7 +97,7 @@ class BuildEnvironment:
         return shutil.which(program) or str(self._resolver.packages(packages) / "bin" / program)
 
     def sandbox(self) -> Sandbox:
-        """A sandbox that sees this kit, for a tool that gets one small job at a time."""
+        """A sandbox that sees this environment, for a tool that gets one small job at a time."""
         return self._resolver.sandbox(self.view, Limits(seconds=30))
 
     @contextmanager

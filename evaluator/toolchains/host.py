@@ -9,6 +9,12 @@ from pathlib import Path
 from evaluator.errors import SetupError
 
 _HOST_SECONDS = 1800
+CANNOT_EXECUTE = (126, 127)
+"""The exit codes of a shell, or of setpriv, that could not start a program."""
+
+
+class DownloadError(SetupError):
+    """A package manager works, but could not get the packages that it was asked for."""
 
 
 def kill_with_parent() -> list[str]:
@@ -30,12 +36,16 @@ def run_on_host(what: str, *words: str | Path, cwd: Path, env: Mapping[str, str]
             timeout=_HOST_SECONDS,
             check=False,
         )
-    except (OSError, subprocess.TimeoutExpired) as error:
-        raise SetupError(f"Could not fetch {what}: {error}. Check the network.") from error
+    except subprocess.TimeoutExpired as error:
+        raise DownloadError(f"Could not fetch {what}: {error}. Check the network.") from error
+    except OSError as error:
+        raise SetupError(f"Could not fetch {what}: {error}. Run `evaluator doctor`.") from error
+    cause = error_summary(done.stdout.decode(errors="replace"))
+    if done.returncode in CANNOT_EXECUTE:
+        raise SetupError(f"Could not fetch {what}: {cause}. Run `evaluator doctor`.")
     if done.returncode:
-        raise SetupError(
-            f"Could not fetch {what}: {error_summary(done.stdout.decode(errors='replace'))} "
-            "Check the network and the package names, then try again."
+        raise DownloadError(
+            f"Could not fetch {what}: {cause} Check the network and the package names."
         )
 
 

@@ -117,3 +117,16 @@ def test_a_file_with_a_stub_must_have_its_own_name():
     rules = EditRules(may_write="task1.php".__eq__)
     result = apply_reply({"task1.php": "<?php\n"}, f"add.php\n{LISTING}", "whole", rules)
     assert result.fault == "not_editable"
+
+
+@pytest.mark.parametrize(
+    ("path", "source"),
+    [
+        ("a.rb", "# Doubles.\ndef double(n)\n  2 * n\nend\n"),
+        ("a.kt", "fun double(n: Int) = 2 * n\n"),
+        ("a.lua", "local function double(n)\n  return 2 * n\nend\n"),
+    ],
+)
+def test_an_unfenced_answer_applies_in_a_language_that_is_not_built_in(path, source):
+    assert apply_reply({path: ""}, source, "whole").files == {path: source}
+    assert apply_reply({path: ""}, "use a loop for this.\n", "whole").status == "no_edit"

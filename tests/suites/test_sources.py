@@ -28,7 +28,7 @@ def test_a_relative_folder_loads_again_from_elsewhere(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     suite = load_suite("мои tasks/")
     monkeypatch.chdir(tmp_path.parent)
-    assert (suite.name, suite.revision) == ("мои tasks", None)
+    assert suite.name == "мои tasks"
     assert load_suite(suite.source) == suite
 
 

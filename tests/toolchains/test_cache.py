@@ -1,21 +1,23 @@
+import errno
+import os
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
-from evaluator.errors import SetupError
-from evaluator.toolchains import Toolchain, ToolchainResolver, cache
+from evaluator.errors import BrokenExerciseError, SetupError
+from evaluator.toolchains import BuildEnvironment, Toolchain, ToolchainResolver, cache, run_on_host
 from tests.product import eventually
 
 MAKER = """
 import pathlib, sys, time
-from evaluator.toolchains import shelf
+from evaluator.toolchains import cache
 def make(folder):
     with open(f"{folder}.log", "a") as log: log.write("made\\n")
     (folder / "half").touch()
     time.sleep(float(sys.argv[2]))
-print(shelf.make_once(pathlib.Path(sys.argv[1]), make))
+print(cache.make_once(pathlib.Path(sys.argv[1]), make))
 """
 
 
@@ -68,3 +70,32 @@ def test_packages_come_from_conda_forge_alone():
 def test_a_package_that_does_not_exist_is_not_blamed_on_the_network(package):
     with pytest.raises(SetupError, match=r"from conda-forge: (?!error).* Check the names and"):
         ToolchainResolver().packages((package,))
+
+
+def fetch(tmp_path, *command):
+    def download(folder):
+        run_on_host("a package", *command, cwd=folder, env={})
+
+    BuildEnvironment(ToolchainResolver()).fetch("test", str(tmp_path), "a package", download)
+
+
+def test_a_failed_download_spoils_an_exercise_but_a_missing_tool_stops_the_run(
+    tmp_path, monkeypatch
+):
+    monkeypatch.setenv("EVALUATOR_CACHE", str(tmp_path))
+    with pytest.raises(BrokenExerciseError, match="No space left"):
+        fetch(tmp_path, "sh", "-c", "echo No space left on device; exit 1")
+    with pytest.raises(SetupError, match="evaluator doctor"):
+        fetch(tmp_path, "no-such-package-manager")
+
+
+@pytest.mark.parametrize("code", [errno.ENOSPC, errno.EDQUOT])
+def test_a_download_that_fails_on_a_full_disk_is_blamed_on_the_disk(tmp_path, monkeypatch, code):
+    def refuse(*_):
+        raise OSError(code, os.strerror(code))
+
+    monkeypatch.setenv("EVALUATOR_CACHE", str(tmp_path))
+    monkeypatch.setattr(os, "posix_fallocate", refuse)
+    with pytest.raises(SetupError) as raised:
+        fetch(tmp_path, "false")
+    assert raised.value.__cause__.errno == code

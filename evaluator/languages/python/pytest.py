@@ -10,38 +10,27 @@ from importlib import metadata
 from pathlib import Path
 
 from evaluator.exercise import Files
-from evaluator.languages.base import (
+from evaluator.languages.python.toolchain import PYTHON, TOOLCHAIN
+from evaluator.languages.reports import REPORT, from_harness
+from evaluator.languages.runner import (
     AgentEnvironment,
-    Language,
     Report,
     Runner,
     hook_source,
     must_run,
 )
-from evaluator.languages.reports import REPORT, from_harness
-from evaluator.languages.script import ScriptRunner
 from evaluator.sandbox import Sandbox
-from evaluator.toolchains import BuildEnvironment, Toolchain
+from evaluator.toolchains import BuildEnvironment
 
-# The interpreter that runs the service, without the packages installed for it.
-_PYTHON = str(Path(sys.executable).resolve())
-TOOLCHAIN = Toolchain(
-    name="python",
-    program=_PYTHON,
-    packages=(),
-    probe=f"'{_PYTHON}' -S -c 'import sys, unittest; print(sys.version)'",
-    ask_prefix=("-S", "-c", "import sys; print(sys.base_prefix)"),
-    env={"PYTHONHASHSEED": "0", "PYTHONDONTWRITEBYTECODE": "1"},
-)
 _PYTEST = ("pytest", "_pytest", "py", "pluggy", "iniconfig", "packaging", "pygments")
-_TESTS = ("*_test.py", "test_*.py", "*/test_*.py")
+TESTS = ("*_test.py", "test_*.py", "*/test_*.py")
 
 
 class Pytest(Runner):
     def prepare(self, environment: BuildEnvironment) -> None:
         environment.use(TOOLCHAIN)
         environment.versions["pytest"] = metadata.version("pytest")
-        source = hook_source("run_pytest.py")
+        source = hook_source(__file__, "run_pytest.py")
 
         def copy(folder: Path) -> None:
             for name in _PYTEST:
@@ -55,19 +44,19 @@ class Pytest(Runner):
             for inner in folder.glob("*/**/"):
                 inner.chmod(0o777)
             with environment.build_sandbox(folder) as sandbox:
-                must_run(sandbox, _PYTHON, "-S", "-m", "compileall", "-q", folder)
+                must_run(sandbox, PYTHON, "-S", "-m", "compileall", "-q", folder)
 
         self._pytest = environment.build(
             "pytest", (environment.versions["pytest"], source), "pytest's cache", copy
         )
 
     def test(self, sandbox: Sandbox, files: Files) -> Report:
-        tests = self.test_sources(*_TESTS)
+        tests = self.test_sources(*TESTS)
         imported = re.findall(r"(?m)^\s*(?:import|from) (\w+)", "\n".join(tests.values()))
         own = {re.split(r"[./]", path)[0] for path in (*self.exercise.stub, *self.fixed_files())}
         protected = " ".join({*imported, "unittest"} - own)
         runner = self._pytest / "run_pytest.py"
-        done = sandbox.run(_PYTHON, "-S", runner, sandbox.output_path(REPORT), protected, *tests)
+        done = sandbox.run(PYTHON, "-S", runner, sandbox.output_path(REPORT), protected, *tests)
         return from_harness(sandbox, done)
 
     def agent_environment(self) -> AgentEnvironment:
@@ -76,7 +65,7 @@ class Pytest(Runner):
 
     def declared(self) -> list[str]:
         names: list[str] = []
-        for source in self.test_sources(*_TESTS).values():
+        for source in self.test_sources(*TESTS).values():
             with suppress(SyntaxError):
                 top = ast.parse(source.lstrip("\ufeff")).body
                 classes = [c for c in top if isinstance(c, ast.ClassDef) and _runs(c)]
@@ -92,22 +81,3 @@ def _bytecode(_: str, names: list[str]) -> set[str]:
 
 def _runs(node: ast.ClassDef | ast.FunctionDef) -> bool:
     return not any("skip" in ast.unparse(decorator) for decorator in node.decorator_list)
-
-
-class PythonScript(ScriptRunner):
-    toolchain = TOOLCHAIN
-    syntax_check = (_PYTHON, "-S", "-c", hook_source("check_syntax.py"))
-    interpreter = (_PYTHON, "-S", "-c", hook_source("run_script.py"))
-
-
-RUNNERS = {"pytest": Pytest, "python-script": PythonScript}
-LANGUAGE = Language(
-    name="python",
-    runner="pytest",
-    flat_runner="python-script",
-    suffixes=(".py",),
-    toolchain=TOOLCHAIN,
-    test_files=(*_TESTS, "tests/*"),
-    build_files=("pyproject.toml", "pytest.ini", "setup.cfg", "tox.ini", "conftest.py"),
-    new_files=("*.py", *(f"!{p}" for p in (*_TESTS, "tests/*", "*conftest.py", "*customize.py"))),
-)

@@ -1,26 +1,22 @@
-"""Java's toolchain and build files: the jars that a plain build names, or Gradle itself."""
+"""Java's build files: the jars that a plain build names, or Gradle itself."""
 
 import os
 import re
 from collections.abc import Mapping
 from pathlib import Path
 
+from evaluator.errors import SetupError
 from evaluator.exercise import Exercise
-from evaluator.languages.base import CompileError, Report, hook_source, must_run
+from evaluator.languages.java.toolchain import JDK
 from evaluator.languages.reports import from_junit_xml
+from evaluator.languages.runner import CompileError, Report, hook_source, must_run
 from evaluator.sandbox import Sandbox
-from evaluator.toolchains import BuildEnvironment, Toolchain, run_on_host
+from evaluator.toolchains import BuildEnvironment, run_on_host
+from evaluator.toolchains.host import DownloadError
 
-JDK = Toolchain(
-    name="java",
-    program="javac",
-    packages=("openjdk=21",),
-    probe="javac -version; jar --version",
-    minimum=(17,),
-    extra_folders=("etc/java*", "etc/crypto-policies"),
-)
 _MAVEN = ("maven=3.9",)
 GRADLE = ("gradle=9.3", "openjdk=21")
+INIT_SCRIPT = hook_source(__file__, "init.gradle")
 _DEPENDENCY = re.compile(
     r"""(?:testI|i)mplementation ?\(?(platform\()?["']([\w.-]+:[\w.-]+(?::[\w.-]+)?)["']\)*"""
 )
@@ -82,9 +78,13 @@ def _trusting_the_host(environment: BuildEnvironment, folder: Path) -> dict[str,
     pem = next((path for path in named if Path(path).is_file()), None)
     if not pem or "JAVA_TOOL_OPTIONS" in os.environ:
         return {}
-    (folder / "TrustStore.java").write_text(hook_source("TrustStore.java"))
+    (folder / "TrustStore.java").write_text(hook_source(__file__, "TrustStore.java"))
     command = ("java", "TrustStore.java", Path(pem).resolve(), "trusted.jks")
-    run_on_host("the host's certificates", *command, cwd=folder, env=environment.host_env(JDK))
+    try:
+        run_on_host("the host's certificates", *command, cwd=folder, env=environment.host_env(JDK))
+    except DownloadError as error:
+        # No exercise is to blame for this one.
+        raise SetupError(f"Java cannot read the certificates in {pem}. {error}") from error
     (folder / "trusted.jks").chmod(0o644)
     return {"JAVA_TOOL_OPTIONS": f'"-Djavax.net.ssl.trustStore={folder}/trusted.jks"'}
 
@@ -96,7 +96,7 @@ class Gradle:
         prefix = environment.packages(*GRADLE)
         environment.mount(path=(prefix / "bin",))
         self._command = ("gradle", "--no-daemon", "--console=plain", "-q", "-I", "evaluator.gradle")
-        self._script = {"evaluator.gradle": hook_source("init.gradle")}
+        self._script = {"evaluator.gradle": INIT_SCRIPT}
 
         def download(folder: Path) -> None:
             env = _trusting_the_host(environment, folder)

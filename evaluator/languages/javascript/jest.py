@@ -7,31 +7,21 @@ from typing import Any
 
 from evaluator.errors import BrokenExerciseError
 from evaluator.exercise import Files
-from evaluator.languages.base import (
+from evaluator.languages.javascript.toolchain import TOOLCHAIN
+from evaluator.languages.reports import REPORT, from_harness
+from evaluator.languages.runner import (
     AgentEnvironment,
-    Language,
     Report,
     Runner,
     hook_source,
     must_run,
 )
-from evaluator.languages.reports import REPORT, from_harness
-from evaluator.languages.script import ScriptRunner
 from evaluator.sandbox import Sandbox
-from evaluator.toolchains import BuildEnvironment, Toolchain, run_on_host
+from evaluator.toolchains import BuildEnvironment, run_on_host
 
-TOOLCHAIN = Toolchain(
-    name="node",
-    program="node",
-    packages=("nodejs=22",),
-    probe="node --version; npm --version",
-    minimum=(18,),
-    ask_prefix=("-p", "path.resolve(process.execPath, '../..')"),
-)
-_TESTS = ("*.spec.js", "*.test.js")
-_BLOCKING = "blocking_output.cjs"
-_HOOKS = (_BLOCKING, "run_jest.cjs", "module_cache.cjs", "reporter.cjs", "warm.spec.js")
-_CONFIGS = ("*.config.js", "*.babelrc.js")
+TESTS = ("*.spec.js", "*.test.js")
+BLOCKING = "blocking_output.cjs"
+_HOOKS = (BLOCKING, "run_jest.cjs", "module_cache.cjs", "reporter.cjs", "warm.spec.js")
 _NOT_FOR_TESTS = re.compile(r"@types/|.*(eslint|prettier)")
 _DISABLED = re.compile(rb"(?m)^(\s*)x(test|it|describe)\b(?=\s*[(.])")
 
@@ -48,7 +38,7 @@ class Jest(Runner):
 
         what = f"the npm packages {', '.join(wanted)}"
         self._modules = environment.fetch("npm", wanted, what, download) / "node_modules"
-        hooks = {name: hook_source(name) for name in _HOOKS}
+        hooks = {name: hook_source(__file__, name) for name in _HOOKS}
         babel = {p: text for p, text in self.exercise.support.items() if "babel" in p}
 
         def warm(folder: Path) -> None:
@@ -78,14 +68,12 @@ class Jest(Runner):
 
     def fixed_files(self) -> dict[str, str | bytes]:
         tests = self.exercise.tests
-        enabled = {
-            path: _DISABLED.sub(rb"\1\2", tests[path]) for path in self.test_sources(*_TESTS)
-        }
+        enabled = {path: _DISABLED.sub(rb"\1\2", tests[path]) for path in self.test_sources(*TESTS)}
         return {"package.json": "{}", **super().fixed_files(), **enabled}
 
     def test(self, sandbox: Sandbox, files: Files) -> Report:
         command = ("node", self._warm / "run_jest.cjs", self._modules, sandbox.output_path(REPORT))
-        done = sandbox.run(*command, *self.test_sources(*_TESTS))
+        done = sandbox.run(*command, *self.test_sources(*TESTS))
         return from_harness(sandbox, done, "JavaScript heap out of memory")
 
     def agent_environment(self) -> AgentEnvironment:
@@ -93,28 +81,5 @@ class Jest(Runner):
 
     def declared(self) -> list[str]:
         title = re.compile(r"""(?m)^\s*x?(?:test|it)\(\s*(['"])((?:(?!\1)[^\\])*)\1\s*,""")
-        sources = self.test_sources(*_TESTS).values()
+        sources = self.test_sources(*TESTS).values()
         return [found[2] for source in sources for found in title.finditer(source)]
-
-
-class NodeScript(ScriptRunner):
-    toolchain = TOOLCHAIN
-    syntax_check = ("node", "-e", hook_source("check_syntax.cjs"))
-    interpreter = ("node",)
-
-    def options(self, sandbox: Sandbox) -> tuple[str, ...]:
-        sandbox.write({sandbox.output_path(_BLOCKING): hook_source(_BLOCKING)})
-        return ("--require", sandbox.output_path(_BLOCKING))
-
-
-RUNNERS = {"jest": Jest, "node-script": NodeScript}
-LANGUAGE = Language(
-    name="javascript",
-    runner="jest",
-    flat_runner="node-script",
-    suffixes=(".js", ".mjs", ".cjs"),
-    toolchain=TOOLCHAIN,
-    test_files=(*_TESTS, "__tests__/*"),
-    build_files=("package.json", "package-lock.json", "babel.config.js", "jest.config.js"),
-    new_files=("*.js", *(f"!{p}" for p in (*_TESTS, *_CONFIGS, "*__*__/*", "*node_modules/*"))),
-)

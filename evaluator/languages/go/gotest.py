@@ -7,20 +7,12 @@ from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
 from evaluator.exercise import Files
-from evaluator.languages.base import CompileError, Language, Report, Runner, hook_source, must_run
+from evaluator.languages.go.toolchain import TOOLCHAIN
+from evaluator.languages.runner import CompileError, Report, Runner, hook_source, must_run
 from evaluator.sandbox import CommandResult, Sandbox
-from evaluator.toolchains import BuildEnvironment, Toolchain, run_on_host
+from evaluator.toolchains import BuildEnvironment, run_on_host
 from evaluator.verdict import Case, CaseOutcome
 
-TOOLCHAIN = Toolchain(
-    name="go",
-    program="go",
-    packages=("go-nocgo=1.26",),
-    probe="go env GOVERSION; go list testing >/dev/null",
-    minimum=(1, 21),
-    ask_prefix=("env", "GOROOT"),
-    env={"GOTOOLCHAIN": "local", "CGO_ENABLED": "0", "GOFLAGS": "-buildvcs=false"},
-)
 # A package that is not listed here still works; it is compiled again for each test run.
 _WARM = """bufio bytes cmp container/heap container/list container/ring context crypto/rand
 encoding/binary encoding/csv encoding/hex encoding/json errors flag fmt hash/fnv html io io/ioutil
@@ -38,14 +30,14 @@ class GoTest(Runner):
 
         def warm(folder: Path) -> None:
             imports = "".join(f'import _ "{name}"\n' for name in _WARM.split())
-            hook = hook_source("hook.go").replace("package harness", "package warm")
+            hook = hook_source(__file__, "hook.go").replace("package harness", "package warm")
             with environment.build_sandbox(folder) as sandbox:
                 sandbox.write({"go.mod": "module warm\n", "warm.go": f"package warm\n{imports}"})
                 sandbox.write({"warm_test.go": hook})
                 must_run(sandbox, "go", "test", env={"GOCACHE": str(folder)})
 
         cache = environment.build(
-            "go-cache", (_WARM, hook_source("hook.go")), "Go's standard library", warm
+            "go-cache", (_WARM, hook_source(__file__, "hook.go")), "Go's standard library", warm
         )
         environment.mount(env={"GOCACHE": str(cache), "GOPROXY": "off", "GOGC": "400"})
         self._module = self.support_text("go.mod", "module exercise\n\ngo 1.21\n")
@@ -77,7 +69,9 @@ class GoTest(Runner):
     def fixed_files(self) -> dict[str, str | bytes]:
         # The name sorts first, so that the hook's test runs before all others.
         hooks = {
-            f"{folder}/0evaluator_test.go": hook_source("hook.go").replace("harness", name, 1)
+            f"{folder}/0evaluator_test.go": hook_source(__file__, "hook.go").replace(
+                "harness", name, 1
+            )
             for folder, name in self._packages.items()
         }
         return {"go.mod": self._module, **super().fixed_files(), **hooks}
@@ -164,15 +158,3 @@ def _leaves(cases: list[Case]) -> list[Case]:
         for leaf in leaves
         if leaf.outcome is not CaseOutcome.PASSED or leaf.name.partition("/")[0] not in unfinished
     ]
-
-
-RUNNERS = {"go-test": GoTest}
-LANGUAGE = Language(
-    name="go",
-    runner="go-test",
-    suffixes=(".go",),
-    toolchain=TOOLCHAIN,
-    test_files=("*_test.go",),
-    build_files=("go.mod", "go.sum"),
-    new_files=("*.go", "!*_test.go", "!vendor/*"),
-)

@@ -1,4 +1,4 @@
-"""Rust's toolchain, manifests and crates."""
+"""Reads Cargo.toml, and fetches and builds the crates that it names."""
 
 import itertools
 import json
@@ -9,20 +9,10 @@ from pathlib import Path
 from typing import Any, Self
 
 from evaluator.errors import BrokenExerciseError
-from evaluator.languages.base import must_run
-from evaluator.toolchains import BuildEnvironment, Toolchain, run_on_host
+from evaluator.languages.runner import must_run
+from evaluator.languages.rust.toolchain import TOOLCHAIN
+from evaluator.toolchains import BuildEnvironment, run_on_host
 
-TOOLCHAIN = Toolchain(
-    name="rust",
-    program="rustc",
-    packages=("rust=1.95", "gcc=12.4"),
-    # Some tests run cargo and take any failure as success, so it has to work as well.
-    probe="rustc --version; cargo init -q --lib --vcs none --name probe; "
-    "cargo test -q --lib -- --logfile log; grep -q '^ok' log",
-    minimum=(1, 85),
-    ask_prefix=("--print", "sysroot"),
-    env={"CARGO_NET_OFFLINE": "true", "CARGO_INCREMENTAL": "0", "CARGO_PROFILE_DEV_DEBUG": "false"},
-)
 _DESCRIPTIVE = {"name", "version", "edition", "authors", "description", "license", "publish"}
 
 

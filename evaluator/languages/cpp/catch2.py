@@ -12,28 +12,19 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from evaluator.exercise import Files
-from evaluator.languages.base import (
+from evaluator.languages.cpp.toolchain import TOOLCHAIN
+from evaluator.languages.reports import REPORT, from_harness
+from evaluator.languages.runner import (
     CompileError,
-    Language,
     Report,
     Runner,
     compile_solution,
     hook_source,
     must_run,
 )
-from evaluator.languages.reports import REPORT, from_harness
 from evaluator.sandbox import Sandbox
-from evaluator.toolchains import BuildEnvironment, Toolchain
+from evaluator.toolchains import BuildEnvironment
 
-TOOLCHAIN = Toolchain(
-    name="g++",
-    program="g++",
-    packages=("gxx=12.4", "cmake=3.31", "make=4.4"),
-    probe="g++ -dumpfullversion; cmake --version; make --version; "
-    "echo '#include <string_view>\nint main() {}' | g++ -std=c++17 -xc++ -",
-    minimum=(9,),
-    env={"CXX": "g++"},
-)
 _CMAKE = (
     *("cmake", "-S.", "-Bbuild", "-Wno-dev", "--no-warn-unused-cli"),
     *("-DEXERCISM_RUN_ALL_TESTS=1", "-DCMAKE_EXPORT_COMPILE_COMMANDS=1"),
@@ -44,8 +35,8 @@ _LIBRARIES = {"Boost": ("boost", "libboost-devel=1.85"), "TBB": ("tbb", "tbb-dev
 # Those packages bring a newer libstdc++ than the host's. The program finds it; GNU ld does not.
 LIBRARY_FLAGS = "-Wl,--allow-shlib-undefined"
 _CATCH, _MAIN = "test/catch.hpp", "test/tests-main.cpp"
-_SOURCES = (".cpp", ".cc", ".cxx")
-_HEADERS = (".h", ".hpp")
+SOURCES = (".cpp", ".cc", ".cxx")
+HEADERS = (".h", ".hpp")
 
 
 @dataclass(frozen=True)
@@ -71,7 +62,7 @@ class Catch2(Runner):
             (environment.packages("catch2=2.13") / "include/catch2/catch.hpp").read_bytes()
         )
         own = self.support_text(_MAIN, '#define CATCH_CONFIG_MAIN\n#include "catch.hpp"')
-        self._main = f"{own}\n{hook_source('listener.cpp')}"
+        self._main = f"{own}\n{hook_source(__file__, 'listener.cpp')}"
         exercise = self.exercise
         key = (exercise.name, self._cmake, exercise.support, [*exercise.stub, *exercise.tests])
         plan = environment.build_private(
@@ -110,7 +101,7 @@ class Catch2(Runner):
         (folder / "linker").write_text("-fuse-ld=gold" if gold else "")
 
     def test(self, sandbox: Sandbox, files: Files) -> Report:
-        tests = self.test_sources(*(f"*{suffix}" for suffix in _SOURCES))
+        tests = self.test_sources(*(f"*{suffix}" for suffix in SOURCES))
         # Only the hidden tests run: Catch2 can tag each test with the name of its file.
         only_hidden = ("-#", ",".join(f"[#{Path(path).stem}]~[.]" for path in tests))
         env = {"EVALUATOR_REPORT": sandbox.output_path(REPORT)}
@@ -148,7 +139,7 @@ class Catch2(Runner):
         """The precompiled header goes before the solution's header, not after it. That must
         neither supply an #include that the solution forgot, nor cause an error of its own."""
         opening = re.split(r'^#\s*(?:if|include\s*"test/catch)', test, maxsplit=1, flags=re.M)[0]
-        headers = [text for path, text in files.items() if path.endswith(_HEADERS)]
+        headers = [text for path, text in files.items() if path.endswith(HEADERS)]
         if not re.fullmatch(r"(?>(\s|#\s*include.*|//.*)*)", opening) or any(
             map(_has_macros, headers)
         ):
@@ -177,7 +168,7 @@ class Catch2(Runner):
 
 
 def _sources(files: Files) -> set[str]:
-    return {path for path in files if path.endswith(_SOURCES)}
+    return {path for path in files if path.endswith(SOURCES)}
 
 
 def _has_macros(header: str) -> bool:
@@ -213,15 +204,3 @@ def _read_build(sandbox: Sandbox) -> _Build | None:
     ):
         return None
     return _Build([path for path in sources if path != _MAIN], common, link)
-
-
-RUNNERS = {"catch2": Catch2}
-LANGUAGE = Language(
-    name="cpp",
-    runner="catch2",
-    suffixes=(*_SOURCES, *_HEADERS),
-    toolchain=TOOLCHAIN,
-    test_files=("*_test.cpp",),
-    build_files=("CMakeLists.txt",),
-    new_files=("*.h", "*.hpp", "!test/*", "!build/*"),
-)

@@ -1,44 +1,17 @@
-"""What a language and a test runner must provide."""
+"""What a test runner must provide, and the steps that runners share."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
-from importlib import resources
 from pathlib import Path
 
 from evaluator.errors import BrokenExerciseError, SetupError
 from evaluator.exercise import Exercise, Files
 from evaluator.sandbox import Sandbox
-from evaluator.toolchains import BuildEnvironment, Toolchain
-from evaluator.toolchains.host import error_summary
+from evaluator.toolchains import BuildEnvironment
+from evaluator.toolchains.host import CANNOT_EXECUTE, error_summary
 from evaluator.verdict import Case
-
-_CANNOT_EXECUTE = (126, 127)
-
-
-@dataclass(frozen=True)
-class Language:
-    name: str
-    runner: str
-    """For exercises in the Exercism layout."""
-    suffixes: tuple[str, ...]
-    toolchain: Toolchain
-    test_files: tuple[str, ...]
-    """Patterns of hidden tests, however an exercise lists them. `*` also matches `/`."""
-    build_files: tuple[str, ...] = ()
-    """Never editable."""
-    new_files: tuple[str, ...] = ()
-    """See `Exercise.new_files`."""
-    flat_runner: str | None = None
-    """For tasks of one prompt, one test file and one answer."""
-    repair: Callable[[Files], tuple[Files, tuple[str, ...]]] | None = None
-
-    def is_test(self, path: str) -> bool:
-        return any(fnmatchcase(path, pattern) for pattern in self.test_files)
-
-    def is_build_file(self, path: str) -> bool:
-        return path in self.build_files
 
 
 @dataclass(frozen=True)
@@ -65,7 +38,7 @@ class CompileError(Exception):
 
 
 class Runner(ABC):
-    """Made once for an exercise, which fills its kit; then used by many threads at once."""
+    """Made once for an exercise, then used by many threads at once."""
 
     def __init__(self, exercise: Exercise, environment: BuildEnvironment) -> None:
         self.exercise = exercise
@@ -81,7 +54,7 @@ class Runner(ABC):
 
     @abstractmethod
     def test(self, sandbox: Sandbox, files: Files) -> Report:
-        """The box already holds `files` and the fixed files. May raise CompileError."""
+        """The sandbox already holds `files` and the fixed files. May raise CompileError."""
 
     @abstractmethod
     def declared(self) -> list[str]:
@@ -106,7 +79,7 @@ def compile_solution(
     sandbox: Sandbox, *words: str | Path, env: Mapping[str, str] | None = None
 ) -> str:
     done = sandbox.run(*words, env=env)
-    if done.code in _CANNOT_EXECUTE:
+    if done.code in CANNOT_EXECUTE:
         raise SetupError(f"{error_summary(done.output)}. Run `evaluator doctor`.")
     if done.code:
         raise CompileError(done.output)
@@ -121,6 +94,6 @@ def must_run(sandbox: Sandbox, *words: str | Path, env: Mapping[str, str] | None
     return done.output
 
 
-def hook_source(name: str) -> str:
-    """The source of a hook that makes a framework write its report to a file of our choice."""
-    return (resources.files(__package__) / "harness" / name).read_text()
+def hook_source(module_file: str, name: str) -> str:
+    """A file of the `harness` folder beside a runner's module, to be run in the sandbox."""
+    return (Path(module_file).with_name("harness") / name).read_text("utf-8")

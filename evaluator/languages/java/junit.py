@@ -9,17 +9,17 @@ import re
 from pathlib import Path
 
 from evaluator.exercise import Files
-from evaluator.languages.base import (
+from evaluator.languages.java.gradle import Gradle, fetch_jars, plain_dependencies
+from evaluator.languages.java.javac import COMPILER_JVM, JVM, MAIN, OPTIONS, Javac
+from evaluator.languages.java.toolchain import JDK
+from evaluator.languages.reports import REPORT, from_harness
+from evaluator.languages.runner import (
     AgentEnvironment,
-    Language,
     Report,
     Runner,
     hook_source,
     must_run,
 )
-from evaluator.languages.gradle import JDK, Gradle, fetch_jars, plain_dependencies
-from evaluator.languages.javac import COMPILER_JVM, JVM, MAIN, OPTIONS, Javac
-from evaluator.languages.reports import REPORT, from_harness
 from evaluator.sandbox import Sandbox
 from evaluator.toolchains import BuildEnvironment
 
@@ -46,7 +46,7 @@ class JUnit(Runner):
         if not dependencies:
             return
         jars = fetch_jars(environment, dependencies)
-        sources = {name: hook_source(name) for name in _HOOKS}
+        sources = {name: hook_source(__file__, name) for name in _HOOKS}
 
         def warm(folder: Path) -> None:
             launcher = folder / "launcher.jar"
@@ -115,19 +115,3 @@ class JUnit(Runner):
         method = r"(?s)^\s*@Test\b.*?\bvoid\s+(\w+)\s*\("
         sources = self.test_sources("*.java").values()
         return [name for source in sources for name in re.findall(method, source, re.M)]
-
-
-RUNNERS = {"junit": JUnit}
-LANGUAGE = Language(
-    name="java",
-    runner="junit",
-    suffixes=(".java",),
-    toolchain=JDK,
-    test_files=("src/test/*",),
-    build_files=("build.gradle", "build.gradle.kts", "settings.gradle"),
-    new_files=(
-        "src/main/java/*.java",
-        *(f"!src/main/java/org/{name}/*" for name in ("junit", "assertj", "opentest4j")),
-        "!*module-info.java",
-    ),
-)

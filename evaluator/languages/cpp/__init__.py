@@ -1,0 +1,22 @@
+"""C++."""
+
+from pathlib import Path
+
+from evaluator.edits import Syntax
+from evaluator.languages.cpp.catch2 import HEADERS, SOURCES, Catch2
+from evaluator.languages.cpp.toolchain import TOOLCHAIN
+from evaluator.languages.language import Language
+
+_FOLDER = Path(__file__).parent
+
+LANGUAGE = Language(
+    name="cpp",
+    syntax=Syntax.read(_FOLDER),
+    runners={"catch2": Catch2},
+    runner="catch2",
+    suffixes=(*SOURCES, *HEADERS),
+    toolchain=TOOLCHAIN,
+    test_files=("*_test.cpp",),
+    build_files=("CMakeLists.txt",),
+    new_files=("*.h", "*.hpp", "!test/*", "!build/*"),
+)

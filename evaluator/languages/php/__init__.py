@@ -1,0 +1,25 @@
+"""PHP."""
+
+from pathlib import Path
+
+from evaluator.edits import Syntax
+from evaluator.languages.language import Language
+from evaluator.languages.php.repair import add_open_tags
+from evaluator.languages.php.script import PhpScript
+from evaluator.languages.php.toolchain import TOOLCHAIN
+
+_FOLDER = Path(__file__).parent
+
+LANGUAGE = Language(
+    name="php",
+    syntax=Syntax.read(_FOLDER),
+    runners={"php-script": PhpScript},
+    runner="php-script",
+    flat_runner="php-script",
+    suffixes=(".php",),
+    toolchain=TOOLCHAIN,
+    test_files=("tests/*", "*Test.php"),
+    repair=add_open_tags,
+    helper_names=("autoload",),
+    template=_FOLDER / "template",
+)

@@ -1,0 +1,1 @@
+"""An example plugin: a language, an edit format and a suite layout."""
