@@ -14,9 +14,8 @@ from pathlib import Path
 
 from evaluator.exercise import Exercise, Files
 from evaluator.languages import RUNNERS
-from evaluator.languages.base import hook_source
-from evaluator.languages.cpp import LIBRARY_FLAGS
-from evaluator.languages.gradle import GRADLE
+from evaluator.languages.cpp.catch2 import LIBRARY_FLAGS
+from evaluator.languages.java.gradle import GRADLE, INIT_SCRIPT
 from evaluator.toolchains import BuildEnvironment, ToolchainResolver
 
 COMMANDS = {
@@ -35,7 +34,7 @@ class Stock:
     def __init__(self, resolver: ToolchainResolver, folder: Path) -> None:
         self._resolver, self._folder = resolver, folder
         (folder / "gradle").mkdir(parents=True, exist_ok=True)
-        (folder / "gradle/launcher.gradle").write_text(hook_source("init.gradle"))
+        (folder / "gradle/launcher.gradle").write_text(INIT_SCRIPT)
         self._environments: dict[str, tuple[dict[str, str], BuildEnvironment]] = {}
 
     def prepare(self, exercise: Exercise) -> None:

@@ -19,7 +19,7 @@ from pydantic import (
     model_validator,
 )
 
-from evaluator.edits import FORMATS
+from evaluator.edits import format_names
 from evaluator.errors import InputError
 from evaluator.options import ModelOptions
 from evaluator.suites import SourceKind, source_kind
@@ -40,8 +40,8 @@ def _suite_source(source: str, info: ValidationInfo) -> str:
 
 
 def _edit_format(name: str) -> str:
-    if name not in FORMATS:
-        raise ValueError(f"should be one of {', '.join(FORMATS)}")
+    if name not in format_names():
+        raise ValueError(f"should be one of {', '.join(format_names())}")
     return name
 
 

@@ -10,8 +10,7 @@ from evaluator.errors import BrokenExerciseError
 from evaluator.exercise import Exercise
 from evaluator.grading.feedback import normalize_output
 from evaluator.grading.jobs import Job, PreparedExercise, RawResult
-from evaluator.languages import LANGUAGES, RUNNERS, Runner
-from evaluator.languages.base import CompileError
+from evaluator.languages import LANGUAGES, RUNNERS, CompileError, Runner
 from evaluator.sandbox import LimitExceededError, Sandbox
 from evaluator.sandbox.monitor import oom_kills
 from evaluator.toolchains import BuildEnvironment, ToolchainResolver

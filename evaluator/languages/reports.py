@@ -7,6 +7,7 @@ from xml.etree import ElementTree
 
 from evaluator.languages.runner import CompileError, Report
 from evaluator.sandbox import CommandResult, LimitExceededError, Sandbox
+from evaluator.text import without_surrogates
 from evaluator.verdict import Case, CaseOutcome, Status
 
 REPORT = "report"
@@ -22,16 +23,12 @@ def from_harness(sandbox: Sandbox, done: CommandResult, heap_full: str = "") -> 
     cases = []
     for line in sandbox.text(sandbox.output_path(REPORT)).split("\n"):
         with suppress(ValueError, TypeError, RecursionError):
-            name, outcome, message = map(_text, json.loads(line, strict=False))
+            fields = json.loads(line, strict=False)
+            name, outcome, message = (without_surrogates(str(field)) for field in fields)
             if outcome == "unloadable":
                 raise CompileError(message)
             cases.append(Case(name, CaseOutcome(outcome), message))
     return Report(tuple(cases), done.output, done.code)
-
-
-def _text(value: object) -> str:
-    """JSON can hold lone surrogates, which neither SQLite nor protobuf accepts."""
-    return str(value).encode(errors="replace").decode()
 
 
 def from_junit_xml(document: bytes | None) -> Iterator[Case]:

@@ -9,6 +9,7 @@ from pathlib import Path
 from evaluator.errors import BrokenExerciseError, SetupError
 from evaluator.exercise import Exercise, Files
 from evaluator.sandbox import Sandbox
+from evaluator.text import without_bom
 from evaluator.toolchains import BuildEnvironment
 from evaluator.toolchains.host import CANNOT_EXECUTE, error_summary
 from evaluator.verdict import Case
@@ -65,14 +66,14 @@ class Runner(ABC):
 
     def test_sources(self, *patterns: str) -> dict[str, str]:
         return {
-            path: content.decode(errors="replace")
+            path: without_bom(content.decode(errors="replace"))
             for path, content in sorted(self.exercise.tests.items())
             if any(fnmatchcase(path, pattern) for pattern in patterns)
         }
 
     def support_text(self, path: str, default: str = "") -> str:
         content = self.exercise.support.get(path)
-        return default if content is None else content.decode("utf-8-sig", errors="replace")
+        return default if content is None else without_bom(content.decode(errors="replace"))
 
 
 def compile_solution(

@@ -3,7 +3,7 @@
 import math
 import textwrap
 
-from evaluator.edits import FORMATS
+from evaluator.edits import format_names
 from evaluator.errors import BrokenExerciseError, InputError
 from evaluator.options import GradeOptions
 from evaluator.solvers.prompting import check_templates
@@ -55,8 +55,8 @@ def check_grading(options: GradeOptions) -> None:
 
 
 def check_format(name: str | None) -> None:
-    if name is not None and name not in FORMATS:
-        message = f"There is no edit format {name!r}. Use one of: {', '.join(FORMATS)}."
+    if name is not None and name not in format_names():
+        message = f"There is no edit format {name!r}. Use one of: {', '.join(format_names())}."
         raise InputError(message, "edit_format")
 
 

@@ -4,22 +4,19 @@ from collections.abc import Mapping
 
 from evaluator.attempt import Attempt, Edit, Ending, Message
 from evaluator.digest import digest
-from evaluator.edits import FORMATS, EditStatus
+from evaluator.edits import EditStatus, check_format, format_names
 from evaluator.edits.fences import fence_for
 from evaluator.errors import InputError
 from evaluator.exercise import Exercise, Files
 from evaluator.options import TrialOptions, TrialProtocol
 from evaluator.solvers.reasoning import answer_of
 from evaluator.solvers.solver import SolverRequest
-from evaluator.solvers.templates import bundled, render
+from evaluator.solvers.templates import bundled, defaults, render
 from evaluator.verdict import Status, Verdict
 
 
 def edit_format_of(exercise: Exercise, options: TrialOptions) -> str:
-    name = options.edit_format or exercise.edit_format or "diff"
-    if name not in FORMATS:
-        raise InputError(f"unknown edit format {name!r}: use {', '.join(FORMATS)}", "edit_format")
-    return name
+    return check_format(options.edit_format or exercise.edit_format or "diff")
 
 
 def first_prompt(exercise: Exercise, options: TrialOptions) -> tuple[Message, ...]:
@@ -79,13 +76,13 @@ def prompts_digest(options: TrialOptions) -> str:
 
 def check_templates(templates: Mapping[str, str]) -> None:
     """Raises `InputError` unless the user's templates have known names and work."""
-    if unknown := templates.keys() - bundled().keys():
+    if unknown := templates.keys() - defaults().keys():
         raise InputError(
-            f"unknown prompt template {min(unknown)!r}: name it one of {', '.join(bundled())}",
+            f"unknown prompt template {min(unknown)!r}: name it one of {', '.join(defaults())}",
             "templates",
         )
     exercise = Exercise("python/sample", "python", "Do it.", {"sample.py": "pass\n"}, {})
-    for name in FORMATS:
+    for name in format_names():
         options = TrialOptions(edit_format=name, templates=templates)
         first_prompt(exercise, options)
     render("retry.j2", templates, _values(exercise, options, exercise.stub) | {"feedback": "No."})

@@ -14,7 +14,7 @@ from jinja2.sandbox import ImmutableSandboxedEnvironment
 from evaluator import entry_points
 from evaluator.edits.formats import ADDED_FORMATS
 from evaluator.errors import InputError
-from evaluator.suites.text import decode_prose
+from evaluator.text import decode_prose, without_bom
 
 _MAX_TEMPLATE = 64_000
 _MAX_PROMPT = 32_000_000
@@ -59,7 +59,9 @@ def read_templates(folder: Path) -> dict[str, str]:
     """A user's own, by file name."""
     try:
         paths = sorted(p for p in folder.iterdir() if p.suffix == ".j2" and p.name[0] != ".")
-        found = {path.name: decode_prose(path.read_bytes(), str(path)) for path in paths}
+        found = {
+            path.name: decode_prose(path.read_bytes(), str(path), "templates") for path in paths
+        }
     except OSError as error:
         raise InputError(f"Cannot read the prompts {error.filename}: {error.strerror}.") from None
     if not found:
@@ -89,7 +91,7 @@ def _compile(name: str, source: str, variables: frozenset[str]) -> Template:
     if len(source) > _MAX_TEMPLATE:
         raise _bad(name, f"it is too long; keep it under {_MAX_TEMPLATE:,} characters")
     try:
-        tree = _JINJA.parse(source.removeprefix("\ufeff"))
+        tree = _JINJA.parse(without_bom(source))
         used = list(tree.find_all(nodes.Node))
         if len(used) > _MAX_TAGS:
             raise _bad(name, "it has too many tags; simplify it")

@@ -13,7 +13,7 @@ from evaluator.languages import LANGUAGES, Language
 from evaluator.suites.folder import SuiteFolder
 from evaluator.suites.layout import SuiteLayout
 from evaluator.suites.settings import FILE, OwnCommand, SuiteSettings
-from evaluator.suites.text import decode, decode_prose, for_toolchain
+from evaluator.text import as_utf8, decode, decode_prose
 
 _CONFIG = ".meta/config.json"
 _INSTRUCTIONS = (".docs/introduction.md", ".docs/instructions.md", ".docs/instructions.append.md")
@@ -82,7 +82,7 @@ class _ExerciseFolder:
         listed = self._listed()
         language = self._language(listed["solution"])
         visible = {
-            path: for_toolchain(data, str(self.path / path)) if _is_code(path, language) else data
+            path: as_utf8(data) if _is_code(path, language) else data
             for path, data in self.files.items()
             if not path.startswith((".meta/", ".docs/")) and path not in listed["example"]
         }

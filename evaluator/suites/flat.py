@@ -14,7 +14,7 @@ from evaluator.suites.folder import SuiteFolder
 from evaluator.suites.layout import SuiteLayout
 from evaluator.suites.pairing import bare, pair, partner_stem, stem
 from evaluator.suites.settings import FILE, SuiteSettings
-from evaluator.suites.text import decode_prose, for_toolchain
+from evaluator.text import as_utf8, decode_prose
 
 _HELPER_NAMES = (
     "helper",
@@ -204,7 +204,7 @@ class _FlatFolder:
         code = path.suffix.lower() in _languages() or (task and path.suffix == task.test.suffix)
         if not code or _is_data(path):
             return data
-        data = for_toolchain(data, str(path))
+        data = as_utf8(data)
         # A shell takes a carriage return for part of the command.
         return data.replace(b"\r\n", b"\n")
 

@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field, field_validator
 
-from evaluator.edits import FORMATS
+from evaluator.edits import format_names
 from evaluator.errors import InputError
 from evaluator.exercise import Exercise
 from evaluator.suggest import did_you_mean
@@ -70,8 +70,8 @@ class SuiteSettings(_Task):
     @field_validator("edit_format")
     @classmethod
     def _is_a_format(cls, name: str) -> str:
-        if name not in FORMATS:
-            raise ValueError(f"should be one of {', '.join(FORMATS)}")
+        if name not in format_names():
+            raise ValueError(f"should be one of {', '.join(format_names())}")
         return name
 
 

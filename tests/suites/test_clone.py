@@ -12,7 +12,8 @@ from evaluator.suites import load_suite, sources
 from tests.suites.trees import PYTHON, write, write_exercise
 
 LOAD = (
-    "import sys; from evaluator.suites import load_suite; print(load_suite(sys.argv[1]).revision)"
+    "import sys; from evaluator.suites import load_suite; "
+    "print(load_suite(sys.argv[1]).source[-40:])"
 )
 
 
@@ -61,14 +62,14 @@ def test_a_revision_is_a_branch_a_tag_or_a_commit(repo):
     commit(repo, "Second")
     for revision in (first, first[:8], "v1", "old/one"):
         suite = load_suite(f"file://{repo}@{revision}")
-        assert (suite.name, suite.revision) == ("tasks", first)
+        assert (suite.name, suite.source[-40:]) == ("tasks", first)
         assert suite.exercises[0].instructions == "First\n"
 
 
 def test_a_url_follows_its_branch_while_a_source_stays_put_even_offline(repo):
     first = load_suite(f"file://{repo}")
     second = commit(repo, "Second")
-    assert load_suite(f"file://{repo}").revision == second
+    assert load_suite(f"file://{repo}").source[-40:] == second
     shutil.rmtree(repo)
     assert load_suite(first.source) == first
 
@@ -87,7 +88,7 @@ def test_polyglot_is_a_pinned_commit(repo, monkeypatch):
     monkeypatch.setattr(sources, "POLYGLOT", f"file://{repo}@{pinned}")
     commit(repo, "Second")
     suite = load_suite("polyglot")
-    assert (suite.name, suite.revision) == ("polyglot", pinned)
+    assert (suite.name, suite.source[-40:]) == ("polyglot", pinned)
     assert load_suite(suite.source) == suite
 
 

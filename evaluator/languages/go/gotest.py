@@ -21,7 +21,7 @@ sort strconv strings sync sync/atomic testing testing/iotest testing/quick text/
 text/template time unicode unicode/utf8"""
 _OUTCOMES = {"PASS": CaseOutcome.PASSED, "FAIL": CaseOutcome.FAILED, "SKIP": CaseOutcome.SKIPPED}
 _HOOK = "TestEvaluatorHook"
-_PACKAGE = re.compile(r"^\ufeff?package (\w+?)(?:_test)?\b", re.MULTILINE)
+_PACKAGE = re.compile(r"^package (\w+?)(?:_test)?\b", re.MULTILINE)
 
 
 class GoTest(Runner):

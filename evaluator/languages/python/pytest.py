@@ -67,7 +67,7 @@ class Pytest(Runner):
         names: list[str] = []
         for source in self.test_sources(*TESTS).values():
             with suppress(SyntaxError):
-                top = ast.parse(source.lstrip("\ufeff")).body
+                top = ast.parse(source).body
                 classes = [c for c in top if isinstance(c, ast.ClassDef) and _runs(c)]
                 for scope in (top, *(c.body for c in classes)):
                     tests = (f for f in scope if isinstance(f, ast.FunctionDef) and _runs(f))

@@ -32,7 +32,7 @@ class Appended(Runner):
         tests, renamed = re.subn(
             r"^(\s*(?:pub )?mod )\w+(\s*\{(?:\s*#!\[.*\])*)",
             rf"\1{_HIDDEN}\2 #[allow(unused_imports)] use ::std::{{assert, assert_eq, assert_ne}};",
-            self._tests.removeprefix("\ufeff"),
+            self._tests,
             count=1,
             flags=re.M,
         )
