@@ -22,9 +22,9 @@ from pydantic import (
 from evaluator.edits import format_names
 from evaluator.errors import InputError
 from evaluator.options import ModelOptions
+from evaluator.suggest import did_you_mean
 from evaluator.suites import SourceKind, source_kind
-from evaluator.suites.suggest import did_you_mean
-from evaluator.suites.text import decode_prose
+from evaluator.text import decode_prose
 
 
 def _beside_the_file(path: object, info: ValidationInfo) -> Path:

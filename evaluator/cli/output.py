@@ -9,6 +9,7 @@ from pathlib import Path, PurePosixPath
 from evaluator_client import v1
 
 from evaluator.errors import InputError
+from evaluator.paths import is_plain_relative
 
 
 def received_files(pieces: Iterable[v1.ExportRunsResponse]) -> dict[str, bytearray]:
@@ -48,8 +49,8 @@ def save_folder(folder: Path, files: Mapping[str, bytearray]) -> None:
     if not files:
         raise InputError("These runs hold no replies to write. Try --format csv.")
     paths = {name: PurePosixPath(name) for name in files}
-    for name, path in paths.items():
-        if path.is_absolute() or ".." in path.parts:
+    for name in files:
+        if not is_plain_relative(name):
             raise InputError(f"The service named a file outside the export: {name!r}.")
     with _explained(folder):
         for top in sorted({folder / path.parts[0] for path in paths.values()}):

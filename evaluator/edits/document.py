@@ -5,10 +5,10 @@ import sys
 from collections.abc import Iterator, Sequence
 
 from evaluator.edits.result import EditFault, Refusal
+from evaluator.text import without_surrogates
 
 BOM = "\ufeff"
 BLANKS = " \t\r"
-_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def split_lines(text: str) -> list[str]:
@@ -22,7 +22,7 @@ def indent_of(line: str) -> str:
 
 
 def require_unicode(lines: Sequence[str]) -> None:
-    if any(map(_SURROGATE.search, lines)):
+    if any(without_surrogates(line) != line for line in lines):
         raise Refusal(EditFault.BAD_SYNTAX, "it holds a lone surrogate, which is not valid text.")
 
 

@@ -13,6 +13,7 @@ from evaluator.edits.reasoning import without_reasoning
 from evaluator.edits.result import EditFault, EditResult, EditRules, EditStatus, Repair
 from evaluator.edits.state import Abandoned, EditState
 from evaluator.errors import InputError
+from evaluator.text import without_surrogates
 
 
 class _Format(Protocol):
@@ -117,7 +118,7 @@ def _malformed(files: Mapping[str, str], state: EditState, repairs: tuple[str, .
     kept = "Your other edits were applied. Send only the failed ones again."
     parts.append(_UNCHANGED if after == files else kept)
     # The error quotes the reply, and must survive being stored and sent as UTF-8.
-    error = "\n\n".join(parts).encode(errors="backslashreplace").decode().replace("\0", "\\0")
+    error = without_surrogates("\n\n".join(parts)).replace("\0", "\\0")
     return EditResult(EditStatus.MALFORMED, after, repairs if keeps else (), error, state.faults[0])
 
 

@@ -8,6 +8,7 @@ from evaluator.edits import EditStatus
 from evaluator.errors import InputError
 from evaluator.exercise import Exercise, Files
 from evaluator.options import GradeOptions, TrialOptions
+from evaluator.paths import is_plain_relative
 from evaluator.runs.checks import require_gradable
 from evaluator.runs.context import ServiceContext
 from evaluator.solvers.applying import apply_edit
@@ -38,7 +39,7 @@ class Graded:
 async def grade_reply(services: ServiceContext, submission: Submission) -> Graded:
     exercise, files, options = submission.exercise, submission.files, submission.options
     for path in files:
-        if not exercise.may_write(path) or {"", ".", ".."} & set(path.split("/")):
+        if not exercise.may_write(path) or not is_plain_relative(path):
             editable = ", ".join(exercise.stub)
             raise InputError(f"{path!r} is not editable in {exercise.id}: {editable} is.", "files")
     edit = await asyncio.to_thread(apply_edit, exercise, files, Reply(submission.reply), options)

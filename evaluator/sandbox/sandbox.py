@@ -21,6 +21,7 @@ from evaluator.limits import Limits
 from evaluator.sandbox.backend import SandboxBackend
 from evaluator.sandbox.shell import Shell
 from evaluator.sandbox.spec import SandboxSpec
+from evaluator.text import without_surrogates
 from evaluator.verdict import Status
 
 _POLL_SECONDS = 0.05
@@ -93,7 +94,7 @@ class Sandbox:
 
     def write(self, files: Mapping[str, str | bytes]) -> None:
         for path, content in files.items():
-            data = content.encode(errors="replace") if isinstance(content, str) else content
+            data = without_surrogates(content).encode() if isinstance(content, str) else content
             try:
                 self._files.write(self._inside(path), data)
             except OSError:

@@ -1,7 +1,6 @@
 """Dataclasses to messages and back. A field of a message is the attribute of the same name."""
 
 import json
-import re
 from collections.abc import Mapping
 from datetime import datetime
 from typing import Any, TypeVar
@@ -15,11 +14,10 @@ from evaluator.attempt import Attempt
 from evaluator.errors import InputError
 from evaluator.store import Run
 from evaluator.store.codec import build
+from evaluator.text import without_surrogates
 
 M = TypeVar("M", bound=Message)
 T = TypeVar("T")
-
-_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def to_message(kind: type[M], value: object, **others: object) -> M:
@@ -70,7 +68,7 @@ def given(message: Message) -> dict[str, Any]:
 
 def printable(text: str) -> str:
     """A reply may hold half a surrogate pair, which no protobuf string can."""
-    return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
+    return without_surrogates(text, "\ufffd")
 
 
 def _attempt_message(attempt: AttemptRecord) -> v1.Attempt:

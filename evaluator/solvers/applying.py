@@ -7,6 +7,7 @@ from evaluator.edits import EditFault, EditRules, EditStatus, apply_reply
 from evaluator.exercise import Exercise, Files
 from evaluator.languages import repair
 from evaluator.options import TrialOptions, TrialProtocol
+from evaluator.paths import is_plain_relative
 from evaluator.solvers.prompting import edit_format_of
 
 
@@ -48,4 +49,4 @@ def _adopt(exercise: Exercise, before: Files, left: Files) -> Edit:
 
 
 def _is_plain(path: str) -> bool:
-    return "\0" not in path and {"", ".", "..", ".git"}.isdisjoint(path.lower().split("/"))
+    return is_plain_relative(path) and ".git" not in path.lower().split("/")

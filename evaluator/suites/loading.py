@@ -9,6 +9,7 @@ from pathlib import Path
 from evaluator import entry_points
 from evaluator.errors import InputError
 from evaluator.exercise import Exercise
+from evaluator.suggest import did_you_mean
 from evaluator.suites import exercism, flat, sources
 from evaluator.suites.clone import Remote, clone
 from evaluator.suites.folder import UNPRINTABLE, SuiteFolder
@@ -16,7 +17,6 @@ from evaluator.suites.layout import SuiteLayout
 from evaluator.suites.order import natural
 from evaluator.suites.settings import apply_settings, read_settings
 from evaluator.suites.sources import SourceKind
-from evaluator.suites.suggest import did_you_mean
 
 _BUILT_IN = {"exercism": exercism.LAYOUT, "flat": flat.LAYOUT}
 LAYOUTS: Mapping[str, SuiteLayout] = entry_points.Registry(

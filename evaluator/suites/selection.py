@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from evaluator.digest import digest
 from evaluator.errors import InputError
 from evaluator.exercise import Exercise
+from evaluator.suggest import did_you_mean
 from evaluator.suites.loading import Suite
 from evaluator.suites.order import natural
-from evaluator.suites.suggest import did_you_mean
 
 
 def select(

@@ -70,7 +70,7 @@ def show(
 
 
 def _no_trial(run_id: str, typed: str, exercises: list[str]) -> InputError:
-    from evaluator.suites.suggest import did_you_mean
+    from evaluator.suggest import did_you_mean
 
     known = {name: each for each in exercises for name in (each, each.partition("/")[2])}
     close = "" if typed in known else did_you_mean(typed, known)

@@ -14,7 +14,7 @@ from evaluator.digest import digest
 from evaluator.errors import InputError
 from evaluator.solvers import is_baseline
 from evaluator.solvers.locality import is_local
-from evaluator.suites.suggest import did_you_mean
+from evaluator.suggest import did_you_mean
 
 _SELECTION = ("suite", "languages", "exercises", "limit", "seed", "jobs", "label")
 _NO_OVERRIDES = ("api_base", "api_key_env", "request_timeout", "max_cost")

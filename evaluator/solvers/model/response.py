@@ -9,6 +9,7 @@ from evaluator.solvers.model.arguments import PRICES
 from evaluator.solvers.model.endpoint import Endpoint
 from evaluator.solvers.model.request import Exchange
 from evaluator.solvers.reasoning import answer_of
+from evaluator.text import without_surrogates
 
 HINTS = {
     Ending.TRUNCATED: "The reply hit the token limit: raise --max-tokens or the server's context, "
@@ -76,5 +77,4 @@ def _number(value: object) -> float | None:
 
 
 def _storable(text: str | None, endpoint: Endpoint) -> str:
-    # JSON can hold half of a surrogate pair, which no file or database can.
-    return endpoint.without_key((text or "").encode(errors="replace").decode())
+    return endpoint.without_key(without_surrogates(text or ""))
