@@ -28,14 +28,14 @@ from evaluator.errors import EvaluatorError
 from evaluator.exercise import Exercise, Files
 from evaluator.grading import Grader
 from evaluator.grading.jobs import for_reference
-from evaluator.options import GradeOptions
+from evaluator.spec import GradeOptions
 from evaluator.suites import load_suite, select
 from evaluator.toolchains import ToolchainResolver
 from evaluator.verdict import Status
 
 Side = Callable[[Exercise], Awaitable[bool]]
 SIDES = ("stock", "ours")
-FRESH = GradeOptions(use_cache=False, as_reference=True)
+FRESH = GradeOptions(use_cache=False)
 
 
 @dataclass(frozen=True)
@@ -68,7 +68,9 @@ async def by_stock(stock: Stock, exercise: Exercise) -> bool:
 
 
 async def by_us(grader: Grader, exercise: Exercise) -> bool:
-    return (await grader.grade(exercise, unseen(exercise), FRESH)).status is Status.PASSED
+    return (
+        await grader.grade(exercise, unseen(exercise), FRESH, as_reference=True)
+    ).status is Status.PASSED
 
 
 async def timed(side: Side, exercises: Sequence[Exercise], jobs: int) -> Timing:

@@ -22,8 +22,8 @@ from evaluator.exercise import Exercise
 from evaluator.grading import Grader
 from evaluator.grading.local import core_count
 from evaluator.grading.ray import connect
-from evaluator.options import GradeOptions
 from evaluator.sandbox import SandboxChoice
+from evaluator.spec import GradeOptions
 from evaluator.suites import load_suite
 from evaluator.verdict import Status
 
@@ -53,7 +53,7 @@ async def measure(
             )
             grader = Grader(cores, backend=workers)
             try:
-                await grader.prepare([], FRESH)
+                await grader.prepare([])
                 if workers:
                     starts.append(time.perf_counter() - began)
                 await timed(grader, batch[: len(exercises)])

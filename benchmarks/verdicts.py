@@ -20,7 +20,7 @@ from stock import Stock, stock_commands
 from evaluator.exercise import Exercise, Files
 from evaluator.grading import Grader
 from evaluator.grading.jobs import for_reference
-from evaluator.options import GradeOptions
+from evaluator.spec import GradeOptions
 from evaluator.suites import load_suite, select
 from evaluator.toolchains import ToolchainResolver
 from evaluator.verdict import Status

@@ -53,7 +53,7 @@ class Reply:
     reasoning: str = ""
     ending: Ending = Ending.COMPLETE
     hint: str = ""
-    """What the user can do about an ending, such as raising `--max-tokens`."""
+    """What the user can do about an ending, such as raising `model.max_tokens`."""
     usage: Usage = Usage()
     sent: Mapping[str, object] = field(default_factory=dict)
     """The request's parameters as they were really sent; never a key."""

@@ -1,30 +1,30 @@
 """The config file: one TOML file for a tournament and for a server."""
 
 import os
-import tomllib
 from collections import Counter
-from dataclasses import fields
+from enum import EnumType
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from types import UnionType
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, get_args
 
 from pydantic import (
     AfterValidator,
-    BaseModel,
     BeforeValidator,
-    ConfigDict,
     Field,
     JsonValue,
-    ValidationError,
     ValidationInfo,
+    create_model,
     model_validator,
 )
+from pydantic_core import PydanticCustomError
 
-from evaluator.edits import format_names
-from evaluator.errors import InputError
-from evaluator.options import ModelOptions
-from evaluator.suggest import did_you_mean
+from evaluator.solvers.templates import read_templates
+from evaluator.spec import checks
+from evaluator.spec.checks import Check
+from evaluator.spec.declaration import Scope
+from evaluator.spec.options import OPTIONS, Option, merge
 from evaluator.suites import SourceKind, source_kind
-from evaluator.text import decode_prose
+from evaluator.toml_file import Table, Text, matching, read_toml
 
 
 def _beside_the_file(path: object, info: ValidationInfo) -> Path:
@@ -39,67 +39,70 @@ def _suite_source(source: str, info: ValidationInfo) -> str:
     return str(_beside_the_file(source, info)) if is_folder else source
 
 
-def _edit_format(name: str) -> str:
-    if name not in format_names():
-        raise ValueError(f"should be one of {', '.join(format_names())}")
-    return name
-
-
-_Text = Annotated[str, Field(pattern=r"\S")]
-_Url = Annotated[str, Field(pattern=r"^https?://\S+$")]
-_Variable = Annotated[str, Field(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")]
+_Url = Annotated[str, matching(r"https?://\S+", "should start with http:// or https://")]
 _Count = Annotated[int, Field(gt=0, lt=2**31)]
-_Amount = Annotated[float, Field(gt=0)]
 _Path = Annotated[Path, BeforeValidator(_beside_the_file)]
-_Suite = Annotated[_Text, AfterValidator(_suite_source)]
+_Suite = Annotated[Text, AfterValidator(_suite_source)]
+_IN_TOML: dict[str, object] = {
+    "suite": _Suite,
+    "prompts": _Path,
+    "params": dict[str, JsonValue],
+    "languages": list[Text],
+    "exercises": list[Text],
+}
+"""The types of the options that a file gives in another form than the spec holds."""
 
 
-class _Table(BaseModel):
-    model_config = ConfigDict(extra="forbid", strict=True, frozen=True, allow_inf_nan=False)
+def _checked(check: Check) -> AfterValidator:
+    def validate(value: object) -> object:
+        if complaint := check(value):
+            raise PydanticCustomError("mismatch", "{complaint}", {"complaint": complaint})
+        return value
+
+    return AfterValidator(validate)
 
 
-class Conditions(_Table):
-    """What the top of the file says of every model, and an entry may override. None is unset."""
+def _key_type(option: Option) -> object:
+    kind = get_args(option.type)[0] if isinstance(option.type, UnionType) else option.type
+    if isinstance(kind, EnumType):
+        kind = Literal[*(each.value for each in kind)]  # type: ignore[var-annotated]
+    kind = _IN_TOML.get(option.key, kind)
+    return Annotated[kind, _checked(option.check)] if option.check else kind
 
-    api_base: _Url | None = None
-    api_key_env: _Variable | None = None
-    temperature: Annotated[float, Field(ge=0)] | None = None
-    max_tokens: _Count | None = None
-    reasoning_effort: _Text | None = None
-    thinking_tokens: Annotated[int, Field(ge=0, lt=2**31)] | None = None
-    params: dict[str, JsonValue] = {}
-    request_timeout: _Amount | None = None
-    edit_format: Annotated[str, AfterValidator(_edit_format)] | None = None
-    attempts: _Count | None = None
-    samples: _Count | None = None
-    protocol: Literal["default", "aider"] | None = None
-    strict: bool | None = None
-    system_prefix: str | None = None
-    prompts: _Path | None = None
-    test_timeout: _Amount | None = None
-    concurrency: _Count | None = None
-    max_cost: _Amount | None = None
 
+class _OptionTable(Table):
     @property
     def given(self) -> dict[str, Any]:
-        """The conditions that this table sets. An entry's are its overrides."""
-        names = (name for name in Conditions.model_fields if name in self.model_fields_set)
-        return {name: getattr(self, name) for name in names}
+        """The options of a run that this table sets."""
+        return {key: getattr(self, key) for key in OPTIONS if key in self.model_fields_set}
 
 
-class ModelEntry(Conditions):
-    name: _Text
-    model: _Text
-    start: _Text | None = None
-    stop: _Text | None = None
+def _with_options(*scopes: Scope) -> type[_OptionTable]:
+    keys: Any = {o.key: (_key_type(o), None) for o in OPTIONS.values() if o.scope in scopes}
+    table: type[_OptionTable] = create_model("Options", __base__=_OptionTable, **keys)
+    return table
+
+
+if TYPE_CHECKING:
+    _EntryOptions = _OptionTable
+    _TopOptions = _OptionTable
+else:
+    _EntryOptions, _TopOptions = _with_options(Scope.ENTRY), _with_options(Scope.ENTRY, Scope.TOP)
+
+
+class ModelEntry(_EntryOptions):
+    name: Text
+    model: Text
+    start: Text | None = None
+    stop: Text | None = None
     health_url: _Url | None = None
-    start_timeout: _Amount = 300
+    start_timeout: Annotated[float, Field(gt=0)] = 300
 
 
-class ServerConfig(_Table):
-    listen: _Text | None = None
-    suites: list[_Suite] = []
-    token_env: _Variable | None = None
+class ServerConfig(Table):
+    listen: Text | None = None
+    suites: list[_Suite] = Field(default_factory=list)
+    token_env: Annotated[Text, _checked(checks.variable)] | None = None
     tls_cert: _Path | None = None
     tls_key: _Path | None = None
     behind_proxy: bool = False
@@ -116,17 +119,10 @@ class ServerConfig(_Table):
     allow_fetch: bool = False
 
 
-class Config(Conditions):
+class Config(_TopOptions):
     """Every path is absolute."""
 
-    suite: _Suite | None = None
-    languages: list[_Text] = []
-    exercises: list[_Text] = []
-    limit: _Count | None = None
-    seed: Annotated[int, Field(ge=-(2**63), lt=2**63)] | None = None
-    jobs: _Count | None = None
-    label: str | None = None
-    models: list[ModelEntry] = []
+    models: list[ModelEntry] = Field(default_factory=list)
     server: ServerConfig = ServerConfig()
 
     @model_validator(mode="after")
@@ -139,70 +135,16 @@ class Config(Conditions):
     def entry(self, name: str) -> ModelEntry | None:
         return next((entry for entry in self.models if entry.name == name), None)
 
-    def conditions(self, entry: ModelEntry) -> Conditions:
-        """The shared conditions under the entry's own. `params` are merged key by key."""
-        merged = self.given | entry.given
-        if "params" in merged:
-            merged["params"] = self.params | entry.params
-        # A key belongs to an address, so it doesn't follow an entry to another.
-        if entry.api_base not in (None, self.api_base) and not entry.api_key_env:
-            merged.pop("api_key_env", None)
-        return Conditions.model_construct(**merged)
-
-    def model_options(self, entry: ModelEntry) -> ModelOptions:
-        given, names = self.conditions(entry).given, {each.name for each in fields(ModelOptions)}
-        return ModelOptions(entry.model, **{k: v for k, v in given.items() if k in names})
+    def choices(self, entry: ModelEntry, scope: Scope = Scope.TOP) -> dict[str, Any]:
+        """The entry over the top of the file. With `Scope.ENTRY`, what concerns no single model,
+        such as the suite, is left out."""
+        top = {k: v for k, v in self.given.items() if OPTIONS[k].scope in (Scope.ENTRY, scope)}
+        merged = merge(top, entry.given)
+        # A file names a folder of prompts, where a spec holds the templates in it.
+        return merged | (
+            {"prompts": read_templates(merged["prompts"])} if "prompts" in merged else {}
+        )
 
 
 def load_config(path: Path | str) -> Config:
-    path = Path(path)
-    try:
-        table = tomllib.loads(decode_prose(path.read_bytes(), str(path)))
-        return Config.model_validate(table, context=path.absolute().parent)
-    except OSError as error:
-        raise InputError(f"Cannot read the config {path}: {error.strerror}.", "config") from None
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise InputError(f"{path} is not valid TOML: {error}.", "config") from None
-    except ValidationError as error:
-        # A mistyped key explains the missing one.
-        first = min(error.errors(), key=lambda fault: fault["type"] != "extra_forbidden")
-        raise InputError(f"{path}: {_explain(dict(first))}", "config") from None
-
-
-_TABLES: dict[str, type[_Table]] = {"models": ModelEntry, "server": ServerConfig}
-_EXPECTED = {
-    "model_type": "should be a table",
-    "dict_type": "should be a table",
-    "list_type": 'should be a list, such as ["a", "b"]',
-    "string_type": "should be text in quotes",
-    "bool_type": "should be true or false",
-    "int_type": "should be a whole number",
-    "float_type": "should be a number",
-    "api_base": "should start with http:// or https://",
-    "health_url": "should start with http:// or https://",
-    "api_key_env": "should be the name of a variable, not its value",
-    "token_env": "should be the name of a variable, not its value",
-}
-
-
-def _explain(fault: dict[str, Any]) -> str:
-    place, kind = fault["loc"], fault["type"]
-    wanted = _EXPECTED.get(kind, fault["msg"]).removeprefix("Input ").removeprefix("Value error, ")
-    if not place:
-        return f"{wanted}."
-    names = [part for part in place if isinstance(part, str)]
-    key = ".".join(name if name.isprintable() else repr(name) for name in names)
-    if place[0] == "models" and len(place) > 2:
-        key = f"{key.removeprefix('models.')} in [[models]] entry {place[1] + 1}"
-    if kind == "extra_forbidden":
-        keys = _TABLES[place[0]].model_fields if len(place) > 1 else Config.model_fields
-        hint = did_you_mean(place[-1], {name: name for name in keys})
-        return f"unknown key {key}. {hint or 'The keys there are ' + ', '.join(keys) + '.'}"
-    if kind == "missing":
-        return f"{key} is missing. Add it."
-    if key == "models":
-        return "each model needs a table of its own, headed [[models]]."
-    if kind == "string_pattern_mismatch":
-        # The value stays out of the message: it may be a key that was pasted in the wrong place.
-        return f"{key} {_EXPECTED.get(names[-1], 'should not be empty')}."
-    return f"{key} {wanted}, not {fault['input']!r:.60}."
+    return read_toml(Path(path), Config, "config")

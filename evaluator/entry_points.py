@@ -13,6 +13,7 @@ T = TypeVar("T")
 
 LANGUAGES = "evaluator.languages"
 EDIT_FORMATS = "evaluator.edit_formats"
+SOLVERS = "evaluator.solvers"
 SUITE_LAYOUTS = "evaluator.suite_layouts"
 
 

@@ -1,15 +1,19 @@
-"""All that another package needs to add a language, an edit format or a suite layout.
+"""All that another package needs to add a language, an edit format, a suite layout or a solver.
 
 These names stay compatible between releases; docs/extending.md describes them.
 """
 
+from evaluator.attempt import Message, Reply, Usage
 from evaluator.edits import EditFormat, Syntax
-from evaluator.errors import BrokenExerciseError, InputError
+from evaluator.errors import BrokenExerciseError, InputError, SolverError
 from evaluator.exercise import Exercise
 from evaluator.languages import CompileError, Language, Report, Runner
 from evaluator.languages.reports import from_junit_xml
 from evaluator.languages.script import ScriptRunner
 from evaluator.sandbox import Sandbox
+from evaluator.solvers import Answer, Solver, SolverPlugin, SolverRequest
+from evaluator.solvers.prompting import conversation
+from evaluator.spec import ModelOptions
 from evaluator.suites.folder import SuiteFolder
 from evaluator.suites.layout import SuiteLayout
 from evaluator.suites.settings import SuiteSettings
@@ -17,6 +21,7 @@ from evaluator.toolchains import BuildEnvironment, Toolchain
 from evaluator.verdict import Case, CaseOutcome
 
 __all__ = [
+    "Answer",
     "BrokenExerciseError",
     "BuildEnvironment",
     "Case",
@@ -26,14 +31,23 @@ __all__ = [
     "Exercise",
     "InputError",
     "Language",
+    "Message",
+    "ModelOptions",
+    "Reply",
     "Report",
     "Runner",
     "Sandbox",
     "ScriptRunner",
+    "Solver",
+    "SolverError",
+    "SolverPlugin",
+    "SolverRequest",
     "SuiteFolder",
     "SuiteLayout",
     "SuiteSettings",
     "Syntax",
     "Toolchain",
+    "Usage",
+    "conversation",
     "from_junit_xml",
 ]

@@ -5,24 +5,20 @@ from collections.abc import Awaitable, Callable, Sequence
 from contextlib import AbstractAsyncContextManager, nullcontext
 from dataclasses import dataclass, replace
 
-from evaluator.attempt import Attempt, Outcome
+from evaluator.attempt import Attempt, Edit, Outcome, Reply
 from evaluator.edits import EditStatus
 from evaluator.errors import SolverError
 from evaluator.exercise import Exercise, Files
-from evaluator.options import TrialOptions, TrialProtocol
 from evaluator.solvers import NoReply, Solver, SolverRequest
 from evaluator.solvers.applying import apply_edit
 from evaluator.solvers.prompting import (
-    agent_prompt,
-    edit_format_of,
     feedback_for,
-    first_prompt,
-    retry_prompt,
 )
+from evaluator.spec import TrialOptions
 from evaluator.verdict import Status, Verdict
 from evaluator.workspace import Workspace
 
-MENDING_TURNS = 3
+Grade = Callable[[Files], Awaitable[Verdict]]
 
 
 @dataclass(frozen=True)
@@ -31,7 +27,7 @@ class Trial:
     sample: int
     options: TrialOptions
     solver: Solver
-    grade: Callable[[Files], Awaitable[Verdict]]
+    grade: Grade
     record: Callable[[Attempt], Awaitable[None]]
     """Stores by (number, turn): first the bare reply, then the judged attempt."""
     admit: Callable[[], AbstractAsyncContextManager[None]] = nullcontext
@@ -45,6 +41,17 @@ class TrialResult:
     """Why the trial ended before its attempts were used up, if unsolved."""
 
 
+@dataclass(frozen=True)
+class Judgement:
+    edit: Edit
+    verdict: Verdict
+    feedback: str
+
+    @property
+    def solved(self) -> bool:
+        return self.verdict.status is Status.PASSED
+
+
 async def run_trial(trial: Trial, stored: Sequence[Attempt] = ()) -> TrialResult:
     """Goes on from the stored attempts. An `EvaluatorError` passes through to the caller."""
     attempts = sorted(stored, key=lambda attempt: (attempt.number, attempt.turn))
@@ -52,7 +59,7 @@ async def run_trial(trial: Trial, stored: Sequence[Attempt] = ()) -> TrialResult
         while True:
             last = attempts[-1] if attempts else None
             if last and last.verdict is None:
-                attempts[-1] = await _judge(trial, workspace, last)
+                attempts[-1] = await _conclude(trial, workspace, last)
                 await trial.record(attempts[-1])
             elif last and last.verdict and last.verdict.status is Status.PASSED:
                 return TrialResult(Outcome.SOLVED)
@@ -68,48 +75,52 @@ async def run_trial(trial: Trial, stored: Sequence[Attempt] = ()) -> TrialResult
 
 
 async def _ask(trial: Trial, files: Files, earlier: tuple[Attempt, ...]) -> Attempt:
-    exercise, options, last = trial.exercise, trial.options, earlier[-1] if earlier else None
-    if last is None:
-        prompt = first_prompt(exercise, options)
-    else:
-        prompt = await asyncio.to_thread(retry_prompt, exercise, options, last, files)
-    request = SolverRequest(
-        exercise, trial.sample, files, prompt, edit_format_of(exercise, options), earlier, options
-    )
+    request = SolverRequest(trial.exercise, trial.sample, files, earlier, trial.options)
+    number, turn = _next_turn(earlier[-1] if earlier else None, trial.options)
     async with trial.admit():
-        reply = await trial.solver.reply(request)
-        told = prompt if reply.files is None else agent_prompt(request)
-        attempt = Attempt(*_next_turn(last, options), told, reply)
+        answer = await trial.solver.answer(request)
+        attempt = Attempt(number, turn, answer.prompt, answer.reply)
         await trial.record(attempt)
     return attempt
 
 
-async def _judge(trial: Trial, workspace: Workspace, attempt: Attempt) -> Attempt:
-    options, reply = trial.options, attempt.reply
-    edit = await asyncio.to_thread(apply_edit, trial.exercise, workspace.files, reply, options)
-    edit = replace(edit, diff=await workspace.commit(attempt, edit.files))
-    attempt = replace(attempt, edit=edit)
-    if options.protocol is TrialProtocol.AIDER:
-        tests_are_due = not _may_mend(attempt, options)
-    else:
-        tests_are_due = edit.status is EditStatus.APPLIED
-    verdict = await trial.grade(edit.files) if tests_are_due else Verdict(Status.NOT_RUN)
-    feedback = feedback_for(edit, verdict, options, reply.ending)
-    return replace(attempt, verdict=verdict, feedback=feedback)
+async def _conclude(trial: Trial, workspace: Workspace, attempt: Attempt) -> Attempt:
+    judged = await judge(
+        trial.exercise, workspace.files, attempt.reply, trial.options, trial.grade, attempt.turn
+    )
+    edit = replace(judged.edit, diff=await workspace.commit(attempt, judged.edit.files))
+    return replace(attempt, edit=edit, verdict=judged.verdict, feedback=judged.feedback)
+
+
+async def judge(
+    exercise: Exercise,
+    files: Files,
+    reply: Reply,
+    options: TrialOptions,
+    grade: Grade,
+    turn: int = 0,
+) -> Judgement:
+    """Applies a reply, runs the tests if they are due, and words the feedback."""
+    edit = await asyncio.to_thread(apply_edit, exercise, files, reply, options)
+    tests_are_due = not _may_mend(edit, reply, turn, options) and (
+        edit.status is EditStatus.APPLIED or options.protocol.rules.always_tests
+    )
+    verdict = await grade(edit.files) if tests_are_due else Verdict(Status.NOT_RUN)
+    return Judgement(edit, verdict, feedback_for(edit, verdict, options, reply.ending))
 
 
 def _next_turn(last: Attempt | None, options: TrialOptions) -> tuple[int, int]:
     if last is None:
         return 1, 0
-    return (last.number, last.turn + 1) if _may_mend(last, options) else (last.number + 1, 0)
+    if last.edit and _may_mend(last.edit, last.reply, last.turn, options):
+        return last.number, last.turn + 1
+    return last.number + 1, 0
 
 
-def _may_mend(attempt: Attempt, options: TrialOptions) -> bool:
+def _may_mend(edit: Edit, reply: Reply, turn: int, options: TrialOptions) -> bool:
     """Whether the solver gets another turn at a malformed edit without using up an attempt."""
     return (
-        options.protocol is TrialProtocol.AIDER
-        and attempt.edit is not None
-        and attempt.edit.status is EditStatus.MALFORMED
-        and not attempt.reply.ending.ran_out_of_tokens
-        and attempt.turn < MENDING_TURNS
+        edit.status is EditStatus.MALFORMED
+        and not reply.ending.ran_out_of_tokens
+        and turn < options.protocol.rules.mending_turns
     )

@@ -29,6 +29,7 @@ from evaluator.errors import SetupError
 from evaluator.exercise import Exercise, Files
 from evaluator.git_command import GitError, run_git
 from evaluator.text import without_surrogates
+from evaluator.toolchains.cache import require_space
 
 _SKELETON = {
     "HEAD": "ref: refs/heads/main\n",
@@ -119,7 +120,7 @@ class Workspace:
             raise SetupError(
                 f"cannot write a trial's git repo in {folders.home()}: {error.strerror}; "
                 "make room there, or set EVALUATOR_HOME to another folder"
-            ) from None
+            ) from error
 
     def _write_history(self, git_dir: Path) -> None:
         objects = LooseObjectDB(str(git_dir / "objects"))
@@ -169,6 +170,7 @@ def _git(folder: Path, *arguments: str) -> str:
     try:
         return run_git(folder, *arguments, env=env).decode(errors="replace")
     except GitError as error:
+        require_space(folder)
         raise SetupError(f"git failed in a trial's repo ({error}): check that git works") from None
 
 

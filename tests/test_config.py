@@ -2,7 +2,6 @@ import pytest
 
 from evaluator.config import load_config
 from evaluator.errors import InputError
-from evaluator.options import ModelOptions
 
 TEXT = """\
 suite = "tasks"
@@ -25,14 +24,19 @@ suites = ["polyglot", "../other"]
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le"])
 def test_an_entry_overrides_the_shared_conditions_and_paths_start_at_the_file(tmp_path, encoding):
     (tmp_path / "a.toml").write_text(TEXT, encoding, newline="\r\n")
+    (tmp_path / "prompts").mkdir()
+    (tmp_path / "prompts/task.j2").write_text("Go.")
     config = load_config(tmp_path / "a.toml")
-    entry = config.entry("small")
-    params = {"top_k": 1, "top_p": 0.9}
-    wanted = ModelOptions("openai/small", temperature=0, max_tokens=100, params=params)
-    assert config.model_options(entry) == wanted
-    assert entry.given == {"max_tokens": 100, "params": {"top_k": 1}}
-    assert config.conditions(entry).system_prefix == "Réponds vite."
-    assert (config.suite, config.prompts) == (str(tmp_path / "tasks"), tmp_path / "prompts")
+    assert config.choices(config.entry("small")) == {
+        "suite": str(tmp_path / "tasks"),
+        "name": "small",
+        "model": "openai/small",
+        "temperature": 0,
+        "max_tokens": 100,
+        "params": {"top_k": 1, "top_p": 0.9},
+        "system_prefix": "Réponds vite.",
+        "prompts": {"task.j2": "Go."},
+    }
     assert config.server.suites == ["polyglot", str(tmp_path.parent / "other")]
 
 
@@ -51,7 +55,7 @@ ENTRY = '[[models]]\nname = "a"\nmodel = "noop"\n'
         (ENTRY + 'api_key_env = "sk-secret"', "the name of a variable"),
         (ENTRY + 'api_key = "sk-secret"', "api_key_env"),
         (ENTRY + 'api_base = "localhost:8080"', "should start with http"),
-        ("attempts = 0", "attempts should be greater than 0"),
+        ("attempts = 0", "attempts should be from 1 to 100"),
         ("temperature = nan", "temperature"),
         ('edit_format = "sed"', "should be one of"),
         ("prompts = 3", "should be a path"),
@@ -76,4 +80,4 @@ def test_a_shared_key_does_not_follow_an_entry_to_another_address(tmp_path):
     tables = (f'[[models]]\nname = "{k}"\nmodel = "openai/x"\n{v}\n' for k, v in entries.items())
     (tmp_path / "a.toml").write_text('api_key_env = "KEY"\n' + "".join(tables))
     config = load_config(tmp_path / "a.toml")
-    assert [config.model_options(each).api_key_env for each in config.models] == ["KEY", None]
+    assert [config.choices(each).get("api_key_env") for each in config.models] == ["KEY", None]

@@ -6,9 +6,9 @@ from evaluator.attempt import Ending, Outcome, Reply
 from evaluator.edits import FORMATS, write_change
 from evaluator.errors import BrokenExerciseError, SetupError, SolverError
 from evaluator.exercise import Exercise
-from evaluator.options import ModelOptions, TrialOptions, TrialProtocol
 from evaluator.solvers import ReplaySolver, build_solver
 from evaluator.solvers.applying import apply_edit
+from evaluator.spec import ModelOptions, TrialOptions, TrialProtocol
 from evaluator.trial import Trial, run_trial
 from evaluator.verdict import Status, Verdict
 from tests.scripted_model import ScriptedModel
@@ -45,9 +45,9 @@ class Rig:
     async def run(self):
         return await run_trial(self.trial, self.attempts)
 
-    async def reply(self, request):
+    async def answer(self, request):
         self.log.append("ask")
-        return await self.solver.reply(request)
+        return await self.solver.answer(request)
 
     async def grade(self, files):
         self.log.append("grade")

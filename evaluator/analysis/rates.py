@@ -18,7 +18,7 @@ from evaluator.analysis.tally import (
     tally,
 )
 from evaluator.attempt import Outcome, Usage
-from evaluator.options import TrialOptions
+from evaluator.spec import TrialOptions
 
 T = TypeVar("T")
 

@@ -12,7 +12,7 @@ from evaluator.analysis.checks import checks
 from evaluator.analysis.results import AttemptRecord, TrialRecord
 from evaluator.attempt import Ending, Outcome
 from evaluator.edits import EditStatus
-from evaluator.options import TrialOptions, TrialProtocol
+from evaluator.spec import TrialOptions
 from evaluator.verdict import Status
 
 Tally = Counter[str]
@@ -58,7 +58,7 @@ def tally(trial: TrialRecord, options: TrialOptions) -> Tally:
 
 def _count_solves(counts: Tally, trial: TrialRecord, options: TrialOptions) -> None:
     # Under the aider protocol, a turn whose tests were not run is one that will be mended.
-    open_verdicts = (None, Status.NOT_RUN) if options.protocol is TrialProtocol.AIDER else (None,)
+    open_verdicts = (None, Status.NOT_RUN) if options.protocol.rules.always_tests else (None,)
     concluded = max((a.number - (a.verdict in open_verdicts) for a in trial.attempts), default=0)
     solved_at = next((a.number for a in trial.attempts if a.verdict is Status.PASSED), None)
     for number in range(1, options.attempts + 1):
@@ -74,7 +74,7 @@ def _count_edits(counts: Tally, trial: TrialRecord, options: TrialOptions) -> No
     counts["replies"] += len(replies)
     counts["applied"] += len(applied)
     counts.update(f"repair:{name}" for each in applied for name in set(each.repairs))
-    if options.protocol is TrialProtocol.DEFAULT:
+    if not options.protocol.rules.well_formed_by_trial:
         counts["edits"] += len(replies)
         counts["well_formed"] += len(applied)
         counts["strict"] += sum(not each.repairs for each in applied)

@@ -18,24 +18,10 @@ Suite = Annotated[
     str,
     Argument(metavar="SUITE", help="A folder, a git URL (URL@REV), polyglot or a bundled suite."),
 ]
-Languages = Annotated[list[str] | None, flag("--language", "L", "Only this language. Repeatable.")]
-Exercises = Annotated[
-    list[str] | None, flag("--exercise", "ID", "Only this exercise (language/name). Repeatable.")
-]
 Server = Annotated[
     str | None, flag("--server", "HOST:PORT", "Use this service instead of working locally.")
 ]
 Json = Annotated[bool, flag("--json", None, "Print one JSON document.")]
-Concurrency = Annotated[int | None, flag("--concurrency", "N", "Model calls at once (default 8).")]
-Jobs = Annotated[int | None, flag("--jobs", "N", "Test runs at once (default: the core count).")]
-MaxCost = Annotated[
-    float | None, flag("--max-cost", "USD", "Stop a run, resumably, once it has cost this much.")
-]
-TestTimeout = Annotated[
-    float | None,
-    flag("--test-timeout", "SECONDS", "For one test run (default: the suite's, else 180)."),
-]
-NoCache = Annotated[bool, flag("--no-cache", None, "Reuse no earlier verdict.")]
 NoSandbox = Annotated[
     bool, flag("--no-sandbox", None, "Run solutions with all your rights. Runs record this.")
 ]
@@ -49,8 +35,6 @@ FailUnder = Annotated[
 Baseline = Annotated[
     str | None, flag("--baseline", "RUN", "Exit with 3 on a significant drop from this run.")
 ]
-Label = Annotated[str | None, flag("--label", "TEXT", "To know the run by.")]
-Name = Annotated[str | None, flag("--name", "TEXT", "What tables call the model.")]
 RunIds = Annotated[list[str], Argument(metavar="RUN...", help="Ids of runs, or their starts.")]
 HideTests = Annotated[
     bool, flag("--hide-tests", None, "Leave out the hidden tests' names, output and feedback.")

@@ -2,72 +2,47 @@
 
 import json
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+from enum import EnumType
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from evaluator_client import Client, v1
-from google.protobuf.message import Message
 
+from evaluator.cli.spec_flags import flag_name
 from evaluator.cli.uploading import reachable
 from evaluator.errors import InputError
 from evaluator.solvers.templates import read_templates
+from evaluator.spec import AgentOptions
+from evaluator.spec.checks import require
+from evaluator.spec.options import OPTIONS, WITHOUT_PRESENCE, Choices, nest
 from evaluator.suites import SourceKind, source_kind
 
-M = TypeVar("M", bound=Message)
 
-Choices = Mapping[str, Any]
-"""The options that were given, by the names that the config file has for them."""
-
-_PROTOCOLS = {None: None, "default": v1.PROTOCOL_DEFAULT, "aider": v1.PROTOCOL_AIDER}
-_AGENT_LIMITS = {
-    "agent_steps": "max_steps",
-    "agent_tokens": "max_tokens",
-    "agent_cost": "max_cost",
-    "agent_timeout": "seconds",
-}
-
-
-def message(kind: type[M], **fields: Any) -> M:
-    """Each field has the name of its option."""
-    for name, value in fields.items():
-        try:
-            kind(**{name: value})
-        except ValueError:
-            raise InputError(f"--{name.replace('_', '-')} is out of range: {value}.") from None
-    return kind(**fields)
+def from_flags(typed: Choices) -> dict[str, Any]:
+    """The flags' values in the form that a spec has."""
+    readers: dict[str, Any] = {
+        "params": _params,
+        "prompts": read_templates,
+        "replies": lambda path: absolute(path, "--replies"),
+    }
+    return {key: readers[key](value) if key in readers else value for key, value in typed.items()}
 
 
 def run_spec(choices: Choices) -> v1.RunSpec:
-    def chosen(*names: str) -> dict[str, Any]:
-        return {name: choices.get(name) for name in names}
+    limits = [key for key in choices if OPTIONS[key].owner is AgentOptions]
+    if limits and "agent" not in choices:
+        raise InputError(f"{flag_name(limits[0])} limits an agent. Name one with --agent COMMAND.")
+    nested = nest({key: _wire_value(key, value) for key, value in choices.items()})
+    for table in nested.values():
+        if isinstance(table, dict) and "params" in table:
+            table["params_json"] = json.dumps(table.pop("params"))
+    return v1.RunSpec(**nested)
 
-    protocol = choices.get("protocol")
-    if protocol not in _PROTOCOLS:
-        raise InputError(f"There is no protocol {protocol!r}. Use default or aider.")
-    return message(
-        v1.RunSpec,
-        selection=selection(
-            choices.get("suite", "starter"), **chosen("languages", "exercises", "limit", "seed")
-        ),
-        model=message(
-            v1.ModelOptions,
-            **chosen("model", "api_base", "api_key_env", "temperature", "max_tokens"),
-            **chosen("reasoning_effort", "thinking_tokens", "request_timeout"),
-            params_json=json.dumps(choices.get("params", {})),
-        ),
-        trial=message(
-            v1.TrialOptions,
-            **chosen("edit_format", "attempts", "strict", "system_prefix"),
-            protocol=_PROTOCOLS[protocol],
-            templates=read_templates(choices["prompts"]) if "prompts" in choices else None,
-        ),
-        grading=grading(choices.get("test_timeout"), choices.get("no_cache", False)),
-        pace=message(v1.Pace, **chosen("concurrency", "jobs", "max_cost")),
-        agent=_agent(choices),
-        replies=absolute(choices["replies"], "--replies") if "replies" in choices else None,
-        **chosen("samples", "label", "name"),
-    )
+
+def explicit_fields(choices: Choices) -> list[str]:
+    """Those that the user turned off, whatever a server's config says of the model."""
+    return [each.field for each in WITHOUT_PRESENCE if choices.get(each.key) == each.default]
 
 
 def in_each_format(choices: Choices, formats: Sequence[str]) -> list[v1.RunSpec]:
@@ -82,15 +57,6 @@ def send_sources(client: Client, server: str | None, specs: Sequence[v1.RunSpec]
         spec.selection.suite, spec.replies = sent[spec.selection.suite], sent[spec.replies]
 
 
-def selection(suite: str, **fields: Any) -> v1.Selection:
-    if not suite.strip():
-        raise InputError("The suite's name is empty. Give a folder, a git URL or `starter`.")
-    # A server has a working directory of its own. What is not here is the server's to explain.
-    if source_kind(suite) is SourceKind.FOLDER and os.path.isdir(suite):  # noqa: PTH112
-        suite = str(Path(suite).resolve())
-    return message(v1.Selection, suite=suite, **fields)
-
-
 def absolute(path: str, option: str) -> str:
     """So that `resume` finds it from any folder."""
     if not path.strip():
@@ -100,11 +66,27 @@ def absolute(path: str, option: str) -> str:
     return os.path.abspath(os.path.expanduser(path))  # noqa: PTH100, PTH111
 
 
-def grading(test_timeout: float | None, no_cache: bool) -> v1.GradeOptions:
-    return v1.GradeOptions(test_timeout=test_timeout, use_cache=not no_cache)
+def _wire_value(key: str, value: Any) -> Any:
+    option = OPTIONS[key]
+    # A number that no field of a message can hold must be refused here.
+    if option.check and isinstance(value, int):
+        require(option.check, value, option.field)
+    if isinstance(option.type, EnumType):
+        if value not in (names := [str(each) for each in option.type]):  # type: ignore[var-annotated]
+            raise InputError(f"There is no {key} {value!r}. Use one of: {', '.join(names)}.")
+        return f"{key}_{value}".upper()
+    return _suite(value) if key == "suite" else value
 
 
-def params(pairs: Sequence[str]) -> dict[str, object]:
+def _suite(suite: str) -> str:
+    if not suite.strip():
+        raise InputError("The suite's name is empty. Give a folder, a git URL or `starter`.")
+    # A server has a working directory of its own. What is not here is the server's to explain.
+    is_here = source_kind(suite) is SourceKind.FOLDER and os.path.isdir(suite)  # noqa: PTH112
+    return str(Path(suite).resolve()) if is_here else suite
+
+
+def _params(pairs: Sequence[str]) -> dict[str, object]:
     found = {}
     for pair in pairs:
         key, equals, text = pair.partition("=")
@@ -117,17 +99,3 @@ def params(pairs: Sequence[str]) -> dict[str, object]:
                 f"The value of --param {key} is not JSON. Quote text: --param '{key}=\"text\"'."
             ) from None
     return found
-
-
-def _agent(choices: Choices) -> v1.AgentOptions | None:
-    limits = {option: choices[option] for option in _AGENT_LIMITS if option in choices}
-    agent = v1.AgentOptions(command=choices.get("agent", ""))
-    for option, value in limits.items():
-        typed = f"--{option.replace('_', '-')}"
-        if "agent" not in choices:
-            raise InputError(f"{typed} limits an agent. Name one with --agent COMMAND.")
-        try:
-            setattr(agent, _AGENT_LIMITS[option], value)
-        except ValueError:
-            raise InputError(f"{typed} is out of range: {value}.") from None
-    return agent if "agent" in choices else None

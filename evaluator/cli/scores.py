@@ -12,6 +12,7 @@ from evaluator.analysis.checks import checks
 from evaluator.cli import formatting
 from evaluator.cli.causes import findings, print_causes
 from evaluator.cli.formatting import bounded, coloured, counted, fraction, word
+from evaluator.cli.spec_flags import with_flags
 from evaluator.cli.terminal import (
     add_row,
     one_line,
@@ -126,7 +127,9 @@ def print_trials(trials: Sequence[v1.Trial]) -> None:
             fraction(*checks(trial, first=True) or (0, 0)),
             fraction(*checks(trial) or (0, 0)),
             ", ".join(attempt_words(each) for each in trial.attempts),
-            one_line(trial.error or ("stub passes" if trial.stub_passes else trial.note), 80),
+            one_line(
+                with_flags(trial.error) or ("stub passes" if trial.stub_passes else trial.note), 80
+            ),
         )
     cells = _columns(rows)
     print_fitted(rows, spare=[name for name in ("sample", "note") if cells[name] <= {"", "0"}])
@@ -202,7 +205,9 @@ def _notes(run: v1.Run, trials: Sequence[v1.Trial]) -> list[str]:
 
 
 def _hints(run: v1.Run, trials: Sequence[v1.Trial]) -> list[str]:
-    hints = {word(a, "ending"): a.hint for trial in trials for a in trial.attempts if a.hint}
+    hints = {
+        word(a, "ending"): with_flags(a.hint) for trial in trials for a in trial.attempts if a.hint
+    }
     return [
         one_line(f"{counted(count, 'reply', 'replies')} {ending}. {hints.get(ending, '')}")
         for ending, count in sorted(run.summary.endings.items())
@@ -210,6 +215,6 @@ def _hints(run: v1.Run, trials: Sequence[v1.Trial]) -> list[str]:
 
 
 def _errors(trials: Sequence[v1.Trial]) -> list[str]:
-    errors = Counter(one_line(trial.error, 300) for trial in trials if trial.error)
+    errors = Counter(one_line(with_flags(trial.error), 300) for trial in trials if trial.error)
     commonest = errors.most_common(_MOST_ERRORS)
     return [f"{counted(count, 'trial')}: {error}" for error, count in commonest]

@@ -10,6 +10,7 @@ from rich.table import Table
 from rich.text import Text
 
 from evaluator.analysis.text import visible
+from evaluator.cli.spec_flags import with_flags
 
 _PIPE_WIDTH = 200
 
@@ -52,7 +53,7 @@ def print_err(text: str, style: str = "") -> None:
 
 
 def print_error(text: str) -> None:
-    err.print(Text("error: ", "bold red") + plain(one_line(text)), soft_wrap=True)
+    err.print(Text("error: ", "bold red") + plain(one_line(with_flags(text))), soft_wrap=True)
 
 
 def print_json(document: object) -> None:

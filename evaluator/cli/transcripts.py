@@ -6,6 +6,7 @@ from rich.text import Text
 
 from evaluator.cli.formatting import coloured, duration, fraction, usage_words, word
 from evaluator.cli.scores import attempt_words
+from evaluator.cli.spec_flags import with_flags
 from evaluator.cli.terminal import out, plain, print_out
 
 _DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
@@ -14,7 +15,7 @@ _DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
 def print_transcript(trial: v1.Trial) -> None:
     title = plain(f"{trial.exercise}, sample {trial.sample}: ", "bold")
     print_out(title + coloured(word(trial, "outcome") or "unfinished"))
-    for note in (trial.cause and f"Cause: {trial.cause}", trial.error, trial.note):
+    for note in (trial.cause and f"Cause: {trial.cause}", with_flags(trial.error), trial.note):
         if note:
             print_out(note, "yellow")
     for index, attempt in enumerate(trial.attempts):
@@ -35,7 +36,7 @@ def _print_answer(attempt: v1.Attempt) -> None:
     facts = usage_words(usage) + ([duration(usage.seconds)] if usage.seconds else [])
     _section("Reasoning", told.reply.reasoning)
     _section(f"Reply ({' · '.join(facts)})", told.reply.text or "(empty)")
-    _section("Hint", attempt.hint)
+    _section("Hint", with_flags(attempt.hint))
     _section("Edit error", told.edit.error)
     _section("Repairs", ", ".join(told.edit.repairs))
     _section("Changes dropped", ", ".join(told.reply.dropped))

@@ -2,6 +2,7 @@
 
 import queue
 import threading
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
@@ -153,14 +154,11 @@ def print_results(client: Client, runs: Sequence[v1.Run], as_json: bool) -> None
 
 
 def _tell_of_regrade(run: v1.Run, trials: Sequence[v1.Trial]) -> None:
-    from evaluator.runs.regrading import NO_RETRY, OTHER_PROMPT, STALE_RETRY
-
     print_err(
         f"No model was called: the replies and tokens are those of {run.spec.regrade}.", "dim"
     )
-    for note in (STALE_RETRY, NO_RETRY, OTHER_PROMPT):
-        if count := sum(note in trial.note for trial in trials):
-            print_err(f"{formatting.counted(count, 'trial')}: {note}", "yellow")
+    for note, count in Counter(trial.note for trial in trials if trial.note).most_common(5):
+        print_err(f"{formatting.counted(count, 'trial')}: {note}", "yellow")
 
 
 def _stopped_at_once(run: v1.Run) -> bool:

@@ -7,7 +7,6 @@ from evaluator.exercise import Exercise
 from evaluator.grading import verdict_cache
 from evaluator.grading.jobs import Job, PreparedExercise, RawResult, TestBackend
 from evaluator.grading.locks import FairSemaphore
-from evaluator.options import GradeOptions
 from evaluator.sandbox import SandboxChoice
 
 
@@ -17,19 +16,19 @@ class Dispatcher:
         self._slots = FairSemaphore(backend.slots)
         self._readiness: LRUCache[str, PreparedExercise] = LRUCache(4096)
 
-    async def ready(self, exercise: Exercise, options: GradeOptions) -> PreparedExercise:
+    async def ready(self, exercise: Exercise, fetch: bool, queue: str) -> PreparedExercise:
         if not (found := self._readiness.get(exercise.digest)):
-            async with self._slots.take(options.queue):
-                found = await self._backend.prepare(exercise, options.fetch)
+            async with self._slots.take(queue):
+                found = await self._backend.prepare(exercise, fetch)
             self._readiness[exercise.digest] = found
         return found
 
-    async def key(self, job: Job, options: GradeOptions, *conditions: object) -> str:
+    async def key(self, job: Job, queue: str, *conditions: object) -> str:
         """Covers all that a verdict depends on, given the limits and tests in `conditions`."""
-        ready = await self.ready(job.exercise, options)
+        ready = await self.ready(job.exercise, job.fetch, queue)
         machine = (ready.fingerprint, self._sandbox, verdict_cache.grader_version())
         return digest(job.exercise.digest, job.files, machine, conditions)
 
-    async def run(self, job: Job, options: GradeOptions) -> RawResult:
-        async with self._slots.take(options.queue):
+    async def run(self, job: Job, queue: str) -> RawResult:
+        async with self._slots.take(queue):
             return await self._backend.run(job)

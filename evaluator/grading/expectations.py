@@ -12,7 +12,7 @@ from evaluator.grading.jobs import HEADROOM, Job, RawResult, for_reference, limi
 from evaluator.grading.judging import Expectation, judge, passing
 from evaluator.grading.locks import KeyedLock
 from evaluator.limits import Limits
-from evaluator.options import GradeOptions
+from evaluator.spec import GradeOptions
 from evaluator.verdict import CaseOutcome, Status
 
 
@@ -27,15 +27,17 @@ class Expectations:
         self._locks = KeyedLock()
 
     async def of(
-        self, exercise: Exercise, options: GradeOptions, renew: bool = False
+        self, exercise: Exercise, fetch: bool, queue: str, renew: bool = False
     ) -> Expectation:
         async with self._locks[exercise.digest]:
             if renew or not (known := self._known.get(exercise.digest)):
-                known = self._known[exercise.digest] = await self._learn(exercise, options, renew)
+                known = self._known[exercise.digest] = await self._learn(
+                    exercise, fetch, queue, renew
+                )
             return known
 
-    async def _learn(self, exercise: Exercise, options: GradeOptions, renew: bool) -> Expectation:
-        declared = (await self._dispatcher.ready(exercise, options)).declared
+    async def _learn(self, exercise: Exercise, fetch: bool, queue: str, renew: bool) -> Expectation:
+        declared = (await self._dispatcher.ready(exercise, fetch, queue)).declared
         expected = (
             Expectation("none", ())
             if exercise.compile_only
@@ -45,18 +47,18 @@ class Expectations:
         limits = limits_for(exercise, GradeOptions())
         limits = replace(limits, seconds=HEADROOM * max(limits.seconds, Limits.seconds))
         if exercise.reference is not None:
-            job = Job(for_reference(exercise), exercise.reference, limits, options.fetch)
-            key = await self._dispatcher.key(job, options, limits)
+            job = Job(for_reference(exercise), exercise.reference, limits, fetch)
+            key = await self._dispatcher.key(job, queue, limits)
             earlier = None if renew else verdict_cache.get(key)
-            result = earlier or await self._dispatcher.run(job, options)
+            result = earlier or await self._dispatcher.run(job, queue)
             expected = _from_reference(result, expected, limits)
             if not earlier:
                 verdict_cache.put(key, result)
         if not (expected.names or exercise.compile_only):
             raise BrokenExerciseError("It has no tests, so nothing could fail it.")
         if exercise.repo_task:
-            job = Job(exercise, exercise.stub, limits, options.fetch)
-            before = judge(await self._dispatcher.run(job, options), expected, limits)
+            job = Job(exercise, exercise.stub, limits, fetch)
+            before = judge(await self._dispatcher.run(job, queue), expected, limits)
             expected = replace(expected, passing_before=passing(before))
         return expected
 

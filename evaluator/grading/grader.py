@@ -12,8 +12,8 @@ from evaluator.grading.jobs import HEADROOM, Job, TestBackend, for_reference, li
 from evaluator.grading.judging import Expectation, judge, passing
 from evaluator.grading.local import LocalBackend
 from evaluator.grading.locks import KeyedLock
-from evaluator.options import GradeOptions
 from evaluator.sandbox import SandboxChoice
+from evaluator.spec import GradeOptions
 from evaluator.toolchains import Progress, ToolchainResolver
 from evaluator.verdict import Status, Validation, Validity, Verdict
 
@@ -44,40 +44,50 @@ class Grader:
     async def close(self) -> None:
         await self._backend.close()
 
-    async def prepare(self, exercises: Iterable[Exercise], options: GradeOptions) -> dict[str, str]:
+    async def prepare(self, exercises: Iterable[Exercise]) -> dict[str, str]:
         """Checks the sandbox and gets the toolchains, whose versions it returns."""
         return dict(await self._backend.versions(frozenset(each.language for each in exercises)))
 
-    async def grade(self, exercise: Exercise, files: Files, options: GradeOptions) -> Verdict:
-        expected = await self._expectations.of(exercise, options)
+    async def grade(
+        self,
+        exercise: Exercise,
+        files: Files,
+        options: GradeOptions,
+        queue: str = "",
+        as_reference: bool = False,
+    ) -> Verdict:
+        """Queues take turns at the workers. The reference's files get its own dependencies."""
+        expected = await self._expectations.of(exercise, options.fetch, queue)
         limits = limits_for(exercise, options)
         slack = max(limits.seconds, HEADROOM * expected.seconds)
-        subject = for_reference(exercise) if options.as_reference else exercise
+        subject = for_reference(exercise) if as_reference else exercise
         job = Job(subject, files, replace(limits, seconds=slack), options.fetch)
         if not options.use_cache:
-            return judge(await self._dispatcher.run(job, options), expected, limits)
-        key = await self._dispatcher.key(job, options, limits, expected.names)
+            return judge(await self._dispatcher.run(job, queue), expected, limits)
+        key = await self._dispatcher.key(job, queue, limits, expected.names)
         async with self._locks[key]:
             earlier = verdict_cache.get(key)
-            result = earlier or await self._dispatcher.run(job, options)
+            result = earlier or await self._dispatcher.run(job, queue)
             verdict = judge(result, expected, limits)
             if not earlier and verdict.status in _REPEATABLE:
                 verdict_cache.put(key, result)
             return replace(verdict, cached=bool(earlier))
 
     async def validate(
-        self, exercise: Exercise, options: GradeOptions, repeat: int = 1
+        self, exercise: Exercise, options: GradeOptions, repeat: int = 1, queue: str = ""
     ) -> Validation:
-        options = replace(options, use_cache=options.use_cache and repeat == 1, as_reference=False)
+        options = replace(options, use_cache=options.use_cache and repeat == 1)
         try:
-            expected = await self._expectations.of(exercise, options, renew=not options.use_cache)
-            stub = await self.grade(exercise, exercise.stub, options)
+            expected = await self._expectations.of(
+                exercise, options.fetch, queue, renew=not options.use_cache
+            )
+            stub = await self.grade(exercise, exercise.stub, options, queue)
             # The reference passed every test, or we would not be here.
             first = passing(stub) if exercise.reference is None else frozenset(expected.names)
             files = exercise.stub if exercise.reference is None else exercise.reference
             flaky: set[str] = set()
             for _ in range(repeat - 1):
-                again = await self.grade(exercise, files, replace(options, as_reference=True))
+                again = await self.grade(exercise, files, options, queue, as_reference=True)
                 flaky |= first ^ passing(again)
         except ReferenceFailsError as error:
             return Validation(exercise.id, Validity.REFERENCE_FAILS, detail=str(error))

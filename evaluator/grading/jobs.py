@@ -6,7 +6,7 @@ from typing import Protocol
 
 from evaluator.exercise import Exercise, Files
 from evaluator.limits import Limits
-from evaluator.options import GradeOptions
+from evaluator.spec import GradeOptions
 from evaluator.verdict import Case, Status
 
 HEADROOM = 3

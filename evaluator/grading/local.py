@@ -6,6 +6,7 @@ import sys
 import threading
 from collections.abc import Callable, Mapping
 from concurrent.futures import Future
+from contextvars import copy_context
 from typing import TypeVar
 
 from evaluator.exercise import Exercise
@@ -54,5 +55,5 @@ def in_thread(work: Callable[[], T]) -> asyncio.Future[T]:
         except Exception as error:
             result.set_exception(error)
 
-    threading.Thread(target=attempt, daemon=True).start()
+    threading.Thread(target=copy_context().run, args=[attempt], daemon=True).start()
     return asyncio.wrap_future(result)

@@ -4,8 +4,8 @@ import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
-from evaluator.attempt import Reply
-from evaluator.solvers import Solver, SolverRequest
+from evaluator.analysis.results import AttemptRecord
+from evaluator.solvers import Answer, Solver, SolverRequest
 from evaluator.store import State, Stop, StopCause
 
 
@@ -13,7 +13,7 @@ class Halted(Exception):
     """The run is stopping, so this trial stays unfinished."""
 
 
-class CallLimiter:
+class CallLimiter(Solver):
     """A solver that counts its cost, and admits no call once the run has a reason to stop."""
 
     def __init__(
@@ -40,11 +40,12 @@ class CallLimiter:
             finally:
                 self.calls_in_flight -= 1
 
-    async def reply(self, request: SolverRequest) -> Reply:
-        reply = await self._solver.reply(request)
+    async def answer(self, request: SolverRequest) -> Answer:
+        answer = await self._solver.answer(request)
+        reply = answer.reply
         self._spent += reply.usage.cost or 0
-        self._unpriced |= reply.usage.cost is None and bool(reply.text or reply.reasoning)
-        return reply
+        self._unpriced |= AttemptRecord(0, ending=reply.ending, usage=reply.usage).unpriced
+        return answer
 
     def _over_budget(self) -> Stop | None:
         if self._max_cost is None:
@@ -53,9 +54,9 @@ class CallLimiter:
             reason = budget_message(self._spent, self._max_cost)
         elif self._unpriced:
             reason = (
-                "The model's price is not known, so --max-cost cannot be kept. "
-                "Resume with --max-cost inf, or start anew with --param input_cost_per_token=USD "
-                "and --param output_cost_per_token=USD."
+                "The model's price is not known, so `pace.max_cost` cannot be kept. "
+                "Resume with `pace.max_cost` inf, or start anew with input_cost_per_token and "
+                "output_cost_per_token in `model.params_json`."
             )
         else:
             return None
@@ -65,5 +66,5 @@ class CallLimiter:
 def budget_message(spent: float, max_cost: float) -> str:
     return (
         f"The run has cost ${spent:.4g}, which reaches its limit of ${max_cost:g}. "
-        "Resume with a higher --max-cost."
+        "Resume with a higher `pace.max_cost`."
     )

@@ -1,62 +1,103 @@
 """All that a score depends on, as flat text, so that any two runs can be told apart."""
 
-import json
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict
 
 from evaluator import __version__
 from evaluator.digest import digest
+from evaluator.errors import SolverError
 from evaluator.exercise import Exercise
 from evaluator.grading import limits_for
-from evaluator.options import AgentOptions
 from evaluator.runs.errors import RefusedError
-from evaluator.solvers import is_baseline
-from evaluator.solvers.prompting import edit_format_of, prompts_digest
-from evaluator.store import RunSpec
+from evaluator.solvers import Solver
+from evaluator.solvers.prompting import edit_format_of, prompts_digest, templates_used
+from evaluator.spec import BASELINES, RunSpec, options
 
-_TOOLCHAIN = "toolchain."
+_OF_THE_MACHINE = ("sandbox", "toolchain")
+_DIGESTS = ("exercises", "prompts", "replies", "agent.files")
 
 
-def planned_conditions(spec: RunSpec, suite: str, exercises: Sequence[Exercise]) -> dict[str, str]:
-    """The conditions that are known before a machine has been prepared."""
-    model, limits = spec.model, [asdict(limits_for(each, spec.grading)) for each in exercises]
-    conditions = {
-        "model": None if spec.agent and is_baseline(model.model) else model.model,
-        "api_base": model.api_base,
-        "temperature": model.temperature,
-        "max_tokens": model.max_tokens,
-        "reasoning_effort": model.reasoning_effort,
-        "thinking_tokens": model.thinking_tokens,
-        **{
-            f"param.{key}": json.dumps(value, sort_keys=True) for key, value in model.params.items()
-        },
-        "edit_format": _distinct(edit_format_of(each, spec.trial) for each in exercises),
-        "protocol": spec.trial.protocol,
-        "attempts": spec.trial.attempts,
-        "strict": "yes" if spec.trial.strict else None,
-        "prompts": prompts_digest(spec.trial),
+def planned_conditions(
+    spec: RunSpec, suite: str, exercises: Sequence[Exercise], solver: Solver
+) -> dict[str, str]:
+    """The conditions that are known before work begins."""
+    limits = [asdict(limits_for(each, spec.grading)) for each in exercises]
+    formats = (edit_format_of(each, spec.trial) for each in exercises)
+    templates = templates_used(spec.trial, exercises, agent=spec.agent is not None)
+    found: dict[str, str | None] = {
+        **options.conditions(spec),
+        "edit_format": "agent" if spec.agent else _distinct(formats),
+        "prompts": prompts_digest(spec.trial, templates),
         "suite": suite,
-        "exercises": digest([each.digest for each in exercises]),
+        "exercises": exercises_digest(exercises),
         **{f"limit.{name}": _distinct(f"{each[name]:g}" for each in limits) for name in limits[0]},
-        **{f"stated.{name}": value for name, value in spec.stated.items()},
-        **(_agent_conditions(spec.agent) if spec.agent else {}),
         "version": __version__,
+        **solver.conditions(),
     }
-    return {name: str(value) for name, value in conditions.items() if value is not None}
+    if spec.agent and spec.model.model in BASELINES:
+        del found["model"]  # An agent that has no model.
+    return {name: value for name, value in found.items() if value is not None}
+
+
+def as_recorded(
+    planned: Mapping[str, str],
+    recorded: Mapping[str, str],
+    spec: RunSpec,
+    exercises: Sequence[Exercise],
+) -> dict[str, str]:
+    """In store format 1, the digest of the prompts covers all the user's templates, used or not."""
+    names = templates_used(spec.trial, exercises, agent=spec.agent is not None)
+    with_unused = prompts_digest(spec.trial, names | spec.trial.templates.keys())
+    return (
+        {**planned, "prompts": with_unused}
+        if recorded.get("prompts") == with_unused
+        else {**planned}
+    )
+
+
+def exercises_digest(exercises: Iterable[Exercise]) -> str:
+    return digest([each.digest for each in exercises])
 
 
 def machine_conditions(versions: Mapping[str, str]) -> dict[str, str]:
-    return {k if k == "sandbox" else _TOOLCHAIN + k: v for k, v in versions.items()}
+    return {k if k == "sandbox" else f"toolchain.{k}": v for k, v in versions.items()}
 
 
-def require_unchanged(recorded: Mapping[str, str], now: Mapping[str, str]) -> None:
+def require_same_plan(recorded: Mapping[str, str], planned: Mapping[str, str]) -> None:
     """A score that mixed two sets of conditions would be the score of neither."""
+    later = (*_OF_THE_MACHINE, "server")
+    _require_equal(_without(recorded, *later), _without(planned, *later))
+
+
+def require_same_machine(recorded: Mapping[str, str], machine: Mapping[str, str]) -> None:
+    # A run that never began has recorded no machine.
+    if then := _only(recorded, *_OF_THE_MACHINE):
+        _require_equal(then, machine)
+
+
+def require_same_server(
+    recorded: Mapping[str, str], now: Mapping[str, str], has_replies: bool
+) -> None:
+    """A server that says nothing of itself may have any model."""
+    then, now = _only(recorded, "server"), _only(now, "server")
+    if not (has_replies or (then and now)):
+        return  # The server was down, or is now, and there is no reply to be mixed with others.
+    if then and not now:
+        raise SolverError(
+            "The model's server does not say at /props which model it has, as it did when the "
+            "run began. Resume the run once it does.",
+            fatal=True,
+        )
+    _require_equal(then, now)
+
+
+def _require_equal(then: Mapping[str, str], now: Mapping[str, str]) -> None:
     changes = [
         f"the {name} have changed"
-        if name in ("exercises", "prompts", "replies", "agent.files")
-        else f"{name} was {recorded[name]} and is now {now[name]}"
-        for name in sorted(recorded.keys() & now.keys())
-        if recorded[name] != now[name]
+        if name in _DIGESTS
+        else f"{name} was {then.get(name, 'not set')} and is now {now.get(name, 'not set')}"
+        for name in sorted(then.keys() | now.keys())
+        if then.get(name) != now.get(name)
     ]
     if changes:
         raise RefusedError(
@@ -64,11 +105,12 @@ def require_unchanged(recorded: Mapping[str, str], now: Mapping[str, str]) -> No
         )
 
 
-def _agent_conditions(agent: AgentOptions) -> dict[str, object]:
-    limits = {f"agent.{k}": v for k, v in asdict(agent).items() if k != "command"}
-    # The default is a whole number, which the store gives back as a float.
-    limits["agent.seconds"] = f"{agent.seconds:g}"
-    return {"agent": agent.command, **limits, "edit_format": "agent"}
+def _only(conditions: Mapping[str, str], *groups: str) -> dict[str, str]:
+    return {k: v for k, v in conditions.items() if k.partition(".")[0] in groups}
+
+
+def _without(conditions: Mapping[str, str], *groups: str) -> dict[str, str]:
+    return {k: v for k, v in conditions.items() if k.partition(".")[0] not in groups}
 
 
 def _distinct(values: Iterable[str]) -> str:

@@ -8,11 +8,11 @@ from contextlib import suppress
 from evaluator.analysis.rates import Summary
 from evaluator.errors import EvaluatorError, SetupError, SolverError
 from evaluator.runs.budget import CallLimiter
-from evaluator.runs.conditions import machine_conditions, require_unchanged
+from evaluator.runs.conditions import machine_conditions, require_same_machine, require_same_server
 from evaluator.runs.context import ServiceContext
 from evaluator.runs.errors import RefusedError
 from evaluator.runs.full_disk import retry_on_disk_full
-from evaluator.runs.plan import Described, Plan
+from evaluator.runs.plan import Plan
 from evaluator.runs.trial_pool import TrialPool
 from evaluator.store import Run, State, Stop, StopCause, StoreError
 
@@ -66,7 +66,7 @@ class Execution:
 
     async def _work(self) -> None:
         try:
-            await retry_on_disk_full(self._begin, self._services.notices)
+            await retry_on_disk_full(self._begin)
             await TrialPool(self._run, self._plan, self._limiter, self._services, self._fail).run()
         except Exception as error:
             self._fail(error)
@@ -74,12 +74,12 @@ class Execution:
     async def _begin(self) -> None:
         run, store = self._run, self._services.store
         exercises = list(self._plan.exercises.values())
-        versions = await self._services.grader.prepare(exercises, self._plan.grading(run.id))
-        conditions = {**self._plan.conditions, **machine_conditions(versions)}
-        if isinstance(solver := self._plan.solver, Described):
-            conditions |= await solver.conditions()
-        require_unchanged(run.conditions, conditions)
-        await store.runs.begin(run.id, {**run.conditions, **conditions})
+        machine = machine_conditions(await self._services.grader.prepare(exercises))
+        require_same_machine(run.conditions, machine)
+        server = await self._plan.solver.server_conditions()
+        conditions = {**self._plan.conditions, **machine, **server}
+        require_same_server(run.conditions, conditions, await store.trials.any_reply(run.id))
+        await store.runs.begin(run.id, conditions)
 
     def _fail(self, error: Exception) -> None:
         self.halt(stop_for(error))

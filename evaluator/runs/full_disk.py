@@ -3,12 +3,11 @@
 import asyncio
 import errno
 import logging
-import os
 from collections.abc import Awaitable, Callable
 from typing import TypeVar
 
 from evaluator.errors import SolverError
-from evaluator.runs.progress import ProgressFeed
+from evaluator.runs.progress import post_notice
 from evaluator.store import StoreError
 
 T = TypeVar("T")
@@ -17,7 +16,7 @@ _log = logging.getLogger(__name__)
 _PAUSE_SECONDS = 2
 
 
-async def retry_on_disk_full(step: Callable[[], Awaitable[T]], notices: ProgressFeed) -> T:
+async def retry_on_disk_full(step: Callable[[], Awaitable[T]]) -> T:
     """Repeats the step for as long as it fails for want of disk space."""
     warned = False
     while True:
@@ -29,7 +28,7 @@ async def retry_on_disk_full(step: Callable[[], Awaitable[T]], notices: Progress
             if not warned:
                 _log.warning("waiting for disk space: %s", error)
             warned = True
-            notices.post(f"Paused: {error}")
+            post_notice(f"Paused: {error}")
         await asyncio.sleep(_PAUSE_SECONDS)
 
 
@@ -39,6 +38,6 @@ def _lacks_room(error: BaseException | None) -> bool:
         return False
     if isinstance(error, StoreError):
         return error.transient
-    # Child processes such as git give only the words.
-    words = (os.strerror(code) for code in (errno.ENOSPC, errno.EDQUOT))
-    return any(each in str(error) for each in words) or _lacks_room(error.__cause__)
+    if isinstance(error, OSError):
+        return error.errno in (errno.ENOSPC, errno.EDQUOT)
+    return _lacks_room(error.__cause__)

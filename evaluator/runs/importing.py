@@ -13,8 +13,7 @@ from evaluator import uploads
 from evaluator.analysis.results import AttemptRecord, TrialRecord
 from evaluator.attempt import Outcome, Usage
 from evaluator.errors import InputError
-from evaluator.options import ModelOptions, TrialOptions, TrialProtocol
-from evaluator.store import RunSpec, Selection
+from evaluator.spec import Imported, ModelOptions, RunSpec, Selection, TrialOptions, TrialProtocol
 from evaluator.verdict import Status
 
 RESULTS = ".aider.results.json"
@@ -45,7 +44,7 @@ class _Result(BaseModel):
 
 
 @dataclass(frozen=True)
-class Imported:
+class ImportedRun:
     spec: RunSpec
     conditions: dict[str, str]
     trials: Sequence[TrialRecord]
@@ -61,8 +60,8 @@ def results_in(folder: Path) -> list[Path]:
     raise _bad(f"{folder} holds no results. Expected LANGUAGE/exercises/practice/NAME/{RESULTS}.")
 
 
-def read_import(asked: RunSpec) -> Imported:
-    folder = Path(uploads.resolve(asked.imported, "imported"))
+def read_import(asked: RunSpec, source: Imported) -> ImportedRun:
+    folder = Path(uploads.resolve(source.path, "imported"))
     results = {
         f"{path.parents[3].name}/{path.parent.name}": _read(path, str(path.relative_to(folder)))
         for path in results_in(folder)
@@ -79,7 +78,7 @@ def read_import(asked: RunSpec) -> Imported:
         TrialOptions(stated("edit_format") or None, attempts, TrialProtocol.AIDER),
         label=asked.label or folder.name[:200],
         name=asked.name,
-        imported=asked.imported,
+        source=source,
     )
     conditions = {
         "imported": "Aider's benchmark",
@@ -93,7 +92,7 @@ def read_import(asked: RunSpec) -> Imported:
         "suite": _SUITE,
     }
     trials = [_trial(exercise, result) for exercise, result in results.items()]
-    return Imported(spec, {name: value for name, value in conditions.items() if value}, trials)
+    return ImportedRun(spec, {name: value for name, value in conditions.items() if value}, trials)
 
 
 def _read(path: Path, shown: str) -> _Result:

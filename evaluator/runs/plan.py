@@ -1,29 +1,21 @@
 """From a spec to all that a run needs."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Protocol, runtime_checkable
 
 from evaluator import uploads
 from evaluator.analysis.results import TrialRecord
 from evaluator.errors import InputError
 from evaluator.exercise import Exercise
-from evaluator.options import GradeOptions
-from evaluator.runs.checks import MOST_TRIALS, check_spec
 from evaluator.runs.conditions import planned_conditions
+from evaluator.runs.progress import post_notice
 from evaluator.runs.regrading import SourceRun
-from evaluator.runs.supplied import read_supplied
+from evaluator.runs.replies import replay_file
 from evaluator.sandbox import SandboxChoice
-from evaluator.solvers import ReplaySolver, Solver, build_solver
-from evaluator.store import RunSpec, Selection
+from evaluator.solvers import Solver, build_solver
+from evaluator.solvers.prompting import check_templates
+from evaluator.spec import MOST_TRIALS, AgentOptions, Replies, RunSpec, Selection
 from evaluator.suites import Suite, load_suite, select
-
-
-@runtime_checkable
-class Described(Protocol):
-    """A solver with conditions that are known only once the run begins."""
-
-    async def conditions(self) -> dict[str, str]: ...
 
 
 @dataclass(frozen=True)
@@ -33,7 +25,8 @@ class Plan:
     exercises: Mapping[str, Exercise]
     solver: Solver
     conditions: Mapping[str, str]
-    original: SourceRun | None
+    source_run: SourceRun | None
+    """Of a regrade."""
 
     def trials(self) -> list[TrialRecord]:
         return [
@@ -42,46 +35,25 @@ class Plan:
             for sample in range(self.spec.samples)
         ]
 
-    def grading(self, run_id: str) -> GradeOptions:
-        return replace(self.spec.grading, queue=run_id)
 
-
-@dataclass(frozen=True)
-class SolverContext:
-    """What a solver may need of the service."""
-
-    sandbox: SandboxChoice
-    progress: Callable[[str, float | None], None]
-    original: SourceRun | None = None
-    """Of a regrade."""
-
-
-def make_plan(spec: RunSpec, context: SolverContext) -> Plan:
-    """Blocks: it reads the suite, and may clone it or load litellm."""
-    check_spec(spec)
+def make_plan(spec: RunSpec, sandbox: SandboxChoice, source_run: SourceRun | None = None) -> Plan:
+    """Blocks: it reads the suite, and may clone it or load litellm. `source_run` is a regrade's."""
+    if spec.trial.templates:
+        check_templates(spec.trial.templates)
     suite = open_suite(spec.selection.suite)
     spec = replace(spec, selection=replace(spec.selection, suite=suite.source))
-    solver: Solver
-    if context.original:
-        spec = context.original.within(suite, spec)
-        exercises = selected(suite, spec.selection)
-        conditions = context.original.merge_conditions(
-            planned_conditions(spec, suite.name, exercises)
-        )
-        solver = context.original.solver(conditions)
-    elif spec.replies:
-        supplied = read_supplied(spec, suite)
-        spec, solver = supplied.spec, ReplaySolver(supplied.replies)
-        exercises = selected(suite, spec.selection)
-        conditions = supplied.merge_conditions(planned_conditions(spec, suite.name, exercises))
-    else:
-        exercises = selected(suite, spec.selection)
-        solver, of_solver = _live_solver(spec, context)
-        conditions = planned_conditions(spec, suite.name, exercises) | of_solver
+    solver: Solver | None = None
+    # Replies that exist already decide which exercises the run has.
+    if source_run:
+        spec, solver = source_run.replay(spec, suite)
+    elif isinstance(spec.source, Replies):
+        spec, solver = replay_file(spec, suite, spec.source)
+    exercises = selected(suite, spec.selection)
     if len(exercises) * spec.samples > MOST_TRIALS:
         raise InputError(f"A run has at most {MOST_TRIALS} trials. Take fewer samples.", "samples")
-    by_id = {exercise.id: exercise for exercise in exercises}
-    return Plan(spec, by_id, solver, conditions, context.original)
+    solver = solver or _live_solver(spec, sandbox)
+    conditions = planned_conditions(spec, suite.name, exercises, solver)
+    return Plan(spec, {each.id: each for each in exercises}, solver, conditions, source_run)
 
 
 def open_suite(source: str) -> Suite:
@@ -97,11 +69,9 @@ def selected(suite: Suite, selection: Selection) -> tuple[Exercise, ...]:
     return select(suite, selection.languages, selection.exercises, selection.limit, selection.seed)
 
 
-def _live_solver(spec: RunSpec, context: SolverContext) -> tuple[Solver, dict[str, str]]:
-    """With the conditions that only building it shows."""
-    if spec.agent is None:
-        return build_solver(spec.model), {}
+def _live_solver(spec: RunSpec, sandbox: SandboxChoice) -> Solver:
+    if not isinstance(spec.source, AgentOptions):
+        return build_solver(spec.model)
     from evaluator.solvers.agent import build_agent
 
-    agent = build_agent(spec.agent, spec.model, context.sandbox, context.progress)
-    return agent, agent.planned_conditions
+    return build_agent(spec.source, spec.model, sandbox, post_notice)

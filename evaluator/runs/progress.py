@@ -1,5 +1,6 @@
-"""What the service is waiting for, as told to whoever is watching."""
+"""What a run or a validation is waiting for, as told to whoever is watching it."""
 
+from contextvars import Context, ContextVar, copy_context
 from dataclasses import dataclass
 
 
@@ -10,21 +11,32 @@ class Notice:
 
 
 class ProgressFeed:
-    """Holds only the latest notice, so a slow reader costs nothing. Post from any thread."""
+    """Holds only the latest notice, so a slow reader costs nothing."""
 
     def __init__(self) -> None:
         self.latest: Notice | None = None
 
-    def post(self, message: str, fraction: float | None = None) -> None:
-        self.latest = Notice(message, fraction)
+    def context(self) -> Context:
+        """For a task whose notices, and those of its threads, go to this feed."""
+        context = copy_context()
+        context.run(_feed.set, self)
+        return context
+
+
+_feed: ContextVar[ProgressFeed] = ContextVar("feed")
+
+
+def post_notice(message: str, fraction: float | None = None) -> None:
+    """The grader and the toolchains serve every run, so the calling task decides who is told."""
+    if feed := _feed.get(None):
+        feed.latest = Notice(message, fraction)
 
 
 class NoticeReader:
-    def __init__(self, board: ProgressFeed) -> None:
-        self._board = board
-        self._seen = board.latest
+    def __init__(self) -> None:
+        self._seen: Notice | None = None
 
-    def fresh(self) -> list[Notice]:
-        latest, seen = self._board.latest, self._seen
+    def fresh(self, feed: ProgressFeed | None) -> list[Notice]:
+        latest, seen = feed.latest if feed else None, self._seen
         self._seen = latest
         return [latest] if latest and latest is not seen else []

@@ -3,14 +3,17 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
-from evaluator.attempt import Attempt, Reply
+from evaluator.attempt import Attempt
 from evaluator.errors import InputError, SolverError
 from evaluator.exercise import Exercise
-from evaluator.options import TrialOptions
+from evaluator.runs.conditions import exercises_digest
 from evaluator.runs.errors import RefusedError
-from evaluator.solvers import NoReply, SolverRequest
-from evaluator.solvers.prompting import agent_prompt, first_prompt
-from evaluator.store import Run, RunSpec, Selection, Store
+from evaluator.solvers import Answer, NoReply, Solver, SolverRequest
+from evaluator.solvers.prompting import agent_prompt, conversation
+from evaluator.spec import Imported, RunSpec, TrialOptions
+from evaluator.spec.codec import build_spec, choices_of, spec_from_plain
+from evaluator.spec.options import Choices, nest
+from evaluator.store import Run, Store
 from evaluator.store.trials import TrialFilter
 from evaluator.suites import Suite
 
@@ -22,69 +25,51 @@ _OF_THE_REPLIES = ("prompts", "replies", "agent", "server")
 """Conditions under which the replies were made. Grading them again changes none of these."""
 
 
+_MAY_CHANGE = ("suite", "strict", "test_timeout", "name", "label")
+"""What a regrade takes from the source run unless the caller gives it."""
+_NOT_CARRIED = ("use_cache", "concurrency", "jobs")
+
+
+def regrade_spec(source: Run, asked: Choices) -> RunSpec:
+    """The source run's spec, with the little that a regrade may change."""
+    build_spec(asked)  # Refuses a second source of edits.
+    dropped = (*_NOT_CARRIED, "replies", "max_cost", "languages", "exercises", "limit", "seed")
+    kept = {key: value for key, value in choices_of(source.spec).items() if key not in dropped}
+    changes = {key: asked[key] for key in (*_MAY_CHANGE, *_NOT_CARRIED) if key in asked}
+    return spec_from_plain(nest({**kept, **changes, "regrade": source.id}))
+
+
 @dataclass(frozen=True)
 class SourceRun:
+    """The run whose replies are graded again."""
+
     run: Run
     exercises: frozenset[str]
     store: Store
 
-    def derive(self, asked: RunSpec) -> RunSpec:
-        """The original's spec, with the little that a regrade may change."""
-        spec, suite = self.run.spec, asked.selection.suite
-        return replace(
-            spec,
-            regrade=self.run.id,
-            replies="",
-            selection=Selection(spec.selection.suite if suite == Selection.suite else suite),
-            trial=replace(spec.trial, strict=spec.trial.strict or asked.trial.strict),
-            grading=replace(
-                asked.grading,
-                test_timeout=asked.grading.test_timeout or spec.grading.test_timeout,
-                fetch=asked.grading.fetch and spec.grading.fetch,
-            ),
-            pace=replace(asked.pace, max_cost=None),
-            name=asked.name or spec.name,
-            label=asked.label or spec.label,
-        )
-
-    def within(self, suite: Suite, spec: RunSpec) -> RunSpec:
-        """The original's exercises that the suite still has, however it has grown."""
-        ids = tuple(each.id for each in suite.exercises if each.id in self.exercises)
-        if not ids:
+    def replay(self, spec: RunSpec, suite: Suite) -> tuple[RunSpec, Solver]:
+        """On those of the run's exercises that the suite still has, however it has grown."""
+        exercises = [each for each in suite.exercises if each.id in self.exercises]
+        if not exercises:
             raise InputError(
                 f"The suite {suite.name} has none of the exercises of the run {self.run.id}. "
-                "Name the right one with --suite.",
+                "Name the right one in `selection.suite`.",
                 "suite",
             )
-        return replace(spec, selection=replace(spec.selection, exercises=ids))
-
-    def merge_conditions(self, conditions: Mapping[str, str]) -> dict[str, str]:
-        def of_replies(name: str) -> bool:
-            return name.partition(".")[0] in _OF_THE_REPLIES
-
-        return {
-            **{name: value for name, value in conditions.items() if not of_replies(name)},
-            **{name: value for name, value in self.run.conditions.items() if of_replies(name)},
-            "regrade_of": self.run.id,
-        }
+        selection = replace(spec.selection, exercises=tuple(each.id for each in exercises))
+        same = exercises_digest(exercises) == self.run.conditions["exercises"]
+        return replace(spec, selection=selection), StoredReplies(self, same)
 
     async def caveat(self, exercise: Exercise, sample: int, options: TrialOptions) -> str:
         _, stored = await self.store.trials.get(self.run.id, (exercise.id, sample))
-        if not stored:
-            return ""
-        prompt = first_prompt(exercise, options)
-        if stored[0].reply.files is not None:
-            request = SolverRequest(exercise, sample, exercise.stub, prompt, "", (), options)
-            prompt = agent_prompt(request)
-        return "" if stored[0].prompt == prompt else OTHER_PROMPT
-
-    def solver(self, conditions: Mapping[str, str]) -> "StoredReplies":
-        return StoredReplies(self, conditions["exercises"] == self.run.conditions["exercises"])
+        request = SolverRequest(exercise, sample, exercise.stub, (), options)
+        prompt = agent_prompt(request) if self.run.spec.agent else await conversation(request)
+        return OTHER_PROMPT if stored and stored[0].prompt != prompt else ""
 
 
 async def find_source_run(store: Store, run_id: str) -> SourceRun:
     run = await store.runs.get(run_id)
-    if run.spec.imported:
+    if isinstance(run.spec.source, Imported):
         raise RefusedError(f"The run {run.id} was imported, so it has no replies to grade again.")
     if run.state.active:
         raise RefusedError(f"The run {run.id} is at work. Regrade it when it has stopped.")
@@ -93,16 +78,21 @@ async def find_source_run(store: Store, run_id: str) -> SourceRun:
 
 
 @dataclass(frozen=True)
-class StoredReplies:
+class StoredReplies(Solver):
     """A solver that reads one trial at a time, so a run of any size fits in memory."""
 
-    original: SourceRun
+    source: SourceRun
     same_exercises: bool
 
-    async def reply(self, request: SolverRequest) -> Reply:
-        run_id, index = self.original.run.id, len(request.earlier)
+    def conditions(self) -> Mapping[str, str | None]:
+        run = self.source.run
+        kept = {k: v for k, v in run.conditions.items() if k.partition(".")[0] in _OF_THE_REPLIES}
+        return {"prompts": None, **kept, "regrade_of": run.id}
+
+    async def answer(self, request: SolverRequest) -> Answer:
+        run_id, index = self.source.run.id, len(request.earlier)
         key = request.exercise.id, request.sample
-        record, stored = await self.original.store.trials.get(run_id, key)
+        record, stored = await self.source.store.trials.get(run_id, key)
         if index and not self._same_failure(stored[index - 1], request.earlier[-1]):
             if index < len(stored):
                 raise NoReply(STALE_RETRY)
@@ -110,10 +100,10 @@ class StoredReplies:
                 raise NoReply(NO_RETRY)
         if index < len(stored):
             reply = stored[index].reply
-            # The original paid for it. No price at all, since 0 would make the model look free.
-            return (
-                replace(reply, usage=replace(reply.usage, cost=None)) if reply.usage.cost else reply
-            )
+            # The source run paid for it. No price at all, since 0 would make the model look free.
+            if reply.usage.cost:
+                reply = replace(reply, usage=replace(reply.usage, cost=None))
+            return Answer(stored[index].prompt, reply)
         if record.graded:
             raise NoReply(record.note)
         raise SolverError(
@@ -127,7 +117,7 @@ class StoredReplies:
             return False
         if then.feedback == now.feedback:
             return True
-        # Tests may print addresses or random values, which make no other failure of the same one.
+        # Tests may print addresses or random values, which differ each time for the same failure.
         return (
             self.same_exercises
             and then.edit.error == now.edit.error

@@ -13,19 +13,26 @@ from typing import Any
 from weakref import WeakValueDictionary
 
 from evaluator.analysis.rates import score
-from evaluator.digest import digest
 from evaluator.errors import InputError
 from evaluator.runs.budget import budget_message
-from evaluator.runs.checks import check_one_solver, check_spec
-from evaluator.runs.conditions import machine_conditions, require_unchanged
+from evaluator.runs.conditions import (
+    as_recorded,
+    machine_conditions,
+    require_same_machine,
+    require_same_plan,
+)
 from evaluator.runs.context import ServiceContext
 from evaluator.runs.errors import BusyError, ClosingError, RefusedError
 from evaluator.runs.execution import Execution, stop_for, stop_for_errors
 from evaluator.runs.full_disk import retry_on_disk_full
-from evaluator.runs.importing import read_import
-from evaluator.runs.plan import Plan, SolverContext, make_plan
+from evaluator.runs.importing import ImportedRun, read_import
+from evaluator.runs.plan import Plan, make_plan
+from evaluator.runs.progress import ProgressFeed
 from evaluator.runs.regrading import find_source_run
-from evaluator.store import Run, RunSpec, State, Stop, StoreError
+from evaluator.spec import Imported, Regrade, RunSpec
+from evaluator.spec.codec import spec_digest
+from evaluator.spec.options import check
+from evaluator.store import Run, State, Stop, StoreError
 from evaluator.store.runs import Request
 
 _log = logging.getLogger(__name__)
@@ -38,12 +45,14 @@ class Scheduler:
     def __init__(
         self, services: ServiceContext, adopts_runs: bool, admit: Callable[[RunSpec], None]
     ) -> None:
-        """A `adopts_runs` scheduler is a server's: if it dies, the next goes on with its runs.
+        """A scheduler that `adopts_runs` is a server's: if it dies, the next goes on with its runs.
 
         `admit` raises for a run that must not be worked on here. One that is taken over comes
         through no call that could have refused it.
         """
         self.closing = False
+        self.feeds: WeakValueDictionary[str, ProgressFeed] = WeakValueDictionary()
+        """Of the runs at work, each of which its task keeps alive."""
         self._services = services
         self._runs = services.store.runs
         self._adopts_runs = adopts_runs
@@ -55,15 +64,15 @@ class Scheduler:
     async def create(self, spec: RunSpec, request_id: str = "", validate_only: bool = False) -> Run:
         if len(request_id) > 128:
             raise InputError("A request id has at most 128 characters.", "request_id")
-        request = Request(request_id or None, digest(spec))
+        request = Request(request_id or None, spec_digest(spec))
         if earlier := await self._runs.requested(request):
             return earlier
         self._require_room()
-        check_one_solver(spec)
-        check_spec(spec)
-        if spec.imported:
-            return await self._import(spec, request, validate_only)
-        plan = await self._plan(_without_endless_budget(spec), new=True)
+        check(spec)
+        if isinstance(spec.source, Imported):
+            found = await asyncio.to_thread(read_import, spec, spec.source)
+            return await self._import(found, request, validate_only)
+        plan = await self._plan(_without_endless_budget(spec))
         run = Run("", plan.spec, State.QUEUED, plan.conditions, *score((), spec.trial), _now())
         if validate_only:
             return run
@@ -83,7 +92,7 @@ class Scheduler:
     async def resume(self, run_id: str, pace: Mapping[str, Any]) -> Run:
         """`pace` holds the fields of `Pace` that change."""
         run = await self._runs.get(run_id)
-        if run.spec.imported:
+        if isinstance(run.spec.source, Imported):
             raise RefusedError(f"The run {run.id} was imported, so it cannot be resumed.")
         if run.state is State.SUCCEEDED:
             return run
@@ -91,14 +100,14 @@ class Scheduler:
             raise _at_work(run)
         self._require_room()
         spec = _without_endless_budget(replace(run.spec, pace=replace(run.spec.pace, **pace)))
-        plan = await self._plan(spec)
-        require_unchanged(run.conditions, plan.conditions)
+        check(spec.pace)
+        plan = await self._plan_again(run, spec)
         spent, limit = run.summary.usage.cost or 0, spec.pace.max_cost
         if limit is not None and spent >= limit:
             raise RefusedError(budget_message(spent, limit))
         exercises = list(plan.exercises.values())
-        versions = await self._services.grader.prepare(exercises, plan.grading(run.id))
-        require_unchanged(run.conditions, machine_conditions(versions))
+        versions = await self._services.grader.prepare(exercises)
+        require_same_machine(run.conditions, machine_conditions(versions))
 
         async def start() -> Run:
             if not (claimed := await self._runs.claim(run.id, plan.spec, self._adopts_runs)):
@@ -140,16 +149,19 @@ class Scheduler:
                 task.cancel()
             await asyncio.gather(*late, return_exceptions=True)
 
-    async def _plan(self, spec: RunSpec, new: bool = False) -> Plan:
-        services = self._services
-        original = await find_source_run(services.store, spec.regrade) if spec.regrade else None
-        if original and new:
-            spec = original.derive(spec)
-        context = SolverContext(services.sandbox, services.notices.post, original)
-        return await asyncio.to_thread(make_plan, spec, context)
+    async def _plan(self, spec: RunSpec) -> Plan:
+        source, store = spec.source, self._services.store
+        run = await find_source_run(store, source.run_id) if isinstance(source, Regrade) else None
+        return await asyncio.to_thread(make_plan, spec, self._services.sandbox, run)
 
-    async def _import(self, spec: RunSpec, request: Request, validate_only: bool) -> Run:
-        found = await asyncio.to_thread(read_import, spec)
+    async def _plan_again(self, run: Run, spec: RunSpec) -> Plan:
+        """For a stored run, which goes on only under the conditions that it began with."""
+        plan = await self._plan(spec)
+        conditions = as_recorded(plan.conditions, run.conditions, spec, [*plan.exercises.values()])
+        require_same_plan(run.conditions, conditions)
+        return replace(plan, conditions=conditions)
+
+    async def _import(self, found: ImportedRun, request: Request, validate_only: bool) -> Run:
         summary, breakdown = score(found.trials, found.spec.trial)
         stop = stop_for_errors(summary)
         run = Run("", found.spec, stop.state, found.conditions, summary, breakdown, _now())
@@ -165,7 +177,8 @@ class Scheduler:
             raise BusyError(f"{MOST_ACTIVE_RUNS} runs are at work. Try again when one has ended.")
 
     def _start(self, run: Run, plan: Plan | None) -> None:
-        task = asyncio.create_task(self._own(run, plan))
+        self.feeds[run.id] = feed = ProgressFeed()
+        task = asyncio.create_task(self._own(run, plan), context=feed.context())
         self._tasks.add(task)
         task.add_done_callback(self._tasks.discard)
 
@@ -173,10 +186,10 @@ class Scheduler:
         _log.info("run started", extra={"run": run.id, "model": run.spec.model.model})
         try:
             self._admit(run.spec)
-            stop = await self._execute(run, plan or await self._plan(run.spec))
+            stop = await self._execute(run, plan or await self._plan_again(run, run.spec))
         except Exception as error:
             stop = stop_for(error)
-        await retry_on_disk_full(partial(self._runs.release, run.id, stop), self._services.notices)
+        await retry_on_disk_full(partial(self._runs.release, run.id, stop))
         _log.info("run stopped", extra={"run": run.id, "state": stop.state, "error": stop.error})
 
     async def _execute(self, run: Run, plan: Plan) -> Stop:

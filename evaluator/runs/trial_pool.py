@@ -11,10 +11,10 @@ from evaluator.attempt import Attempt, Outcome
 from evaluator.errors import BrokenExerciseError, EvaluatorError, SolverError
 from evaluator.exercise import Exercise, Files
 from evaluator.runs.budget import CallLimiter, Halted
-from evaluator.runs.checks import require_gradable
 from evaluator.runs.context import ServiceContext
 from evaluator.runs.full_disk import retry_on_disk_full
 from evaluator.runs.plan import Plan
+from evaluator.runs.validation import require_gradable
 from evaluator.store import Run
 from evaluator.store.trials import Key, TrialFilter, key_of
 from evaluator.trial import Trial, run_trial
@@ -38,7 +38,6 @@ class TrialPool:
         self._limiter = limiter
         self._services = services
         self._fail = fail
-        self._grading = plan.grading(run.id)
         pace = plan.spec.pace
         # Twice the slots, so that there is always a trial waiting for each kind of slot.
         self._count = min(2 * (pace.concurrency + services.grader.slots), run.summary.trials)
@@ -77,9 +76,9 @@ class TrialPool:
             return self._waiting.popleft()
 
     async def _process(self, record: TrialRecord) -> None:
-        notices, exercise = self._services.notices, self._plan.exercises[record.exercise]
+        exercise = self._plan.exercises[record.exercise]
         try:
-            check = await retry_on_disk_full(partial(self._check, exercise), notices)
+            check = await retry_on_disk_full(partial(self._check, exercise))
             require_gradable(check)
             record = replace(
                 record,
@@ -87,14 +86,12 @@ class TrialPool:
                 tests_total=check.tests_total,
                 note=check.detail,
             )
-            record = await retry_on_disk_full(partial(self._run_trial, exercise, record), notices)
+            record = await retry_on_disk_full(partial(self._run_trial, exercise, record))
         except EvaluatorError as error:
             record = replace(record, outcome=Outcome.ERROR, error=str(error))
             if _hits_every_trial(error):
                 self._fail(error)
-        await retry_on_disk_full(
-            partial(self._services.store.trials.end, self._run, record), notices
-        )
+        await retry_on_disk_full(partial(self._services.store.trials.end, self._run, record))
 
     async def _check(self, exercise: Exercise) -> Validation:
         """Once for each exercise, before any token is spent on it."""
@@ -103,29 +100,33 @@ class TrialPool:
                 async with self._test_slots:
                     if self._limiter.stop:
                         raise Halted
-                    check = await self._services.grader.validate(exercise, self._grading)
+                    check = await self._services.grader.validate(
+                        exercise, self._plan.spec.grading, queue=self._run.id
+                    )
                 self._checks[exercise.id] = check
             return self._checks[exercise.id]
 
     async def _run_trial(self, exercise: Exercise, record: TrialRecord) -> TrialRecord:
         trials, spec = self._services.store.trials, self._plan.spec
-        options = replace(self._grading, as_reference=spec.baseline == "reference")
+        as_reference = spec.baseline == "reference"
 
         async def grade(files: Files) -> Verdict:
             async with self._test_slots:
-                return await self._services.grader.grade(exercise, files, options)
+                return await self._services.grader.grade(
+                    exercise, files, spec.grading, self._run.id, as_reference
+                )
 
         async def keep(attempt: Attempt) -> None:
             write = partial(trials.record, self._run, record, attempt)
-            await retry_on_disk_full(write, self._services.notices)
+            await retry_on_disk_full(write)
 
         _, stored = await trials.get(self._run.id, key_of(record))
         trial = Trial(
             exercise, record.sample, spec.trial, self._limiter, grade, keep, self._limiter.admit
         )
         result = await run_trial(trial, stored)
-        original = self._plan.original
-        caveat = await original.caveat(exercise, record.sample, spec.trial) if original else ""
+        source_run = self._plan.source_run
+        caveat = await source_run.caveat(exercise, record.sample, spec.trial) if source_run else ""
         note = " ".join(part for part in (record.note, result.note, caveat) if part)
         return replace(record, outcome=result.outcome, note=note)
 

@@ -19,7 +19,7 @@ async def watch(
 ) -> AsyncIterator[tuple[int, Run | TrialRecord | Notice]]:
     """Events with their cursors. The last is the run, stopped."""
     run_id = (await services.store.runs.get(run_id)).id
-    notices, sent = NoticeReader(services.notices), None
+    notices, sent = NoticeReader(), None
     while True:
         ended, run = await services.store.events_since(run_id, cursor, _BATCH)
         # The next server will go on with the run, so its pause must not look like its end.
@@ -34,6 +34,6 @@ async def watch(
             sent = run
         if not run.state.active:
             return
-        for notice in notices.fresh():
+        for notice in notices.fresh(scheduler.feeds.get(run_id)):
             yield cursor, notice
         await asyncio.sleep(_POLL_SECONDS)

@@ -7,14 +7,24 @@ from pathlib import Path
 from evaluator import uploads
 from evaluator.config import Config, ServerConfig
 from evaluator.errors import InputError
-from evaluator.options import GradeOptions
 from evaluator.runs.errors import RefusedError
+from evaluator.runs.regrading import regrade_spec
 from evaluator.sandbox import SandboxChoice
 from evaluator.service.errors import DeniedError
-from evaluator.service.model_policy import check_model
+from evaluator.service.model_policy import apply_defaults, check_model, is_listed_agent
 from evaluator.solvers.prompting import check_templates
-from evaluator.solvers.templates import read_templates
-from evaluator.store import RunSpec, Selection
+from evaluator.spec import (
+    AgentOptions,
+    Direct,
+    GradeOptions,
+    Imported,
+    Regrade,
+    Replies,
+    RunSpec,
+)
+from evaluator.spec.codec import build_spec
+from evaluator.spec.options import OPTIONS, Choices
+from evaluator.store import Run
 from evaluator.suites import SourceKind, bundled_suites, load_suite, source_kind
 from evaluator.suites.clone import Remote
 
@@ -43,8 +53,8 @@ class AccessPolicy:
             if source_kind(source) is SourceKind.FOLDER:
                 load_suite(source)
         for entry in self.config.models:
-            if folder := self.config.conditions(entry).prompts:
-                check_templates(read_templates(folder))
+            if templates := self.config.choices(entry).get("prompts"):
+                check_templates(templates)
 
     def suite(self, asked: str) -> str:
         """The source to load. A refusal is the same whether or not the path exists."""
@@ -59,37 +69,40 @@ class AccessPolicy:
         self.require_sandbox()
         return replace(options, fetch=options.fetch and self._rules.allow_fetch)
 
-    def new_run(self, spec: RunSpec, original: RunSpec | None) -> RunSpec:
-        """The spec to run. `original` is that of the run to regrade."""
-        suite = runs_on = self.suite(spec.selection.suite)
-        if original:
-            self.check_reading(original)
-            self.check_running(original)
+    def new_run(self, asked: Choices, source_run: Run | None) -> RunSpec:
+        """The spec to run. `source_run` is the run to regrade."""
+        for key in sorted(asked.keys() & {"system_prefix", "prompts"}):
+            self.check_own_code(OPTIONS[key].name)
+        if "suite" in asked:
+            asked = {**asked, "suite": self.suite(asked["suite"])}
+        if source_run:
+            self.check_reading(source_run.spec)
+            self.check_running(source_run.spec)
             self.check_own_code("regrade")
-            # The default suite stands for the original's.
-            runs_on = original.selection.suite if suite == Selection.suite else suite
-        self._check_files(spec)
+            spec = regrade_spec(source_run, asked)
+        else:
+            spec = build_spec(apply_defaults(self.config, asked))
+        self._check_file(spec)
         self._check_solver(spec)
-        grading = self.grading(runs_on, spec.grading)
-        return replace(spec, selection=replace(spec.selection, suite=suite), grading=grading)
+        return replace(spec, grading=self.grading(spec.selection.suite, spec.grading))
 
     def check_reading(self, spec: RunSpec) -> None:
         """A run's trials show its suite and files, and the run may be from a local command."""
-        if not spec.imported:
+        if not isinstance(spec.source, Imported):
             self._check_suite(spec.selection.suite, pinned=True)
-        self._check_files(spec)
+        self._check_file(spec)
 
     def check_resuming(self, spec: RunSpec) -> None:
         """A caller may go on only with what they could have started."""
         self.check_reading(spec)
-        if not spec.regrade:
-            self._check_solver(spec)
+        self._check_solver(spec)
         if self.grading(spec.selection.suite, spec.grading) != spec.grading:
             raise DeniedError("resume an upload's run that may fetch packages", "allow_fetch")
 
     def check_running(self, spec: RunSpec) -> None:
         """Holds for a run that is taken over, too: an upload never runs outside the sandbox."""
-        if any(map(uploads.is_upload, filter(None, (spec.selection.suite, spec.replies)))):
+        replies = [spec.source.path] if isinstance(spec.source, Replies) else []
+        if any(map(uploads.is_upload, (spec.selection.suite, *replies))):
             self.require_sandbox()
 
     def check_uploading(self) -> None:
@@ -120,10 +133,10 @@ class AccessPolicy:
             if source.startswith("file://"):
                 self._check_path(source, "suite", instead)
 
-    def _check_files(self, spec: RunSpec) -> None:
-        for field, source in (("replies", spec.replies), ("imported", spec.imported)):
-            if source:
-                self._check_path(source, field, self._about_uploads())
+    def _check_file(self, spec: RunSpec) -> None:
+        if isinstance(source := spec.source, Replies | Imported):
+            field = "replies" if isinstance(source, Replies) else "imported"
+            self._check_path(source.path, field, self._about_uploads())
 
     def _check_path(self, source: str, field: str, instead: str) -> None:
         if source.startswith(uploads.PREFIX):
@@ -138,15 +151,18 @@ class AccessPolicy:
 
     def _check_solver(self, spec: RunSpec) -> None:
         self.check_running(spec)
-        if spec.agent and not self._rules.allow_commands:
+        source = spec.source
+        if isinstance(source, AgentOptions) and not (
+            self._rules.allow_commands or is_listed_agent(self.config, source.command)
+        ):
             raise DeniedError("name an agent's command", "allow_commands", "agent")
-        called = spec.agent is not None or not (spec.replies or spec.imported or spec.regrade)
-        check_model(self.config, spec.model, called)
+        if not isinstance(source, Regrade):
+            check_model(self.config, spec.model, called=isinstance(source, Direct | AgentOptions))
 
 
 def _listed_suites(config: Config) -> dict[str, str]:
     listed: dict[str, str] = {}
-    for source in filter(None, (*config.server.suites, config.suite)):
+    for source in filter(None, (*config.server.suites, config.given.get("suite"))):
         kind = source_kind(source)
         name = Remote.parse(source).name if kind is SourceKind.GIT else Path(source).name
         taken = name != source and (name in bundled_suites() or name == "polyglot")

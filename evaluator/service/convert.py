@@ -12,6 +12,7 @@ from google.protobuf.message import Message
 from evaluator.analysis.results import AttemptRecord, TrialRecord
 from evaluator.attempt import Attempt
 from evaluator.errors import InputError
+from evaluator.spec.codec import spec_to_plain
 from evaluator.store import Run
 from evaluator.store.codec import build
 from evaluator.text import without_surrogates
@@ -28,7 +29,10 @@ def to_message(kind: type[M], value: object, **others: object) -> M:
 
 
 def run_message(run: Run) -> v1.Run:
-    return to_message(v1.Run, run, model=run.spec.shown_name, baseline=bool(run.spec.baseline))
+    spec = run.spec
+    return to_message(
+        v1.Run, run, spec=spec_to_plain(spec), model=spec.shown_name, baseline=bool(spec.baseline)
+    )
 
 
 def trial_message(trial: TrialRecord, transcripts: list[Attempt] | None = None) -> v1.Trial:
@@ -90,7 +94,7 @@ def _fill(message: Any, source: object, others: Mapping[str, object]) -> None:
     message.SetInParent()
     for field in message.DESCRIPTOR.fields:
         name = field.name
-        value: Any = others[name] if name in others else getattr(source, name.removesuffix("_json"))
+        value: Any = others[name] if name in others else _member(source, name.removesuffix("_json"))
         if value is None:
             continue
         if name.endswith("_json"):
@@ -105,6 +109,10 @@ def _fill(message: Any, source: object, others: Mapping[str, object]) -> None:
             setattr(message, name, enum_prefix(field.enum_type) + value.upper())
         else:
             setattr(message, name, printable(value) if isinstance(value, str) else value)
+
+
+def _member(source: object, name: str) -> object:
+    return source[name] if isinstance(source, Mapping) else getattr(source, name)
 
 
 def _fill_many(container: Any, values: Any) -> None:

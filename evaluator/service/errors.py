@@ -1,7 +1,7 @@
 """Turns our errors into gRPC statuses, with details that name the field at fault."""
 
 import logging
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager
 from typing import Any
 
@@ -78,10 +78,13 @@ async def _abort(context: Context, code: grpc.StatusCode, message: str, field: s
 
 
 def _path(kind: Descriptor, name: str) -> str:
-    """The full path of the field with this name, such as `spec.selection.suite`."""
+    """The full path of the field whose path ends with this name, such as `spec.selection.suite`."""
+    ends = (f".{name}", f".{name}_json")
+    return next((path for path in _paths(kind) if name and f".{path}".endswith(ends)), "")
+
+
+def _paths(kind: Descriptor) -> Iterator[str]:
     for field in kind.fields:
-        if field.message_type and (inner := _path(field.message_type, name)):
-            return f"{field.name}.{inner}"
-        if name and name in (field.name, field.name.removesuffix("_json")):
-            return str(field.name)
-    return ""
+        if field.message_type:
+            yield from (f"{field.name}.{inner}" for inner in _paths(field.message_type))
+        yield field.name

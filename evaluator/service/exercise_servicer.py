@@ -7,11 +7,9 @@ from dataclasses import replace
 
 from evaluator_client import v1
 
-from evaluator.edits import EditRules, apply_reply
+from evaluator.edits import EditRules, apply_reply, check_format
 from evaluator.errors import EvaluatorError
 from evaluator.exercise import Exercise
-from evaluator.options import GradeOptions, TrialOptions
-from evaluator.runs.checks import check_count, check_format, check_grading
 from evaluator.runs.context import ServiceContext
 from evaluator.runs.grade_reply import Submission, grade_reply
 from evaluator.runs.plan import selected
@@ -22,8 +20,11 @@ from evaluator.service.convert import from_message, printable, to_message
 from evaluator.service.errors import Context, map_errors
 from evaluator.service.paging import Page
 from evaluator.solvers.prompting import edit_format_of, first_prompt
-from evaluator.store import Selection
+from evaluator.spec import GradeOptions, Selection, TrialOptions
+from evaluator.spec.checks import between, require
+from evaluator.spec.options import check
 from evaluator.suites import Suite, load_suite
+from evaluator.suites.order import natural
 from evaluator.uploads import resolve
 from evaluator.verdict import Validation
 
@@ -51,7 +52,8 @@ class ExerciseServicer:
         async with map_errors(context, request):
             page, selection = Page(request), from_message(Selection, request.selection)
             suite = await self.suite_cache.suite(self._source(selection.suite))
-            found = [each for each in selected(suite, selection) if each.id > (page.after or "")]
+            after = natural(page.after or "")
+            found = [each for each in selected(suite, selection) if natural(each.id) > after]
             exercises, token = page.cut(found, lambda exercise: exercise.id)
             messages = await asyncio.to_thread(lambda: [_listed(each) for each in exercises])
             return v1.ListExercisesResponse(exercises=messages, next_page_token=token)
@@ -75,7 +77,7 @@ class ExerciseServicer:
             source = self._source(selection.suite)
             options = self._grading(source, request.grading)
             repeat = request.repeat if request.HasField("repeat") else 1
-            check_count(repeat, "repeat", 1000)
+            require(between(1, 1000), repeat, "repeat")
             exercises = selected(await asyncio.to_thread(load_suite, source), selection)
             async with aclosing(validate(self.services, exercises, options, repeat)) as events:
                 async for event in events:
@@ -141,7 +143,8 @@ class ExerciseServicer:
             dict(request.files) or exercise.stub,
             request.reply,
             replace(options, strict=request.strict),
-            replace(grading, queue=caller),
+            grading,
+            caller,
         )
         graded = await grade_reply(self.services, submission)
         return to_message(v1.GradeReplyResponse, graded, tag=request.tag, error=None)
@@ -150,7 +153,8 @@ class ExerciseServicer:
         self, request: v1.GetExerciseRequest | v1.GradeReplyRequest
     ) -> tuple[Exercise, TrialOptions]:
         options = TrialOptions(edit_format=request.edit_format or None)
-        check_format(options.edit_format)
+        if options.edit_format:
+            check_format(options.edit_format)
         return await self.suite_cache.exercise(
             self._source(request.suite), request.exercise
         ), options
@@ -160,7 +164,7 @@ class ExerciseServicer:
 
     def _grading(self, source: str, message: v1.GradeOptions) -> GradeOptions:
         options = from_message(GradeOptions, message)
-        check_grading(options)
+        check(options)
         return self.access.grading(source, options)
 
 

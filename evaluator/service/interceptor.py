@@ -17,6 +17,8 @@ _log = logging.getLogger(__name__)
 
 MOST_CALLS = {
     "Upload": 16,
+    "ExportRuns": 16,
+    "CompareRuns": 32,
     "ValidateExercises": 32,
     "GradeReplies": 64,
     "ApplyEdit": 256,

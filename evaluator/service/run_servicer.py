@@ -7,16 +7,16 @@ from evaluator_client import v1
 from google.protobuf.empty_pb2 import Empty
 
 from evaluator.analysis.results import TrialRecord
+from evaluator.errors import InputError
 from evaluator.runs.context import ServiceContext
 from evaluator.runs.scheduler import Scheduler
 from evaluator.runs.watching import watch
 from evaluator.service.access import AccessPolicy
 from evaluator.service.convert import from_message, given, run_message, to_message, trial_message
 from evaluator.service.errors import Context, map_errors
-from evaluator.service.model_policy import apply_defaults
 from evaluator.service.paging import Page
-from evaluator.store import Run, RunSpec
-from evaluator.store.codec import build
+from evaluator.spec.options import WITHOUT_PRESENCE, Choices, flatten
+from evaluator.store import Run
 from evaluator.store.runs import RunFilter
 from evaluator.store.trials import TrialFilter, key_of
 
@@ -28,7 +28,9 @@ class RunServicer:
 
     async def CreateRun(self, request: v1.CreateRunRequest, context: Context) -> v1.Run:
         async with map_errors(context, request):
-            spec = await self._admitted(request.spec)
+            asked, runs = _choices(request), self.services.store.runs
+            source_run = await runs.get(asked["regrade"]) if "regrade" in asked else None
+            spec = self.access.new_run(asked, source_run)
             run = await self.scheduler.create(spec, request.request_id, request.validate_only)
             return run_message(run)
 
@@ -90,17 +92,17 @@ class RunServicer:
             key = request.exercise, request.sample
             return trial_message(*await self.services.store.trials.get(run.id, key))
 
-    async def _admitted(self, message: v1.RunSpec) -> RunSpec:
-        asked = given(message)
-        for field in asked.get("trial", {}).keys() & {"system_prefix", "templates"}:
-            self.access.check_own_code(field)
-        if message.HasField("agent"):
-            asked["agent"].setdefault("command", "")
-        spec = build(RunSpec, apply_defaults(self.access.config, asked))
-        original = (await self.services.store.runs.get(spec.regrade)).spec if spec.regrade else None
-        return self.access.new_run(spec, original)
-
     async def _readable(self, run_id: str) -> Run:
         run = await self.services.store.runs.get(run_id)
         self.access.check_reading(run.spec)
         return run
+
+
+def _choices(request: v1.CreateRunRequest) -> Choices:
+    """The options that the caller gave. A plain field that is false or empty has no presence."""
+    by_path = {option.field: option for option in WITHOUT_PRESENCE}
+    if unknown := [path for path in request.explicit_fields if path not in by_path]:
+        message = f"explicit_fields takes {', '.join(by_path)}, not {unknown[0]!r:.60}."
+        raise InputError(message, "explicit_fields")
+    explicit = {by_path[path].key: by_path[path].default for path in request.explicit_fields}
+    return explicit | flatten(given(request.spec))

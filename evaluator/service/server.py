@@ -16,9 +16,8 @@ from grpc_reflection.v1alpha import reflection
 from evaluator import folders
 from evaluator.config import Config
 from evaluator.grading import Grader
-from evaluator.runs.checks import check_count
 from evaluator.runs.context import ServiceContext
-from evaluator.runs.progress import ProgressFeed
+from evaluator.runs.progress import post_notice
 from evaluator.runs.scheduler import Scheduler
 from evaluator.runs.suite_cache import SuiteCache
 from evaluator.sandbox import SandboxChoice
@@ -29,6 +28,8 @@ from evaluator.service.listener import ListenConfig
 from evaluator.service.results_servicer import ResultsServicer
 from evaluator.service.run_servicer import RunServicer
 from evaluator.service.upload_servicer import UploadServicer
+from evaluator.spec import Pace
+from evaluator.spec.options import check
 from evaluator.store import Store
 
 SERVICE_NAME: str = service_pb2.DESCRIPTOR.services_by_name["EvaluatorService"].full_name
@@ -73,7 +74,7 @@ class Servicer(RunServicer, ResultsServicer, ExerciseServicer, UploadServicer):
 @asynccontextmanager
 async def run_server(listener: ListenConfig, options: ServerOptions) -> AsyncIterator[int]:
     """Serves at the door until the block ends. Gives the port."""
-    check_count(options.jobs, "jobs", 1024)
+    check(Pace(jobs=options.jobs))
     # These threads mostly wait for git and the disk; the default of cores + 4 would queue them.
     asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(64))
     access = AccessPolicy(options.config, options.sandbox)
@@ -83,11 +84,11 @@ async def run_server(listener: ListenConfig, options: ServerOptions) -> AsyncIte
     )
     port = listener.bind(server)
     async with AsyncExitStack() as stack:
-        store, notices = Store(options.home), ProgressFeed()
+        store = Store(options.home)
         stack.callback(store.close)
-        grader = await _grader(options, notices)
+        grader = await _grader(options)
         stack.push_async_callback(grader.close)
-        services = ServiceContext(store, grader, notices, options.sandbox)
+        services = ServiceContext(store, grader, options.sandbox)
         scheduler = Scheduler(services, options.adopts_runs, access.check_running)
         stack.push_async_callback(server.stop, 1)
         stack.push_async_callback(scheduler.close, options.grace)
@@ -101,12 +102,12 @@ async def run_server(listener: ListenConfig, options: ServerOptions) -> AsyncIte
         yield port
 
 
-async def _grader(options: ServerOptions, notices: ProgressFeed) -> Grader:
+async def _grader(options: ServerOptions) -> Grader:
     if options.ray is None:
-        return Grader(jobs=options.jobs, sandbox=options.sandbox, progress=notices.post)
+        return Grader(jobs=options.jobs, sandbox=options.sandbox, progress=post_notice)
     from evaluator.grading import ray
 
-    backend = await ray.connect(options.ray, options.sandbox, notices.post, options.jobs)
+    backend = await ray.connect(options.ray, options.sandbox, post_notice, options.jobs)
     return Grader(sandbox=options.sandbox, backend=backend)
 
 

@@ -1,15 +1,21 @@
 """What produces edits: a model, a baseline, or replies that were made earlier."""
 
-from evaluator.options import ModelOptions
-from evaluator.solvers.baselines import BASELINES
+from collections.abc import Mapping
+from functools import cache
+
+from evaluator import entry_points
+from evaluator.solvers.baselines import NoopSolver, ReferenceSolver
 from evaluator.solvers.replay import ReplaySolver, TrialKey
 from evaluator.solvers.replies_file import read_replies
-from evaluator.solvers.solver import NoReply, Solver, SolverRequest
+from evaluator.solvers.solver import Answer, NoReply, Solver, SolverPlugin, SolverRequest
+from evaluator.spec import BASELINES, ModelOptions
 
 __all__ = [
+    "Answer",
     "NoReply",
     "ReplaySolver",
     "Solver",
+    "SolverPlugin",
     "SolverRequest",
     "TrialKey",
     "build_solver",
@@ -25,7 +31,14 @@ def is_baseline(name: str) -> bool:
 def build_solver(model: ModelOptions) -> Solver:
     """One for each run. Raises `InputError`. Call it in a thread: litellm takes seconds to load."""
     if is_baseline(model.model):
-        return BASELINES[model.model]
+        return ReferenceSolver() if model.model == "reference" else NoopSolver()
+    if plugin := _plugins().get(model.model.partition("/")[0]):
+        return plugin.build(model)
     from evaluator.solvers.model import ModelSolver
 
     return ModelSolver(model)
+
+
+@cache
+def _plugins() -> Mapping[str, SolverPlugin]:
+    return entry_points.load(entry_points.SOLVERS, SolverPlugin, BASELINES)

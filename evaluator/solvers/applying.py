@@ -6,9 +6,9 @@ from evaluator.attempt import Edit, Reply
 from evaluator.edits import EditFault, EditRules, EditStatus, apply_reply
 from evaluator.exercise import Exercise, Files
 from evaluator.languages import repair
-from evaluator.options import TrialOptions, TrialProtocol
 from evaluator.paths import is_plain_relative
 from evaluator.solvers.prompting import edit_format_of
+from evaluator.spec import TrialOptions
 
 
 def apply_edit(exercise: Exercise, files: Files, reply: Reply, options: TrialOptions) -> Edit:
@@ -31,7 +31,7 @@ def _parse(exercise: Exercise, files: Files, reply: Reply, options: TrialOptions
         may_write=exercise.may_write,
         truncated=reply.ending.ran_out_of_tokens,
         strict=options.strict,
-        lenient=options.protocol is TrialProtocol.AIDER,
+        lenient=options.protocol.rules.lenient_edits,
         name_untold=exercise.verbatim,
     )
     result = apply_reply(files, reply.text, edit_format_of(exercise, options), rules)

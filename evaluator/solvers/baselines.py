@@ -5,29 +5,35 @@ import asyncio
 from evaluator.attempt import Reply, Usage
 from evaluator.edits import write_change
 from evaluator.errors import BrokenExerciseError
-from evaluator.solvers.solver import Solver, SolverRequest
+from evaluator.solvers.prompting import conversation, edit_format_of
+from evaluator.solvers.solver import Answer, Solver, SolverRequest
 
 _FREE = Usage(cost=0.0)
 
 
-class ReferenceSolver:
+class ReferenceSolver(Solver):
     """Replies with the reference solution, written in the trial's edit format."""
 
-    async def reply(self, request: SolverRequest) -> Reply:
+    async def answer(self, request: SolverRequest) -> Answer:
         exercise = request.exercise
         if exercise.reference is None:
             raise BrokenExerciseError(
-                f"{exercise.id} has no reference solution: add one, or name a model with --model"
+                f"{exercise.id} has no reference solution: add one, or name a model in "
+                "`model.model`"
             )
-        text = await asyncio.to_thread(
-            write_change, request.files, exercise.reference, request.edit_format
-        )
-        return Reply(text, usage=_FREE)
+        edit_format = edit_format_of(exercise, request.options)
+        try:
+            text = await asyncio.to_thread(
+                write_change, request.files, exercise.reference, edit_format
+            )
+        except ValueError as error:
+            raise BrokenExerciseError(
+                f"The reference of {exercise.id} needs another `trial.edit_format`. {error}"
+            ) from None
+        return Answer(await conversation(request), Reply(text, usage=_FREE))
 
 
-class NoopSolver:
-    async def reply(self, request: SolverRequest) -> Reply:
-        return Reply("I leave the files as they are.", usage=_FREE)
-
-
-BASELINES: dict[str, Solver] = {"reference": ReferenceSolver(), "noop": NoopSolver()}
+class NoopSolver(Solver):
+    async def answer(self, request: SolverRequest) -> Answer:
+        reply = Reply("I leave the files as they are.", usage=_FREE)
+        return Answer(await conversation(request), reply)

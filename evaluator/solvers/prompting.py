@@ -1,6 +1,7 @@
 """Builds what a solver is told, from the templates in prompts/ or the user's own."""
 
-from collections.abc import Mapping
+import asyncio
+from collections.abc import Iterable, Mapping, Sequence
 
 from evaluator.attempt import Attempt, Edit, Ending, Message
 from evaluator.digest import digest
@@ -8,15 +9,30 @@ from evaluator.edits import EditStatus, check_format, format_names
 from evaluator.edits.fences import fence_for
 from evaluator.errors import InputError
 from evaluator.exercise import Exercise, Files
-from evaluator.options import TrialOptions, TrialProtocol
 from evaluator.solvers.reasoning import answer_of
 from evaluator.solvers.solver import SolverRequest
-from evaluator.solvers.templates import bundled, defaults, render
+from evaluator.solvers.templates import (
+    defaults,
+    digest_base,
+    render,
+    source_of,
+    variables_of,
+)
+from evaluator.spec import TrialOptions
 from evaluator.verdict import Status, Verdict
 
 
 def edit_format_of(exercise: Exercise, options: TrialOptions) -> str:
     return check_format(options.edit_format or exercise.edit_format or "diff")
+
+
+async def conversation(request: SolverRequest) -> tuple[Message, ...]:
+    """What a model is asked at this point of the trial."""
+    if not request.earlier:
+        return first_prompt(request.exercise, request.options)
+    return await asyncio.to_thread(
+        retry_prompt, request.exercise, request.options, request.earlier[-1], request.files
+    )
 
 
 def first_prompt(exercise: Exercise, options: TrialOptions) -> tuple[Message, ...]:
@@ -70,8 +86,22 @@ def feedback_for(
     return render("feedback.j2", options.templates, values)
 
 
-def prompts_digest(options: TrialOptions) -> str:
-    return digest({**bundled(), **options.templates}, options.system_prefix)
+def templates_used(options: TrialOptions, exercises: Sequence[Exercise], agent: bool) -> set[str]:
+    """The names of those whose text can reach the solver."""
+    names = {"agent.j2"} if agent else set()
+    if not (agent or all(_is_verbatim(each, options) for each in exercises)):
+        names |= {"system.j2", "task.j2"}
+    if options.attempts > 1 or (options.protocol.rules.mending_turns and not agent):
+        names |= {"feedback.j2"} if agent else {"feedback.j2", "retry.j2"}
+    if any("rules" in variables_of(name, options.templates) for name in names):
+        names |= {f"{edit_format_of(each, options)}.j2" for each in exercises}
+    return names
+
+
+def prompts_digest(options: TrialOptions, names: Iterable[str]) -> str:
+    """Of the templates with these names, and the system prefix."""
+    used = {name: source_of(name, options.templates) for name in names}
+    return digest({**digest_base(), **used}, options.system_prefix)
 
 
 def check_templates(templates: Mapping[str, str]) -> None:
@@ -86,7 +116,7 @@ def check_templates(templates: Mapping[str, str]) -> None:
         options = TrialOptions(edit_format=name, templates=templates)
         first_prompt(exercise, options)
     render("retry.j2", templates, _values(exercise, options, exercise.stub) | {"feedback": "No."})
-    agent_prompt(SolverRequest(exercise, 0, exercise.stub, (), "diff", (), options))
+    agent_prompt(SolverRequest(exercise, 0, exercise.stub, (), options))
     feedback_for(Edit(EditStatus.NO_EDIT, {}, error="None."), Verdict(Status.FAILED), options)
 
 
@@ -108,7 +138,7 @@ def _values(exercise: Exercise, options: TrialOptions, files: Files) -> dict[str
         "new_files": ", ".join(p for p in patterns if not p.startswith("!")),
         "forbidden_files": ", ".join(p[1:] for p in patterns if p.startswith("!")),
         "edit_format": edit_format_of(exercise, options),
-        "all_or_nothing": options.protocol is TrialProtocol.DEFAULT,
+        "all_or_nothing": not options.protocol.rules.lenient_edits,
         "verbatim": _is_verbatim(exercise, options),
     }
     return values | {"rules": render(f"{values['edit_format']}.j2", options.templates, values)}

@@ -4,18 +4,24 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from evaluator.attempt import Reply
-from evaluator.solvers.solver import NoReply, SolverRequest
+from evaluator.digest import digest
+from evaluator.solvers.prompting import conversation
+from evaluator.solvers.solver import Answer, NoReply, Solver, SolverRequest
 
 TrialKey = tuple[str, int]
 """An exercise's id and a sample."""
 
 
 @dataclass(frozen=True)
-class ReplaySolver:
+class ReplaySolver(Solver):
     replies: Mapping[TrialKey, Sequence[Reply]]
     """Each trial's, in order."""
 
-    async def reply(self, request: SolverRequest) -> Reply:
+    def conditions(self) -> Mapping[str, str | None]:
+        # We don't know which prompts the replies answered.
+        return {"prompts": None, "replies": digest(sorted(self.replies.items()))}
+
+    async def answer(self, request: SolverRequest) -> Answer:
         given = self.replies.get((request.exercise.id, request.sample), ())
         index = len(request.earlier)
         if index >= len(given):
@@ -25,4 +31,4 @@ class ReplaySolver:
                 else f"there is no reply for {request.exercise.id}, sample {request.sample}: "
                 "supply one, or leave the exercise out"
             )
-        return given[index]
+        return Answer(await conversation(request), given[index])

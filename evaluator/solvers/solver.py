@@ -1,11 +1,12 @@
 """What a trial asks of whatever produces edits."""
 
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Protocol
 
 from evaluator.attempt import Attempt, Message, Reply
 from evaluator.exercise import Exercise, Files
-from evaluator.options import TrialOptions
+from evaluator.spec import ModelOptions, TrialOptions
 
 
 @dataclass(frozen=True)
@@ -14,19 +15,39 @@ class SolverRequest:
     sample: int
     files: Files
     """The editable files as they now stand."""
-    prompt: tuple[Message, ...]
-    edit_format: str
     earlier: tuple[Attempt, ...] = ()
     """The trial's attempts so far, all judged. The last holds the feedback to be answered."""
     options: TrialOptions = field(default_factory=TrialOptions)
-    """For a solver that builds a prompt of another kind."""
 
 
 class NoReply(Exception):
     """The solver has nothing more to say. The message says why, and becomes the trial's note."""
 
 
+@dataclass(frozen=True)
+class Answer:
+    prompt: tuple[Message, ...]
+    """What the reply answers, as the solver really put it."""
+    reply: Reply
+
+
 class Solver(Protocol):
-    async def reply(self, request: SolverRequest) -> Reply:
+    """One serves a whole run, many trials at once. Subclass it to get the defaults."""
+
+    async def answer(self, request: SolverRequest) -> Answer:
         """Raises `SolverError` for a fault that is not the model's, or `NoReply`."""
-        ...
+
+    def conditions(self) -> Mapping[str, str | None]:
+        """What a score depends on beyond the spec. None withdraws a condition of the spec's."""
+        return {}
+
+    async def server_conditions(self) -> Mapping[str, str]:
+        """What the model's server says of itself as work begins, under names `server.*`."""
+        return {}
+
+
+@dataclass(frozen=True)
+class SolverPlugin:
+    """What another package adds. A run names it as its model: `NAME` or `NAME/ANYTHING`."""
+
+    build: Callable[[ModelOptions], Solver]

@@ -4,6 +4,7 @@ A template may come from a remote caller. Jinja's sandbox keeps it from our obje
 computing for ever, so only the syntax that cannot do that is allowed.
 """
 
+import json
 from collections.abc import Mapping
 from functools import cache, lru_cache
 from pathlib import Path
@@ -16,6 +17,7 @@ from evaluator.edits.formats import ADDED_FORMATS
 from evaluator.errors import InputError
 from evaluator.text import decode_prose, without_bom
 
+_FOLDER = Path(__file__).with_name("prompts")
 _MAX_TEMPLATE = 64_000
 _MAX_PROMPT = 32_000_000
 _MAX_TAGS = 500
@@ -41,8 +43,7 @@ _JINJA.globals.clear()
 
 @cache
 def bundled() -> Mapping[str, str]:
-    folder = Path(__file__).with_name("prompts")
-    return {path.name: path.read_text("utf-8") for path in sorted(folder.glob("*.j2"))}
+    return {path.name: path.read_text("utf-8") for path in sorted(_FOLDER.glob("*.j2"))}
 
 
 @cache
@@ -71,9 +72,24 @@ def read_templates(folder: Path) -> dict[str, str]:
     return found
 
 
+@cache
+def digest_base() -> Mapping[str, str]:
+    """Fixed text that stands in a digest for the templates that a run does not use. It is that of
+    the first bundled templates, which stored digests cover, so it must never change."""
+    return dict(json.loads((_FOLDER / "digest_base.json").read_bytes()))
+
+
+def source_of(name: str, replacements: Mapping[str, str]) -> str:
+    return replacements[name] if name in replacements else defaults()[name]
+
+
+def variables_of(name: str, replacements: Mapping[str, str]) -> set[str]:
+    """Of a template that has been checked."""
+    return meta.find_undeclared_variables(_JINJA.parse(source_of(name, replacements)))
+
+
 def render(name: str, replacements: Mapping[str, str], values: Mapping[str, object]) -> str:
-    source = replacements[name] if name in replacements else defaults()[name]
-    template = _compile(name, source, frozenset(values))
+    template = _compile(name, source_of(name, replacements), frozenset(values))
     parts, size = [], 0
     try:
         for part in template.generate(values):

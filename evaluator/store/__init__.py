@@ -3,10 +3,7 @@
 from evaluator.store.database import StoreError
 from evaluator.store.records import (
     NotFoundError,
-    Pace,
     Run,
-    RunSpec,
-    Selection,
     State,
     Stop,
     StopCause,
@@ -15,10 +12,7 @@ from evaluator.store.store import Store
 
 __all__ = [
     "NotFoundError",
-    "Pace",
     "Run",
-    "RunSpec",
-    "Selection",
     "State",
     "Stop",
     "StopCause",

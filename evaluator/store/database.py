@@ -11,6 +11,7 @@ from filelock import FileLock
 
 from evaluator.errors import EvaluatorError
 from evaluator.store import schema
+from evaluator.suites.order import natural
 
 T = TypeVar("T")
 Work = Callable[[sqlite3.Connection], T]
@@ -50,6 +51,14 @@ class Database:
         for db in (self._reading, self._writing):
             db.create_function(name, 1, function)
 
+    def read_now(self, work: Work[T]) -> T:
+        """Blocks. For opening the store."""
+        return self._transact(self._reading, "BEGIN", work)
+
+    def write_now(self, work: Work[T]) -> T:
+        """Blocks. For opening the store."""
+        return self._transact(self._writing, "BEGIN IMMEDIATE", work)
+
     async def read(self, work: Work[T]) -> T:
         job = self._reader.submit(self._transact, self._reading, "BEGIN", work)
         return await asyncio.wrap_future(job)
@@ -68,6 +77,7 @@ class Database:
     def _connect(self) -> sqlite3.Connection:
         db = sqlite3.connect(self._path, timeout=60, isolation_level=None, check_same_thread=False)
         db.row_factory = sqlite3.Row
+        db.create_function("sort_key", 1, lambda name: natural(name)[0], deterministic=True)
         db.execute("PRAGMA foreign_keys = ON")
         db.execute("PRAGMA synchronous = NORMAL")
         return db

@@ -1,20 +1,26 @@
 """The `runs` table: finding runs, and the lease that gives each one owning process."""
 
+import inspect
 import json
 import sqlite3
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import cache
 
+from evaluator.analysis import results, tally
 from evaluator.analysis.rates import score_tallies
 from evaluator.analysis.results import TrialRecord
+from evaluator.digest import digest
 from evaluator.errors import InputError
+from evaluator.spec import RunSpec
+from evaluator.spec.codec import spec_from_plain, spec_to_plain
 from evaluator.store import trials
-from evaluator.store.codec import decode, encode
+from evaluator.store.codec import encode
 from evaluator.store.database import Database
 from evaluator.store.leases import Leases
-from evaluator.store.records import NotFoundError, Run, RunSpec, State, Stop, StopCause
+from evaluator.store.records import NotFoundError, Run, State, Stop, StopCause
 
 _ACTIVE = "state IN ('queued', 'running')"
 _SHOWN_STATE = f"CASE WHEN {_ACTIVE} AND NOT alive(owner) THEN 'interrupted' ELSE state END"
@@ -168,7 +174,7 @@ class RunTable:
             "id": run_id,
             "owner": self._leases.enter(),
             "adoptable": adoptable,
-            "spec": spec and encode(spec),
+            "spec": spec and encode(spec_to_plain(spec)),
             "now": time.time(),
         }
         if not db.execute(query, values).rowcount:
@@ -181,7 +187,7 @@ def read_run(db: sqlite3.Connection, run_id: str) -> Run:
     query = f"SELECT *, {_SHOWN_STATE} AS shown FROM runs WHERE id = ?"
     if not (row := db.execute(query, (run_id,)).fetchone()):
         raise _no_run(run_id)
-    spec, state = decode(RunSpec, row["spec"]), State(row["shown"])
+    spec, state = _spec_of(row), State(row["shown"])
     return Run(
         run_id,
         spec,
@@ -196,19 +202,43 @@ def read_run(db: sqlite3.Connection, run_id: str) -> Run:
     )
 
 
+def rescore(db: sqlite3.Connection) -> None:
+    """Rebuilds, from their attempts, the scores that other rules of scoring made."""
+    query = "SELECT id, spec FROM runs WHERE scoring IS NOT ? AND NOT alive(owner)"
+    for row in db.execute(query, (scoring_version(),)).fetchall():
+        trials.rebuild(db, row["id"], _spec_of(row).trial)
+        db.execute("UPDATE runs SET scoring = ? WHERE id = ?", (scoring_version(), row["id"]))
+
+
+def has_stale_scores(db: sqlite3.Connection) -> bool:
+    query = "SELECT 1 FROM runs WHERE scoring IS NOT ? LIMIT 1"
+    return bool(db.execute(query, (scoring_version(),)).fetchall())
+
+
+@cache
+def scoring_version() -> str:
+    """Of the code that counts, so that no release has to remember to raise it."""
+    return digest([inspect.getsource(module) for module in (results, tally)])[:16]
+
+
+def _spec_of(row: sqlite3.Row) -> RunSpec:
+    return spec_from_plain(json.loads(row["spec"]))
+
+
 def _insert(
     db: sqlite3.Connection, run: Run, records: Sequence[TrialRecord], request: Request
 ) -> None:
     now = time.time()
     db.execute(
         "INSERT INTO runs (id, request_id, request_digest, spec, conditions, state,"
-        " created, started, touched) VALUES (?, ?, ?, ?, ?, 'queued', ?, ?, ?)",
+        " scoring, created, started, touched) VALUES (?, ?, ?, ?, ?, 'queued', ?, ?, ?, ?)",
         (
             run.id,
             request.id,
             request.digest,
-            encode(run.spec),
+            encode(spec_to_plain(run.spec)),
             encode(run.conditions),
+            scoring_version(),
             now,
             now,
             now,

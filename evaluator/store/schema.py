@@ -56,6 +56,13 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
         )""",
         "CREATE INDEX events_of_run ON events (run, cursor)",
     ),
+    (
+        # The version of the rules by which the run's tallies were counted.
+        "ALTER TABLE runs ADD COLUMN scoring TEXT",
+        "ALTER TABLE trials ADD COLUMN sort_key TEXT",
+        "UPDATE trials SET sort_key = sort_key(exercise)",
+        "CREATE INDEX trials_in_order ON trials (run, sort_key, exercise, sample)",
+    ),
 )
 """Entry n takes a store from version n to n + 1. Append; never change one that was released."""
 

@@ -1,12 +1,13 @@
 """The store of one EVALUATOR_HOME."""
 
+from contextlib import suppress
 from pathlib import Path
 
 from evaluator.analysis.results import TrialRecord
-from evaluator.store.database import Database
+from evaluator.store.database import Database, StoreError
 from evaluator.store.leases import Leases
 from evaluator.store.records import Run
-from evaluator.store.runs import RunTable, read_run
+from evaluator.store.runs import RunTable, has_stale_scores, read_run, rescore
 from evaluator.store.trials import TrialTable, events
 
 
@@ -16,6 +17,10 @@ class Store:
         self._leases = Leases(home / "owners")
         self.runs = RunTable(self._database, self._leases)
         self.trials = TrialTable(self._database)
+        # A store that can't be written still shows the scores that it holds.
+        with suppress(StoreError):
+            if self._database.read_now(has_stale_scores):
+                self._database.write_now(rescore)
 
     async def events_since(
         self, run_id: str, cursor: int, size: int

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from evaluator.analysis.results import AttemptRecord, TrialRecord
 from evaluator.analysis.tally import Tally, groups, tally
 from evaluator.attempt import Attempt, Outcome, Reply
-from evaluator.options import TrialOptions
+from evaluator.spec import TrialOptions
 from evaluator.store.codec import decode, encode
 from evaluator.store.database import Database
 from evaluator.store.records import NotFoundError, Run
@@ -38,12 +38,13 @@ class TrialTable:
         self, run_id: str, wanted: TrialFilter, after: Key | None, size: int
     ) -> list[TrialRecord]:
         query = (
-            "SELECT record FROM trials WHERE run = :run AND (exercise, sample) > (:name, :sample)"
+            "SELECT record FROM trials WHERE run = :run"
+            " AND (sort_key, exercise, sample) > (sort_key(:name), :name, :sample)"
             " AND (:outcome IS NULL OR outcome = :outcome)"
             " AND (:language IS NULL OR instr(exercise, :language || '/') = 1)"
             " AND (:exercise IS NULL OR exercise = :exercise)"
             " AND (NOT :unfinished OR outcome IS NULL)"
-            " ORDER BY exercise, sample LIMIT :size"
+            " ORDER BY sort_key, exercise, sample LIMIT :size"
         )
         name, sample = after or ("", 0)
         values = {**vars(wanted), "run": run_id, "name": name, "sample": sample, "size": size}
@@ -53,11 +54,13 @@ class TrialTable:
 
     async def get(self, run_id: str, key: Key) -> tuple[TrialRecord, list[Attempt]]:
         def work(db: sqlite3.Connection) -> tuple[TrialRecord, list[Attempt]]:
-            query = f"SELECT attempt FROM attempts WHERE {_ONE} ORDER BY number, turn"
-            attempts = [decode(Attempt, text) for (text,) in db.execute(query, (run_id, *key))]
-            return _record(db, run_id, key), attempts
+            return _record(db, run_id, key), _attempts(db, run_id, key)
 
         return await self._database.read(work)
+
+    async def any_reply(self, run_id: str) -> bool:
+        query = "SELECT 1 FROM attempts WHERE run = ? LIMIT 1"
+        return bool(await self._database.read(lambda db: db.execute(query, (run_id,)).fetchall()))
 
     async def record(self, run: Run, trial: TrialRecord, attempt: Attempt) -> None:
         """Stores an attempt of a trial, and what `trial` says of its exercise."""
@@ -86,7 +89,7 @@ def insert(
     db: sqlite3.Connection, run_id: str, trials: Sequence[TrialRecord], options: TrialOptions
 ) -> None:
     rows = ((run_id, *key_of(trial), trial.outcome, encode(trial)) for trial in trials)
-    db.executemany("INSERT INTO trials VALUES (?, ?, ?, ?, ?)", rows)
+    db.executemany("INSERT INTO trials VALUES (?1, ?2, ?3, ?4, ?5, sort_key(?2))", rows)
     _retally(db, run_id, options, added=trials)
 
 
@@ -106,6 +109,20 @@ def reopen_errors(db: sqlite3.Connection, run: Run) -> None:
         _change(db, run, replace(decode(TrialRecord, text), outcome=None, error=None))
 
 
+def rebuild(db: sqlite3.Connection, run_id: str, options: TrialOptions) -> None:
+    """Counts the run's records and tallies anew from its stored attempts."""
+
+    def rebuilt(key: Key) -> TrialRecord:
+        attempts = tuple(map(AttemptRecord.of, _attempts(db, run_id, key)))
+        trial = replace(_record(db, run_id, key), attempts=attempts)
+        db.execute(f"UPDATE trials SET record = ? WHERE {_ONE}", (encode(trial), run_id, *key))
+        return trial
+
+    keys = db.execute("SELECT exercise, sample FROM trials WHERE run = ?", (run_id,)).fetchall()
+    db.execute("DELETE FROM tallies WHERE run = ?", (run_id,))
+    _retally(db, run_id, options, added=(rebuilt(tuple(key)) for key in keys))
+
+
 def tallies(db: sqlite3.Connection, run_id: str) -> dict[str, Tally]:
     rows = db.execute("SELECT name, counts FROM tallies WHERE run = ?", (run_id,))
     return {name: Tally(json.loads(counts)) for name, counts in rows}
@@ -123,6 +140,11 @@ def _put(db: sqlite3.Connection, run_id: str, trial: TrialRecord, attempt: Attem
         "INSERT OR REPLACE INTO attempts VALUES (?, ?, ?, ?, ?, ?)",
         (run_id, *key_of(trial), attempt.number, attempt.turn, encode(attempt)),
     )
+
+
+def _attempts(db: sqlite3.Connection, run_id: str, key: Key) -> list[Attempt]:
+    query = f"SELECT attempt FROM attempts WHERE {_ONE} ORDER BY number, turn"
+    return [decode(Attempt, text) for (text,) in db.execute(query, (run_id, *key))]
 
 
 def _record(db: sqlite3.Connection, run_id: str, key: Key) -> TrialRecord:

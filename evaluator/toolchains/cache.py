@@ -47,7 +47,7 @@ def make_once(folder: Path, make: Callable[[Path], None]) -> str:
             try:
                 make(folder)
             except EvaluatorError:
-                _require_space(folder.parent)
+                require_space(folder.parent)
                 raise
             _make_readable(folder)
             fresh = uuid.uuid4().hex
@@ -60,7 +60,7 @@ def make_once(folder: Path, make: Callable[[Path], None]) -> str:
         ) from error
 
 
-def _require_space(folder: Path) -> None:
+def require_space(folder: Path) -> None:
     """A child process tells of a full disk only in words. Unlike asking for the free space,
     reserving some also finds a quota."""
     try:

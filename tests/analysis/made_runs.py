@@ -15,7 +15,8 @@ from evaluator.attempt import Attempt, Edit, Message, Outcome, Reply, Usage
 from evaluator.edits import EditStatus
 from evaluator.service.convert import run_message
 from evaluator.service.documents import run_document
-from evaluator.store import Run, RunSpec, State
+from evaluator.spec.codec import build_spec
+from evaluator.store import Run, State
 from evaluator.verdict import Case, CaseOutcome, Status, Verdict
 
 LANGUAGES = ("cpp", "go", "java", "javascript", "python", "rust")
@@ -59,7 +60,7 @@ class MadeRuns:
         self._runs, self._trials = {}, {}
 
     def add(self, name, made, day=0, conditions=None, **spec):
-        run_id, spec = f"run{len(self._runs)}", RunSpec(name=name, **spec)
+        run_id, spec = f"run{len(self._runs)}", build_spec({"name": name, **spec})
         spec = replace(spec, model=replace(spec.model, model="openai/made"))
         known = {"suite": "made", "edit_format": "diff", "version": "1", **(conditions or {})}
         when = datetime(2026, 1, 5, tzinfo=UTC) + timedelta(days=day)

@@ -5,7 +5,7 @@ from evaluator.analysis.rates import Rate, score
 from evaluator.analysis.results import AttemptRecord, TrialRecord
 from evaluator.attempt import Ending, Outcome, Usage
 from evaluator.edits import EditStatus
-from evaluator.options import TrialOptions, TrialProtocol
+from evaluator.spec import TrialOptions, TrialProtocol
 from evaluator.verdict import Status
 
 AIDER = TrialOptions(protocol=TrialProtocol.AIDER)

@@ -8,7 +8,7 @@ import pytest
 from evaluator.analysis.comparison import adjusted, compare
 from evaluator.analysis.intervals import interval, pass_at_k
 from evaluator.analysis.rates import score
-from evaluator.options import TrialOptions
+from evaluator.spec import TrialOptions
 from tests.analysis.made_runs import attempt, trial
 
 

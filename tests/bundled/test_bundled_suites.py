@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from evaluator.grading import Grader
-from evaluator.options import GradeOptions
+from evaluator.spec import GradeOptions
 from evaluator.suites import bundled_suites, load_suite
 
 HERE = Path(__file__).parent

@@ -8,7 +8,7 @@ from evaluator import folders
 from evaluator.errors import BrokenExerciseError
 from evaluator.grading import Grader
 from evaluator.grading.local import LocalBackend
-from evaluator.options import GradeOptions
+from evaluator.spec import GradeOptions
 from evaluator.toolchains import ToolchainResolver
 from tests.product import cli, starter
 
@@ -73,8 +73,8 @@ async def test_a_small_run_does_not_wait_for_a_large_one():
     grader, small = Grader(backend=workers), unseen()
     await grader.validate(starter(), GradeOptions())
     workers.jobs.clear()
-    large = [grader.grade(starter(), unseen(), replace(FRESH, queue="large")) for _ in range(5)]
-    await asyncio.gather(*large, grader.grade(starter(), small, replace(FRESH, queue="small")))
+    large = [grader.grade(starter(), unseen(), FRESH, "large") for _ in range(5)]
+    await asyncio.gather(*large, grader.grade(starter(), small, FRESH, "small"))
     assert [job.files for job in workers.jobs].index(small) <= 2
 
 

@@ -23,8 +23,8 @@ from evaluator.grading import Grader
 from evaluator.grading.jobs import Job
 from evaluator.grading.ray import connect, connection
 from evaluator.limits import Limits
-from evaluator.options import GradeOptions
 from evaluator.sandbox import SandboxChoice
+from evaluator.spec import GradeOptions
 from evaluator.verdict import Status
 from tests.product import CLAMP, cli, cli_runs, eventually, free_address, started, starter
 
@@ -185,7 +185,7 @@ async def test_verdicts_equal_the_local_ones(cluster):
 
     async def verdicts(grader):
         graded = await asyncio.gather(*(grader.grade(*each, FRESH) for each in work))
-        versions = await grader.prepare([ranges], FRESH)
+        versions = await grader.prepare([ranges])
         return [replace(verdict, seconds=0) for verdict in graded], versions
 
     async with connected(cluster.address) as workers:

@@ -6,7 +6,7 @@ import pytest
 
 from evaluator.errors import BrokenExerciseError
 from evaluator.grading import Grader
-from evaluator.options import GradeOptions
+from evaluator.spec import GradeOptions
 from tests.product import starter
 
 FRESH = GradeOptions(use_cache=False)
@@ -87,9 +87,7 @@ async def test_the_references_own_crates_are_not_a_solutions():
     manifest = starter("rust/clamp").support["Cargo.toml"] + b'[dependencies]\nitoa = "1"\n'
     exercise = replace(starter("rust/clamp"), reference_support={"Cargo.toml": manifest})
     exercise = needing(exercise, "src/lib.rs", "(low <=", "itoa::Buffer::new(); (low <=")
-    as_reference = await Grader().grade(
-        exercise, exercise.reference, replace(FRESH, as_reference=True)
-    )
+    as_reference = await Grader().grade(exercise, exercise.reference, FRESH, as_reference=True)
     assert as_reference.status == "passed"
     assert await verdicts(exercise, exercise.reference) == ["compile_error"]
 

@@ -6,7 +6,7 @@ import pytest
 
 from evaluator.errors import BrokenExerciseError
 from evaluator.grading import Grader
-from evaluator.options import GradeOptions
+from evaluator.spec import GradeOptions
 from tests.product import starter
 
 

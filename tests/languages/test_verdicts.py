@@ -8,7 +8,7 @@ import pytest
 
 from evaluator.grading import Grader
 from evaluator.languages import LANGUAGES
-from evaluator.options import GradeOptions
+from evaluator.spec import GradeOptions
 from tests.product import starter
 
 FIXTURES = {

@@ -1,4 +1,4 @@
-"""Another package adds a language, an edit format and a suite layout."""
+"""Another package adds a language, an edit format, a suite layout and a solver."""
 
 import json
 import os
@@ -11,7 +11,7 @@ import pytest
 
 from evaluator.edits import EditFormat, EditRules, apply_reply, formats
 from evaluator.errors import SetupError
-from tests.product import cli
+from tests.product import CLAMP, cli, right
 from tests.scripted_model import ScriptedModel
 
 SOLVED = "sub double { 2 * shift }\n1;\n"
@@ -62,6 +62,13 @@ def test_a_plugins_language_has_flat_suites_and_its_format_carries_references(si
         (tmp_path / path).write_text(text)
     done = cli("run", tmp_path, "--edit-format", "tagged", "--fail-under", 1, env=seeing(site))
     assert done.returncode == 0, done.stderr
+
+
+def test_a_plugins_solver_answers_and_states_its_conditions(site):
+    flags = ("--model", f"canned/{right()}", "--name", "canned", "--edit-format", "whole")
+    done = cli("run", "--exercise", CLAMP, *flags, "--json", env=seeing(site))
+    [run] = json.loads(done.stdout)["runs"]
+    assert (run["summary"]["solved"], run["conditions"]["canned.version"]) == (1, "1")
 
 
 def test_a_plugins_syntax_tells_an_unfenced_answer(site):

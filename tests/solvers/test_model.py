@@ -11,9 +11,8 @@ import pytest
 
 from evaluator.attempt import Ending, Message
 from evaluator.errors import InputError, SolverError
-from evaluator.exercise import Exercise
-from evaluator.options import ModelOptions
-from evaluator.solvers import SolverRequest, build_solver
+from evaluator.solvers import build_solver
+from evaluator.spec import ModelOptions
 from tests import scripted_model as scripted
 from tests.scripted_model import Completion, Fault, Response, ScriptedModel, error
 
@@ -41,8 +40,7 @@ def short_backoff(monkeypatch):
 
 
 def request(text="Do it."):
-    exercise = Exercise("python/a", "python", text, {"a.py": ""}, {})
-    return SolverRequest(exercise, 0, exercise.stub, (Message("user", text),), "diff")
+    return (Message("user", text),)
 
 
 def solver_for(server, model="openai/scripted", **options):
@@ -135,12 +133,10 @@ async def test_a_named_key_is_sent_and_never_kept(monkeypatch):
         ({"api_base": "localhost:8080"}, "not a URL"),
         ({"api_base": f"http://me:{KEY}@127.0.0.1"}, "holds a password"),
         ({"params": {"stream": True}}, "cannot set stream"),
-        ({"params": {"extra_body": {"api_key": KEY}}}, "--api-key-env"),
-        ({"params": {"extra_headers": {"Authorization": KEY}}}, "--api-key-env"),
+        ({"params": {"extra_body": {"api_key": KEY}}}, "model.api_key_env"),
+        ({"params": {"extra_headers": {"Authorization": KEY}}}, "model.api_key_env"),
         ({"params": {"input_cost_per_token": 1}}, "give both"),
         ({"params": {"top_p": float("nan")}}, "JSON values"),
-        ({"max_tokens": 0}, "--max-tokens must be 1 or more"),
-        ({"request_timeout": -1}, "--request-timeout"),
         ({"model": "ollama_chat/x", "params": {"mock_response": "x"}}, "setting of litellm"),
         ({"model": "ollama_chat/x", "thinking_tokens": 9}, "thinking"),
         ({"model": "gpt-5", "api_key_env": "MINE", "temperature": 0.2}, "temperature"),
@@ -225,7 +221,7 @@ async def test_a_provider_that_hangs_is_soon_not_waited_for():
     with ScriptedModel(lambda _: Fault.HANG) as server:
         solver = solver_for(server, request_timeout=0.1)
         for _ in range(225):
-            with pytest.raises(SolverError, match="--request-timeout"):
+            with pytest.raises(SolverError, match="model.request_timeout"):
                 await solver.reply(request())
     assert len(server.requests) <= 6
 
@@ -256,12 +252,12 @@ async def test_120_calls_are_in_flight_together():
     [
         (Completion(None), Ending.EMPTY, "no text"),
         (Completion("<think>hm</think>\n"), Ending.EMPTY, "no text"),
-        (Completion("la la", "length"), Ending.TRUNCATED, "--max-tokens"),
-        (Completion("<think>hm", "length"), Ending.REASONING_EXHAUSTED, "--max-tokens"),
+        (Completion("la la", "length"), Ending.TRUNCATED, "model.max_tokens"),
+        (Completion("<think>hm", "length"), Ending.REASONING_EXHAUSTED, "model.max_tokens"),
         (
             Completion("", "length", message={"reasoning_content": "hm"}),
             Ending.REASONING_EXHAUSTED,
-            "--reasoning-effort",
+            "model.reasoning_effort",
         ),
         (Completion("", "content_filter"), Ending.EMPTY, "filter"),
         (scripted.CONTEXT_OVERFLOW, Ending.CONTEXT_OVERFLOW, "context"),
@@ -345,7 +341,7 @@ async def test_cost_comes_from_the_user_the_provider_or_the_price_list(monkeypat
 QUIET = """
 import asyncio, sys
 import evaluator.trial
-from evaluator.options import ModelOptions
+from evaluator.spec import ModelOptions
 from evaluator.solvers import build_solver
 
 build_solver(ModelOptions("reference"))

@@ -6,8 +6,8 @@ from evaluator.attempt import Message
 from evaluator.edits import FORMATS, apply_reply
 from evaluator.errors import InputError
 from evaluator.exercise import Exercise
-from evaluator.options import TrialOptions
 from evaluator.solvers.prompting import check_templates, first_prompt, prompts_digest
+from evaluator.spec import TrialOptions
 
 EXERCISE = Exercise(
     "python/a",
@@ -68,7 +68,7 @@ def test_a_users_templates_replace_ours_and_change_the_digest():
     check_templates(options.templates)
     assert first_prompt(EXERCISE, options) == (Message("user", "A.PY: pass"),)
     variants = options, TrialOptions(), TrialOptions(system_prefix="x")
-    assert len({prompts_digest(variant) for variant in variants}) == 3
+    assert len({prompts_digest(variant, ["task.j2"]) for variant in variants}) == 3
 
 
 @pytest.mark.parametrize(

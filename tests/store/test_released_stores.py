@@ -9,6 +9,8 @@ import pytest
 from evaluator_client import v1
 
 from evaluator.analysis.rates import score
+from evaluator.spec import Direct
+from evaluator.spec.codec import spec_digest, spec_to_plain
 from evaluator.store import Store
 from evaluator.store.codec import encode
 from evaluator.store.runs import RunFilter
@@ -32,6 +34,8 @@ def written(home):
 def holds(now, then):
     """Fields may have been added since."""
     if isinstance(then, dict):
+        # Every stored spec has the same values for these two, which were never options.
+        then = {key: value for key, value in then.items() if key not in ("as_reference", "queue")}
         return all(key in now and holds(now[key], value) for key, value in then.items())
     if isinstance(then, list):
         return len(now) == len(then) and all(map(holds, now, then))
@@ -42,7 +46,7 @@ async def test_every_spec_attempt_and_score_of_format_1_is_read_back(written, ho
     read = {}
     with closing(Store(home)) as store:
         for _, run in await store.runs.page(RunFilter(), None, 100):
-            read[(run.id,)] = run.spec
+            read[(run.id,)] = spec_to_plain(run.spec)
             trials = await store.trials.page(run.id, TrialFilter(), None, 100)
             assert (run.summary, run.breakdown) == score(trials, run.spec.trial)
             for trial in trials:
@@ -71,3 +75,39 @@ def test_the_service_shows_a_store_of_format_1_and_adds_to_it(written, client):
             assert len(whole.attempts) == len(trial.attempts) > 0
     assert client.get_trial(runs[0].id, CLAMP).attempts[1].transcript.edit.diff
     assert finished(client, spec()).state == v1.STATE_SUCCEEDED
+
+
+def test_a_run_of_format_1_is_planned_with_the_conditions_that_it_recorded(written, client):
+    run = next(each for each in client.list_runs() if each.model == "openai/gpt-4o")
+    run.spec.model.api_base = "http://127.0.0.1:1/v1"
+    planned = dict(client.create_run(run.spec, validate_only=True).conditions)
+    later = ("sandbox", "toolchain", "server", "api_base")
+    assert {k: v for k, v in run.conditions.items() if not k.startswith(later)} == {
+        k: v for k, v in planned.items() if k != "api_base"
+    }
+
+
+async def test_a_request_of_format_1_can_be_repeated(written, home):
+    with closing(sqlite3.connect(home / "evaluator.sqlite")) as db:
+        digests = dict(db.execute("SELECT id, request_digest FROM runs"))
+    with closing(Store(home)) as store:
+        runs = [run for _, run in await store.runs.page(RunFilter(), None, 100)]
+    # The other specs were completed after the request, or changed by being stored.
+    asked = [run for run in runs if isinstance(run.spec.source, Direct)]
+    assert [spec_digest(run.spec) for run in asked] == [digests[run.id] for run in asked] != []
+
+
+async def test_scores_are_rebuilt_from_the_stored_attempts(written, home):
+    async def scores():
+        with closing(Store(home)) as store:
+            runs = await store.runs.page(RunFilter(), None, 100)
+            return [(run.summary, run.breakdown) for _, run in runs]
+
+    before = await scores()
+    with closing(sqlite3.connect(home / "evaluator.sqlite")) as db:
+        db.executescript(
+            "DELETE FROM tallies; UPDATE runs SET scoring = 'other rules';"
+            "UPDATE trials SET record = json_set(record, '$.attempts', json('[]'))"
+        )
+    assert await scores() == before
+    assert sum(summary.replies for summary, _ in before) > 0

@@ -10,7 +10,8 @@ from evaluator.analysis.results import TrialRecord
 from evaluator.attempt import Attempt, Edit, Message, Outcome, Reply, Usage
 from evaluator.edits import EditStatus
 from evaluator.errors import InputError
-from evaluator.store import Run, RunSpec, State, Store, StoreError, schema
+from evaluator.spec import RunSpec
+from evaluator.store import Run, State, Store, StoreError, schema
 from evaluator.store.runs import Request
 from evaluator.store.trials import TrialFilter
 from evaluator.verdict import Case, CaseOutcome, Status, Verdict

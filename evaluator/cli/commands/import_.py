@@ -6,18 +6,19 @@ from typing import Annotated
 import typer
 
 from evaluator.cli import flags
+from evaluator.cli.spec_flags import takes
 from evaluator.errors import InputError
+from evaluator.spec.options import Choices
 
 
+@takes("name", "label")
 def import_results(
     folder: Annotated[str, typer.Argument(metavar="FOLDER", help="One run of Aider's benchmark.")],
-    name: flags.Name = None,
-    label: flags.Label = None,
+    choices: Choices,
     server: flags.Server = None,
     as_json: flags.Json = False,
 ) -> None:
     """Store the results of Aider's benchmark as a run, marked as imported."""
-    from evaluator_client import v1
 
     from evaluator.cli import requests, watching
     from evaluator.cli.connection import Target, connect
@@ -32,7 +33,5 @@ def import_results(
                 source = client.upload(path, files)
             except OSError as error:
                 raise InputError(f"Cannot read {error.filename}: {error.strerror}.") from None
-        run = client.create_run(
-            requests.message(v1.RunSpec, imported=source, name=name, label=label)
-        )
+        run = client.create_run(requests.run_spec({**choices, "imported": source}))
         watching.print_results(client, [run], as_json)

@@ -3,13 +3,14 @@
 import typer
 
 from evaluator.cli import flags
+from evaluator.cli.spec_flags import takes
+from evaluator.spec.options import Choices
 
 
+@takes("concurrency", "jobs", "max_cost")
 def resume(
     run_id: flags.RunId,
-    concurrency: flags.Concurrency = None,
-    jobs: flags.Jobs = None,
-    max_cost: flags.MaxCost = None,
+    choices: Choices,
     no_sandbox: flags.NoSandbox = False,
     ray: flags.Ray = None,
     detach: flags.Detach = False,
@@ -17,12 +18,11 @@ def resume(
     as_json: flags.Json = False,
 ) -> None:
     """Go on with a run's unfinished and error trials, from their stored replies."""
-    from evaluator_client import v1
 
     from evaluator.cli import requests, watching
     from evaluator.cli.connection import Target
 
-    pace = requests.message(v1.Pace, concurrency=concurrency, jobs=jobs, max_cost=max_cost)
+    pace = requests.run_spec(choices).pace
     finish = watching.detach if detach else watching.follow
-    target = Target(server, jobs, no_sandbox, ray)
+    target = Target(server, choices.get("jobs"), no_sandbox, ray)
     raise typer.Exit(finish(target, lambda client: [client.resume_run(run_id, pace)], as_json))

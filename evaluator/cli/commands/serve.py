@@ -5,6 +5,8 @@ from typing import Annotated
 
 from evaluator.cli import flags
 from evaluator.cli.flags import flag
+from evaluator.cli.spec_flags import takes
+from evaluator.spec.options import Choices, merge
 
 _LISTEN = (
     "The default is 127.0.0.1:50051. Port 0 picks a free one. "
@@ -12,7 +14,9 @@ _LISTEN = (
 )
 
 
+@takes("jobs")
 def serve(
+    *,
     listen: Annotated[str | None, flag("--listen", "HOST:PORT", _LISTEN)] = None,
     config: Annotated[
         Path | None, flag("--config", "FILE", "Lists the models and suites that callers may use.")
@@ -22,7 +26,7 @@ def serve(
     behind_proxy: Annotated[
         bool, flag("--behind-proxy", None, "Do without TLS, since a proxy in front has it.")
     ] = False,
-    jobs: flags.Jobs = None,
+    choices: Choices,
     ray: flags.Ray = None,
     no_sandbox: flags.NoSandbox = False,
 ) -> None:
@@ -45,12 +49,12 @@ def serve(
     if config is None and not (listener.token or listener.tls):
         # Only loopback gets this far: one person, on their own machine.
         rules = permissive(commands=no_sandbox)
-    settings = ServerOptions(
-        jobs=rules.jobs if jobs is None else jobs,
+    options = ServerOptions(
+        jobs=merge(rules.given, choices).get("jobs"),
         sandbox=SandboxChoice.NONE if no_sandbox else SandboxChoice.AUTO,
         ray=ray,
         config=rules,
         adopts_runs=True,
         grace=GRACE_SECONDS,
     )
-    daemon.serve(listener, settings, lambda address: print(f"Listening on {address}", flush=True))
+    daemon.serve(listener, options, lambda address: print(f"Listening on {address}", flush=True))

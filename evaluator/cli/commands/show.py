@@ -4,6 +4,7 @@ from typing import Annotated
 
 from evaluator.cli import flags
 from evaluator.cli.flags import flag
+from evaluator.cli.spec_flags import with_flags
 from evaluator.errors import InputError
 
 
@@ -66,7 +67,7 @@ def show(
         scores.print_conditions(run)
         scores.print_score(run, everything)
         if run.error:
-            print_out(run.error, "yellow")
+            print_out(with_flags(run.error), "yellow")
 
 
 def _no_trial(run_id: str, typed: str, exercises: list[str]) -> InputError:

@@ -9,19 +9,21 @@ import typer
 from evaluator.cli import flags
 from evaluator.cli.exits import ExitCode
 from evaluator.cli.flags import flag
+from evaluator.cli.spec_flags import takes
+from evaluator.spec.options import Choices
 
 if TYPE_CHECKING:
     from evaluator_client import v1
 
 
+@takes("languages", "exercises", "limit", "seed", "jobs", "test_timeout", "use_cache")
 def validate(
     suite: flags.Suite = "starter",
-    languages: flags.Languages = None,
-    exercises: flags.Exercises = None,
-    repeat: Annotated[int, flag("--repeat", "N", "Run N times, to find flaky tests.")] = 1,
-    jobs: flags.Jobs = None,
-    test_timeout: flags.TestTimeout = None,
-    no_cache: flags.NoCache = False,
+    *,
+    choices: Choices,
+    repeat: Annotated[
+        int, flag("--repeat", "N", "Run N times, to find flaky tests.", min=1, max=1000)
+    ] = 1,
     no_sandbox: flags.NoSandbox = False,
     ray: flags.Ray = None,
     server: flags.Server = None,
@@ -38,14 +40,12 @@ def validate(
     from evaluator.cli.watching import show_notice
     from evaluator.suites.order import natural
 
-    request = requests.message(
-        v1.ValidateExercisesRequest,
-        selection=requests.selection(suite, languages=languages, exercises=exercises),
-        grading=requests.grading(test_timeout, no_cache),
-        repeat=repeat,
+    spec = requests.run_spec({**choices, "suite": suite})
+    request = v1.ValidateExercisesRequest(
+        selection=spec.selection, grading=spec.grading, repeat=repeat
     )
     results: list[v1.Validation] = []
-    with connect(Target(server, jobs, no_sandbox, ray)) as client, Bars() as bars:
+    with connect(Target(server, choices.get("jobs"), no_sandbox, ray)) as client, Bars() as bars:
         request.selection.suite = reachable(client, server, request.selection.suite)
         for event in client.validate_exercises(request):
             if event.HasField("notice"):

@@ -7,16 +7,16 @@ from pathlib import Path
 
 from evaluator_client import v1
 
-from evaluator.cli.requests import Choices, in_each_format
+from evaluator.cli.requests import in_each_format
 from evaluator.cli.tournament.model_server import Launch
 from evaluator.config import Config, ModelEntry, load_config
 from evaluator.digest import digest
 from evaluator.errors import InputError
 from evaluator.solvers import is_baseline
 from evaluator.solvers.locality import is_local
+from evaluator.spec.options import Choices, merge
 from evaluator.suggest import did_you_mean
 
-_SELECTION = ("suite", "languages", "exercises", "limit", "seed", "jobs", "label")
 _NO_OVERRIDES = ("api_base", "api_key_env", "request_timeout", "max_cost")
 """They say how a model is reached, not what it is asked."""
 
@@ -39,8 +39,7 @@ def read_entrants(
     entries = [_entry(config, name, path) for name in dict.fromkeys(picked)] or config.models
     if not entries:
         raise InputError(f"{path} lists no model. Add a [[models]] entry with a name and a model.")
-    shared = {name: getattr(config, name) for name in _SELECTION if getattr(config, name)}
-    return [_entrant(config, entry, shared, flags, formats, path) for entry in entries]
+    return [_entrant(config, entry, flags, formats, path) for entry in entries]
 
 
 def _entry(config: Config, name: str, path: Path) -> ModelEntry:
@@ -56,15 +55,11 @@ def _entry(config: Config, name: str, path: Path) -> ModelEntry:
 def _entrant(
     config: Config,
     entry: ModelEntry,
-    shared: Choices,
     flags: Choices,
     formats: Sequence[str],
     path: Path,
 ) -> Entrant:
-    own = config.conditions(entry).given
-    choices = {**shared, **own, **flags, "model": entry.model}
-    choices["params"] = {**own.get("params", {}), **flags.get("params", {})}
-    choices["name"] = entry.name
+    choices = merge(config.choices(entry), flags)
     api_base = choices.get("api_base")
     if entry.start or is_local(entry.model.partition("/")[0], api_base):
         choices.setdefault("concurrency", 1)
@@ -78,7 +73,7 @@ def _entrant(
     overrides = [
         f"{key}={json.dumps(value, ensure_ascii=False, default=str)}"
         for key, value in _flat(entry.given).items()
-        if key not in (*_NO_OVERRIDES, *flagged) and common.get(key) != value
+        if key not in ("name", "model", *_NO_OVERRIDES, *flagged) and common.get(key) != value
     ]
     return Entrant(entry.name, specs, _launch(entry, api_base, path), overrides)
 

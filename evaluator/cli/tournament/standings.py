@@ -10,6 +10,7 @@ from rich.text import Text
 from evaluator.analysis.checks import checks
 from evaluator.cli import formatting
 from evaluator.cli.formatting import NOTHING, fraction
+from evaluator.cli.spec_flags import with_flags
 from evaluator.cli.terminal import add_row, one_line, out, plain, print_fitted, print_out, table
 from evaluator.suites.order import natural
 
@@ -47,7 +48,7 @@ def print_standings(standings: Sequence[Standing]) -> None:
             print_out(one_line(f"* {name} overrides {', '.join(overrides)}", 400), "yellow")
     for title, standing in played:
         for note in _notes(standing):
-            print_out(one_line(f"{title}: {note}", 400), "yellow")
+            print_out(one_line(f"{title}: {with_flags(note)}", 400), "yellow")
 
 
 def _notes(standing: Standing) -> list[str]:

@@ -1,15 +1,13 @@
 """Runs a command-line agent as a solver: in a sandbox, with its model calls metered."""
 
-import math
-
 from evaluator.errors import InputError
-from evaluator.options import AgentOptions, ModelOptions
 from evaluator.sandbox import SandboxChoice
 from evaluator.solvers import is_baseline
 from evaluator.solvers.agent.command import own_program, words_of
 from evaluator.solvers.agent.metering import Model
 from evaluator.solvers.agent.presets import PRESETS, install
 from evaluator.solvers.agent.solver import AgentSolver
+from evaluator.spec import AgentOptions, ModelOptions
 from evaluator.toolchains import Progress, ToolchainResolver
 
 __all__ = ["PRESETS", "build_agent"]
@@ -25,13 +23,12 @@ def build_agent(
 
     Raises `InputError` or `SetupError`. Call it in a thread: a preset is installed on first use.
     """
-    _check_limits(agent)
     resolver = ToolchainResolver(sandbox, progress)
     name, *arguments = words_of(agent.command)
     if name not in PRESETS:
         return AgentSolver(own_program(agent.command, resolver), agent, _model(model), resolver)
     if (metered := _model(model)) is None:
-        raise InputError(f"the agent {name} needs a model: name one with --model", "model")
+        raise InputError(f"the agent {name} needs a model: name one with `model.model`", "model")
     return AgentSolver(install(PRESETS[name], arguments, resolver), agent, metered, resolver)
 
 
@@ -41,14 +38,3 @@ def _model(options: ModelOptions) -> Model | None:
     from evaluator.solvers.agent.provider import Provider  # litellm takes seconds to load.
 
     return Provider(options)
-
-
-def _check_limits(agent: AgentOptions) -> None:
-    for flag, field, value in (
-        ("steps", "max_steps", agent.max_steps),
-        ("tokens", "max_tokens", agent.max_tokens),
-        ("cost", "max_cost", agent.max_cost),
-        ("timeout", "seconds", agent.seconds),
-    ):
-        if value is not None and not 0 < value < math.inf:
-            raise InputError(f"--agent-{flag} must be a number above 0", f"agent.{field}")

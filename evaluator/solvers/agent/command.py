@@ -27,11 +27,11 @@ def words_of(command: str) -> list[str]:
     """Raises `InputError` unless the shell can read the command."""
     words = [_unquoted(word) for word in _WORD.findall(command)]
     if not words or "\0" in command:
-        raise _bad(f"--agent takes a shell command, or one of {', '.join(PRESETS)}")
+        raise _bad(f"`agent.command` takes a shell command, or one of {', '.join(PRESETS)}")
     done = subprocess.run(["/bin/sh", "-nc", "--", command], capture_output=True, check=False)
     if done.returncode:
         complaint = " ".join(done.stderr.decode(errors="replace").split())
-        raise _bad(f"--agent is not a valid shell command ({complaint}): check its quotes")
+        raise _bad(f"`agent.command` is not a valid shell command ({complaint}): check its quotes")
     return words
 
 
@@ -102,7 +102,7 @@ def _locate(text: str, is_program: bool) -> Path | None:
             return None
     path = Path(os.path.abspath(os.path.expanduser(text)))  # noqa: PTH100, PTH111
     if not os.path.exists(path):  # noqa: PTH110
-        raise _bad(f"the agent's file {path} was not found: check the path in --agent")
+        raise _bad(f"the agent's file {path} was not found: check the path in `agent.command`")
     if is_program and not (path.is_file() and os.access(path, os.X_OK)):
         raise _bad(f"{path} is not executable: chmod +x it, or put its interpreter before it")
     # An environment's interpreter is a link, which finds its packages by where the link is.

@@ -66,8 +66,8 @@ def _check_showable(path: Path, as_stranger: bool) -> None:
         real.is_relative_to(folder) for folder in ours
     ):
         raise InputError(
-            f"--agent names {path}, which would show the agent your home folder or evaluator's "
-            "own data: keep the agent in a folder of its own",
+            f"`agent.command` names {path}, which would show the agent your home folder "
+            "or evaluator's own data: keep the agent in a folder of its own",
             "agent.command",
         )
     if as_stranger and not real.stat().st_mode & stat.S_IROTH:

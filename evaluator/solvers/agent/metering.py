@@ -9,9 +9,9 @@ from typing import Any, Protocol
 
 from evaluator.attempt import Usage
 from evaluator.errors import SolverError
-from evaluator.options import AgentOptions
+from evaluator.spec import AgentOptions
 
-_PRICES = "--param input_cost_per_token=USD and --param output_cost_per_token=USD"
+_PRICES = "input_cost_per_token and output_cost_per_token in `model.params_json`"
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class Model(Protocol):
 
     name: str
 
-    async def conditions(self) -> dict[str, str]: ...
+    async def server_conditions(self) -> dict[str, str]: ...
 
     async def answer(self, fields: Mapping[str, Any]) -> ModelAnswer | None:
         """None if the messages overflow the context. Raises `SolverError`."""
@@ -120,17 +120,21 @@ class UsageMeter:
     def _reached(self) -> str:
         limits = self._limits
         if self._steps >= limits.max_steps:
-            return f"its limit of {limits.max_steps} steps: raise --agent-steps"
+            return f"its limit of {limits.max_steps} steps: raise `agent.max_steps`"
         if limits.max_tokens:
             if (prompt := self._total("prompt_tokens")) is None:
-                raise _unkept("counts no tokens, so --agent-tokens cannot be kept: leave it out")
+                raise _unkept(
+                    "counts no tokens, so `agent.max_tokens` cannot be kept: leave it out"
+                )
             if prompt + self._total("completion_tokens") >= limits.max_tokens:
-                return f"its limit of {limits.max_tokens} tokens: raise --agent-tokens"
+                return f"its limit of {limits.max_tokens} tokens: raise `agent.max_tokens`"
         if limits.max_cost:
             if (cost := self._total("cost")) is None:
-                raise _unkept(f"has no known price, so --agent-cost cannot be kept: give {_PRICES}")
+                raise _unkept(
+                    f"has no known price, so `agent.max_cost` cannot be kept: give {_PRICES}"
+                )
             if cost >= limits.max_cost:
-                return f"its limit of ${limits.max_cost:g}: raise --agent-cost"
+                return f"its limit of ${limits.max_cost:g}: raise `agent.max_cost`"
         return ""
 
     def _total(self, name: str) -> Any:

@@ -5,12 +5,12 @@ from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any
 
-from evaluator.options import ModelOptions
 from evaluator.solvers.agent.metering import ModelAnswer
 from evaluator.solvers.agent.openai_schema import SAMPLING
 from evaluator.solvers.model import ModelSolver
 from evaluator.solvers.model.litellm_setup import litellm
 from evaluator.solvers.model.response import read_usage
+from evaluator.spec import ModelOptions
 
 _MESSAGE = ("role", "content", "tool_calls", "reasoning_content", "thinking_blocks")
 
@@ -28,8 +28,8 @@ class Provider:
             # Providers refuse these beside reasoning, which the agent doesn't know to be on.
             self._overruled |= {"temperature", "top_p"}
 
-    async def conditions(self) -> dict[str, str]:
-        return await self._solver.conditions()
+    async def server_conditions(self) -> dict[str, str]:
+        return await self._solver.server_conditions()
 
     async def answer(self, fields: Mapping[str, Any]) -> ModelAnswer | None:
         exchange = await self._solver.complete(

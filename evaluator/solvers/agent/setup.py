@@ -13,7 +13,6 @@ from evaluator.sandbox import Mount, SandboxSpec
 from evaluator.solvers.agent.program import Program
 from evaluator.solvers.agent.proxy import ProxyCredentials
 from evaluator.solvers.agent.session import Task
-from evaluator.solvers.prompting import agent_prompt
 from evaluator.solvers.solver import SolverRequest
 from evaluator.toolchains import BuildEnvironment, ToolchainResolver
 from evaluator.workspace import Workspace
@@ -25,6 +24,7 @@ _GIT_CONFIG = "[user]\nname = agent\nemail = agent@localhost\n[core]\nfileMode =
 
 async def set_up_task(
     request: SolverRequest,
+    prompt: str,
     program: Program,
     resolver: ToolchainResolver,
     credentials: ProxyCredentials | None,
@@ -34,7 +34,7 @@ async def set_up_task(
     async with Workspace(exercise, earlier) as workspace:
         repo = await asyncio.to_thread(workspace.export)
     texts = {
-        "EVALUATOR_PROMPT_FILE": agent_prompt(request)[0].content,
+        "EVALUATOR_PROMPT_FILE": prompt,
         "EVALUATOR_FEEDBACK_FILE": earlier[-1].feedback if earlier else "",
         "EVALUATOR_EDITABLE_FILE": "".join(f"{path}\n" for path in sorted(request.files)),
     }
@@ -59,8 +59,8 @@ def _equip(
 ) -> tuple[SandboxSpec, dict[str, str]]:
     if leak := _copy_of_an_answer(exercise, program.shown):
         raise SolverError(
-            f"--agent would show the agent {leak}, which is a hidden test or the reference of "
-            f"{exercise.id}: keep the agent in a folder without the suite",
+            f"`agent.command` would show the agent {leak}, which is a hidden test or the "
+            f"reference of {exercise.id}: keep the agent in a folder without the suite",
             fatal=True,
         )
     if exercise.runner not in RUNNERS:

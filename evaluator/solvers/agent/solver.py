@@ -8,13 +8,14 @@ from typing import Any
 
 from evaluator.attempt import Ending, Reply
 from evaluator.errors import SolverError
-from evaluator.options import AgentOptions
 from evaluator.solvers.agent.metering import Model, UsageMeter
 from evaluator.solvers.agent.program import Program
 from evaluator.solvers.agent.proxy import serve
 from evaluator.solvers.agent.session import LIMITS, AgentResult, Session
 from evaluator.solvers.agent.setup import set_up_task
-from evaluator.solvers.solver import SolverRequest
+from evaluator.solvers.prompting import agent_prompt
+from evaluator.solvers.solver import Answer, Solver, SolverRequest
+from evaluator.spec import AgentOptions
 from evaluator.toolchains import ToolchainResolver
 from evaluator.toolchains.host import error_summary
 from evaluator.verdict import Status
@@ -31,7 +32,7 @@ _SANDBOX_LIMITS = {
 }
 
 
-class AgentSolver:
+class AgentSolver(Solver):
     def __init__(
         self,
         program: Program,
@@ -41,17 +42,20 @@ class AgentSolver:
     ) -> None:
         self._program, self._limits, self._model, self._resolver = program, limits, model, resolver
 
-    @property
-    def planned_conditions(self) -> dict[str, str]:
+    def conditions(self) -> dict[str, str]:
         return {"agent.files": self._program.digest} if self._program.digest else {}
 
-    async def conditions(self) -> dict[str, str]:
-        return await self._model.conditions() if self._model else {}
+    async def server_conditions(self) -> dict[str, str]:
+        return await self._model.server_conditions() if self._model else {}
 
-    async def reply(self, request: SolverRequest) -> Reply:
+    async def answer(self, request: SolverRequest) -> Answer:
+        prompt = agent_prompt(request)
+        return Answer(prompt, await self._reply(request, prompt[0].content))
+
+    async def _reply(self, request: SolverRequest, prompt: str) -> Reply:
         meter = UsageMeter(self._limits)
         async with serve(self._model, meter) if self._model else nullcontext() as credentials:
-            task = await set_up_task(request, self._program, self._resolver, credentials)
+            task = await set_up_task(request, prompt, self._program, self._resolver, credentials)
             result = await self._supervise(Session(self._resolver, task), meter)
             await meter.settle()
         if meter.fault:
@@ -105,7 +109,7 @@ class AgentSolver:
             if is_up():
                 await meter.settle()
                 if is_up():
-                    return meter.stop(f"its limit of {most:g} s: raise --agent-timeout")
+                    return meter.stop(f"its limit of {most:g} s: raise `agent.seconds`")
 
     def _require_a_start(self, result: AgentResult) -> None:
         """For an agent that called no model and changed nothing: no model can be blamed for it."""

@@ -1,26 +1,25 @@
 """Turns the user's model options into litellm's arguments, so that none is dropped unseen."""
 
 import json
-import math
 import re
 from collections.abc import Mapping
 from typing import Any
 
 from evaluator.errors import InputError
-from evaluator.options import ModelOptions
 from evaluator.solvers.model.endpoint import Endpoint
 from evaluator.solvers.model.litellm_setup import litellm
+from evaluator.spec import ModelOptions
 
 PRICES = ("input_cost_per_token", "output_cost_per_token")
 _RESERVED = {
-    "model": "use --model",
-    "messages": "use --prompts",
+    "model": "use `model.model`",
+    "messages": "use `trial.templates`",
     "stream": "leave it out",
-    "n": "use --samples",
-    "api_key": "use --api-key-env",
-    "api_base": "use --api-base",
-    "base_url": "use --api-base",
-    "timeout": "use --request-timeout",
+    "n": "use `spec.samples`",
+    "api_key": "use `model.api_key_env`",
+    "api_base": "use `model.api_base`",
+    "base_url": "use `model.api_base`",
+    "timeout": "use `model.request_timeout`",
 }
 _FOR_LITELLM = ("api_version", "extra_headers")
 # Of all other fields, litellm sends Gemini only those that are in `extra_body`.
@@ -32,7 +31,6 @@ _GEMINI_FIELDS = {
 
 
 def build_arguments(options: ModelOptions, endpoint: Endpoint) -> dict[str, Any]:
-    _check_numbers(options)
     fields = _checked_params(options.params)
     arguments = {name: fields.pop(name) for name in _FOR_LITELLM if name in fields}
     if headers := {**arguments.get("extra_headers", {}), **endpoint.headers}:
@@ -69,29 +67,20 @@ def _thinking(budget: int, endpoint: Endpoint) -> tuple[str, object]:
     return ("think", False) if endpoint.is_ollama else ("thinking", {"type": "disabled"})
 
 
-def _check_numbers(options: ModelOptions) -> None:
-    for name, least in (("temperature", 0), ("max_tokens", 1), ("thinking_tokens", 0)):
-        value = getattr(options, name)
-        if value is not None and not least <= value < math.inf:
-            raise InputError(f"--{name.replace('_', '-')} must be {least} or more", name)
-    if options.request_timeout is not None and not 0 < options.request_timeout < math.inf:
-        raise InputError("--request-timeout must be more than 0 seconds", "request_timeout")
-
-
 def _checked_params(params: Mapping[str, object]) -> dict[str, Any]:
     try:
         fields: dict[str, Any] = json.loads(json.dumps(dict(params), allow_nan=False))
     except (TypeError, ValueError) as error:
-        raise _bad(f"--param takes JSON values only: {error}") from None
+        raise _bad(f"`model.params_json` takes JSON values only: {error}") from None
     for name in ("extra_body", "extra_headers"):
         if not isinstance(fields.get(name, {}), dict):
-            raise _bad(f"--param {name} must be a JSON object")
+            raise _bad(f"{name} in `model.params_json` must be a JSON object")
     fields |= fields.pop("extra_body", {})
     for name in fields.keys() & _RESERVED.keys():
-        raise _bad(f"--param cannot set {name}: {_RESERVED[name]}")
+        raise _bad(f"`model.params_json` cannot set {name}: {_RESERVED[name]}")
     for name, value in fields.get("extra_headers", {}).items():
         if re.search("auth|key|token|cookie", name, re.IGNORECASE):
-            raise _bad(f"the header {name} would be stored with the run: use --api-key-env")
+            raise _bad(f"the header {name} would be stored with the run: use `model.api_key_env`")
         if not isinstance(value, str):
             raise _bad(f"the header {name} must be a string")
     prices = [fields.pop(name, None) for name in PRICES]

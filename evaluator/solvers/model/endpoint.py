@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
 from evaluator.errors import InputError
-from evaluator.options import ModelOptions
 from evaluator.solvers.locality import OLLAMA, SELF_HOSTED, is_local
 from evaluator.solvers.model.litellm_setup import litellm
+from evaluator.spec import ModelOptions
 
 # Given no key, litellm would send one of the environment's, whoever it belongs to.
 _NO_KEY = "no-key"
@@ -117,11 +117,14 @@ def _check_address(address: str) -> None:
         url = urlsplit(address)
         if url.username or url.password:
             raise InputError(
-                "--api-base holds a password, which would be stored: use --api-key-env", "api_base"
+                "`model.api_base` holds a password, which would be stored: use `model.api_key_env`",
+                "api_base",
             )
         if url.scheme in ("http", "https") and url.hostname and url.port != 0:
             return
-    raise InputError("--api-base is not a URL: write it like http://localhost:8080/v1", "api_base")
+    raise InputError(
+        "`model.api_base` is not a URL: write it like http://localhost:8080/v1", "api_base"
+    )
 
 
 def _read_key(variable: str) -> str:
@@ -132,7 +135,7 @@ def _read_key(variable: str) -> str:
         raise InputError(
             f"the variable {variable} is not set: export it with the key as its value"
             if named
-            else "--api-key-env names no variable that is set: give the name, not the key",
+            else "`model.api_key_env` names no variable that is set: give the name, not the key",
             "api_key_env",
         )
     if not (key.isascii() and key.isprintable()):
@@ -150,6 +153,7 @@ def _check_own_key(model: str, provider: str) -> None:
         names = [_key_name(provider)]
     if names and not os.environ.get(_key_name(provider), "").strip():
         raise InputError(
-            f"no key for {model}: set {' or '.join(names)}, or name a variable with --api-key-env",
+            f"no key for {model}: set {' or '.join(names)}, "
+            "or name a variable with `model.api_key_env`",
             "model",
         )

@@ -12,13 +12,13 @@ from evaluator.solvers.reasoning import answer_of
 from evaluator.text import without_surrogates
 
 HINTS = {
-    Ending.TRUNCATED: "The reply hit the token limit: raise --max-tokens or the server's context, "
-    "unless the model was repeating itself.",
-    Ending.REASONING_EXHAUSTED: "The tokens were used up on reasoning: raise --max-tokens, "
-    "or lower --reasoning-effort or --thinking-tokens.",
+    Ending.TRUNCATED: "The reply hit the token limit: raise `model.max_tokens` "
+    "or the server's context, unless the model was repeating itself.",
+    Ending.REASONING_EXHAUSTED: "The tokens were used up on reasoning: raise `model.max_tokens`, "
+    "or lower `model.reasoning_effort` or `model.thinking_tokens`.",
     Ending.EMPTY: "The model sent no text: check the server's chat template and stop words.",
     Ending.CONTEXT_OVERFLOW: "The conversation does not fit the model's context: "
-    "give the server a larger one, or lower --max-tokens.",
+    "give the server a larger one, or lower `model.max_tokens`.",
 }
 
 

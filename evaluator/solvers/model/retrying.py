@@ -22,14 +22,14 @@ _LONGEST_RETRY_AFTER = 600
 _SLOW_FAILURE_SECONDS = 10
 _PAUSE_SECONDS = 60
 _FATAL = {
-    FaultKind.BAD_KEY: "refused the key ({}): set a valid one (--api-key-env names its variable)",
-    FaultKind.UNKNOWN_MODEL: "was not found ({}): check --model and --api-base",
+    FaultKind.BAD_KEY: "refused the key ({}): set a valid one (see `model.api_key_env`)",
+    FaultKind.UNKNOWN_MODEL: "was not found ({}): check `model.model` and `model.api_base`",
     FaultKind.NO_QUOTA: "has no quota left ({}): add credit, then resume the run",
 }
 _FIXES = {
     FaultKind.TRANSIENT: "check that the provider is up, then resume the run",
-    FaultKind.RATE_LIMIT: "resume the run later, or lower --concurrency",
-    FaultKind.TIMEOUT: "check the provider, or raise --request-timeout",
+    FaultKind.RATE_LIMIT: "resume the run later, or lower `pace.concurrency`",
+    FaultKind.TIMEOUT: "check the provider, or raise `model.request_timeout`",
 }
 
 

@@ -4,11 +4,10 @@ import asyncio
 import json
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-from evaluator.attempt import Ending, Reply
-from evaluator.options import ModelOptions
+from evaluator.attempt import Ending, Message, Reply
 from evaluator.solvers.model.arguments import build_arguments
 from evaluator.solvers.model.endpoint import find_endpoint
 from evaluator.solvers.model.errors import Fault, FaultKind
@@ -16,7 +15,9 @@ from evaluator.solvers.model.llama_cpp import server_conditions
 from evaluator.solvers.model.request import Exchange, send
 from evaluator.solvers.model.response import HINTS, read_reply
 from evaluator.solvers.model.retrying import Retrier
-from evaluator.solvers.solver import SolverRequest
+from evaluator.solvers.prompting import conversation
+from evaluator.solvers.solver import Answer, Solver, SolverRequest
+from evaluator.spec import ModelOptions
 
 # A server of one's own may have no limit, and a small model may never stop.
 _DEFAULT_MAX_TOKENS = 16_384
@@ -27,7 +28,7 @@ _BASE_TIMEOUT = 1200
 _CONTEXT_STEP = 8192
 
 
-class ModelSolver:
+class ModelSolver(Solver):
     def __init__(self, options: ModelOptions) -> None:
         self._options = options
         self.endpoint = endpoint = find_endpoint(options)
@@ -45,11 +46,15 @@ class ModelSolver:
         self._timeout = options.request_timeout or _BASE_TIMEOUT + generating
         self._context = 0
 
-    async def conditions(self) -> dict[str, str]:
+    async def server_conditions(self) -> dict[str, str]:
         return await server_conditions(self.endpoint)
 
-    async def reply(self, request: SolverRequest) -> Reply:
-        messages = [{"role": m.role, "content": m.content} for m in request.prompt]
+    async def answer(self, request: SolverRequest) -> Answer:
+        prompt = await conversation(request)
+        return Answer(prompt, await self.reply(prompt))
+
+    async def reply(self, prompt: Sequence[Message]) -> Reply:
+        messages = [{"role": m.role, "content": m.content} for m in prompt]
         exchange = await self.complete({"messages": messages})
         if exchange is None:
             return Reply("", ending=Ending.CONTEXT_OVERFLOW, hint=HINTS[Ending.CONTEXT_OVERFLOW])

@@ -6,7 +6,7 @@ import pytest
 
 from evaluator.attempt import Ending, Outcome
 from evaluator.errors import InputError
-from evaluator.options import TrialOptions
+from evaluator.spec import TrialOptions
 from tests.product import right, starter, wrong
 from tests.scripted_model import Completion, ScriptedModel
 from tests.solvers.agent.trials import play, writing

@@ -12,8 +12,8 @@ from evaluator import folders
 from evaluator.attempt import Ending, Outcome
 from evaluator.edits import EditStatus
 from evaluator.errors import InputError, SolverError
-from evaluator.options import TrialOptions
 from evaluator.sandbox import SandboxChoice
+from evaluator.spec import TrialOptions
 from evaluator.suites import load_suite
 from evaluator.verdict import Status
 from tests.product import cli_runs, own_suite, starter

@@ -6,9 +6,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from evaluator.grading import Grader
-from evaluator.options import AgentOptions, GradeOptions, ModelOptions, TrialOptions
 from evaluator.sandbox import SandboxChoice
 from evaluator.solvers.agent import build_agent
+from evaluator.spec import AgentOptions, GradeOptions, ModelOptions, TrialOptions
 from evaluator.trial import Trial, run_trial
 from tests.product import starter
 

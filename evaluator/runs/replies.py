@@ -1,33 +1,19 @@
 """A run of replies that were made elsewhere: what the file decides about it."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from evaluator import uploads
-from evaluator.attempt import Reply
-from evaluator.digest import digest
 from evaluator.errors import InputError
 from evaluator.runs.suite_cache import one_exercise
-from evaluator.solvers import TrialKey, is_baseline, read_replies
-from evaluator.store import RunSpec, Selection
+from evaluator.solvers import ReplaySolver, is_baseline, read_replies
+from evaluator.spec import Replies, RunSpec, Selection
 from evaluator.suites import Suite
 
 
-@dataclass(frozen=True)
-class Supplied:
-    spec: RunSpec
-    replies: Mapping[TrialKey, tuple[Reply, ...]]
-
-    def merge_conditions(self, conditions: Mapping[str, str]) -> dict[str, str]:
-        """We don't know which prompts the replies answered."""
-        known = {name: value for name, value in conditions.items() if name != "prompts"}
-        return known | {"replies": digest(sorted(self.replies.items()))}
-
-
-def read_supplied(spec: RunSpec, suite: Suite) -> Supplied:
+def replay_file(spec: RunSpec, suite: Suite, source: Replies) -> tuple[RunSpec, ReplaySolver]:
     """Unless the spec chooses exercises, the run covers those that the file names."""
-    path = Path(uploads.resolve(spec.replies, "replies"))
+    path = Path(uploads.resolve(source.path, "replies"))
     given = read_replies(path)
     ids = {name: _id_of(name, suite, path) for name in dict.fromkeys(name for name, _ in given)}
     replies = {(ids[name], sample): each for (name, sample), each in given.items()}
@@ -48,7 +34,7 @@ def read_supplied(spec: RunSpec, suite: Suite) -> Supplied:
         samples=max(spec.samples, 1 + max(sample for _, sample in replies)),
         pace=replace(spec.pace, max_cost=None),
     )
-    return Supplied(spec, replies)
+    return spec, ReplaySolver(replies)
 
 
 def _id_of(name: str, suite: Suite, path: Path) -> str:

@@ -1,0 +1,37 @@
+"""What a user chooses for a run. Each option is declared once, in `run_spec.py`."""
+
+from evaluator.spec.protocols import TrialProtocol
+from evaluator.spec.run_spec import (
+    BASELINES,
+    MOST_TRIALS,
+    AgentOptions,
+    Direct,
+    GradeOptions,
+    Imported,
+    ModelOptions,
+    Pace,
+    Regrade,
+    Replies,
+    RunSpec,
+    Selection,
+    Source,
+    TrialOptions,
+)
+
+__all__ = [
+    "BASELINES",
+    "MOST_TRIALS",
+    "AgentOptions",
+    "Direct",
+    "GradeOptions",
+    "Imported",
+    "ModelOptions",
+    "Pace",
+    "Regrade",
+    "Replies",
+    "RunSpec",
+    "Selection",
+    "Source",
+    "TrialOptions",
+    "TrialProtocol",
+]

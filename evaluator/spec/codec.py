@@ -1,0 +1,70 @@
+"""A spec from plain values and back. The store and the wire both hold the proto's shape."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from pydantic import TypeAdapter
+
+from evaluator.digest import digest
+from evaluator.errors import InputError
+from evaluator.spec.options import OPTIONS, Choices, nest, values
+from evaluator.spec.run_spec import (
+    AgentOptions,
+    Direct,
+    Imported,
+    Regrade,
+    Replies,
+    RunSpec,
+    Source,
+)
+
+_SPEC, _AGENT = TypeAdapter(RunSpec), TypeAdapter(AgentOptions)
+_NO_SOURCE: dict[str, Any] = {"agent": None, "replies": "", "imported": "", "regrade": ""}
+_FIRST_KEYS = frozenset(
+    """suite languages exercises limit seed model api_base api_key_env temperature max_tokens
+    reasoning_effort thinking_tokens params request_timeout edit_format attempts protocol strict
+    system_prefix prompts test_timeout use_cache fetch concurrency jobs max_cost agent agent_steps
+    agent_tokens agent_cost agent_timeout samples label name stated""".split()  # noqa: SIM905
+)
+"""The options that a request's digest has always covered, whatever their values."""
+
+
+def build_spec(choices: Choices) -> RunSpec:
+    """What a caller asked for. Other options take their defaults."""
+    nested = nest(choices)
+    if len(sources := [name for name in _NO_SOURCE if nested.get(name)]) > 1:
+        named = " and ".join(f"`spec.{name}`" for name in sources)
+        raise InputError(f"Give only one of {named}.", sources[1])
+    return spec_from_plain(nested)
+
+
+def choices_of(spec: RunSpec) -> dict[str, Any]:
+    return {option.key: value for option, value in values(spec)}
+
+
+def spec_from_plain(plain: Mapping[str, Any]) -> RunSpec:
+    return replace(_SPEC.validate_python(plain), source=_source(plain))
+
+
+def spec_to_plain(spec: RunSpec) -> dict[str, Any]:
+    return _NO_SOURCE | nest(choices_of(spec))
+
+
+def spec_digest(spec: RunSpec) -> str:
+    """The same in every version, so that a request can be repeated across an upgrade."""
+    chosen = choices_of(spec).items()
+    kept = {k: v for k, v in chosen if k in _FIRST_KEYS or v != OPTIONS[k].default}
+    plain = _NO_SOURCE | nest(kept)
+    return digest(plain | {"grading": {**plain["grading"], "as_reference": False, "queue": ""}})
+
+
+def _source(plain: Mapping[str, Any]) -> Source:
+    agent = None if plain.get("agent") is None else _AGENT.validate_python(plain["agent"])
+    if plain.get("regrade"):
+        return Regrade(plain["regrade"], agent)
+    if plain.get("replies"):
+        return Replies(plain["replies"])
+    if plain.get("imported"):
+        return Imported(plain["imported"])
+    return agent or Direct()

@@ -1,0 +1,158 @@
+"""Every option of a run, with its default, its range and whether a score depends on it.
+
+Checks, recorded conditions, config keys and the types of flags follow from these lines. A field
+has the name that it has in the proto. A spec is stored as JSON, so a new one needs no migration.
+"""
+
+import textwrap
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from evaluator.spec import checks
+from evaluator.spec.checks import between
+from evaluator.spec.declaration import Condition, Scope, option
+from evaluator.spec.protocols import TrialProtocol
+
+BASELINES = ("reference", "noop")
+MOST_TRIALS = 200_000
+
+_NONE, _IF_SET = Condition.NONE, Condition.IF_SET
+_ALWAYS, _DERIVED = Condition.ALWAYS, Condition.DERIVED
+_TOP, _NOWHERE = Scope.TOP, Scope.NOWHERE
+
+
+@dataclass(frozen=True)
+class Selection:
+    suite: str = option("starter", _DERIVED, checks.not_blank, scope=_TOP)
+    languages: tuple[str, ...] = option((), _DERIVED, scope=_TOP)
+    exercises: tuple[str, ...] = option((), _DERIVED, scope=_TOP)
+    limit: int | None = option(None, _DERIVED, between(1), scope=_TOP)
+    seed: int = option(0, _DERIVED, between(-(2**63), 2**63 - 1), scope=_TOP)
+
+
+@dataclass(frozen=True)
+class ModelOptions:
+    model: str = option("reference", _ALWAYS, scope=_NOWHERE)
+    """A litellm model name, a baseline, or a solver from another package."""
+    api_base: str | None = option(None, _IF_SET, checks.url)
+    api_key_env: str | None = option(None, _NONE, checks.variable)
+    """The name of the variable that holds the key; the key itself is never kept."""
+    temperature: float | None = option(None, _IF_SET, checks.not_negative)
+    max_tokens: int | None = option(None, _IF_SET, between(1))
+    reasoning_effort: str | None = option(None, _IF_SET)
+    thinking_tokens: int | None = option(None, _IF_SET, between(0))
+    params: Mapping[str, object] = option({}, _IF_SET, recorded_as="param")
+    """Any other request field."""
+    request_timeout: float | None = option(None, _NONE, checks.positive)
+
+
+@dataclass(frozen=True)
+class TrialOptions:
+    edit_format: str | None = option(None, _DERIVED, checks.edit_format)
+    """None takes the exercise's default, else `diff`."""
+    attempts: int = option(2, _ALWAYS, between(1, 100))
+    protocol: TrialProtocol = option(TrialProtocol.DEFAULT, _ALWAYS)
+    strict: bool = option(False, _IF_SET)
+    """An edit that needs a repair is malformed."""
+    system_prefix: str = option("", _DERIVED)
+    templates: Mapping[str, str] = option({}, _DERIVED, key="prompts")
+    """File name -> text of the prompt templates that replace ours."""
+
+
+@dataclass(frozen=True)
+class GradeOptions:
+    test_timeout: float | None = option(None, _DERIVED, checks.positive)
+    """None takes the suite's limit, else the default of `Limits`."""
+    use_cache: bool = option(True, _NONE, scope=_NOWHERE)
+    fetch: bool = option(True, _NONE, scope=_NOWHERE)
+    """Whether packages that an exercise names may be downloaded. The service decides that."""
+
+
+@dataclass(frozen=True)
+class Pace:
+    """A resumed run may change these."""
+
+    concurrency: int = option(8, _NONE, between(1, 1024))
+    jobs: int | None = option(None, _NONE, between(1, 1024), scope=_TOP)
+    max_cost: float | None = option(None, _NONE, checks.budget)
+
+
+@dataclass(frozen=True)
+class Direct:
+    """The source of edits is the spec's model itself."""
+
+
+@dataclass(frozen=True)
+class AgentOptions:
+    """A command-line agent edits, with the spec's model behind it. The limits are an attempt's."""
+
+    command: str = option("", _ALWAYS, checks.not_blank, key="agent", recorded_as="agent")
+    """A shell command, or the name of a preset."""
+    max_steps: int = option(50, _ALWAYS, between(1), key="agent_steps")
+    max_tokens: int | None = option(None, _IF_SET, between(1), key="agent_tokens")
+    max_cost: float | None = option(None, _IF_SET, checks.positive, key="agent_cost")
+    seconds: float = option(1800, _ALWAYS, checks.positive, key="agent_timeout")
+
+
+@dataclass(frozen=True)
+class Replies:
+    """A file holds replies that were made elsewhere."""
+
+    path: str = option("", _DERIVED, key="replies", scope=_NOWHERE)
+    """Or an upload's source."""
+
+
+@dataclass(frozen=True)
+class Imported:
+    """A folder holds the results of Aider's benchmark."""
+
+    path: str = option("", _DERIVED, key="imported", scope=_NOWHERE)
+    """Or an upload's source."""
+
+
+@dataclass(frozen=True)
+class Regrade:
+    """Another run's stored replies are graded again."""
+
+    run_id: str = option("", _DERIVED, key="regrade", scope=_NOWHERE)
+    agent: AgentOptions | None = None
+    """If one made them."""
+
+
+Source = Direct | AgentOptions | Replies | Imported | Regrade
+
+
+@dataclass(frozen=True)
+class RunSpec:
+    selection: Selection = field(default_factory=Selection)
+    model: ModelOptions = field(default_factory=ModelOptions)
+    trial: TrialOptions = field(default_factory=TrialOptions)
+    grading: GradeOptions = field(default_factory=GradeOptions)
+    pace: Pace = field(default_factory=Pace)
+    source: Source = field(default_factory=Direct)
+    samples: int = option(1, _NONE, between(1, MOST_TRIALS))
+    """More samples narrow a score's interval, and don't move it."""
+    label: str = option("", _NONE, checks.short, scope=_TOP)
+    name: str = option("", _NONE, checks.short, scope=_NOWHERE)
+    """What to call the solver, if not by its model."""
+    stated: Mapping[str, str] = option({}, _IF_SET, checks.few_and_short, scope=_NOWHERE)
+    """Conditions that only the caller knows."""
+
+    @property
+    def agent(self) -> AgentOptions | None:
+        """The agent that makes the edits, or made those that are graded again."""
+        source = self.source.agent if isinstance(self.source, Regrade) else self.source
+        return source if isinstance(source, AgentOptions) else None
+
+    @property
+    def baseline(self) -> str | None:
+        """`reference` or `noop`, if one of them gave the replies."""
+        edits_itself = self.agent is None and not isinstance(self.source, Imported)
+        return self.model.model if edits_itself and self.model.model in BASELINES else None
+
+    @property
+    def shown_name(self) -> str:
+        if self.name or self.agent is None:
+            return self.name or self.model.model
+        agent = textwrap.shorten(self.agent.command, 40, placeholder=" ...")
+        return agent if self.model.model in BASELINES else f"{self.model.model} via {agent}"
