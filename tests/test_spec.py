@@ -71,11 +71,18 @@ def test_a_range_error_names_the_field_which_the_command_line_makes_a_flag():
 
 
 @pytest.mark.parametrize(
-    "wrong", [{"max_tokens": 0}, {"request_timeout": math.inf}, {"temperature": math.nan}]
+    ("key", "value"),
+    [
+        ("max_tokens", 0),
+        ("request_timeout", math.inf),
+        ("temperature", math.nan),
+        ("agent_steps", 0),
+        ("agent_cost", math.nan),
+    ],
 )
-def test_a_value_out_of_range_is_refused(wrong):
-    with pytest.raises(InputError, match=f"model.{min(wrong)}"):
-        check(build_spec(wrong))
+def test_a_value_out_of_range_is_refused(key, value):
+    with pytest.raises(InputError, match=OPTIONS[key].field):
+        check(build_spec({"agent": "true", key: value}))
 
 
 def test_a_key_and_an_entrys_headers_stay_with_their_address():

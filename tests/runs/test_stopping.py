@@ -129,7 +129,7 @@ def test_max_cost_stops_a_run_until_it_is_raised(client):
         run_spec = spec(model, samples=5, concurrency=1, max_cost=2)
         run_spec.model.params_json = '{"input_cost_per_token": 0.01, "output_cost_per_token": 0.02}'
         stopped = finished(client, run_spec)
-        with pytest.raises(ServiceError, match="higher `pace.max_cost`"):
+        with pytest.raises(ServiceError, match=r"higher `pace\.max_cost`"):
             client.resume_run(stopped.id)
         run = client.wait(client.resume_run(stopped.id, v1.Pace(max_cost=float("inf"))).id)
     assert (stopped.stop_cause, stopped.summary.solved) == (v1.STOP_CAUSE_MAX_COST, 2)

@@ -221,7 +221,7 @@ async def test_a_provider_that_hangs_is_soon_not_waited_for():
     with ScriptedModel(lambda _: Fault.HANG) as server:
         solver = solver_for(server, request_timeout=0.1)
         for _ in range(225):
-            with pytest.raises(SolverError, match="model.request_timeout"):
+            with pytest.raises(SolverError, match=r"model\.request_timeout"):
                 await solver.reply(request())
     assert len(server.requests) <= 6
 

@@ -126,7 +126,7 @@ async def test_an_agent_is_stopped_at_each_limit_and_still_graded(model, loop, l
     outcome, [attempt] = await play(agent(f"write()\n{loop}"), model, model=PRICES, **limit)
     reply, usage = attempt.reply, attempt.reply.usage
     assert (outcome, reply.ending) == (Outcome.SOLVED, Ending.AGENT_LIMIT)
-    assert reply.hint.endswith(f"raise --agent-{flag}.")
+    assert reply.hint.endswith(f"raise `agent.max_{flag}`.")
     assert (len(model.requests), usage.steps, usage.prompt_tokens) == (3, 3, 300)
     assert usage.cost == pytest.approx(0.9)
 

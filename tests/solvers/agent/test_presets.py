@@ -61,5 +61,5 @@ async def test_mini_swe_agent_solves_an_exercise_with_tool_calls():
 
 
 async def test_a_preset_needs_a_model():
-    with pytest.raises(InputError, match="needs a model: name one with --model"):
+    with pytest.raises(InputError, match="needs a model: name one with `model"):
         await play("aider")

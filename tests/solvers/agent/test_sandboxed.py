@@ -114,7 +114,7 @@ async def test_a_hanging_agent_is_stopped_with_its_children_and_still_graded(san
     outcome, [attempt] = await play(command, seconds=1, sandbox=sandbox)
     assert (outcome, attempt.reply.ending) == (Outcome.SOLVED, Ending.AGENT_LIMIT)
     assert attempt.reply.text == "waiting\n"
-    assert "--agent-timeout" in attempt.reply.hint
+    assert "`agent.seconds`" in attempt.reply.hint
     assert not is_running("sleep", NAP)
 
 
@@ -201,9 +201,6 @@ async def test_a_folder_that_holds_the_suite_is_refused(tmp_path):
         (__file__, {}, "not executable"),
         ("ls ~/", {}, "home folder"),
         ("ls {home}", {}, "evaluator's own data"),
-        ("true", {"max_steps": 0}, "--agent-steps"),
-        ("true", {"max_cost": float("nan")}, "--agent-cost"),
-        ("true", {"seconds": -1}, "--agent-timeout"),
     ],
 )
 async def test_wrong_input_is_refused_at_once(command, limits, message, home):
