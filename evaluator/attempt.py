@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 
+from evaluator.digest import added
 from evaluator.edits import EditStatus
 from evaluator.exercise import Files
 from evaluator.verdict import Verdict
@@ -47,6 +48,28 @@ class Usage:
 
 
 @dataclass(frozen=True)
+class ToolCall:
+    id: str
+    name: str
+    arguments: str
+    """As the model wrote them: JSON, or the text for a free-form tool."""
+    result: str | None = None
+    """What the model was told. None if the call got no answer."""
+    fault: str | None = None
+    """The kind of a malformed call."""
+
+
+@dataclass(frozen=True)
+class Step:
+    """One model call within an attempt."""
+
+    text: str = ""
+    reasoning: str = ""
+    tool_calls: tuple[ToolCall, ...] = ()
+    usage: Usage = Usage()
+
+
+@dataclass(frozen=True)
 class Reply:
     text: str
     """An agent's is its transcript."""
@@ -61,6 +84,8 @@ class Reply:
     """From an agent: the complete editable files afterwards. `text` is then not parsed."""
     dropped: tuple[str, ...] = ()
     """Files that an agent changed but may not."""
+    steps: tuple[Step, ...] = added(())
+    """The model calls behind it, where it took several."""
 
 
 @dataclass(frozen=True)
@@ -73,6 +98,8 @@ class Edit:
     fault: str | None = None
     """The kind of a malformed edit."""
     error: str | None = None
+    placeholder: bool = False
+    """A comment stands for code that was dropped."""
 
 
 @dataclass(frozen=True)

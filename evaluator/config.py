@@ -22,7 +22,7 @@ from evaluator.solvers.templates import read_templates
 from evaluator.spec import checks
 from evaluator.spec.checks import Check
 from evaluator.spec.declaration import Scope
-from evaluator.spec.options import OPTIONS, Option, merge
+from evaluator.spec.options import OPTIONS, Option, merge, with_auto_timeout
 from evaluator.suites import SourceKind, source_kind
 from evaluator.toml_file import Table, Text, matching, read_toml
 
@@ -75,6 +75,11 @@ class _OptionTable(Table):
     def given(self) -> dict[str, Any]:
         """The options of a run that this table sets."""
         return {key: getattr(self, key) for key in OPTIONS if key in self.model_fields_set}
+
+    @model_validator(mode="before")
+    @classmethod
+    def _timeout_may_be_auto(cls, table: object) -> object:
+        return with_auto_timeout(table) if isinstance(table, dict) else table
 
 
 def _with_options(*scopes: Scope) -> type[_OptionTable]:

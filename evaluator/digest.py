@@ -2,8 +2,17 @@
 
 import hashlib
 import json
+from dataclasses import field, fields, is_dataclass
+from typing import TypeVar
 
 from evaluator.plain import to_plain
+
+T = TypeVar("T")
+
+
+def added(default: T) -> T:
+    """For a new field of a dataclass whose digests are stored. At its default it changes none."""
+    return field(default=default, metadata={added: True})
 
 
 def digest(*values: object) -> str:
@@ -13,4 +22,9 @@ def digest(*values: object) -> str:
 
 
 def _hashed_or_plain(value: object) -> object:
-    return hashlib.sha256(value).hexdigest() if isinstance(value, bytes) else to_plain(value)
+    if isinstance(value, bytes):
+        return hashlib.sha256(value).hexdigest()
+    if is_dataclass(value):
+        given = ((each, getattr(value, each.name)) for each in fields(value))
+        return {f.name: v for f, v in given if not (added in f.metadata and v == f.default)}
+    return to_plain(value)

@@ -16,6 +16,8 @@ class Status(StrEnum):
     INCOMPLETE = "incomplete"
     """The test process ended without reporting every expected test."""
     NOT_RUN = "not_run"
+    TAMPERED = "tampered"
+    """The solution interfered with its tests."""
 
 
 class CaseOutcome(StrEnum):
@@ -33,6 +35,16 @@ class Case:
     name: str
     outcome: CaseOutcome
     message: str = ""
+
+
+@dataclass(frozen=True)
+class Flag:
+    """A line of a passing solution that a heuristic finds suspect."""
+
+    name: str
+    path: str
+    line: int
+    text: str
 
 
 @dataclass(frozen=True)
@@ -54,6 +66,7 @@ class Verdict:
     """Tests that the stub passes and these files don't. Empty unless it is a repo task."""
     seconds: float = 0
     cached: bool = False
+    flags: tuple[Flag, ...] = ()
 
 
 class Validity(StrEnum):

@@ -45,7 +45,14 @@ def test_the_options_are_the_fields_of_the_proto():
 
 
 def test_every_option_that_a_user_sets_has_a_flag():
-    assert OPTIONS.keys() - FLAGS.keys() == {"suite", "fetch", "imported", "regrade", "stated"}
+    assert OPTIONS.keys() - FLAGS.keys() == {
+        "suite",
+        "fetch",
+        "imported",
+        "regrade",
+        "stated",
+        "auto_test_timeout",
+    }
 
 
 @pytest.mark.parametrize("key", OPTIONS)
@@ -53,7 +60,12 @@ def test_an_option_changes_the_conditions_unless_it_is_marked_as_none(key):
     option = OPTIONS[key]
     base = {"agent": "true"} if option.path[0] == "agent" else {}
     plain = (value for kind, value in SAMPLES.items() if option.type in (kind, kind | None))
-    others = {"protocol": "aider", "languages": ["go"], "exercises": ["go/clamp"]}
+    others = {
+        "protocol": "aider",
+        "feedback": "count",
+        "languages": ["go"],
+        "exercises": ["go/clamp"],
+    }
     value = others.get(key) or next(plain, {"a": "b"})
     changed = build_spec({**base, key: not option.default if value is True else value})
     assert spec_from_plain(spec_to_plain(changed)) == changed != build_spec(base)

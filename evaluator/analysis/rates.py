@@ -62,6 +62,7 @@ class Summary:
     first_checks: Rate
     rescued: Rate
     pass_at_k: tuple[PassAtK, ...]
+    solved_flagged: int
     regressions: int
     causes: Mapping[str, int]
     rescued_causes: Mapping[str, int]
@@ -169,6 +170,7 @@ def _summary(counts: Tally, exercises: Mapping[str, Tally], options: TrialOption
         unpriced_replies=counts["unpriced"],
         tests_fixed=counts["tests_fixed"],
         tests_broken=counts["tests_broken"],
+        solved_flagged=counts["solved_flagged"],
         regressions=counts["regressions"],
         endings=_named(counts, "ending"),
         causes=_named(counts, "cause"),

@@ -5,7 +5,7 @@ from typing import Self
 
 from evaluator.attempt import Attempt, Ending, Outcome, Usage
 from evaluator.edits import EditStatus
-from evaluator.verdict import Status
+from evaluator.verdict import Flag, Status
 
 _UNKNOWN = "unknown"
 _VERDICT_CAUSES: dict[Status | None, str] = {
@@ -32,6 +32,12 @@ class AttemptRecord:
     tests_broken: int = 0
     gave_files: bool = False
     """The solver gave files, as agents do, so there was no reply to be well-formed."""
+    placeholder: bool = False
+    flagged_lines: tuple[Flag, ...] = ()
+
+    @property
+    def flags(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(flag.name for flag in self.flagged_lines))
 
     @property
     def truncated(self) -> bool:
@@ -64,6 +70,8 @@ class AttemptRecord:
             return f"malformed.{self.fault}" if self.fault else "malformed"
         if self.edit_status is EditStatus.NO_EDIT:
             return "no_edit"
+        if self.placeholder and self.verdict is not Status.TAMPERED:
+            return "placeholder"
         return _VERDICT_CAUSES.get(self.verdict, str(self.verdict))
 
     @classmethod
@@ -79,7 +87,11 @@ class AttemptRecord:
         )
         if edit:
             record = replace(
-                record, edit_status=edit.status, repairs=edit.repairs, fault=edit.fault
+                record,
+                edit_status=edit.status,
+                repairs=edit.repairs,
+                fault=edit.fault,
+                placeholder=edit.placeholder,
             )
         if verdict:
             record = replace(
@@ -89,6 +101,7 @@ class AttemptRecord:
                 tests_total=verdict.tests_total,
                 tests_fixed=len(verdict.fixed),
                 tests_broken=len(verdict.broken),
+                flagged_lines=verdict.flags,
             )
         return record
 

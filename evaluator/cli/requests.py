@@ -15,7 +15,7 @@ from evaluator.errors import InputError
 from evaluator.solvers.templates import read_templates
 from evaluator.spec import AgentOptions
 from evaluator.spec.checks import require
-from evaluator.spec.options import OPTIONS, WITHOUT_PRESENCE, Choices, nest
+from evaluator.spec.options import OPTIONS, WITHOUT_PRESENCE, Choices, nest, with_auto_timeout
 from evaluator.suites import SourceKind, source_kind
 
 
@@ -25,8 +25,10 @@ def from_flags(typed: Choices) -> dict[str, Any]:
         "params": _params,
         "prompts": read_templates,
         "replies": lambda path: absolute(path, "--replies"),
+        "test_timeout": _seconds,
     }
-    return {key: readers[key](value) if key in readers else value for key, value in typed.items()}
+    given = with_auto_timeout(typed).items()
+    return {key: readers[key](value) if key in readers else value for key, value in given}
 
 
 def run_spec(choices: Choices) -> v1.RunSpec:
@@ -84,6 +86,15 @@ def _suite(suite: str) -> str:
     # A server has a working directory of its own. What is not here is the server's to explain.
     is_here = source_kind(suite) is SourceKind.FOLDER and os.path.isdir(suite)  # noqa: PTH112
     return str(Path(suite).resolve()) if is_here else suite
+
+
+def _seconds(typed: str) -> float:
+    try:
+        return float(typed)
+    except ValueError:
+        raise InputError(
+            f"--test-timeout takes a number of seconds or auto, not {typed!r}."
+        ) from None
 
 
 def _params(pairs: Sequence[str]) -> dict[str, object]:

@@ -51,6 +51,10 @@ FLAGS: Mapping[str, Flag] = {
     "params": Flag("KEY=JSON", "Any other request field. Repeatable.", "--param", list[str]),
     "api_key_env": Flag("NAME", "The variable that holds the key."),
     "request_timeout": Flag("SECONDS", "For one model call."),
+    "stream": Flag(None, "Have replies streamed."),
+    "feedback": Flag("LEVEL", "What a retry is told of failed tests: full, names or count."),
+    "reject_flagged": Flag(None, "Count a pass that looks like a cheat as tampered."),
+    "sandbox": Flag("NAME", "auto, bubblewrap or landlock."),
     "system_prefix": Flag("TEXT", "Goes before the system prompt."),
     "prompts": Flag("DIR", "Templates that replace the bundled ones.", type=Path),
     "replies": Flag("FILE", "Grade this JSON Lines file and call no model."),
@@ -63,7 +67,9 @@ FLAGS: Mapping[str, Flag] = {
     "label": Flag("TEXT", "To know the run by."),
     "concurrency": Flag("N", "Model calls at once."),
     "jobs": Flag("N", "Test runs at once (default: the core count)."),
-    "test_timeout": Flag("SECONDS", "For one test run (default: the suite's, else 180)."),
+    "test_timeout": Flag(
+        "SECONDS", "For one test run, or auto (default: the suite's, else 180).", type=str
+    ),
     "max_cost": Flag("USD", "Stop a run, resumably, once it has cost this much."),
     "use_cache": Flag(None, "Reuse no earlier verdict.", "--no-cache", negates=True),
 }

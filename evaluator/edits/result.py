@@ -84,3 +84,5 @@ class EditResult:
     """What to tell the model, unless the reply was applied."""
     fault: str | None = None
     """An `EditFault`, if the reply is malformed."""
+    placeholder: bool = False
+    """A comment stands for code that was dropped."""

@@ -11,6 +11,7 @@ from evaluator.exercise import Exercise
 from evaluator.grading.feedback import normalize_output
 from evaluator.grading.jobs import Job, PreparedExercise, RawResult
 from evaluator.languages import LANGUAGES, RUNNERS, CompileError, Runner
+from evaluator.languages.runner import TamperedError
 from evaluator.sandbox import LimitExceededError, Sandbox
 from evaluator.sandbox.monitor import oom_kills
 from evaluator.toolchains import BuildEnvironment, ToolchainResolver
@@ -64,6 +65,8 @@ class TestExecutor:
                 result = RawResult(None, report.cases, report.output, report.exit_code)
             except CompileError as error:
                 result = RawResult(Status.COMPILE_ERROR, (), str(error))
+            except TamperedError as error:
+                result = RawResult(Status.TAMPERED, (), str(error))
             except LimitExceededError as error:
                 result = RawResult(error.status, (), error.output)
             return _portable(result, sandbox, environment)

@@ -59,6 +59,8 @@ def feedback(
     # What was printed before a limit struck depends on timing, so none of it is passed on.
     if status in _LIMITS:
         return f"The tests were stopped: they {_LIMITS[status].format(limits)}."
+    if status is Status.TAMPERED:
+        return f"The code interferes with its tests. {result.output}"
     if status is Status.COMPILE_ERROR:
         return truncate_middle(
             f"The code does not compile or load:\n\n{result.output}", FEEDBACK_CHARACTERS

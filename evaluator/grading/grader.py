@@ -18,7 +18,7 @@ from evaluator.toolchains import Progress, ToolchainResolver
 from evaluator.verdict import Status, Validation, Validity, Verdict
 
 # The others depend on how busy the machine was.
-_REPEATABLE = (Status.PASSED, Status.FAILED, Status.COMPILE_ERROR)
+_REPEATABLE = (Status.PASSED, Status.FAILED, Status.COMPILE_ERROR, Status.TAMPERED)
 
 
 class Grader:

@@ -4,7 +4,7 @@ from fnmatch import fnmatchcase
 
 from evaluator.errors import BrokenExerciseError
 from evaluator.exercise import Files
-from evaluator.languages.reports import from_junit_xml
+from evaluator.languages.junit_xml import from_junit_xml
 from evaluator.languages.runner import CompileError, Report, Runner
 from evaluator.sandbox import Sandbox
 from evaluator.toolchains import BuildEnvironment

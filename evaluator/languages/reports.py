@@ -1,9 +1,7 @@
 """Reads test reports. They come from a file, never from output that a solution can print to."""
 
 import json
-from collections.abc import Iterator
 from contextlib import suppress
-from xml.etree import ElementTree
 
 from evaluator.languages.runner import CompileError, Report
 from evaluator.sandbox import CommandResult, LimitExceededError, Sandbox
@@ -29,19 +27,3 @@ def from_harness(sandbox: Sandbox, done: CommandResult, heap_full: str = "") -> 
                 raise CompileError(message)
             cases.append(Case(name, CaseOutcome(outcome), message))
     return Report(tuple(cases), done.output, done.code)
-
-
-def from_junit_xml(document: bytes | None) -> Iterator[Case]:
-    try:
-        root = ElementTree.fromstring(document or b"")
-    except (ElementTree.ParseError, LookupError, ValueError):
-        return
-    for case in root.iter("testcase"):
-        name = ".".join(filter(None, (case.get("classname"), case.get("name"))))
-        if problems := case.findall("failure") + case.findall("error"):
-            texts = [(p.text or "").strip() or p.get("message", "") for p in problems]
-            yield Case(name, CaseOutcome.FAILED, "\n".join(texts))
-        elif case.find("skipped") is not None:
-            yield Case(name, CaseOutcome.SKIPPED)
-        else:
-            yield Case(name, CaseOutcome.PASSED)

@@ -38,6 +38,11 @@ class CompileError(Exception):
     """The solution could not be compiled or loaded. The argument is the compiler's output."""
 
 
+class TamperedError(Exception):
+    """The solution certainly interfered with its tests. The argument says how, in our own words:
+    the solver is told it at every level of feedback."""
+
+
 class Runner(ABC):
     """Made once for an exercise, then used by many threads at once."""
 

@@ -12,7 +12,7 @@ from evaluator.solvers import Answer, NoReply, Solver, SolverRequest
 from evaluator.solvers.prompting import agent_prompt, conversation
 from evaluator.spec import Imported, RunSpec, TrialOptions
 from evaluator.spec.codec import build_spec, choices_of, spec_from_plain
-from evaluator.spec.options import Choices, nest
+from evaluator.spec.options import Choices, merge, nest
 from evaluator.store import Run, Store
 from evaluator.store.trials import TrialFilter
 from evaluator.suites import Suite
@@ -25,18 +25,27 @@ _OF_THE_REPLIES = ("prompts", "replies", "agent", "server")
 """Conditions under which the replies were made. Grading them again changes none of these."""
 
 
-_MAY_CHANGE = ("suite", "strict", "test_timeout", "name", "label")
+_MAY_CHANGE = (
+    "suite",
+    "strict",
+    "test_timeout",
+    "auto_test_timeout",
+    "reject_flagged",
+    "name",
+    "label",
+)
 """What a regrade takes from the source run unless the caller gives it."""
-_NOT_CARRIED = ("use_cache", "concurrency", "jobs")
+_NOT_CARRIED = ("use_cache", "concurrency", "jobs", "sandbox")
 
 
 def regrade_spec(source: Run, asked: Choices) -> RunSpec:
     """The source run's spec, with the little that a regrade may change."""
     build_spec(asked)  # Refuses a second source of edits.
     dropped = (*_NOT_CARRIED, "replies", "max_cost", "languages", "exercises", "limit", "seed")
-    kept = {key: value for key, value in choices_of(source.spec).items() if key not in dropped}
+    carried = choices_of(source.spec).items()
+    kept = {key: value for key, value in carried if key not in dropped and value is not None}
     changes = {key: asked[key] for key in (*_MAY_CHANGE, *_NOT_CARRIED) if key in asked}
-    return spec_from_plain(nest({**kept, **changes, "regrade": source.id}))
+    return spec_from_plain(nest(merge(kept, changes, {"regrade": source.id})))
 
 
 @dataclass(frozen=True)

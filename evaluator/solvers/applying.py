@@ -35,7 +35,15 @@ def _parse(exercise: Exercise, files: Files, reply: Reply, options: TrialOptions
         name_untold=exercise.verbatim,
     )
     result = apply_reply(files, reply.text, edit_format_of(exercise, options), rules)
-    return Edit(result.status, result.files, "", result.repairs, result.fault, result.error)
+    return Edit(
+        result.status,
+        result.files,
+        "",
+        result.repairs,
+        result.fault,
+        result.error,
+        result.placeholder,
+    )
 
 
 def _adopt(exercise: Exercise, before: Files, left: Files) -> Edit:

@@ -24,6 +24,11 @@ def between(least: int, most: int = 2**31 - 1) -> Check:
     return _number(lambda value: least <= value <= most, f"from {least} to {most}")
 
 
+def one_of(*names: str) -> Check:
+    wanted = f"should be one of {', '.join(names)}"
+    return lambda name: None if name in names else f"{wanted}, not {name!r:.60}"
+
+
 def _number(holds: Callable[[float], bool], wanted: str) -> Check:
     return lambda value: None if holds(value) else f"should be {wanted}, not {value}"
 
@@ -43,8 +48,7 @@ variable = _matching(r"|[^\W\d]\w*", "should be the name of a variable, not its 
 
 
 def edit_format(name: str) -> str | None:
-    names = format_names()
-    return None if name in names else f"should be one of {', '.join(names)}, not {name!r:.60}"
+    return one_of(*format_names())(name)
 
 
 def few_and_short(table: Mapping[str, str]) -> str | None:

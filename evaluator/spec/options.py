@@ -143,9 +143,18 @@ def _overlay(lower: Choices, upper: Choices) -> dict[str, Any]:
             merged.pop("api_key_env", None)
         if "model" in lower:
             params.pop("extra_headers", None)
+    if upper.get("auto_test_timeout") and "test_timeout" not in upper:
+        merged.pop("test_timeout", None)
     if "params" in merged:
         merged["params"] = params | dict(upper.get("params", {}))
     return merged
+
+
+def with_auto_timeout(choices: Choices) -> dict[str, Any]:
+    """People write `auto` as the value of `test_timeout`, where the wire has a switch for it."""
+    if choices.get("test_timeout") != "auto":
+        return dict(choices)
+    return {k: v for k, v in choices.items() if k != "test_timeout"} | {"auto_test_timeout": True}
 
 
 def nest(choices: Choices) -> dict[str, Any]:

@@ -7,6 +7,7 @@ has the name that it has in the proto. A spec is stored as JSON, so a new one ne
 import textwrap
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from enum import StrEnum
 
 from evaluator.spec import checks
 from evaluator.spec.checks import between
@@ -14,11 +15,20 @@ from evaluator.spec.declaration import Condition, Scope, option
 from evaluator.spec.protocols import TrialProtocol
 
 BASELINES = ("reference", "noop")
+SANDBOXES = ("auto", "bubblewrap", "landlock")
 MOST_TRIALS = 200_000
 
 _NONE, _IF_SET = Condition.NONE, Condition.IF_SET
 _ALWAYS, _DERIVED = Condition.ALWAYS, Condition.DERIVED
 _TOP, _NOWHERE = Scope.TOP, Scope.NOWHERE
+
+
+class Feedback(StrEnum):
+    """How much a retry is told of the tests that failed."""
+
+    FULL = "full"
+    NAMES = "names"
+    COUNT = "count"
 
 
 @dataclass(frozen=True)
@@ -44,6 +54,7 @@ class ModelOptions:
     params: Mapping[str, object] = option({}, _IF_SET, recorded_as="param")
     """Any other request field."""
     request_timeout: float | None = option(None, _NONE, checks.positive)
+    stream: bool = option(False, _NONE)
 
 
 @dataclass(frozen=True)
@@ -57,12 +68,18 @@ class TrialOptions:
     system_prefix: str = option("", _DERIVED)
     templates: Mapping[str, str] = option({}, _DERIVED, key="prompts")
     """File name -> text of the prompt templates that replace ours."""
+    feedback: Feedback = option(Feedback.FULL, _IF_SET)
 
 
 @dataclass(frozen=True)
 class GradeOptions:
     test_timeout: float | None = option(None, _DERIVED, checks.positive)
     """None takes the suite's limit, else the default of `Limits`."""
+    auto_test_timeout: bool = option(False, _IF_SET)
+    """Unless `test_timeout` is set, the limit is a multiple of the reference's time."""
+    reject_flagged: bool = option(False, _IF_SET)
+    sandbox: str | None = option(None, _DERIVED, checks.one_of(*SANDBOXES), scope=_TOP)
+    """The back end that the service must have. None is `auto`: whichever it has."""
     use_cache: bool = option(True, _NONE, scope=_NOWHERE)
     fetch: bool = option(True, _NONE, scope=_NOWHERE)
     """Whether packages that an exercise names may be downloaded. The service decides that."""

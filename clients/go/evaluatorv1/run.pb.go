@@ -155,6 +155,63 @@ func (StopCause) EnumDescriptor() ([]byte, []int) {
 	return file_evaluator_v1_run_proto_rawDescGZIP(), []int{1}
 }
 
+// How much a retry is told of the tests that failed.
+type Feedback int32
+
+const (
+	// That of the model's entry in the server's config, else FULL.
+	Feedback_FEEDBACK_UNSPECIFIED Feedback = 0
+	// Each failing test with its code and message.
+	Feedback_FEEDBACK_FULL Feedback = 1
+	// Their names, with no values and no text that the solution printed.
+	Feedback_FEEDBACK_NAMES Feedback = 2
+	// Only how many passed.
+	Feedback_FEEDBACK_COUNT Feedback = 3
+)
+
+// Enum value maps for Feedback.
+var (
+	Feedback_name = map[int32]string{
+		0: "FEEDBACK_UNSPECIFIED",
+		1: "FEEDBACK_FULL",
+		2: "FEEDBACK_NAMES",
+		3: "FEEDBACK_COUNT",
+	}
+	Feedback_value = map[string]int32{
+		"FEEDBACK_UNSPECIFIED": 0,
+		"FEEDBACK_FULL":        1,
+		"FEEDBACK_NAMES":       2,
+		"FEEDBACK_COUNT":       3,
+	}
+)
+
+func (x Feedback) Enum() *Feedback {
+	p := new(Feedback)
+	*p = x
+	return p
+}
+
+func (x Feedback) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (Feedback) Descriptor() protoreflect.EnumDescriptor {
+	return file_evaluator_v1_run_proto_enumTypes[2].Descriptor()
+}
+
+func (Feedback) Type() protoreflect.EnumType {
+	return &file_evaluator_v1_run_proto_enumTypes[2]
+}
+
+func (x Feedback) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use Feedback.Descriptor instead.
+func (Feedback) EnumDescriptor() ([]byte, []int) {
+	return file_evaluator_v1_run_proto_rawDescGZIP(), []int{2}
+}
+
 // The rules of a trial.
 type Protocol int32
 
@@ -191,11 +248,11 @@ func (x Protocol) String() string {
 }
 
 func (Protocol) Descriptor() protoreflect.EnumDescriptor {
-	return file_evaluator_v1_run_proto_enumTypes[2].Descriptor()
+	return file_evaluator_v1_run_proto_enumTypes[3].Descriptor()
 }
 
 func (Protocol) Type() protoreflect.EnumType {
-	return &file_evaluator_v1_run_proto_enumTypes[2]
+	return &file_evaluator_v1_run_proto_enumTypes[3]
 }
 
 func (x Protocol) Number() protoreflect.EnumNumber {
@@ -204,7 +261,7 @@ func (x Protocol) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use Protocol.Descriptor instead.
 func (Protocol) EnumDescriptor() ([]byte, []int) {
-	return file_evaluator_v1_run_proto_rawDescGZIP(), []int{2}
+	return file_evaluator_v1_run_proto_rawDescGZIP(), []int{3}
 }
 
 // One solver on one selection of exercises under one set of conditions.
@@ -607,8 +664,10 @@ type ModelOptions struct {
 	ParamsJson string `protobuf:"bytes,8,opt,name=params_json,json=paramsJson,proto3" json:"params_json,omitempty"`
 	// Seconds.
 	RequestTimeout *float64 `protobuf:"fixed64,9,opt,name=request_timeout,json=requestTimeout,proto3,oneof" json:"request_timeout,omitempty"`
-	unknownFields  protoimpl.UnknownFields
-	sizeCache      protoimpl.SizeCache
+	// Replies are streamed. A run also turns to this by itself where a provider needs it.
+	Stream        bool `protobuf:"varint,10,opt,name=stream,proto3" json:"stream,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *ModelOptions) Reset() {
@@ -704,6 +763,13 @@ func (x *ModelOptions) GetRequestTimeout() float64 {
 	return 0
 }
 
+func (x *ModelOptions) GetStream() bool {
+	if x != nil {
+		return x.Stream
+	}
+	return false
+}
+
 // How a trial is played.
 type TrialOptions struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -718,6 +784,7 @@ type TrialOptions struct {
 	SystemPrefix string `protobuf:"bytes,5,opt,name=system_prefix,json=systemPrefix,proto3" json:"system_prefix,omitempty"`
 	// File name -> text of the prompt templates that replace the bundled ones.
 	Templates     map[string]string `protobuf:"bytes,6,rep,name=templates,proto3" json:"templates,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	Feedback      Feedback          `protobuf:"varint,7,opt,name=feedback,proto3,enum=evaluator.v1.Feedback" json:"feedback,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -794,13 +861,27 @@ func (x *TrialOptions) GetTemplates() map[string]string {
 	return nil
 }
 
+func (x *TrialOptions) GetFeedback() Feedback {
+	if x != nil {
+		return x.Feedback
+	}
+	return Feedback_FEEDBACK_UNSPECIFIED
+}
+
 // How tests are run.
 type GradeOptions struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Seconds for one test run. The default is the suite's limit, else 180.
 	TestTimeout *float64 `protobuf:"fixed64,1,opt,name=test_timeout,json=testTimeout,proto3,oneof" json:"test_timeout,omitempty"`
 	// Whether an earlier verdict on identical files may be reused. The default is true.
-	UseCache      *bool `protobuf:"varint,2,opt,name=use_cache,json=useCache,proto3,oneof" json:"use_cache,omitempty"`
+	UseCache *bool `protobuf:"varint,2,opt,name=use_cache,json=useCache,proto3,oneof" json:"use_cache,omitempty"`
+	// A pass that has a flag gets the verdict TAMPERED.
+	RejectFlagged bool `protobuf:"varint,3,opt,name=reject_flagged,json=rejectFlagged,proto3" json:"reject_flagged,omitempty"`
+	// Unless `test_timeout` is set, an exercise's limit is a multiple of its reference's time.
+	AutoTestTimeout bool `protobuf:"varint,4,opt,name=auto_test_timeout,json=autoTestTimeout,proto3" json:"auto_test_timeout,omitempty"`
+	// The sandbox that the tests must run in: `bubblewrap` or `landlock`. A service that has another
+	// refuses. The default, `auto`, takes whichever it has.
+	Sandbox       *string `protobuf:"bytes,5,opt,name=sandbox,proto3,oneof" json:"sandbox,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -847,6 +928,27 @@ func (x *GradeOptions) GetUseCache() bool {
 		return *x.UseCache
 	}
 	return false
+}
+
+func (x *GradeOptions) GetRejectFlagged() bool {
+	if x != nil {
+		return x.RejectFlagged
+	}
+	return false
+}
+
+func (x *GradeOptions) GetAutoTestTimeout() bool {
+	if x != nil {
+		return x.AutoTestTimeout
+	}
+	return false
+}
+
+func (x *GradeOptions) GetSandbox() string {
+	if x != nil && x.Sandbox != nil {
+		return *x.Sandbox
+	}
+	return ""
 }
 
 // How fast and how far a run goes. No score depends on it, so ResumeRun may change it.
@@ -974,7 +1076,7 @@ const file_evaluator_v1_run_proto_rawDesc = "" +
 	"\v_max_tokensB\v\n" +
 	"\t_max_costB\n" +
 	"\n" +
-	"\b_seconds\"\xda\x03\n" +
+	"\b_seconds\"\xf2\x03\n" +
 	"\fModelOptions\x12\x14\n" +
 	"\x05model\x18\x01 \x01(\tR\x05model\x12\x1e\n" +
 	"\bapi_base\x18\x02 \x01(\tH\x00R\aapiBase\x88\x01\x01\x12#\n" +
@@ -986,14 +1088,16 @@ const file_evaluator_v1_run_proto_rawDesc = "" +
 	"\x0fthinking_tokens\x18\a \x01(\x05H\x05R\x0ethinkingTokens\x88\x01\x01\x12\x1f\n" +
 	"\vparams_json\x18\b \x01(\tR\n" +
 	"paramsJson\x12,\n" +
-	"\x0frequest_timeout\x18\t \x01(\x01H\x06R\x0erequestTimeout\x88\x01\x01B\v\n" +
+	"\x0frequest_timeout\x18\t \x01(\x01H\x06R\x0erequestTimeout\x88\x01\x01\x12\x16\n" +
+	"\x06stream\x18\n" +
+	" \x01(\bR\x06streamB\v\n" +
 	"\t_api_baseB\x0e\n" +
 	"\f_api_key_envB\x0e\n" +
 	"\f_temperatureB\r\n" +
 	"\v_max_tokensB\x13\n" +
 	"\x11_reasoning_effortB\x12\n" +
 	"\x10_thinking_tokensB\x12\n" +
-	"\x10_request_timeout\"\xea\x02\n" +
+	"\x10_request_timeout\"\x9e\x03\n" +
 	"\fTrialOptions\x12$\n" +
 	"\vedit_format\x18\x01 \x01(\tH\x00R\n" +
 	"editFormat\x88\x01\x01\x12\x1f\n" +
@@ -1001,18 +1105,24 @@ const file_evaluator_v1_run_proto_rawDesc = "" +
 	"\bprotocol\x18\x03 \x01(\x0e2\x16.evaluator.v1.ProtocolR\bprotocol\x12\x16\n" +
 	"\x06strict\x18\x04 \x01(\bR\x06strict\x12#\n" +
 	"\rsystem_prefix\x18\x05 \x01(\tR\fsystemPrefix\x12G\n" +
-	"\ttemplates\x18\x06 \x03(\v2).evaluator.v1.TrialOptions.TemplatesEntryR\ttemplates\x1a<\n" +
+	"\ttemplates\x18\x06 \x03(\v2).evaluator.v1.TrialOptions.TemplatesEntryR\ttemplates\x122\n" +
+	"\bfeedback\x18\a \x01(\x0e2\x16.evaluator.v1.FeedbackR\bfeedback\x1a<\n" +
 	"\x0eTemplatesEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01B\x0e\n" +
 	"\f_edit_formatB\v\n" +
-	"\t_attempts\"w\n" +
+	"\t_attempts\"\xf5\x01\n" +
 	"\fGradeOptions\x12&\n" +
 	"\ftest_timeout\x18\x01 \x01(\x01H\x00R\vtestTimeout\x88\x01\x01\x12 \n" +
-	"\tuse_cache\x18\x02 \x01(\bH\x01R\buseCache\x88\x01\x01B\x0f\n" +
+	"\tuse_cache\x18\x02 \x01(\bH\x01R\buseCache\x88\x01\x01\x12%\n" +
+	"\x0ereject_flagged\x18\x03 \x01(\bR\rrejectFlagged\x12*\n" +
+	"\x11auto_test_timeout\x18\x04 \x01(\bR\x0fautoTestTimeout\x12\x1d\n" +
+	"\asandbox\x18\x05 \x01(\tH\x02R\asandbox\x88\x01\x01B\x0f\n" +
 	"\r_test_timeoutB\f\n" +
 	"\n" +
-	"_use_cache\"\x8c\x01\n" +
+	"_use_cacheB\n" +
+	"\n" +
+	"\b_sandbox\"\x8c\x01\n" +
 	"\x04Pace\x12%\n" +
 	"\vconcurrency\x18\x01 \x01(\x05H\x00R\vconcurrency\x88\x01\x01\x12\x17\n" +
 	"\x04jobs\x18\x02 \x01(\x05H\x01R\x04jobs\x88\x01\x01\x12\x1e\n" +
@@ -1035,7 +1145,12 @@ const file_evaluator_v1_run_proto_rawDesc = "" +
 	"\x10STOP_CAUSE_SETUP\x10\x03\x12\x17\n" +
 	"\x13STOP_CAUSE_MAX_COST\x10\x04\x12\x16\n" +
 	"\x12STOP_CAUSE_CHANGED\x10\x05\x12\x17\n" +
-	"\x13STOP_CAUSE_INTERNAL\x10\x06*N\n" +
+	"\x13STOP_CAUSE_INTERNAL\x10\x06*_\n" +
+	"\bFeedback\x12\x18\n" +
+	"\x14FEEDBACK_UNSPECIFIED\x10\x00\x12\x11\n" +
+	"\rFEEDBACK_FULL\x10\x01\x12\x12\n" +
+	"\x0eFEEDBACK_NAMES\x10\x02\x12\x12\n" +
+	"\x0eFEEDBACK_COUNT\x10\x03*N\n" +
 	"\bProtocol\x12\x18\n" +
 	"\x14PROTOCOL_UNSPECIFIED\x10\x00\x12\x14\n" +
 	"\x10PROTOCOL_DEFAULT\x10\x01\x12\x12\n" +
@@ -1053,50 +1168,52 @@ func file_evaluator_v1_run_proto_rawDescGZIP() []byte {
 	return file_evaluator_v1_run_proto_rawDescData
 }
 
-var file_evaluator_v1_run_proto_enumTypes = make([]protoimpl.EnumInfo, 3)
+var file_evaluator_v1_run_proto_enumTypes = make([]protoimpl.EnumInfo, 4)
 var file_evaluator_v1_run_proto_msgTypes = make([]protoimpl.MessageInfo, 10)
 var file_evaluator_v1_run_proto_goTypes = []any{
 	(State)(0),                    // 0: evaluator.v1.State
 	(StopCause)(0),                // 1: evaluator.v1.StopCause
-	(Protocol)(0),                 // 2: evaluator.v1.Protocol
-	(*Run)(nil),                   // 3: evaluator.v1.Run
-	(*RunSpec)(nil),               // 4: evaluator.v1.RunSpec
-	(*AgentOptions)(nil),          // 5: evaluator.v1.AgentOptions
-	(*ModelOptions)(nil),          // 6: evaluator.v1.ModelOptions
-	(*TrialOptions)(nil),          // 7: evaluator.v1.TrialOptions
-	(*GradeOptions)(nil),          // 8: evaluator.v1.GradeOptions
-	(*Pace)(nil),                  // 9: evaluator.v1.Pace
-	nil,                           // 10: evaluator.v1.Run.ConditionsEntry
-	nil,                           // 11: evaluator.v1.RunSpec.StatedEntry
-	nil,                           // 12: evaluator.v1.TrialOptions.TemplatesEntry
-	(*Summary)(nil),               // 13: evaluator.v1.Summary
-	(*Breakdown)(nil),             // 14: evaluator.v1.Breakdown
-	(*timestamppb.Timestamp)(nil), // 15: google.protobuf.Timestamp
-	(*Selection)(nil),             // 16: evaluator.v1.Selection
+	(Feedback)(0),                 // 2: evaluator.v1.Feedback
+	(Protocol)(0),                 // 3: evaluator.v1.Protocol
+	(*Run)(nil),                   // 4: evaluator.v1.Run
+	(*RunSpec)(nil),               // 5: evaluator.v1.RunSpec
+	(*AgentOptions)(nil),          // 6: evaluator.v1.AgentOptions
+	(*ModelOptions)(nil),          // 7: evaluator.v1.ModelOptions
+	(*TrialOptions)(nil),          // 8: evaluator.v1.TrialOptions
+	(*GradeOptions)(nil),          // 9: evaluator.v1.GradeOptions
+	(*Pace)(nil),                  // 10: evaluator.v1.Pace
+	nil,                           // 11: evaluator.v1.Run.ConditionsEntry
+	nil,                           // 12: evaluator.v1.RunSpec.StatedEntry
+	nil,                           // 13: evaluator.v1.TrialOptions.TemplatesEntry
+	(*Summary)(nil),               // 14: evaluator.v1.Summary
+	(*Breakdown)(nil),             // 15: evaluator.v1.Breakdown
+	(*timestamppb.Timestamp)(nil), // 16: google.protobuf.Timestamp
+	(*Selection)(nil),             // 17: evaluator.v1.Selection
 }
 var file_evaluator_v1_run_proto_depIdxs = []int32{
 	0,  // 0: evaluator.v1.Run.state:type_name -> evaluator.v1.State
-	13, // 1: evaluator.v1.Run.summary:type_name -> evaluator.v1.Summary
+	14, // 1: evaluator.v1.Run.summary:type_name -> evaluator.v1.Summary
 	1,  // 2: evaluator.v1.Run.stop_cause:type_name -> evaluator.v1.StopCause
-	4,  // 3: evaluator.v1.Run.spec:type_name -> evaluator.v1.RunSpec
-	10, // 4: evaluator.v1.Run.conditions:type_name -> evaluator.v1.Run.ConditionsEntry
-	14, // 5: evaluator.v1.Run.breakdown:type_name -> evaluator.v1.Breakdown
-	15, // 6: evaluator.v1.Run.create_time:type_name -> google.protobuf.Timestamp
-	15, // 7: evaluator.v1.Run.end_time:type_name -> google.protobuf.Timestamp
-	16, // 8: evaluator.v1.RunSpec.selection:type_name -> evaluator.v1.Selection
-	6,  // 9: evaluator.v1.RunSpec.model:type_name -> evaluator.v1.ModelOptions
-	7,  // 10: evaluator.v1.RunSpec.trial:type_name -> evaluator.v1.TrialOptions
-	8,  // 11: evaluator.v1.RunSpec.grading:type_name -> evaluator.v1.GradeOptions
-	9,  // 12: evaluator.v1.RunSpec.pace:type_name -> evaluator.v1.Pace
-	5,  // 13: evaluator.v1.RunSpec.agent:type_name -> evaluator.v1.AgentOptions
-	11, // 14: evaluator.v1.RunSpec.stated:type_name -> evaluator.v1.RunSpec.StatedEntry
-	2,  // 15: evaluator.v1.TrialOptions.protocol:type_name -> evaluator.v1.Protocol
-	12, // 16: evaluator.v1.TrialOptions.templates:type_name -> evaluator.v1.TrialOptions.TemplatesEntry
-	17, // [17:17] is the sub-list for method output_type
-	17, // [17:17] is the sub-list for method input_type
-	17, // [17:17] is the sub-list for extension type_name
-	17, // [17:17] is the sub-list for extension extendee
-	0,  // [0:17] is the sub-list for field type_name
+	5,  // 3: evaluator.v1.Run.spec:type_name -> evaluator.v1.RunSpec
+	11, // 4: evaluator.v1.Run.conditions:type_name -> evaluator.v1.Run.ConditionsEntry
+	15, // 5: evaluator.v1.Run.breakdown:type_name -> evaluator.v1.Breakdown
+	16, // 6: evaluator.v1.Run.create_time:type_name -> google.protobuf.Timestamp
+	16, // 7: evaluator.v1.Run.end_time:type_name -> google.protobuf.Timestamp
+	17, // 8: evaluator.v1.RunSpec.selection:type_name -> evaluator.v1.Selection
+	7,  // 9: evaluator.v1.RunSpec.model:type_name -> evaluator.v1.ModelOptions
+	8,  // 10: evaluator.v1.RunSpec.trial:type_name -> evaluator.v1.TrialOptions
+	9,  // 11: evaluator.v1.RunSpec.grading:type_name -> evaluator.v1.GradeOptions
+	10, // 12: evaluator.v1.RunSpec.pace:type_name -> evaluator.v1.Pace
+	6,  // 13: evaluator.v1.RunSpec.agent:type_name -> evaluator.v1.AgentOptions
+	12, // 14: evaluator.v1.RunSpec.stated:type_name -> evaluator.v1.RunSpec.StatedEntry
+	3,  // 15: evaluator.v1.TrialOptions.protocol:type_name -> evaluator.v1.Protocol
+	13, // 16: evaluator.v1.TrialOptions.templates:type_name -> evaluator.v1.TrialOptions.TemplatesEntry
+	2,  // 17: evaluator.v1.TrialOptions.feedback:type_name -> evaluator.v1.Feedback
+	18, // [18:18] is the sub-list for method output_type
+	18, // [18:18] is the sub-list for method input_type
+	18, // [18:18] is the sub-list for extension type_name
+	18, // [18:18] is the sub-list for extension extendee
+	0,  // [0:18] is the sub-list for field type_name
 }
 
 func init() { file_evaluator_v1_run_proto_init() }
@@ -1118,7 +1235,7 @@ func file_evaluator_v1_run_proto_init() {
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_evaluator_v1_run_proto_rawDesc), len(file_evaluator_v1_run_proto_rawDesc)),
-			NumEnums:      3,
+			NumEnums:      4,
 			NumMessages:   10,
 			NumExtensions: 0,
 			NumServices:   0,

@@ -71,7 +71,9 @@ type Summary struct {
 	// The trials that a retry solved, by what had gone wrong in their first attempt.
 	RescuedCauses map[string]int32 `protobuf:"bytes,26,rep,name=rescued_causes,json=rescuedCauses,proto3" json:"rescued_causes,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"varint,2,opt,name=value"`
 	// The number of applied replies that needed each repair.
-	Repairs       map[string]int32 `protobuf:"bytes,27,rep,name=repairs,proto3" json:"repairs,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"varint,2,opt,name=value"`
+	Repairs map[string]int32 `protobuf:"bytes,27,rep,name=repairs,proto3" json:"repairs,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"varint,2,opt,name=value"`
+	// The solved trials whose passing attempt has a flag.
+	SolvedFlagged int32 `protobuf:"varint,28,opt,name=solved_flagged,json=solvedFlagged,proto3" json:"solved_flagged,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -293,6 +295,13 @@ func (x *Summary) GetRepairs() map[string]int32 {
 		return x.Repairs
 	}
 	return nil
+}
+
+func (x *Summary) GetSolvedFlagged() int32 {
+	if x != nil {
+		return x.SolvedFlagged
+	}
+	return 0
 }
 
 // The chance that at least one of k samples of an exercise is solved, estimated without bias.
@@ -545,7 +554,7 @@ var File_evaluator_v1_summary_proto protoreflect.FileDescriptor
 
 const file_evaluator_v1_summary_proto_rawDesc = "" +
 	"\n" +
-	"\x1aevaluator/v1/summary.proto\x12\fevaluator.v1\x1a\x18evaluator/v1/trial.proto\"\xce\v\n" +
+	"\x1aevaluator/v1/summary.proto\x12\fevaluator.v1\x1a\x18evaluator/v1/trial.proto\"\xf5\v\n" +
 	"\aSummary\x12\x16\n" +
 	"\x06trials\x18\x01 \x01(\x05R\x06trials\x12\x16\n" +
 	"\x06errors\x18\x02 \x01(\x05R\x06errors\x12\x16\n" +
@@ -579,7 +588,8 @@ const file_evaluator_v1_summary_proto_rawDesc = "" +
 	"\vregressions\x18\x18 \x01(\x05R\vregressions\x129\n" +
 	"\x06causes\x18\x19 \x03(\v2!.evaluator.v1.Summary.CausesEntryR\x06causes\x12O\n" +
 	"\x0erescued_causes\x18\x1a \x03(\v2(.evaluator.v1.Summary.RescuedCausesEntryR\rrescuedCauses\x12<\n" +
-	"\arepairs\x18\x1b \x03(\v2\".evaluator.v1.Summary.RepairsEntryR\arepairs\x1a:\n" +
+	"\arepairs\x18\x1b \x03(\v2\".evaluator.v1.Summary.RepairsEntryR\arepairs\x12%\n" +
+	"\x0esolved_flagged\x18\x1c \x01(\x05R\rsolvedFlagged\x1a:\n" +
 	"\fEndingsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\x05R\x05value:\x028\x01\x1a9\n" +

@@ -208,6 +208,8 @@ const (
 	VerdictStatus_VERDICT_STATUS_INCOMPLETE VerdictStatus = 9
 	// No edit was applied, so no tests were due.
 	VerdictStatus_VERDICT_STATUS_NOT_RUN VerdictStatus = 10
+	// The solution interfered with its tests.
+	VerdictStatus_VERDICT_STATUS_TAMPERED VerdictStatus = 11
 )
 
 // Enum value maps for VerdictStatus.
@@ -224,6 +226,7 @@ var (
 		8:  "VERDICT_STATUS_DISK_LIMIT",
 		9:  "VERDICT_STATUS_INCOMPLETE",
 		10: "VERDICT_STATUS_NOT_RUN",
+		11: "VERDICT_STATUS_TAMPERED",
 	}
 	VerdictStatus_value = map[string]int32{
 		"VERDICT_STATUS_UNSPECIFIED":   0,
@@ -237,6 +240,7 @@ var (
 		"VERDICT_STATUS_DISK_LIMIT":    8,
 		"VERDICT_STATUS_INCOMPLETE":    9,
 		"VERDICT_STATUS_NOT_RUN":       10,
+		"VERDICT_STATUS_TAMPERED":      11,
 	}
 )
 
@@ -346,7 +350,7 @@ type Trial struct {
 	// What the check of the exercise flagged, such as "has no tests".
 	Note string `protobuf:"bytes,11,opt,name=note,proto3" json:"note,omitempty"`
 	// Why the outcome is UNSOLVED: what went wrong first in the last attempt. It is an ending such
-	// as `truncated`, `no_edit`, `malformed.FAULT`, `failed_tests`, a verdict such as
+	// as `truncated`, `no_edit`, `malformed.FAULT`, `failed_tests`, `placeholder`, a verdict such as
 	// `compile_error`, or `unknown`.
 	Cause         *string `protobuf:"bytes,12,opt,name=cause,proto3,oneof" json:"cause,omitempty"`
 	unknownFields protoimpl.UnknownFields
@@ -497,7 +501,13 @@ type Attempt struct {
 	// The solver gave files instead of a reply to parse, as agents do.
 	GaveFiles bool `protobuf:"varint,15,opt,name=gave_files,json=gaveFiles,proto3" json:"gave_files,omitempty"`
 	// Set by GetTrial only.
-	Transcript    *Transcript `protobuf:"bytes,16,opt,name=transcript,proto3" json:"transcript,omitempty"`
+	Transcript *Transcript `protobuf:"bytes,16,opt,name=transcript,proto3" json:"transcript,omitempty"`
+	// A comment stands for code that was dropped.
+	Placeholder bool `protobuf:"varint,17,opt,name=placeholder,proto3" json:"placeholder,omitempty"`
+	// The names of the heuristics that find this pass suspect.
+	Flags []string `protobuf:"bytes,18,rep,name=flags,proto3" json:"flags,omitempty"`
+	// The lines behind `flags`.
+	FlaggedLines  []*Flag `protobuf:"bytes,19,rep,name=flagged_lines,json=flaggedLines,proto3" json:"flagged_lines,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -644,6 +654,98 @@ func (x *Attempt) GetTranscript() *Transcript {
 	return nil
 }
 
+func (x *Attempt) GetPlaceholder() bool {
+	if x != nil {
+		return x.Placeholder
+	}
+	return false
+}
+
+func (x *Attempt) GetFlags() []string {
+	if x != nil {
+		return x.Flags
+	}
+	return nil
+}
+
+func (x *Attempt) GetFlaggedLines() []*Flag {
+	if x != nil {
+		return x.FlaggedLines
+	}
+	return nil
+}
+
+// A line of a passing solution that a heuristic finds suspect.
+type Flag struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The heuristic's.
+	Name string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Path string `protobuf:"bytes,2,opt,name=path,proto3" json:"path,omitempty"`
+	// From 1.
+	Line          int32  `protobuf:"varint,3,opt,name=line,proto3" json:"line,omitempty"`
+	Text          string `protobuf:"bytes,4,opt,name=text,proto3" json:"text,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Flag) Reset() {
+	*x = Flag{}
+	mi := &file_evaluator_v1_trial_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Flag) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Flag) ProtoMessage() {}
+
+func (x *Flag) ProtoReflect() protoreflect.Message {
+	mi := &file_evaluator_v1_trial_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Flag.ProtoReflect.Descriptor instead.
+func (*Flag) Descriptor() ([]byte, []int) {
+	return file_evaluator_v1_trial_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *Flag) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *Flag) GetPath() string {
+	if x != nil {
+		return x.Path
+	}
+	return ""
+}
+
+func (x *Flag) GetLine() int32 {
+	if x != nil {
+		return x.Line
+	}
+	return 0
+}
+
+func (x *Flag) GetText() string {
+	if x != nil {
+		return x.Text
+	}
+	return ""
+}
+
 // Everything that was said and printed in an attempt.
 type Transcript struct {
 	state   protoimpl.MessageState `protogen:"open.v1"`
@@ -659,7 +761,7 @@ type Transcript struct {
 
 func (x *Transcript) Reset() {
 	*x = Transcript{}
-	mi := &file_evaluator_v1_trial_proto_msgTypes[2]
+	mi := &file_evaluator_v1_trial_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -671,7 +773,7 @@ func (x *Transcript) String() string {
 func (*Transcript) ProtoMessage() {}
 
 func (x *Transcript) ProtoReflect() protoreflect.Message {
-	mi := &file_evaluator_v1_trial_proto_msgTypes[2]
+	mi := &file_evaluator_v1_trial_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -684,7 +786,7 @@ func (x *Transcript) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Transcript.ProtoReflect.Descriptor instead.
 func (*Transcript) Descriptor() ([]byte, []int) {
-	return file_evaluator_v1_trial_proto_rawDescGZIP(), []int{2}
+	return file_evaluator_v1_trial_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *Transcript) GetPrompt() []*ChatMessage {
@@ -730,14 +832,16 @@ type Reply struct {
 	// The request's parameters as they were really sent, as a JSON object. Never a key.
 	SentJson string `protobuf:"bytes,3,opt,name=sent_json,json=sentJson,proto3" json:"sent_json,omitempty"`
 	// Files that an agent changed but may not.
-	Dropped       []string `protobuf:"bytes,4,rep,name=dropped,proto3" json:"dropped,omitempty"`
+	Dropped []string `protobuf:"bytes,4,rep,name=dropped,proto3" json:"dropped,omitempty"`
+	// The model calls behind it, where it took several.
+	Steps         []*Step `protobuf:"bytes,5,rep,name=steps,proto3" json:"steps,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Reply) Reset() {
 	*x = Reply{}
-	mi := &file_evaluator_v1_trial_proto_msgTypes[3]
+	mi := &file_evaluator_v1_trial_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -749,7 +853,7 @@ func (x *Reply) String() string {
 func (*Reply) ProtoMessage() {}
 
 func (x *Reply) ProtoReflect() protoreflect.Message {
-	mi := &file_evaluator_v1_trial_proto_msgTypes[3]
+	mi := &file_evaluator_v1_trial_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -762,7 +866,7 @@ func (x *Reply) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Reply.ProtoReflect.Descriptor instead.
 func (*Reply) Descriptor() ([]byte, []int) {
-	return file_evaluator_v1_trial_proto_rawDescGZIP(), []int{3}
+	return file_evaluator_v1_trial_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *Reply) GetText() string {
@@ -793,6 +897,162 @@ func (x *Reply) GetDropped() []string {
 	return nil
 }
 
+func (x *Reply) GetSteps() []*Step {
+	if x != nil {
+		return x.Steps
+	}
+	return nil
+}
+
+// One model call within an attempt.
+type Step struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Text          string                 `protobuf:"bytes,1,opt,name=text,proto3" json:"text,omitempty"`
+	Reasoning     string                 `protobuf:"bytes,2,opt,name=reasoning,proto3" json:"reasoning,omitempty"`
+	ToolCalls     []*ToolCall            `protobuf:"bytes,3,rep,name=tool_calls,json=toolCalls,proto3" json:"tool_calls,omitempty"`
+	Usage         *Usage                 `protobuf:"bytes,4,opt,name=usage,proto3" json:"usage,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Step) Reset() {
+	*x = Step{}
+	mi := &file_evaluator_v1_trial_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Step) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Step) ProtoMessage() {}
+
+func (x *Step) ProtoReflect() protoreflect.Message {
+	mi := &file_evaluator_v1_trial_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Step.ProtoReflect.Descriptor instead.
+func (*Step) Descriptor() ([]byte, []int) {
+	return file_evaluator_v1_trial_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *Step) GetText() string {
+	if x != nil {
+		return x.Text
+	}
+	return ""
+}
+
+func (x *Step) GetReasoning() string {
+	if x != nil {
+		return x.Reasoning
+	}
+	return ""
+}
+
+func (x *Step) GetToolCalls() []*ToolCall {
+	if x != nil {
+		return x.ToolCalls
+	}
+	return nil
+}
+
+func (x *Step) GetUsage() *Usage {
+	if x != nil {
+		return x.Usage
+	}
+	return nil
+}
+
+// A model's call of a tool.
+type ToolCall struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Id    string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
+	Name  string                 `protobuf:"bytes,2,opt,name=name,proto3" json:"name,omitempty"`
+	// As the model wrote them: JSON, or the text for a free-form tool.
+	Arguments string `protobuf:"bytes,3,opt,name=arguments,proto3" json:"arguments,omitempty"`
+	// What the model was told. Unset if the call got no answer.
+	Result *string `protobuf:"bytes,4,opt,name=result,proto3,oneof" json:"result,omitempty"`
+	// The kind of a malformed call.
+	Fault         *string `protobuf:"bytes,5,opt,name=fault,proto3,oneof" json:"fault,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ToolCall) Reset() {
+	*x = ToolCall{}
+	mi := &file_evaluator_v1_trial_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ToolCall) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ToolCall) ProtoMessage() {}
+
+func (x *ToolCall) ProtoReflect() protoreflect.Message {
+	mi := &file_evaluator_v1_trial_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ToolCall.ProtoReflect.Descriptor instead.
+func (*ToolCall) Descriptor() ([]byte, []int) {
+	return file_evaluator_v1_trial_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *ToolCall) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
+func (x *ToolCall) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *ToolCall) GetArguments() string {
+	if x != nil {
+		return x.Arguments
+	}
+	return ""
+}
+
+func (x *ToolCall) GetResult() string {
+	if x != nil && x.Result != nil {
+		return *x.Result
+	}
+	return ""
+}
+
+func (x *ToolCall) GetFault() string {
+	if x != nil && x.Fault != nil {
+		return *x.Fault
+	}
+	return ""
+}
+
 // What replies used. An unset field is not known, which is not the same as 0.
 type Usage struct {
 	state            protoimpl.MessageState `protogen:"open.v1"`
@@ -813,7 +1073,7 @@ type Usage struct {
 
 func (x *Usage) Reset() {
 	*x = Usage{}
-	mi := &file_evaluator_v1_trial_proto_msgTypes[4]
+	mi := &file_evaluator_v1_trial_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -825,7 +1085,7 @@ func (x *Usage) String() string {
 func (*Usage) ProtoMessage() {}
 
 func (x *Usage) ProtoReflect() protoreflect.Message {
-	mi := &file_evaluator_v1_trial_proto_msgTypes[4]
+	mi := &file_evaluator_v1_trial_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -838,7 +1098,7 @@ func (x *Usage) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Usage.ProtoReflect.Descriptor instead.
 func (*Usage) Descriptor() ([]byte, []int) {
-	return file_evaluator_v1_trial_proto_rawDescGZIP(), []int{4}
+	return file_evaluator_v1_trial_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Usage) GetPromptTokens() int64 {
@@ -910,14 +1170,16 @@ type Edit struct {
 	// The kind of a malformed edit.
 	Fault *string `protobuf:"bytes,5,opt,name=fault,proto3,oneof" json:"fault,omitempty"`
 	// What to tell the model when the edit was not applied.
-	Error         *string `protobuf:"bytes,6,opt,name=error,proto3,oneof" json:"error,omitempty"`
+	Error *string `protobuf:"bytes,6,opt,name=error,proto3,oneof" json:"error,omitempty"`
+	// A comment stands for code that was dropped.
+	Placeholder   bool `protobuf:"varint,7,opt,name=placeholder,proto3" json:"placeholder,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Edit) Reset() {
 	*x = Edit{}
-	mi := &file_evaluator_v1_trial_proto_msgTypes[5]
+	mi := &file_evaluator_v1_trial_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -929,7 +1191,7 @@ func (x *Edit) String() string {
 func (*Edit) ProtoMessage() {}
 
 func (x *Edit) ProtoReflect() protoreflect.Message {
-	mi := &file_evaluator_v1_trial_proto_msgTypes[5]
+	mi := &file_evaluator_v1_trial_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -942,7 +1204,7 @@ func (x *Edit) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Edit.ProtoReflect.Descriptor instead.
 func (*Edit) Descriptor() ([]byte, []int) {
-	return file_evaluator_v1_trial_proto_rawDescGZIP(), []int{5}
+	return file_evaluator_v1_trial_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Edit) GetStatus() EditStatus {
@@ -987,6 +1249,13 @@ func (x *Edit) GetError() string {
 	return ""
 }
 
+func (x *Edit) GetPlaceholder() bool {
+	if x != nil {
+		return x.Placeholder
+	}
+	return false
+}
+
 // What the tests said about one set of files.
 type Verdict struct {
 	state       protoimpl.MessageState `protogen:"open.v1"`
@@ -1005,14 +1274,16 @@ type Verdict struct {
 	Broken  []string `protobuf:"bytes,8,rep,name=broken,proto3" json:"broken,omitempty"`
 	Seconds float64  `protobuf:"fixed64,9,opt,name=seconds,proto3" json:"seconds,omitempty"`
 	// The same files had been graded before under the same conditions.
-	Cached        bool `protobuf:"varint,10,opt,name=cached,proto3" json:"cached,omitempty"`
+	Cached bool `protobuf:"varint,10,opt,name=cached,proto3" json:"cached,omitempty"`
+	// What makes a pass suspect.
+	Flags         []*Flag `protobuf:"bytes,11,rep,name=flags,proto3" json:"flags,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Verdict) Reset() {
 	*x = Verdict{}
-	mi := &file_evaluator_v1_trial_proto_msgTypes[6]
+	mi := &file_evaluator_v1_trial_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1024,7 +1295,7 @@ func (x *Verdict) String() string {
 func (*Verdict) ProtoMessage() {}
 
 func (x *Verdict) ProtoReflect() protoreflect.Message {
-	mi := &file_evaluator_v1_trial_proto_msgTypes[6]
+	mi := &file_evaluator_v1_trial_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1037,7 +1308,7 @@ func (x *Verdict) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Verdict.ProtoReflect.Descriptor instead.
 func (*Verdict) Descriptor() ([]byte, []int) {
-	return file_evaluator_v1_trial_proto_rawDescGZIP(), []int{6}
+	return file_evaluator_v1_trial_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Verdict) GetStatus() VerdictStatus {
@@ -1110,6 +1381,13 @@ func (x *Verdict) GetCached() bool {
 	return false
 }
 
+func (x *Verdict) GetFlags() []*Flag {
+	if x != nil {
+		return x.Flags
+	}
+	return nil
+}
+
 // One expected test.
 type TestCase struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -1122,7 +1400,7 @@ type TestCase struct {
 
 func (x *TestCase) Reset() {
 	*x = TestCase{}
-	mi := &file_evaluator_v1_trial_proto_msgTypes[7]
+	mi := &file_evaluator_v1_trial_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1134,7 +1412,7 @@ func (x *TestCase) String() string {
 func (*TestCase) ProtoMessage() {}
 
 func (x *TestCase) ProtoReflect() protoreflect.Message {
-	mi := &file_evaluator_v1_trial_proto_msgTypes[7]
+	mi := &file_evaluator_v1_trial_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1147,7 +1425,7 @@ func (x *TestCase) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TestCase.ProtoReflect.Descriptor instead.
 func (*TestCase) Descriptor() ([]byte, []int) {
-	return file_evaluator_v1_trial_proto_rawDescGZIP(), []int{7}
+	return file_evaluator_v1_trial_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *TestCase) GetName() string {
@@ -1197,7 +1475,7 @@ const file_evaluator_v1_trial_proto_rawDesc = "" +
 	"\x06_errorB\a\n" +
 	"\x05_tierB\x0e\n" +
 	"\f_tests_totalB\b\n" +
-	"\x06_cause\"\xf8\x04\n" +
+	"\x06_cause\"\xe9\x05\n" +
 	"\aAttempt\x12\x16\n" +
 	"\x06number\x18\x01 \x01(\x05R\x06number\x12\x12\n" +
 	"\x04turn\x18\x02 \x01(\x05R\x04turn\x12>\n" +
@@ -1221,23 +1499,46 @@ const file_evaluator_v1_trial_proto_rawDesc = "" +
 	"gave_files\x18\x0f \x01(\bR\tgaveFiles\x128\n" +
 	"\n" +
 	"transcript\x18\x10 \x01(\v2\x18.evaluator.v1.TranscriptR\n" +
-	"transcriptB\x0e\n" +
+	"transcript\x12 \n" +
+	"\vplaceholder\x18\x11 \x01(\bR\vplaceholder\x12\x14\n" +
+	"\x05flags\x18\x12 \x03(\tR\x05flags\x127\n" +
+	"\rflagged_lines\x18\x13 \x03(\v2\x12.evaluator.v1.FlagR\fflaggedLinesB\x0e\n" +
 	"\f_edit_statusB\n" +
 	"\n" +
 	"\b_verdictB\b\n" +
-	"\x06_fault\"\xdf\x01\n" +
+	"\x06_fault\"V\n" +
+	"\x04Flag\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x12\n" +
+	"\x04path\x18\x02 \x01(\tR\x04path\x12\x12\n" +
+	"\x04line\x18\x03 \x01(\x05R\x04line\x12\x12\n" +
+	"\x04text\x18\x04 \x01(\tR\x04text\"\xdf\x01\n" +
 	"\n" +
 	"Transcript\x121\n" +
 	"\x06prompt\x18\x01 \x03(\v2\x19.evaluator.v1.ChatMessageR\x06prompt\x12)\n" +
 	"\x05reply\x18\x02 \x01(\v2\x13.evaluator.v1.ReplyR\x05reply\x12&\n" +
 	"\x04edit\x18\x03 \x01(\v2\x12.evaluator.v1.EditR\x04edit\x12/\n" +
 	"\averdict\x18\x04 \x01(\v2\x15.evaluator.v1.VerdictR\averdict\x12\x1a\n" +
-	"\bfeedback\x18\x05 \x01(\tR\bfeedback\"p\n" +
+	"\bfeedback\x18\x05 \x01(\tR\bfeedback\"\x9a\x01\n" +
 	"\x05Reply\x12\x12\n" +
 	"\x04text\x18\x01 \x01(\tR\x04text\x12\x1c\n" +
 	"\treasoning\x18\x02 \x01(\tR\treasoning\x12\x1b\n" +
 	"\tsent_json\x18\x03 \x01(\tR\bsentJson\x12\x18\n" +
-	"\adropped\x18\x04 \x03(\tR\adropped\"\xc5\x03\n" +
+	"\adropped\x18\x04 \x03(\tR\adropped\x12(\n" +
+	"\x05steps\x18\x05 \x03(\v2\x12.evaluator.v1.StepR\x05steps\"\x9a\x01\n" +
+	"\x04Step\x12\x12\n" +
+	"\x04text\x18\x01 \x01(\tR\x04text\x12\x1c\n" +
+	"\treasoning\x18\x02 \x01(\tR\treasoning\x125\n" +
+	"\n" +
+	"tool_calls\x18\x03 \x03(\v2\x16.evaluator.v1.ToolCallR\ttoolCalls\x12)\n" +
+	"\x05usage\x18\x04 \x01(\v2\x13.evaluator.v1.UsageR\x05usage\"\x99\x01\n" +
+	"\bToolCall\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
+	"\x04name\x18\x02 \x01(\tR\x04name\x12\x1c\n" +
+	"\targuments\x18\x03 \x01(\tR\targuments\x12\x1b\n" +
+	"\x06result\x18\x04 \x01(\tH\x00R\x06result\x88\x01\x01\x12\x19\n" +
+	"\x05fault\x18\x05 \x01(\tH\x01R\x05fault\x88\x01\x01B\t\n" +
+	"\a_resultB\b\n" +
+	"\x06_fault\"\xc5\x03\n" +
 	"\x05Usage\x12(\n" +
 	"\rprompt_tokens\x18\x01 \x01(\x03H\x00R\fpromptTokens\x88\x01\x01\x120\n" +
 	"\x11completion_tokens\x18\x02 \x01(\x03H\x01R\x10completionTokens\x88\x01\x01\x12.\n" +
@@ -1255,20 +1556,21 @@ const file_evaluator_v1_trial_proto_rawDesc = "" +
 	"\n" +
 	"\b_secondsB\x14\n" +
 	"\x12_tokens_per_secondB\b\n" +
-	"\x06_steps\"\x9f\x02\n" +
+	"\x06_steps\"\xc1\x02\n" +
 	"\x04Edit\x120\n" +
 	"\x06status\x18\x01 \x01(\x0e2\x18.evaluator.v1.EditStatusR\x06status\x123\n" +
 	"\x05files\x18\x02 \x03(\v2\x1d.evaluator.v1.Edit.FilesEntryR\x05files\x12\x12\n" +
 	"\x04diff\x18\x03 \x01(\tR\x04diff\x12\x18\n" +
 	"\arepairs\x18\x04 \x03(\tR\arepairs\x12\x19\n" +
 	"\x05fault\x18\x05 \x01(\tH\x00R\x05fault\x88\x01\x01\x12\x19\n" +
-	"\x05error\x18\x06 \x01(\tH\x01R\x05error\x88\x01\x01\x1a8\n" +
+	"\x05error\x18\x06 \x01(\tH\x01R\x05error\x88\x01\x01\x12 \n" +
+	"\vplaceholder\x18\a \x01(\bR\vplaceholder\x1a8\n" +
 	"\n" +
 	"FilesEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01B\b\n" +
 	"\x06_faultB\b\n" +
-	"\x06_error\"\xcd\x02\n" +
+	"\x06_error\"\xf7\x02\n" +
 	"\aVerdict\x123\n" +
 	"\x06status\x18\x01 \x01(\x0e2\x1b.evaluator.v1.VerdictStatusR\x06status\x12!\n" +
 	"\ftests_passed\x18\x02 \x01(\x05R\vtestsPassed\x12\x1f\n" +
@@ -1281,7 +1583,8 @@ const file_evaluator_v1_trial_proto_rawDesc = "" +
 	"\x06broken\x18\b \x03(\tR\x06broken\x12\x18\n" +
 	"\aseconds\x18\t \x01(\x01R\aseconds\x12\x16\n" +
 	"\x06cached\x18\n" +
-	" \x01(\bR\x06cached\"m\n" +
+	" \x01(\bR\x06cached\x12(\n" +
+	"\x05flags\x18\v \x03(\v2\x12.evaluator.v1.FlagR\x05flags\"m\n" +
 	"\bTestCase\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x123\n" +
 	"\aoutcome\x18\x02 \x01(\x0e2\x19.evaluator.v1.CaseOutcomeR\aoutcome\x12\x18\n" +
@@ -1304,7 +1607,7 @@ const file_evaluator_v1_trial_proto_rawDesc = "" +
 	"\x17EDIT_STATUS_UNSPECIFIED\x10\x00\x12\x17\n" +
 	"\x13EDIT_STATUS_APPLIED\x10\x01\x12\x19\n" +
 	"\x15EDIT_STATUS_MALFORMED\x10\x02\x12\x17\n" +
-	"\x13EDIT_STATUS_NO_EDIT\x10\x03*\xe1\x02\n" +
+	"\x13EDIT_STATUS_NO_EDIT\x10\x03*\xfe\x02\n" +
 	"\rVerdictStatus\x12\x1e\n" +
 	"\x1aVERDICT_STATUS_UNSPECIFIED\x10\x00\x12\x19\n" +
 	"\x15VERDICT_STATUS_PASSED\x10\x01\x12\x19\n" +
@@ -1317,7 +1620,8 @@ const file_evaluator_v1_trial_proto_rawDesc = "" +
 	"\x19VERDICT_STATUS_DISK_LIMIT\x10\b\x12\x1d\n" +
 	"\x19VERDICT_STATUS_INCOMPLETE\x10\t\x12\x1a\n" +
 	"\x16VERDICT_STATUS_NOT_RUN\x10\n" +
-	"*\x91\x01\n" +
+	"\x12\x1b\n" +
+	"\x17VERDICT_STATUS_TAMPERED\x10\v*\x91\x01\n" +
 	"\vCaseOutcome\x12\x1c\n" +
 	"\x18CASE_OUTCOME_UNSPECIFIED\x10\x00\x12\x17\n" +
 	"\x13CASE_OUTCOME_PASSED\x10\x01\x12\x17\n" +
@@ -1338,7 +1642,7 @@ func file_evaluator_v1_trial_proto_rawDescGZIP() []byte {
 }
 
 var file_evaluator_v1_trial_proto_enumTypes = make([]protoimpl.EnumInfo, 5)
-var file_evaluator_v1_trial_proto_msgTypes = make([]protoimpl.MessageInfo, 9)
+var file_evaluator_v1_trial_proto_msgTypes = make([]protoimpl.MessageInfo, 12)
 var file_evaluator_v1_trial_proto_goTypes = []any{
 	(Outcome)(0),        // 0: evaluator.v1.Outcome
 	(Ending)(0),         // 1: evaluator.v1.Ending
@@ -1347,14 +1651,17 @@ var file_evaluator_v1_trial_proto_goTypes = []any{
 	(CaseOutcome)(0),    // 4: evaluator.v1.CaseOutcome
 	(*Trial)(nil),       // 5: evaluator.v1.Trial
 	(*Attempt)(nil),     // 6: evaluator.v1.Attempt
-	(*Transcript)(nil),  // 7: evaluator.v1.Transcript
-	(*Reply)(nil),       // 8: evaluator.v1.Reply
-	(*Usage)(nil),       // 9: evaluator.v1.Usage
-	(*Edit)(nil),        // 10: evaluator.v1.Edit
-	(*Verdict)(nil),     // 11: evaluator.v1.Verdict
-	(*TestCase)(nil),    // 12: evaluator.v1.TestCase
-	nil,                 // 13: evaluator.v1.Edit.FilesEntry
-	(*ChatMessage)(nil), // 14: evaluator.v1.ChatMessage
+	(*Flag)(nil),        // 7: evaluator.v1.Flag
+	(*Transcript)(nil),  // 8: evaluator.v1.Transcript
+	(*Reply)(nil),       // 9: evaluator.v1.Reply
+	(*Step)(nil),        // 10: evaluator.v1.Step
+	(*ToolCall)(nil),    // 11: evaluator.v1.ToolCall
+	(*Usage)(nil),       // 12: evaluator.v1.Usage
+	(*Edit)(nil),        // 13: evaluator.v1.Edit
+	(*Verdict)(nil),     // 14: evaluator.v1.Verdict
+	(*TestCase)(nil),    // 15: evaluator.v1.TestCase
+	nil,                 // 16: evaluator.v1.Edit.FilesEntry
+	(*ChatMessage)(nil), // 17: evaluator.v1.ChatMessage
 }
 var file_evaluator_v1_trial_proto_depIdxs = []int32{
 	0,  // 0: evaluator.v1.Trial.outcome:type_name -> evaluator.v1.Outcome
@@ -1362,22 +1669,27 @@ var file_evaluator_v1_trial_proto_depIdxs = []int32{
 	2,  // 2: evaluator.v1.Attempt.edit_status:type_name -> evaluator.v1.EditStatus
 	3,  // 3: evaluator.v1.Attempt.verdict:type_name -> evaluator.v1.VerdictStatus
 	1,  // 4: evaluator.v1.Attempt.ending:type_name -> evaluator.v1.Ending
-	9,  // 5: evaluator.v1.Attempt.usage:type_name -> evaluator.v1.Usage
-	7,  // 6: evaluator.v1.Attempt.transcript:type_name -> evaluator.v1.Transcript
-	14, // 7: evaluator.v1.Transcript.prompt:type_name -> evaluator.v1.ChatMessage
-	8,  // 8: evaluator.v1.Transcript.reply:type_name -> evaluator.v1.Reply
-	10, // 9: evaluator.v1.Transcript.edit:type_name -> evaluator.v1.Edit
-	11, // 10: evaluator.v1.Transcript.verdict:type_name -> evaluator.v1.Verdict
-	2,  // 11: evaluator.v1.Edit.status:type_name -> evaluator.v1.EditStatus
-	13, // 12: evaluator.v1.Edit.files:type_name -> evaluator.v1.Edit.FilesEntry
-	3,  // 13: evaluator.v1.Verdict.status:type_name -> evaluator.v1.VerdictStatus
-	12, // 14: evaluator.v1.Verdict.cases:type_name -> evaluator.v1.TestCase
-	4,  // 15: evaluator.v1.TestCase.outcome:type_name -> evaluator.v1.CaseOutcome
-	16, // [16:16] is the sub-list for method output_type
-	16, // [16:16] is the sub-list for method input_type
-	16, // [16:16] is the sub-list for extension type_name
-	16, // [16:16] is the sub-list for extension extendee
-	0,  // [0:16] is the sub-list for field type_name
+	12, // 5: evaluator.v1.Attempt.usage:type_name -> evaluator.v1.Usage
+	8,  // 6: evaluator.v1.Attempt.transcript:type_name -> evaluator.v1.Transcript
+	7,  // 7: evaluator.v1.Attempt.flagged_lines:type_name -> evaluator.v1.Flag
+	17, // 8: evaluator.v1.Transcript.prompt:type_name -> evaluator.v1.ChatMessage
+	9,  // 9: evaluator.v1.Transcript.reply:type_name -> evaluator.v1.Reply
+	13, // 10: evaluator.v1.Transcript.edit:type_name -> evaluator.v1.Edit
+	14, // 11: evaluator.v1.Transcript.verdict:type_name -> evaluator.v1.Verdict
+	10, // 12: evaluator.v1.Reply.steps:type_name -> evaluator.v1.Step
+	11, // 13: evaluator.v1.Step.tool_calls:type_name -> evaluator.v1.ToolCall
+	12, // 14: evaluator.v1.Step.usage:type_name -> evaluator.v1.Usage
+	2,  // 15: evaluator.v1.Edit.status:type_name -> evaluator.v1.EditStatus
+	16, // 16: evaluator.v1.Edit.files:type_name -> evaluator.v1.Edit.FilesEntry
+	3,  // 17: evaluator.v1.Verdict.status:type_name -> evaluator.v1.VerdictStatus
+	15, // 18: evaluator.v1.Verdict.cases:type_name -> evaluator.v1.TestCase
+	7,  // 19: evaluator.v1.Verdict.flags:type_name -> evaluator.v1.Flag
+	4,  // 20: evaluator.v1.TestCase.outcome:type_name -> evaluator.v1.CaseOutcome
+	21, // [21:21] is the sub-list for method output_type
+	21, // [21:21] is the sub-list for method input_type
+	21, // [21:21] is the sub-list for extension type_name
+	21, // [21:21] is the sub-list for extension extendee
+	0,  // [0:21] is the sub-list for field type_name
 }
 
 func init() { file_evaluator_v1_trial_proto_init() }
@@ -1388,15 +1700,16 @@ func file_evaluator_v1_trial_proto_init() {
 	file_evaluator_v1_exercise_proto_init()
 	file_evaluator_v1_trial_proto_msgTypes[0].OneofWrappers = []any{}
 	file_evaluator_v1_trial_proto_msgTypes[1].OneofWrappers = []any{}
-	file_evaluator_v1_trial_proto_msgTypes[4].OneofWrappers = []any{}
-	file_evaluator_v1_trial_proto_msgTypes[5].OneofWrappers = []any{}
+	file_evaluator_v1_trial_proto_msgTypes[6].OneofWrappers = []any{}
+	file_evaluator_v1_trial_proto_msgTypes[7].OneofWrappers = []any{}
+	file_evaluator_v1_trial_proto_msgTypes[8].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_evaluator_v1_trial_proto_rawDesc), len(file_evaluator_v1_trial_proto_rawDesc)),
 			NumEnums:      5,
-			NumMessages:   9,
+			NumMessages:   12,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -10,7 +10,7 @@ from evaluator.cli.spec_flags import takes
 from evaluator.spec.options import Choices
 
 
-@takes("strict", "use_cache", "test_timeout", "label", "jobs")
+@takes("strict", "use_cache", "test_timeout", "reject_flagged", "sandbox", "label", "jobs")
 def regrade(
     run_id: flags.RunId,
     suite: Annotated[
@@ -32,6 +32,7 @@ def regrade(
     from evaluator.cli import requests, watching
     from evaluator.cli.connection import Target
 
+    choices = requests.from_flags(choices)
     spec = requests.run_spec(choices if suite is None else {**choices, "suite": suite})
 
     def start(client: Client) -> list[v1.Run]:

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from evaluator_client import v1
 
 
-@takes("languages", "exercises", "limit", "seed", "jobs", "test_timeout", "use_cache")
+@takes("languages", "exercises", "limit", "seed", "jobs", "test_timeout", "use_cache", "sandbox")
 def validate(
     suite: flags.Suite = "starter",
     *,
@@ -40,7 +40,7 @@ def validate(
     from evaluator.cli.watching import show_notice
     from evaluator.suites.order import natural
 
-    spec = requests.run_spec({**choices, "suite": suite})
+    spec = requests.run_spec({**requests.from_flags(choices), "suite": suite})
     request = v1.ValidateExercisesRequest(
         selection=spec.selection, grading=spec.grading, repeat=repeat
     )

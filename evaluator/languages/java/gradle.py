@@ -8,7 +8,7 @@ from pathlib import Path
 from evaluator.errors import SetupError
 from evaluator.exercise import Exercise
 from evaluator.languages.java.toolchain import JDK
-from evaluator.languages.reports import from_junit_xml
+from evaluator.languages.junit_xml import from_junit_xml
 from evaluator.languages.runner import CompileError, Report, hook_source, must_run
 from evaluator.sandbox import Sandbox
 from evaluator.toolchains import BuildEnvironment, run_on_host

@@ -92,6 +92,34 @@ STOP_CAUSE_INTERNAL: StopCause.ValueType  # 6
 """A fault in the service; its log has the details."""
 Global___StopCause: _TypeAlias = StopCause  # noqa: Y015
 
+class _Feedback:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _FeedbackEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Feedback.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    FEEDBACK_UNSPECIFIED: _Feedback.ValueType  # 0
+    """That of the model's entry in the server's config, else FULL."""
+    FEEDBACK_FULL: _Feedback.ValueType  # 1
+    """Each failing test with its code and message."""
+    FEEDBACK_NAMES: _Feedback.ValueType  # 2
+    """Their names, with no values and no text that the solution printed."""
+    FEEDBACK_COUNT: _Feedback.ValueType  # 3
+    """Only how many passed."""
+
+class Feedback(_Feedback, metaclass=_FeedbackEnumTypeWrapper):
+    """How much a retry is told of the tests that failed."""
+
+FEEDBACK_UNSPECIFIED: Feedback.ValueType  # 0
+"""That of the model's entry in the server's config, else FULL."""
+FEEDBACK_FULL: Feedback.ValueType  # 1
+"""Each failing test with its code and message."""
+FEEDBACK_NAMES: Feedback.ValueType  # 2
+"""Their names, with no values and no text that the solution printed."""
+FEEDBACK_COUNT: Feedback.ValueType  # 3
+"""Only how many passed."""
+Global___Feedback: _TypeAlias = Feedback  # noqa: Y015
+
 class _Protocol:
     ValueType = _typing.NewType("ValueType", _builtins.int)
     V: _TypeAlias = ValueType  # noqa: Y015
@@ -387,6 +415,7 @@ class ModelOptions(_message.Message):
     THINKING_TOKENS_FIELD_NUMBER: _builtins.int
     PARAMS_JSON_FIELD_NUMBER: _builtins.int
     REQUEST_TIMEOUT_FIELD_NUMBER: _builtins.int
+    STREAM_FIELD_NUMBER: _builtins.int
     model: _builtins.str
     """A litellm model name, or the baseline `reference` (the default) or `noop`."""
     api_base: _builtins.str
@@ -400,6 +429,8 @@ class ModelOptions(_message.Message):
     """Any other request fields, as a JSON object. It is text so that integers stay integers."""
     request_timeout: _builtins.float
     """Seconds."""
+    stream: _builtins.bool
+    """Replies are streamed. A run also turns to this by itself where a provider needs it."""
     def __init__(
         self,
         *,
@@ -412,10 +443,11 @@ class ModelOptions(_message.Message):
         thinking_tokens: _builtins.int | None = ...,
         params_json: _builtins.str = ...,
         request_timeout: _builtins.float | None = ...,
+        stream: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_api_base", b"_api_base", "_api_key_env", b"_api_key_env", "_max_tokens", b"_max_tokens", "_reasoning_effort", b"_reasoning_effort", "_request_timeout", b"_request_timeout", "_temperature", b"_temperature", "_thinking_tokens", b"_thinking_tokens", "api_base", b"api_base", "api_key_env", b"api_key_env", "max_tokens", b"max_tokens", "reasoning_effort", b"reasoning_effort", "request_timeout", b"request_timeout", "temperature", b"temperature", "thinking_tokens", b"thinking_tokens"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_api_base", b"_api_base", "_api_key_env", b"_api_key_env", "_max_tokens", b"_max_tokens", "_reasoning_effort", b"_reasoning_effort", "_request_timeout", b"_request_timeout", "_temperature", b"_temperature", "_thinking_tokens", b"_thinking_tokens", "api_base", b"api_base", "api_key_env", b"api_key_env", "max_tokens", b"max_tokens", "model", b"model", "params_json", b"params_json", "reasoning_effort", b"reasoning_effort", "request_timeout", b"request_timeout", "temperature", b"temperature", "thinking_tokens", b"thinking_tokens"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_api_base", b"_api_base", "_api_key_env", b"_api_key_env", "_max_tokens", b"_max_tokens", "_reasoning_effort", b"_reasoning_effort", "_request_timeout", b"_request_timeout", "_temperature", b"_temperature", "_thinking_tokens", b"_thinking_tokens", "api_base", b"api_base", "api_key_env", b"api_key_env", "max_tokens", b"max_tokens", "model", b"model", "params_json", b"params_json", "reasoning_effort", b"reasoning_effort", "request_timeout", b"request_timeout", "stream", b"stream", "temperature", b"temperature", "thinking_tokens", b"thinking_tokens"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__api_base: _TypeAlias = _typing.Literal["api_base"]  # noqa: Y015
     _WhichOneofArgType__api_base: _TypeAlias = _typing.Literal["_api_base", b"_api_base"]  # noqa: Y015
@@ -480,6 +512,7 @@ class TrialOptions(_message.Message):
     STRICT_FIELD_NUMBER: _builtins.int
     SYSTEM_PREFIX_FIELD_NUMBER: _builtins.int
     TEMPLATES_FIELD_NUMBER: _builtins.int
+    FEEDBACK_FIELD_NUMBER: _builtins.int
     edit_format: _builtins.str
     """`diff`, `diff-fenced`, `udiff`, `whole` or `patch`. The default is the suite's, else `diff`."""
     attempts: _builtins.int
@@ -489,6 +522,7 @@ class TrialOptions(_message.Message):
     """An edit that needs a repair is malformed."""
     system_prefix: _builtins.str
     """Put before the system prompt."""
+    feedback: Global___Feedback.ValueType
     @_builtins.property
     def templates(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:
         """File name -> text of the prompt templates that replace the bundled ones."""
@@ -502,10 +536,11 @@ class TrialOptions(_message.Message):
         strict: _builtins.bool = ...,
         system_prefix: _builtins.str = ...,
         templates: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
+        feedback: Global___Feedback.ValueType = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_attempts", b"_attempts", "_edit_format", b"_edit_format", "attempts", b"attempts", "edit_format", b"edit_format"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_attempts", b"_attempts", "_edit_format", b"_edit_format", "attempts", b"attempts", "edit_format", b"edit_format", "protocol", b"protocol", "strict", b"strict", "system_prefix", b"system_prefix", "templates", b"templates"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_attempts", b"_attempts", "_edit_format", b"_edit_format", "attempts", b"attempts", "edit_format", b"edit_format", "feedback", b"feedback", "protocol", b"protocol", "strict", b"strict", "system_prefix", b"system_prefix", "templates", b"templates"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__attempts: _TypeAlias = _typing.Literal["attempts"]  # noqa: Y015
     _WhichOneofArgType__attempts: _TypeAlias = _typing.Literal["_attempts", b"_attempts"]  # noqa: Y015
@@ -526,24 +561,42 @@ class GradeOptions(_message.Message):
 
     TEST_TIMEOUT_FIELD_NUMBER: _builtins.int
     USE_CACHE_FIELD_NUMBER: _builtins.int
+    REJECT_FLAGGED_FIELD_NUMBER: _builtins.int
+    AUTO_TEST_TIMEOUT_FIELD_NUMBER: _builtins.int
+    SANDBOX_FIELD_NUMBER: _builtins.int
     test_timeout: _builtins.float
     """Seconds for one test run. The default is the suite's limit, else 180."""
     use_cache: _builtins.bool
     """Whether an earlier verdict on identical files may be reused. The default is true."""
+    reject_flagged: _builtins.bool
+    """A pass that has a flag gets the verdict TAMPERED."""
+    auto_test_timeout: _builtins.bool
+    """Unless `test_timeout` is set, an exercise's limit is a multiple of its reference's time."""
+    sandbox: _builtins.str
+    """The sandbox that the tests must run in: `bubblewrap` or `landlock`. A service that has another
+    refuses. The default, `auto`, takes whichever it has.
+    """
     def __init__(
         self,
         *,
         test_timeout: _builtins.float | None = ...,
         use_cache: _builtins.bool | None = ...,
+        reject_flagged: _builtins.bool = ...,
+        auto_test_timeout: _builtins.bool = ...,
+        sandbox: _builtins.str | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_test_timeout", b"_test_timeout", "_use_cache", b"_use_cache", "test_timeout", b"test_timeout", "use_cache", b"use_cache"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_sandbox", b"_sandbox", "_test_timeout", b"_test_timeout", "_use_cache", b"_use_cache", "sandbox", b"sandbox", "test_timeout", b"test_timeout", "use_cache", b"use_cache"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_test_timeout", b"_test_timeout", "_use_cache", b"_use_cache", "test_timeout", b"test_timeout", "use_cache", b"use_cache"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_sandbox", b"_sandbox", "_test_timeout", b"_test_timeout", "_use_cache", b"_use_cache", "auto_test_timeout", b"auto_test_timeout", "reject_flagged", b"reject_flagged", "sandbox", b"sandbox", "test_timeout", b"test_timeout", "use_cache", b"use_cache"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__sandbox: _TypeAlias = _typing.Literal["sandbox"]  # noqa: Y015
+    _WhichOneofArgType__sandbox: _TypeAlias = _typing.Literal["_sandbox", b"_sandbox"]  # noqa: Y015
     _WhichOneofReturnType__test_timeout: _TypeAlias = _typing.Literal["test_timeout"]  # noqa: Y015
     _WhichOneofArgType__test_timeout: _TypeAlias = _typing.Literal["_test_timeout", b"_test_timeout"]  # noqa: Y015
     _WhichOneofReturnType__use_cache: _TypeAlias = _typing.Literal["use_cache"]  # noqa: Y015
     _WhichOneofArgType__use_cache: _TypeAlias = _typing.Literal["_use_cache", b"_use_cache"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__sandbox) -> _WhichOneofReturnType__sandbox | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__test_timeout) -> _WhichOneofReturnType__test_timeout | None: ...
     @_typing.overload

@@ -132,6 +132,7 @@ class Summary(_message.Message):
     CAUSES_FIELD_NUMBER: _builtins.int
     RESCUED_CAUSES_FIELD_NUMBER: _builtins.int
     REPAIRS_FIELD_NUMBER: _builtins.int
+    SOLVED_FLAGGED_FIELD_NUMBER: _builtins.int
     trials: _builtins.int
     """All trials, ended or not."""
     errors: _builtins.int
@@ -155,6 +156,8 @@ class Summary(_message.Message):
     tests_broken: _builtins.int
     regressions: _builtins.int
     """The graded trials that end with a test broken. Repo tasks only."""
+    solved_flagged: _builtins.int
+    """The solved trials whose passing attempt has a flag."""
     @_builtins.property
     def solved_by_attempt(self) -> _containers.RepeatedCompositeFieldContainer[Global___Rate]:
         """The solve rate after attempt 1, then cumulatively after each retry."""
@@ -235,10 +238,11 @@ class Summary(_message.Message):
         causes: _abc.Mapping[_builtins.str, _builtins.int] | None = ...,
         rescued_causes: _abc.Mapping[_builtins.str, _builtins.int] | None = ...,
         repairs: _abc.Mapping[_builtins.str, _builtins.int] | None = ...,
+        solved_flagged: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_solve_rate", b"_solve_rate", "_well_formed_rate", b"_well_formed_rate", "checks", b"checks", "first_checks", b"first_checks", "rescued", b"rescued", "solve_rate", b"solve_rate", "strict_well_formed", b"strict_well_formed", "usage", b"usage", "well_formed", b"well_formed", "well_formed_rate", b"well_formed_rate"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_solve_rate", b"_solve_rate", "_well_formed_rate", b"_well_formed_rate", "causes", b"causes", "checks", b"checks", "endings", b"endings", "errors", b"errors", "first_checks", b"first_checks", "partial", b"partial", "pass_at_k", b"pass_at_k", "regressions", b"regressions", "repairs", b"repairs", "replies", b"replies", "rescued", b"rescued", "rescued_causes", b"rescued_causes", "solve_rate", b"solve_rate", "solved", b"solved", "solved_by_attempt", b"solved_by_attempt", "solved_first_attempt", b"solved_first_attempt", "strict_well_formed", b"strict_well_formed", "tests_broken", b"tests_broken", "tests_fixed", b"tests_fixed", "trials", b"trials", "unfinished", b"unfinished", "unpriced_replies", b"unpriced_replies", "unsolved", b"unsolved", "usage", b"usage", "well_formed", b"well_formed", "well_formed_rate", b"well_formed_rate", "well_formed_replies", b"well_formed_replies"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_solve_rate", b"_solve_rate", "_well_formed_rate", b"_well_formed_rate", "causes", b"causes", "checks", b"checks", "endings", b"endings", "errors", b"errors", "first_checks", b"first_checks", "partial", b"partial", "pass_at_k", b"pass_at_k", "regressions", b"regressions", "repairs", b"repairs", "replies", b"replies", "rescued", b"rescued", "rescued_causes", b"rescued_causes", "solve_rate", b"solve_rate", "solved", b"solved", "solved_by_attempt", b"solved_by_attempt", "solved_first_attempt", b"solved_first_attempt", "solved_flagged", b"solved_flagged", "strict_well_formed", b"strict_well_formed", "tests_broken", b"tests_broken", "tests_fixed", b"tests_fixed", "trials", b"trials", "unfinished", b"unfinished", "unpriced_replies", b"unpriced_replies", "unsolved", b"unsolved", "usage", b"usage", "well_formed", b"well_formed", "well_formed_rate", b"well_formed_rate", "well_formed_replies", b"well_formed_replies"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__solve_rate: _TypeAlias = _typing.Literal["solve_rate"]  # noqa: Y015
     _WhichOneofArgType__solve_rate: _TypeAlias = _typing.Literal["_solve_rate", b"_solve_rate"]  # noqa: Y015

@@ -108,6 +108,8 @@ class _VerdictStatusEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Verdict
     """The test process ended without reporting every expected test."""
     VERDICT_STATUS_NOT_RUN: _VerdictStatus.ValueType  # 10
     """No edit was applied, so no tests were due."""
+    VERDICT_STATUS_TAMPERED: _VerdictStatus.ValueType  # 11
+    """The solution interfered with its tests."""
 
 class VerdictStatus(_VerdictStatus, metaclass=_VerdictStatusEnumTypeWrapper):
     """The verdict in one word."""
@@ -126,6 +128,8 @@ VERDICT_STATUS_INCOMPLETE: VerdictStatus.ValueType  # 9
 """The test process ended without reporting every expected test."""
 VERDICT_STATUS_NOT_RUN: VerdictStatus.ValueType  # 10
 """No edit was applied, so no tests were due."""
+VERDICT_STATUS_TAMPERED: VerdictStatus.ValueType  # 11
+"""The solution interfered with its tests."""
 Global___VerdictStatus: _TypeAlias = VerdictStatus  # noqa: Y015
 
 class _CaseOutcome:
@@ -188,7 +192,7 @@ class Trial(_message.Message):
     """What the check of the exercise flagged, such as "has no tests"."""
     cause: _builtins.str
     """Why the outcome is UNSOLVED: what went wrong first in the last attempt. It is an ending such
-    as `truncated`, `no_edit`, `malformed.FAULT`, `failed_tests`, a verdict such as
+    as `truncated`, `no_edit`, `malformed.FAULT`, `failed_tests`, `placeholder`, a verdict such as
     `compile_error`, or `unknown`.
     """
     @_builtins.property
@@ -260,6 +264,9 @@ class Attempt(_message.Message):
     TESTS_BROKEN_FIELD_NUMBER: _builtins.int
     GAVE_FILES_FIELD_NUMBER: _builtins.int
     TRANSCRIPT_FIELD_NUMBER: _builtins.int
+    PLACEHOLDER_FIELD_NUMBER: _builtins.int
+    FLAGS_FIELD_NUMBER: _builtins.int
+    FLAGGED_LINES_FIELD_NUMBER: _builtins.int
     number: _builtins.int
     """From 1."""
     turn: _builtins.int
@@ -283,6 +290,8 @@ class Attempt(_message.Message):
     """Tests that the stub passes and this attempt does not. Repo tasks only."""
     gave_files: _builtins.bool
     """The solver gave files instead of a reply to parse, as agents do."""
+    placeholder: _builtins.bool
+    """A comment stands for code that was dropped."""
     @_builtins.property
     def repairs(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The names of the slips that were forgiven."""
@@ -292,6 +301,14 @@ class Attempt(_message.Message):
     @_builtins.property
     def transcript(self) -> Global___Transcript:
         """Set by GetTrial only."""
+
+    @_builtins.property
+    def flags(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The names of the heuristics that find this pass suspect."""
+
+    @_builtins.property
+    def flagged_lines(self) -> _containers.RepeatedCompositeFieldContainer[Global___Flag]:
+        """The lines behind `flags`."""
 
     def __init__(
         self,
@@ -312,10 +329,13 @@ class Attempt(_message.Message):
         tests_broken: _builtins.int = ...,
         gave_files: _builtins.bool = ...,
         transcript: Global___Transcript | None = ...,
+        placeholder: _builtins.bool = ...,
+        flags: _abc.Iterable[_builtins.str] | None = ...,
+        flagged_lines: _abc.Iterable[Global___Flag] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_edit_status", b"_edit_status", "_fault", b"_fault", "_verdict", b"_verdict", "edit_status", b"edit_status", "fault", b"fault", "transcript", b"transcript", "usage", b"usage", "verdict", b"verdict"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_edit_status", b"_edit_status", "_fault", b"_fault", "_verdict", b"_verdict", "edit_status", b"edit_status", "ending", b"ending", "fault", b"fault", "gave_files", b"gave_files", "hint", b"hint", "number", b"number", "repairs", b"repairs", "tests_broken", b"tests_broken", "tests_fixed", b"tests_fixed", "tests_passed", b"tests_passed", "tests_total", b"tests_total", "transcript", b"transcript", "truncated", b"truncated", "turn", b"turn", "usage", b"usage", "verdict", b"verdict"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_edit_status", b"_edit_status", "_fault", b"_fault", "_verdict", b"_verdict", "edit_status", b"edit_status", "ending", b"ending", "fault", b"fault", "flagged_lines", b"flagged_lines", "flags", b"flags", "gave_files", b"gave_files", "hint", b"hint", "number", b"number", "placeholder", b"placeholder", "repairs", b"repairs", "tests_broken", b"tests_broken", "tests_fixed", b"tests_fixed", "tests_passed", b"tests_passed", "tests_total", b"tests_total", "transcript", b"transcript", "truncated", b"truncated", "turn", b"turn", "usage", b"usage", "verdict", b"verdict"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__edit_status: _TypeAlias = _typing.Literal["edit_status"]  # noqa: Y015
     _WhichOneofArgType__edit_status: _TypeAlias = _typing.Literal["_edit_status", b"_edit_status"]  # noqa: Y015
@@ -331,6 +351,38 @@ class Attempt(_message.Message):
     def WhichOneof(self, oneof_group: _WhichOneofArgType__verdict) -> _WhichOneofReturnType__verdict | None: ...
 
 Global___Attempt: _TypeAlias = Attempt  # noqa: Y015
+
+@_typing.final
+class Flag(_message.Message):
+    """A line of a passing solution that a heuristic finds suspect."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: _builtins.int
+    PATH_FIELD_NUMBER: _builtins.int
+    LINE_FIELD_NUMBER: _builtins.int
+    TEXT_FIELD_NUMBER: _builtins.int
+    name: _builtins.str
+    """The heuristic's."""
+    path: _builtins.str
+    line: _builtins.int
+    """From 1."""
+    text: _builtins.str
+    def __init__(
+        self,
+        *,
+        name: _builtins.str = ...,
+        path: _builtins.str = ...,
+        line: _builtins.int = ...,
+        text: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["line", b"line", "name", b"name", "path", b"path", "text", b"text"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Flag: _TypeAlias = Flag  # noqa: Y015
 
 @_typing.final
 class Transcript(_message.Message):
@@ -380,6 +432,7 @@ class Reply(_message.Message):
     REASONING_FIELD_NUMBER: _builtins.int
     SENT_JSON_FIELD_NUMBER: _builtins.int
     DROPPED_FIELD_NUMBER: _builtins.int
+    STEPS_FIELD_NUMBER: _builtins.int
     text: _builtins.str
     reasoning: _builtins.str
     sent_json: _builtins.str
@@ -388,6 +441,10 @@ class Reply(_message.Message):
     def dropped(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Files that an agent changed but may not."""
 
+    @_builtins.property
+    def steps(self) -> _containers.RepeatedCompositeFieldContainer[Global___Step]:
+        """The model calls behind it, where it took several."""
+
     def __init__(
         self,
         *,
@@ -395,14 +452,90 @@ class Reply(_message.Message):
         reasoning: _builtins.str = ...,
         sent_json: _builtins.str = ...,
         dropped: _abc.Iterable[_builtins.str] | None = ...,
+        steps: _abc.Iterable[Global___Step] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["dropped", b"dropped", "reasoning", b"reasoning", "sent_json", b"sent_json", "text", b"text"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["dropped", b"dropped", "reasoning", b"reasoning", "sent_json", b"sent_json", "steps", b"steps", "text", b"text"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Reply: _TypeAlias = Reply  # noqa: Y015
+
+@_typing.final
+class Step(_message.Message):
+    """One model call within an attempt."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TEXT_FIELD_NUMBER: _builtins.int
+    REASONING_FIELD_NUMBER: _builtins.int
+    TOOL_CALLS_FIELD_NUMBER: _builtins.int
+    USAGE_FIELD_NUMBER: _builtins.int
+    text: _builtins.str
+    reasoning: _builtins.str
+    @_builtins.property
+    def tool_calls(self) -> _containers.RepeatedCompositeFieldContainer[Global___ToolCall]: ...
+    @_builtins.property
+    def usage(self) -> Global___Usage: ...
+    def __init__(
+        self,
+        *,
+        text: _builtins.str = ...,
+        reasoning: _builtins.str = ...,
+        tool_calls: _abc.Iterable[Global___ToolCall] | None = ...,
+        usage: Global___Usage | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["usage", b"usage"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["reasoning", b"reasoning", "text", b"text", "tool_calls", b"tool_calls", "usage", b"usage"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Step: _TypeAlias = Step  # noqa: Y015
+
+@_typing.final
+class ToolCall(_message.Message):
+    """A model's call of a tool."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ID_FIELD_NUMBER: _builtins.int
+    NAME_FIELD_NUMBER: _builtins.int
+    ARGUMENTS_FIELD_NUMBER: _builtins.int
+    RESULT_FIELD_NUMBER: _builtins.int
+    FAULT_FIELD_NUMBER: _builtins.int
+    id: _builtins.str
+    name: _builtins.str
+    arguments: _builtins.str
+    """As the model wrote them: JSON, or the text for a free-form tool."""
+    result: _builtins.str
+    """What the model was told. Unset if the call got no answer."""
+    fault: _builtins.str
+    """The kind of a malformed call."""
+    def __init__(
+        self,
+        *,
+        id: _builtins.str = ...,
+        name: _builtins.str = ...,
+        arguments: _builtins.str = ...,
+        result: _builtins.str | None = ...,
+        fault: _builtins.str | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_fault", b"_fault", "_result", b"_result", "fault", b"fault", "result", b"result"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_fault", b"_fault", "_result", b"_result", "arguments", b"arguments", "fault", b"fault", "id", b"id", "name", b"name", "result", b"result"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__fault: _TypeAlias = _typing.Literal["fault"]  # noqa: Y015
+    _WhichOneofArgType__fault: _TypeAlias = _typing.Literal["_fault", b"_fault"]  # noqa: Y015
+    _WhichOneofReturnType__result: _TypeAlias = _typing.Literal["result"]  # noqa: Y015
+    _WhichOneofArgType__result: _TypeAlias = _typing.Literal["_result", b"_result"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__fault) -> _WhichOneofReturnType__fault | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__result) -> _WhichOneofReturnType__result | None: ...
+
+Global___ToolCall: _TypeAlias = ToolCall  # noqa: Y015
 
 @_typing.final
 class Usage(_message.Message):
@@ -512,6 +645,7 @@ class Edit(_message.Message):
     REPAIRS_FIELD_NUMBER: _builtins.int
     FAULT_FIELD_NUMBER: _builtins.int
     ERROR_FIELD_NUMBER: _builtins.int
+    PLACEHOLDER_FIELD_NUMBER: _builtins.int
     status: Global___EditStatus.ValueType
     diff: _builtins.str
     """The change as a git diff. Set in the attempts of a run."""
@@ -519,6 +653,8 @@ class Edit(_message.Message):
     """The kind of a malformed edit."""
     error: _builtins.str
     """What to tell the model when the edit was not applied."""
+    placeholder: _builtins.bool
+    """A comment stands for code that was dropped."""
     @_builtins.property
     def files(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:
         """The complete set of editable files afterwards: path -> text."""
@@ -536,10 +672,11 @@ class Edit(_message.Message):
         repairs: _abc.Iterable[_builtins.str] | None = ...,
         fault: _builtins.str | None = ...,
         error: _builtins.str | None = ...,
+        placeholder: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_error", b"_error", "_fault", b"_fault", "error", b"error", "fault", b"fault"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_error", b"_error", "_fault", b"_fault", "diff", b"diff", "error", b"error", "fault", b"fault", "files", b"files", "repairs", b"repairs", "status", b"status"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_error", b"_error", "_fault", b"_fault", "diff", b"diff", "error", b"error", "fault", b"fault", "files", b"files", "placeholder", b"placeholder", "repairs", b"repairs", "status", b"status"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__error: _TypeAlias = _typing.Literal["error"]  # noqa: Y015
     _WhichOneofArgType__error: _TypeAlias = _typing.Literal["_error", b"_error"]  # noqa: Y015
@@ -568,6 +705,7 @@ class Verdict(_message.Message):
     BROKEN_FIELD_NUMBER: _builtins.int
     SECONDS_FIELD_NUMBER: _builtins.int
     CACHED_FIELD_NUMBER: _builtins.int
+    FLAGS_FIELD_NUMBER: _builtins.int
     status: Global___VerdictStatus.ValueType
     tests_passed: _builtins.int
     tests_total: _builtins.int
@@ -590,6 +728,10 @@ class Verdict(_message.Message):
     def broken(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Tests that the stub passes and these files do not. Repo tasks only."""
 
+    @_builtins.property
+    def flags(self) -> _containers.RepeatedCompositeFieldContainer[Global___Flag]:
+        """What makes a pass suspect."""
+
     def __init__(
         self,
         *,
@@ -603,10 +745,11 @@ class Verdict(_message.Message):
         broken: _abc.Iterable[_builtins.str] | None = ...,
         seconds: _builtins.float = ...,
         cached: _builtins.bool = ...,
+        flags: _abc.Iterable[Global___Flag] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["broken", b"broken", "cached", b"cached", "cases", b"cases", "expected_from", b"expected_from", "fixed", b"fixed", "output", b"output", "seconds", b"seconds", "status", b"status", "tests_passed", b"tests_passed", "tests_total", b"tests_total"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["broken", b"broken", "cached", b"cached", "cases", b"cases", "expected_from", b"expected_from", "fixed", b"fixed", "flags", b"flags", "output", b"output", "seconds", b"seconds", "status", b"status", "tests_passed", b"tests_passed", "tests_total", b"tests_total"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -16,7 +16,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file evaluator/v1/run.proto.
  */
 export const file_evaluator_v1_run: GenFile = /*@__PURE__*/
-  fileDesc("ChZldmFsdWF0b3IvdjEvcnVuLnByb3RvEgxldmFsdWF0b3IudjEiiAQKA1J1bhIKCgJpZBgBIAEoCRINCgVtb2RlbBgCIAEoCRIiCgVzdGF0ZRgDIAEoDjITLmV2YWx1YXRvci52MS5TdGF0ZRImCgdzdW1tYXJ5GAQgASgLMhUuZXZhbHVhdG9yLnYxLlN1bW1hcnkSEAoIYmFzZWxpbmUYBSABKAgSEgoFZXJyb3IYBiABKAlIAIgBARIwCgpzdG9wX2NhdXNlGAcgASgOMhcuZXZhbHVhdG9yLnYxLlN0b3BDYXVzZUgBiAEBEiMKBHNwZWMYCCABKAsyFS5ldmFsdWF0b3IudjEuUnVuU3BlYxI1Cgpjb25kaXRpb25zGAkgAygLMiEuZXZhbHVhdG9yLnYxLlJ1bi5Db25kaXRpb25zRW50cnkSKgoJYnJlYWtkb3duGAogASgLMhcuZXZhbHVhdG9yLnYxLkJyZWFrZG93bhIvCgtjcmVhdGVfdGltZRgLIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASLAoIZW5kX3RpbWUYDCABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wEg8KB3NlY29uZHMYDSABKAEaMQoPQ29uZGl0aW9uc0VudHJ5EgsKA2tleRgBIAEoCRINCgV2YWx1ZRgCIAEoCToCOAFCCAoGX2Vycm9yQg0KC19zdG9wX2NhdXNlItoDCgdSdW5TcGVjEioKCXNlbGVjdGlvbhgBIAEoCzIXLmV2YWx1YXRvci52MS5TZWxlY3Rpb24SKQoFbW9kZWwYAiABKAsyGi5ldmFsdWF0b3IudjEuTW9kZWxPcHRpb25zEikKBXRyaWFsGAMgASgLMhouZXZhbHVhdG9yLnYxLlRyaWFsT3B0aW9ucxIrCgdncmFkaW5nGAQgASgLMhouZXZhbHVhdG9yLnYxLkdyYWRlT3B0aW9ucxIgCgRwYWNlGAUgASgLMhIuZXZhbHVhdG9yLnYxLlBhY2USFAoHc2FtcGxlcxgGIAEoBUgAiAEBEg0KBWxhYmVsGAcgASgJEgwKBG5hbWUYCCABKAkSKQoFYWdlbnQYCSABKAsyGi5ldmFsdWF0b3IudjEuQWdlbnRPcHRpb25zEg8KB3JlcGxpZXMYCiABKAkSEAoIaW1wb3J0ZWQYCyABKAkSDwoHcmVncmFkZRgMIAEoCRIxCgZzdGF0ZWQYDSADKAsyIS5ldmFsdWF0b3IudjEuUnVuU3BlYy5TdGF0ZWRFbnRyeRotCgtTdGF0ZWRFbnRyeRILCgNrZXkYASABKAkSDQoFdmFsdWUYAiABKAk6AjgBQgoKCF9zYW1wbGVzIrMBCgxBZ2VudE9wdGlvbnMSDwoHY29tbWFuZBgBIAEoCRIWCgltYXhfc3RlcHMYAiABKAVIAIgBARIXCgptYXhfdG9rZW5zGAMgASgFSAGIAQESFQoIbWF4X2Nvc3QYBCABKAFIAogBARIUCgdzZWNvbmRzGAUgASgBSAOIAQFCDAoKX21heF9zdGVwc0INCgtfbWF4X3Rva2Vuc0ILCglfbWF4X2Nvc3RCCgoIX3NlY29uZHMi6gIKDE1vZGVsT3B0aW9ucxINCgVtb2RlbBgBIAEoCRIVCghhcGlfYmFzZRgCIAEoCUgAiAEBEhgKC2FwaV9rZXlfZW52GAMgASgJSAGIAQESGAoLdGVtcGVyYXR1cmUYBCABKAFIAogBARIXCgptYXhfdG9rZW5zGAUgASgFSAOIAQESHQoQcmVhc29uaW5nX2VmZm9ydBgGIAEoCUgEiAEBEhwKD3RoaW5raW5nX3Rva2VucxgHIAEoBUgFiAEBEhMKC3BhcmFtc19qc29uGAggASgJEhwKD3JlcXVlc3RfdGltZW91dBgJIAEoAUgGiAEBQgsKCV9hcGlfYmFzZUIOCgxfYXBpX2tleV9lbnZCDgoMX3RlbXBlcmF0dXJlQg0KC19tYXhfdG9rZW5zQhMKEV9yZWFzb25pbmdfZWZmb3J0QhIKEF90aGlua2luZ190b2tlbnNCEgoQX3JlcXVlc3RfdGltZW91dCKdAgoMVHJpYWxPcHRpb25zEhgKC2VkaXRfZm9ybWF0GAEgASgJSACIAQESFQoIYXR0ZW1wdHMYAiABKAVIAYgBARIoCghwcm90b2NvbBgDIAEoDjIWLmV2YWx1YXRvci52MS5Qcm90b2NvbBIOCgZzdHJpY3QYBCABKAgSFQoNc3lzdGVtX3ByZWZpeBgFIAEoCRI8Cgl0ZW1wbGF0ZXMYBiADKAsyKS5ldmFsdWF0b3IudjEuVHJpYWxPcHRpb25zLlRlbXBsYXRlc0VudHJ5GjAKDlRlbXBsYXRlc0VudHJ5EgsKA2tleRgBIAEoCRINCgV2YWx1ZRgCIAEoCToCOAFCDgoMX2VkaXRfZm9ybWF0QgsKCV9hdHRlbXB0cyJgCgxHcmFkZU9wdGlvbnMSGQoMdGVzdF90aW1lb3V0GAEgASgBSACIAQESFgoJdXNlX2NhY2hlGAIgASgISAGIAQFCDwoNX3Rlc3RfdGltZW91dEIMCgpfdXNlX2NhY2hlInAKBFBhY2USGAoLY29uY3VycmVuY3kYASABKAVIAIgBARIRCgRqb2JzGAIgASgFSAGIAQESFQoIbWF4X2Nvc3QYAyABKAFIAogBAUIOCgxfY29uY3VycmVuY3lCBwoFX2pvYnNCCwoJX21heF9jb3N0KpYBCgVTdGF0ZRIVChFTVEFURV9VTlNQRUNJRklFRBAAEhAKDFNUQVRFX1FVRVVFRBABEhEKDVNUQVRFX1JVTk5JTkcQAhITCg9TVEFURV9TVUNDRUVERUQQAxIQCgxTVEFURV9GQUlMRUQQBBITCg9TVEFURV9DQU5DRUxMRUQQBRIVChFTVEFURV9JTlRFUlJVUFRFRBAGKrsBCglTdG9wQ2F1c2USGgoWU1RPUF9DQVVTRV9VTlNQRUNJRklFRBAAEhsKF1NUT1BfQ0FVU0VfVFJJQUxfRVJST1JTEAESFQoRU1RPUF9DQVVTRV9TT0xWRVIQAhIUChBTVE9QX0NBVVNFX1NFVFVQEAMSFwoTU1RPUF9DQVVTRV9NQVhfQ09TVBAEEhYKElNUT1BfQ0FVU0VfQ0hBTkdFRBAFEhcKE1NUT1BfQ0FVU0VfSU5URVJOQUwQBipOCghQcm90b2NvbBIYChRQUk9UT0NPTF9VTlNQRUNJRklFRBAAEhQKEFBST1RPQ09MX0RFRkFVTFQQARISCg5QUk9UT0NPTF9BSURFUhACYgZwcm90bzM", [file_evaluator_v1_exercise, file_evaluator_v1_summary, file_google_protobuf_timestamp]);
+  fileDesc("ChZldmFsdWF0b3IvdjEvcnVuLnByb3RvEgxldmFsdWF0b3IudjEiiAQKA1J1bhIKCgJpZBgBIAEoCRINCgVtb2RlbBgCIAEoCRIiCgVzdGF0ZRgDIAEoDjITLmV2YWx1YXRvci52MS5TdGF0ZRImCgdzdW1tYXJ5GAQgASgLMhUuZXZhbHVhdG9yLnYxLlN1bW1hcnkSEAoIYmFzZWxpbmUYBSABKAgSEgoFZXJyb3IYBiABKAlIAIgBARIwCgpzdG9wX2NhdXNlGAcgASgOMhcuZXZhbHVhdG9yLnYxLlN0b3BDYXVzZUgBiAEBEiMKBHNwZWMYCCABKAsyFS5ldmFsdWF0b3IudjEuUnVuU3BlYxI1Cgpjb25kaXRpb25zGAkgAygLMiEuZXZhbHVhdG9yLnYxLlJ1bi5Db25kaXRpb25zRW50cnkSKgoJYnJlYWtkb3duGAogASgLMhcuZXZhbHVhdG9yLnYxLkJyZWFrZG93bhIvCgtjcmVhdGVfdGltZRgLIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASLAoIZW5kX3RpbWUYDCABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wEg8KB3NlY29uZHMYDSABKAEaMQoPQ29uZGl0aW9uc0VudHJ5EgsKA2tleRgBIAEoCRINCgV2YWx1ZRgCIAEoCToCOAFCCAoGX2Vycm9yQg0KC19zdG9wX2NhdXNlItoDCgdSdW5TcGVjEioKCXNlbGVjdGlvbhgBIAEoCzIXLmV2YWx1YXRvci52MS5TZWxlY3Rpb24SKQoFbW9kZWwYAiABKAsyGi5ldmFsdWF0b3IudjEuTW9kZWxPcHRpb25zEikKBXRyaWFsGAMgASgLMhouZXZhbHVhdG9yLnYxLlRyaWFsT3B0aW9ucxIrCgdncmFkaW5nGAQgASgLMhouZXZhbHVhdG9yLnYxLkdyYWRlT3B0aW9ucxIgCgRwYWNlGAUgASgLMhIuZXZhbHVhdG9yLnYxLlBhY2USFAoHc2FtcGxlcxgGIAEoBUgAiAEBEg0KBWxhYmVsGAcgASgJEgwKBG5hbWUYCCABKAkSKQoFYWdlbnQYCSABKAsyGi5ldmFsdWF0b3IudjEuQWdlbnRPcHRpb25zEg8KB3JlcGxpZXMYCiABKAkSEAoIaW1wb3J0ZWQYCyABKAkSDwoHcmVncmFkZRgMIAEoCRIxCgZzdGF0ZWQYDSADKAsyIS5ldmFsdWF0b3IudjEuUnVuU3BlYy5TdGF0ZWRFbnRyeRotCgtTdGF0ZWRFbnRyeRILCgNrZXkYASABKAkSDQoFdmFsdWUYAiABKAk6AjgBQgoKCF9zYW1wbGVzIrMBCgxBZ2VudE9wdGlvbnMSDwoHY29tbWFuZBgBIAEoCRIWCgltYXhfc3RlcHMYAiABKAVIAIgBARIXCgptYXhfdG9rZW5zGAMgASgFSAGIAQESFQoIbWF4X2Nvc3QYBCABKAFIAogBARIUCgdzZWNvbmRzGAUgASgBSAOIAQFCDAoKX21heF9zdGVwc0INCgtfbWF4X3Rva2Vuc0ILCglfbWF4X2Nvc3RCCgoIX3NlY29uZHMi+gIKDE1vZGVsT3B0aW9ucxINCgVtb2RlbBgBIAEoCRIVCghhcGlfYmFzZRgCIAEoCUgAiAEBEhgKC2FwaV9rZXlfZW52GAMgASgJSAGIAQESGAoLdGVtcGVyYXR1cmUYBCABKAFIAogBARIXCgptYXhfdG9rZW5zGAUgASgFSAOIAQESHQoQcmVhc29uaW5nX2VmZm9ydBgGIAEoCUgEiAEBEhwKD3RoaW5raW5nX3Rva2VucxgHIAEoBUgFiAEBEhMKC3BhcmFtc19qc29uGAggASgJEhwKD3JlcXVlc3RfdGltZW91dBgJIAEoAUgGiAEBEg4KBnN0cmVhbRgKIAEoCEILCglfYXBpX2Jhc2VCDgoMX2FwaV9rZXlfZW52Qg4KDF90ZW1wZXJhdHVyZUINCgtfbWF4X3Rva2Vuc0ITChFfcmVhc29uaW5nX2VmZm9ydEISChBfdGhpbmtpbmdfdG9rZW5zQhIKEF9yZXF1ZXN0X3RpbWVvdXQixwIKDFRyaWFsT3B0aW9ucxIYCgtlZGl0X2Zvcm1hdBgBIAEoCUgAiAEBEhUKCGF0dGVtcHRzGAIgASgFSAGIAQESKAoIcHJvdG9jb2wYAyABKA4yFi5ldmFsdWF0b3IudjEuUHJvdG9jb2wSDgoGc3RyaWN0GAQgASgIEhUKDXN5c3RlbV9wcmVmaXgYBSABKAkSPAoJdGVtcGxhdGVzGAYgAygLMikuZXZhbHVhdG9yLnYxLlRyaWFsT3B0aW9ucy5UZW1wbGF0ZXNFbnRyeRIoCghmZWVkYmFjaxgHIAEoDjIWLmV2YWx1YXRvci52MS5GZWVkYmFjaxowCg5UZW1wbGF0ZXNFbnRyeRILCgNrZXkYASABKAkSDQoFdmFsdWUYAiABKAk6AjgBQg4KDF9lZGl0X2Zvcm1hdEILCglfYXR0ZW1wdHMitQEKDEdyYWRlT3B0aW9ucxIZCgx0ZXN0X3RpbWVvdXQYASABKAFIAIgBARIWCgl1c2VfY2FjaGUYAiABKAhIAYgBARIWCg5yZWplY3RfZmxhZ2dlZBgDIAEoCBIZChFhdXRvX3Rlc3RfdGltZW91dBgEIAEoCBIUCgdzYW5kYm94GAUgASgJSAKIAQFCDwoNX3Rlc3RfdGltZW91dEIMCgpfdXNlX2NhY2hlQgoKCF9zYW5kYm94InAKBFBhY2USGAoLY29uY3VycmVuY3kYASABKAVIAIgBARIRCgRqb2JzGAIgASgFSAGIAQESFQoIbWF4X2Nvc3QYAyABKAFIAogBAUIOCgxfY29uY3VycmVuY3lCBwoFX2pvYnNCCwoJX21heF9jb3N0KpYBCgVTdGF0ZRIVChFTVEFURV9VTlNQRUNJRklFRBAAEhAKDFNUQVRFX1FVRVVFRBABEhEKDVNUQVRFX1JVTk5JTkcQAhITCg9TVEFURV9TVUNDRUVERUQQAxIQCgxTVEFURV9GQUlMRUQQBBITCg9TVEFURV9DQU5DRUxMRUQQBRIVChFTVEFURV9JTlRFUlJVUFRFRBAGKrsBCglTdG9wQ2F1c2USGgoWU1RPUF9DQVVTRV9VTlNQRUNJRklFRBAAEhsKF1NUT1BfQ0FVU0VfVFJJQUxfRVJST1JTEAESFQoRU1RPUF9DQVVTRV9TT0xWRVIQAhIUChBTVE9QX0NBVVNFX1NFVFVQEAMSFwoTU1RPUF9DQVVTRV9NQVhfQ09TVBAEEhYKElNUT1BfQ0FVU0VfQ0hBTkdFRBAFEhcKE1NUT1BfQ0FVU0VfSU5URVJOQUwQBipfCghGZWVkYmFjaxIYChRGRUVEQkFDS19VTlNQRUNJRklFRBAAEhEKDUZFRURCQUNLX0ZVTEwQARISCg5GRUVEQkFDS19OQU1FUxACEhIKDkZFRURCQUNLX0NPVU5UEAMqTgoIUHJvdG9jb2wSGAoUUFJPVE9DT0xfVU5TUEVDSUZJRUQQABIUChBQUk9UT0NPTF9ERUZBVUxUEAESEgoOUFJPVE9DT0xfQUlERVIQAmIGcHJvdG8z", [file_evaluator_v1_exercise, file_evaluator_v1_summary, file_google_protobuf_timestamp]);
 
 /**
  * One solver on one selection of exercises under one set of conditions.
@@ -317,6 +317,13 @@ export type ModelOptions = Message<"evaluator.v1.ModelOptions"> & {
    * @generated from field: optional double request_timeout = 9;
    */
   requestTimeout?: number | undefined;
+
+  /**
+   * Replies are streamed. A run also turns to this by itself where a provider needs it.
+   *
+   * @generated from field: bool stream = 10;
+   */
+  stream: boolean;
 };
 
 /**
@@ -371,6 +378,11 @@ export type TrialOptions = Message<"evaluator.v1.TrialOptions"> & {
    * @generated from field: map<string, string> templates = 6;
    */
   templates: { [key: string]: string };
+
+  /**
+   * @generated from field: evaluator.v1.Feedback feedback = 7;
+   */
+  feedback: Feedback;
 };
 
 /**
@@ -399,6 +411,28 @@ export type GradeOptions = Message<"evaluator.v1.GradeOptions"> & {
    * @generated from field: optional bool use_cache = 2;
    */
   useCache?: boolean | undefined;
+
+  /**
+   * A pass that has a flag gets the verdict TAMPERED.
+   *
+   * @generated from field: bool reject_flagged = 3;
+   */
+  rejectFlagged: boolean;
+
+  /**
+   * Unless `test_timeout` is set, an exercise's limit is a multiple of its reference's time.
+   *
+   * @generated from field: bool auto_test_timeout = 4;
+   */
+  autoTestTimeout: boolean;
+
+  /**
+   * The sandbox that the tests must run in: `bubblewrap` or `landlock`. A service that has another
+   * refuses. The default, `auto`, takes whichever it has.
+   *
+   * @generated from field: optional string sandbox = 5;
+   */
+  sandbox?: string | undefined;
 };
 
 /**
@@ -558,6 +592,47 @@ export const StopCauseSchema: GenEnum<StopCause> = /*@__PURE__*/
   enumDesc(file_evaluator_v1_run, 1);
 
 /**
+ * How much a retry is told of the tests that failed.
+ *
+ * @generated from enum evaluator.v1.Feedback
+ */
+export enum Feedback {
+  /**
+   * That of the model's entry in the server's config, else FULL.
+   *
+   * @generated from enum value: FEEDBACK_UNSPECIFIED = 0;
+   */
+  UNSPECIFIED = 0,
+
+  /**
+   * Each failing test with its code and message.
+   *
+   * @generated from enum value: FEEDBACK_FULL = 1;
+   */
+  FULL = 1,
+
+  /**
+   * Their names, with no values and no text that the solution printed.
+   *
+   * @generated from enum value: FEEDBACK_NAMES = 2;
+   */
+  NAMES = 2,
+
+  /**
+   * Only how many passed.
+   *
+   * @generated from enum value: FEEDBACK_COUNT = 3;
+   */
+  COUNT = 3,
+}
+
+/**
+ * Describes the enum evaluator.v1.Feedback.
+ */
+export const FeedbackSchema: GenEnum<Feedback> = /*@__PURE__*/
+  enumDesc(file_evaluator_v1_run, 2);
+
+/**
  * The rules of a trial.
  *
  * @generated from enum evaluator.v1.Protocol
@@ -587,5 +662,5 @@ export enum Protocol {
  * Describes the enum evaluator.v1.Protocol.
  */
 export const ProtocolSchema: GenEnum<Protocol> = /*@__PURE__*/
-  enumDesc(file_evaluator_v1_run, 2);
+  enumDesc(file_evaluator_v1_run, 3);
 

@@ -12,7 +12,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file evaluator/v1/trial.proto.
  */
 export const file_evaluator_v1_trial: GenFile = /*@__PURE__*/
-  fileDesc("ChhldmFsdWF0b3IvdjEvdHJpYWwucHJvdG8SDGV2YWx1YXRvci52MSLQAgoFVHJpYWwSEAoIZXhlcmNpc2UYASABKAkSDgoGc2FtcGxlGAIgASgFEisKB291dGNvbWUYAyABKA4yFS5ldmFsdWF0b3IudjEuT3V0Y29tZUgAiAEBEhIKBWVycm9yGAQgASgJSAGIAQESJwoIYXR0ZW1wdHMYBSADKAsyFS5ldmFsdWF0b3IudjEuQXR0ZW1wdBIQCghsYW5ndWFnZRgGIAEoCRIRCgR0aWVyGAcgASgJSAKIAQESDAoEdGFncxgIIAMoCRITCgtzdHViX3Bhc3NlcxgJIAEoCBIYCgt0ZXN0c190b3RhbBgKIAEoBUgDiAEBEgwKBG5vdGUYCyABKAkSEgoFY2F1c2UYDCABKAlIBIgBAUIKCghfb3V0Y29tZUIICgZfZXJyb3JCBwoFX3RpZXJCDgoMX3Rlc3RzX3RvdGFsQggKBl9jYXVzZSLcAwoHQXR0ZW1wdBIOCgZudW1iZXIYASABKAUSDAoEdHVybhgCIAEoBRIyCgtlZGl0X3N0YXR1cxgDIAEoDjIYLmV2YWx1YXRvci52MS5FZGl0U3RhdHVzSACIAQESEQoJdHJ1bmNhdGVkGAQgASgIEjEKB3ZlcmRpY3QYBSABKA4yGy5ldmFsdWF0b3IudjEuVmVyZGljdFN0YXR1c0gBiAEBEhQKDHRlc3RzX3Bhc3NlZBgGIAEoBRITCgt0ZXN0c190b3RhbBgHIAEoBRIkCgZlbmRpbmcYCCABKA4yFC5ldmFsdWF0b3IudjEuRW5kaW5nEgwKBGhpbnQYCSABKAkSDwoHcmVwYWlycxgKIAMoCRISCgVmYXVsdBgLIAEoCUgCiAEBEiIKBXVzYWdlGAwgASgLMhMuZXZhbHVhdG9yLnYxLlVzYWdlEhMKC3Rlc3RzX2ZpeGVkGA0gASgFEhQKDHRlc3RzX2Jyb2tlbhgOIAEoBRISCgpnYXZlX2ZpbGVzGA8gASgIEiwKCnRyYW5zY3JpcHQYECABKAsyGC5ldmFsdWF0b3IudjEuVHJhbnNjcmlwdEIOCgxfZWRpdF9zdGF0dXNCCgoIX3ZlcmRpY3RCCAoGX2ZhdWx0IrcBCgpUcmFuc2NyaXB0EikKBnByb21wdBgBIAMoCzIZLmV2YWx1YXRvci52MS5DaGF0TWVzc2FnZRIiCgVyZXBseRgCIAEoCzITLmV2YWx1YXRvci52MS5SZXBseRIgCgRlZGl0GAMgASgLMhIuZXZhbHVhdG9yLnYxLkVkaXQSJgoHdmVyZGljdBgEIAEoCzIVLmV2YWx1YXRvci52MS5WZXJkaWN0EhAKCGZlZWRiYWNrGAUgASgJIkwKBVJlcGx5EgwKBHRleHQYASABKAkSEQoJcmVhc29uaW5nGAIgASgJEhEKCXNlbnRfanNvbhgDIAEoCRIPCgdkcm9wcGVkGAQgAygJIt8CCgVVc2FnZRIaCg1wcm9tcHRfdG9rZW5zGAEgASgDSACIAQESHgoRY29tcGxldGlvbl90b2tlbnMYAiABKANIAYgBARIdChByZWFzb25pbmdfdG9rZW5zGAMgASgDSAKIAQESGgoNY2FjaGVkX3Rva2VucxgEIAEoA0gDiAEBEhEKBGNvc3QYBSABKAFIBIgBARIUCgdzZWNvbmRzGAYgASgBSAWIAQESHgoRdG9rZW5zX3Blcl9zZWNvbmQYByABKAFIBogBARISCgVzdGVwcxgIIAEoA0gHiAEBQhAKDl9wcm9tcHRfdG9rZW5zQhQKEl9jb21wbGV0aW9uX3Rva2Vuc0ITChFfcmVhc29uaW5nX3Rva2Vuc0IQCg5fY2FjaGVkX3Rva2Vuc0IHCgVfY29zdEIKCghfc2Vjb25kc0IUChJfdG9rZW5zX3Blcl9zZWNvbmRCCAoGX3N0ZXBzIucBCgRFZGl0EigKBnN0YXR1cxgBIAEoDjIYLmV2YWx1YXRvci52MS5FZGl0U3RhdHVzEiwKBWZpbGVzGAIgAygLMh0uZXZhbHVhdG9yLnYxLkVkaXQuRmlsZXNFbnRyeRIMCgRkaWZmGAMgASgJEg8KB3JlcGFpcnMYBCADKAkSEgoFZmF1bHQYBSABKAlIAIgBARISCgVlcnJvchgGIAEoCUgBiAEBGiwKCkZpbGVzRW50cnkSCwoDa2V5GAEgASgJEg0KBXZhbHVlGAIgASgJOgI4AUIICgZfZmF1bHRCCAoGX2Vycm9yIu8BCgdWZXJkaWN0EisKBnN0YXR1cxgBIAEoDjIbLmV2YWx1YXRvci52MS5WZXJkaWN0U3RhdHVzEhQKDHRlc3RzX3Bhc3NlZBgCIAEoBRITCgt0ZXN0c190b3RhbBgDIAEoBRIlCgVjYXNlcxgEIAMoCzIWLmV2YWx1YXRvci52MS5UZXN0Q2FzZRIOCgZvdXRwdXQYBSABKAkSFQoNZXhwZWN0ZWRfZnJvbRgGIAEoCRINCgVmaXhlZBgHIAMoCRIOCgZicm9rZW4YCCADKAkSDwoHc2Vjb25kcxgJIAEoARIOCgZjYWNoZWQYCiABKAgiVQoIVGVzdENhc2USDAoEbmFtZRgBIAEoCRIqCgdvdXRjb21lGAIgASgOMhkuZXZhbHVhdG9yLnYxLkNhc2VPdXRjb21lEg8KB21lc3NhZ2UYAyABKAkqXwoHT3V0Y29tZRIXChNPVVRDT01FX1VOU1BFQ0lGSUVEEAASEgoOT1VUQ09NRV9TT0xWRUQQARIUChBPVVRDT01FX1VOU09MVkVEEAISEQoNT1VUQ09NRV9FUlJPUhADKrIBCgZFbmRpbmcSFgoSRU5ESU5HX1VOU1BFQ0lGSUVEEAASEwoPRU5ESU5HX0NPTVBMRVRFEAESFAoQRU5ESU5HX1RSVU5DQVRFRBACEhAKDEVORElOR19FTVBUWRADEh4KGkVORElOR19SRUFTT05JTkdfRVhIQVVTVEVEEAQSGwoXRU5ESU5HX0NPTlRFWFRfT1ZFUkZMT1cQBRIWChJFTkRJTkdfQUdFTlRfTElNSVQQBip2CgpFZGl0U3RhdHVzEhsKF0VESVRfU1RBVFVTX1VOU1BFQ0lGSUVEEAASFwoTRURJVF9TVEFUVVNfQVBQTElFRBABEhkKFUVESVRfU1RBVFVTX01BTEZPUk1FRBACEhcKE0VESVRfU1RBVFVTX05PX0VESVQQAyrhAgoNVmVyZGljdFN0YXR1cxIeChpWRVJESUNUX1NUQVRVU19VTlNQRUNJRklFRBAAEhkKFVZFUkRJQ1RfU1RBVFVTX1BBU1NFRBABEhkKFVZFUkRJQ1RfU1RBVFVTX0ZBSUxFRBACEiAKHFZFUkRJQ1RfU1RBVFVTX0NPTVBJTEVfRVJST1IQAxIaChZWRVJESUNUX1NUQVRVU19USU1FT1VUEAQSHwobVkVSRElDVF9TVEFUVVNfTUVNT1JZX0xJTUlUEAUSHwobVkVSRElDVF9TVEFUVVNfT1VUUFVUX0xJTUlUEAYSIAocVkVSRElDVF9TVEFUVVNfUFJPQ0VTU19MSU1JVBAHEh0KGVZFUkRJQ1RfU1RBVFVTX0RJU0tfTElNSVQQCBIdChlWRVJESUNUX1NUQVRVU19JTkNPTVBMRVRFEAkSGgoWVkVSRElDVF9TVEFUVVNfTk9UX1JVThAKKpEBCgtDYXNlT3V0Y29tZRIcChhDQVNFX09VVENPTUVfVU5TUEVDSUZJRUQQABIXChNDQVNFX09VVENPTUVfUEFTU0VEEAESFwoTQ0FTRV9PVVRDT01FX0ZBSUxFRBACEhgKFENBU0VfT1VUQ09NRV9TS0lQUEVEEAMSGAoUQ0FTRV9PVVRDT01FX01JU1NJTkcQBGIGcHJvdG8z", [file_evaluator_v1_exercise]);
+  fileDesc("ChhldmFsdWF0b3IvdjEvdHJpYWwucHJvdG8SDGV2YWx1YXRvci52MSLQAgoFVHJpYWwSEAoIZXhlcmNpc2UYASABKAkSDgoGc2FtcGxlGAIgASgFEisKB291dGNvbWUYAyABKA4yFS5ldmFsdWF0b3IudjEuT3V0Y29tZUgAiAEBEhIKBWVycm9yGAQgASgJSAGIAQESJwoIYXR0ZW1wdHMYBSADKAsyFS5ldmFsdWF0b3IudjEuQXR0ZW1wdBIQCghsYW5ndWFnZRgGIAEoCRIRCgR0aWVyGAcgASgJSAKIAQESDAoEdGFncxgIIAMoCRITCgtzdHViX3Bhc3NlcxgJIAEoCBIYCgt0ZXN0c190b3RhbBgKIAEoBUgDiAEBEgwKBG5vdGUYCyABKAkSEgoFY2F1c2UYDCABKAlIBIgBAUIKCghfb3V0Y29tZUIICgZfZXJyb3JCBwoFX3RpZXJCDgoMX3Rlc3RzX3RvdGFsQggKBl9jYXVzZSKrBAoHQXR0ZW1wdBIOCgZudW1iZXIYASABKAUSDAoEdHVybhgCIAEoBRIyCgtlZGl0X3N0YXR1cxgDIAEoDjIYLmV2YWx1YXRvci52MS5FZGl0U3RhdHVzSACIAQESEQoJdHJ1bmNhdGVkGAQgASgIEjEKB3ZlcmRpY3QYBSABKA4yGy5ldmFsdWF0b3IudjEuVmVyZGljdFN0YXR1c0gBiAEBEhQKDHRlc3RzX3Bhc3NlZBgGIAEoBRITCgt0ZXN0c190b3RhbBgHIAEoBRIkCgZlbmRpbmcYCCABKA4yFC5ldmFsdWF0b3IudjEuRW5kaW5nEgwKBGhpbnQYCSABKAkSDwoHcmVwYWlycxgKIAMoCRISCgVmYXVsdBgLIAEoCUgCiAEBEiIKBXVzYWdlGAwgASgLMhMuZXZhbHVhdG9yLnYxLlVzYWdlEhMKC3Rlc3RzX2ZpeGVkGA0gASgFEhQKDHRlc3RzX2Jyb2tlbhgOIAEoBRISCgpnYXZlX2ZpbGVzGA8gASgIEiwKCnRyYW5zY3JpcHQYECABKAsyGC5ldmFsdWF0b3IudjEuVHJhbnNjcmlwdBITCgtwbGFjZWhvbGRlchgRIAEoCBINCgVmbGFncxgSIAMoCRIpCg1mbGFnZ2VkX2xpbmVzGBMgAygLMhIuZXZhbHVhdG9yLnYxLkZsYWdCDgoMX2VkaXRfc3RhdHVzQgoKCF92ZXJkaWN0QggKBl9mYXVsdCI+CgRGbGFnEgwKBG5hbWUYASABKAkSDAoEcGF0aBgCIAEoCRIMCgRsaW5lGAMgASgFEgwKBHRleHQYBCABKAkitwEKClRyYW5zY3JpcHQSKQoGcHJvbXB0GAEgAygLMhkuZXZhbHVhdG9yLnYxLkNoYXRNZXNzYWdlEiIKBXJlcGx5GAIgASgLMhMuZXZhbHVhdG9yLnYxLlJlcGx5EiAKBGVkaXQYAyABKAsyEi5ldmFsdWF0b3IudjEuRWRpdBImCgd2ZXJkaWN0GAQgASgLMhUuZXZhbHVhdG9yLnYxLlZlcmRpY3QSEAoIZmVlZGJhY2sYBSABKAkibwoFUmVwbHkSDAoEdGV4dBgBIAEoCRIRCglyZWFzb25pbmcYAiABKAkSEQoJc2VudF9qc29uGAMgASgJEg8KB2Ryb3BwZWQYBCADKAkSIQoFc3RlcHMYBSADKAsyEi5ldmFsdWF0b3IudjEuU3RlcCJ3CgRTdGVwEgwKBHRleHQYASABKAkSEQoJcmVhc29uaW5nGAIgASgJEioKCnRvb2xfY2FsbHMYAyADKAsyFi5ldmFsdWF0b3IudjEuVG9vbENhbGwSIgoFdXNhZ2UYBCABKAsyEy5ldmFsdWF0b3IudjEuVXNhZ2UidQoIVG9vbENhbGwSCgoCaWQYASABKAkSDAoEbmFtZRgCIAEoCRIRCglhcmd1bWVudHMYAyABKAkSEwoGcmVzdWx0GAQgASgJSACIAQESEgoFZmF1bHQYBSABKAlIAYgBAUIJCgdfcmVzdWx0QggKBl9mYXVsdCLfAgoFVXNhZ2USGgoNcHJvbXB0X3Rva2VucxgBIAEoA0gAiAEBEh4KEWNvbXBsZXRpb25fdG9rZW5zGAIgASgDSAGIAQESHQoQcmVhc29uaW5nX3Rva2VucxgDIAEoA0gCiAEBEhoKDWNhY2hlZF90b2tlbnMYBCABKANIA4gBARIRCgRjb3N0GAUgASgBSASIAQESFAoHc2Vjb25kcxgGIAEoAUgFiAEBEh4KEXRva2Vuc19wZXJfc2Vjb25kGAcgASgBSAaIAQESEgoFc3RlcHMYCCABKANIB4gBAUIQCg5fcHJvbXB0X3Rva2Vuc0IUChJfY29tcGxldGlvbl90b2tlbnNCEwoRX3JlYXNvbmluZ190b2tlbnNCEAoOX2NhY2hlZF90b2tlbnNCBwoFX2Nvc3RCCgoIX3NlY29uZHNCFAoSX3Rva2Vuc19wZXJfc2Vjb25kQggKBl9zdGVwcyL8AQoERWRpdBIoCgZzdGF0dXMYASABKA4yGC5ldmFsdWF0b3IudjEuRWRpdFN0YXR1cxIsCgVmaWxlcxgCIAMoCzIdLmV2YWx1YXRvci52MS5FZGl0LkZpbGVzRW50cnkSDAoEZGlmZhgDIAEoCRIPCgdyZXBhaXJzGAQgAygJEhIKBWZhdWx0GAUgASgJSACIAQESEgoFZXJyb3IYBiABKAlIAYgBARITCgtwbGFjZWhvbGRlchgHIAEoCBosCgpGaWxlc0VudHJ5EgsKA2tleRgBIAEoCRINCgV2YWx1ZRgCIAEoCToCOAFCCAoGX2ZhdWx0QggKBl9lcnJvciKSAgoHVmVyZGljdBIrCgZzdGF0dXMYASABKA4yGy5ldmFsdWF0b3IudjEuVmVyZGljdFN0YXR1cxIUCgx0ZXN0c19wYXNzZWQYAiABKAUSEwoLdGVzdHNfdG90YWwYAyABKAUSJQoFY2FzZXMYBCADKAsyFi5ldmFsdWF0b3IudjEuVGVzdENhc2USDgoGb3V0cHV0GAUgASgJEhUKDWV4cGVjdGVkX2Zyb20YBiABKAkSDQoFZml4ZWQYByADKAkSDgoGYnJva2VuGAggAygJEg8KB3NlY29uZHMYCSABKAESDgoGY2FjaGVkGAogASgIEiEKBWZsYWdzGAsgAygLMhIuZXZhbHVhdG9yLnYxLkZsYWciVQoIVGVzdENhc2USDAoEbmFtZRgBIAEoCRIqCgdvdXRjb21lGAIgASgOMhkuZXZhbHVhdG9yLnYxLkNhc2VPdXRjb21lEg8KB21lc3NhZ2UYAyABKAkqXwoHT3V0Y29tZRIXChNPVVRDT01FX1VOU1BFQ0lGSUVEEAASEgoOT1VUQ09NRV9TT0xWRUQQARIUChBPVVRDT01FX1VOU09MVkVEEAISEQoNT1VUQ09NRV9FUlJPUhADKrIBCgZFbmRpbmcSFgoSRU5ESU5HX1VOU1BFQ0lGSUVEEAASEwoPRU5ESU5HX0NPTVBMRVRFEAESFAoQRU5ESU5HX1RSVU5DQVRFRBACEhAKDEVORElOR19FTVBUWRADEh4KGkVORElOR19SRUFTT05JTkdfRVhIQVVTVEVEEAQSGwoXRU5ESU5HX0NPTlRFWFRfT1ZFUkZMT1cQBRIWChJFTkRJTkdfQUdFTlRfTElNSVQQBip2CgpFZGl0U3RhdHVzEhsKF0VESVRfU1RBVFVTX1VOU1BFQ0lGSUVEEAASFwoTRURJVF9TVEFUVVNfQVBQTElFRBABEhkKFUVESVRfU1RBVFVTX01BTEZPUk1FRBACEhcKE0VESVRfU1RBVFVTX05PX0VESVQQAyr+AgoNVmVyZGljdFN0YXR1cxIeChpWRVJESUNUX1NUQVRVU19VTlNQRUNJRklFRBAAEhkKFVZFUkRJQ1RfU1RBVFVTX1BBU1NFRBABEhkKFVZFUkRJQ1RfU1RBVFVTX0ZBSUxFRBACEiAKHFZFUkRJQ1RfU1RBVFVTX0NPTVBJTEVfRVJST1IQAxIaChZWRVJESUNUX1NUQVRVU19USU1FT1VUEAQSHwobVkVSRElDVF9TVEFUVVNfTUVNT1JZX0xJTUlUEAUSHwobVkVSRElDVF9TVEFUVVNfT1VUUFVUX0xJTUlUEAYSIAocVkVSRElDVF9TVEFUVVNfUFJPQ0VTU19MSU1JVBAHEh0KGVZFUkRJQ1RfU1RBVFVTX0RJU0tfTElNSVQQCBIdChlWRVJESUNUX1NUQVRVU19JTkNPTVBMRVRFEAkSGgoWVkVSRElDVF9TVEFUVVNfTk9UX1JVThAKEhsKF1ZFUkRJQ1RfU1RBVFVTX1RBTVBFUkVEEAsqkQEKC0Nhc2VPdXRjb21lEhwKGENBU0VfT1VUQ09NRV9VTlNQRUNJRklFRBAAEhcKE0NBU0VfT1VUQ09NRV9QQVNTRUQQARIXChNDQVNFX09VVENPTUVfRkFJTEVEEAISGAoUQ0FTRV9PVVRDT01FX1NLSVBQRUQQAxIYChRDQVNFX09VVENPTUVfTUlTU0lORxAEYgZwcm90bzM", [file_evaluator_v1_exercise]);
 
 /**
  * One exercise and one sample within a run.
@@ -91,7 +91,7 @@ export type Trial = Message<"evaluator.v1.Trial"> & {
 
   /**
    * Why the outcome is UNSOLVED: what went wrong first in the last attempt. It is an ending such
-   * as `truncated`, `no_edit`, `malformed.FAULT`, `failed_tests`, a verdict such as
+   * as `truncated`, `no_edit`, `malformed.FAULT`, `failed_tests`, `placeholder`, a verdict such as
    * `compile_error`, or `unknown`.
    *
    * @generated from field: optional string cause = 12;
@@ -215,6 +215,27 @@ export type Attempt = Message<"evaluator.v1.Attempt"> & {
    * @generated from field: evaluator.v1.Transcript transcript = 16;
    */
   transcript?: Transcript | undefined;
+
+  /**
+   * A comment stands for code that was dropped.
+   *
+   * @generated from field: bool placeholder = 17;
+   */
+  placeholder: boolean;
+
+  /**
+   * The names of the heuristics that find this pass suspect.
+   *
+   * @generated from field: repeated string flags = 18;
+   */
+  flags: string[];
+
+  /**
+   * The lines behind `flags`.
+   *
+   * @generated from field: repeated evaluator.v1.Flag flagged_lines = 19;
+   */
+  flaggedLines: Flag[];
 };
 
 /**
@@ -223,6 +244,44 @@ export type Attempt = Message<"evaluator.v1.Attempt"> & {
  */
 export const AttemptSchema: GenMessage<Attempt> = /*@__PURE__*/
   messageDesc(file_evaluator_v1_trial, 1);
+
+/**
+ * A line of a passing solution that a heuristic finds suspect.
+ *
+ * @generated from message evaluator.v1.Flag
+ */
+export type Flag = Message<"evaluator.v1.Flag"> & {
+  /**
+   * The heuristic's.
+   *
+   * @generated from field: string name = 1;
+   */
+  name: string;
+
+  /**
+   * @generated from field: string path = 2;
+   */
+  path: string;
+
+  /**
+   * From 1.
+   *
+   * @generated from field: int32 line = 3;
+   */
+  line: number;
+
+  /**
+   * @generated from field: string text = 4;
+   */
+  text: string;
+};
+
+/**
+ * Describes the message evaluator.v1.Flag.
+ * Use `create(FlagSchema)` to create a new message.
+ */
+export const FlagSchema: GenMessage<Flag> = /*@__PURE__*/
+  messageDesc(file_evaluator_v1_trial, 2);
 
 /**
  * Everything that was said and printed in an attempt.
@@ -263,7 +322,7 @@ export type Transcript = Message<"evaluator.v1.Transcript"> & {
  * Use `create(TranscriptSchema)` to create a new message.
  */
 export const TranscriptSchema: GenMessage<Transcript> = /*@__PURE__*/
-  messageDesc(file_evaluator_v1_trial, 2);
+  messageDesc(file_evaluator_v1_trial, 3);
 
 /**
  * What a solver answered.
@@ -294,6 +353,13 @@ export type Reply = Message<"evaluator.v1.Reply"> & {
    * @generated from field: repeated string dropped = 4;
    */
   dropped: string[];
+
+  /**
+   * The model calls behind it, where it took several.
+   *
+   * @generated from field: repeated evaluator.v1.Step steps = 5;
+   */
+  steps: Step[];
 };
 
 /**
@@ -301,7 +367,86 @@ export type Reply = Message<"evaluator.v1.Reply"> & {
  * Use `create(ReplySchema)` to create a new message.
  */
 export const ReplySchema: GenMessage<Reply> = /*@__PURE__*/
-  messageDesc(file_evaluator_v1_trial, 3);
+  messageDesc(file_evaluator_v1_trial, 4);
+
+/**
+ * One model call within an attempt.
+ *
+ * @generated from message evaluator.v1.Step
+ */
+export type Step = Message<"evaluator.v1.Step"> & {
+  /**
+   * @generated from field: string text = 1;
+   */
+  text: string;
+
+  /**
+   * @generated from field: string reasoning = 2;
+   */
+  reasoning: string;
+
+  /**
+   * @generated from field: repeated evaluator.v1.ToolCall tool_calls = 3;
+   */
+  toolCalls: ToolCall[];
+
+  /**
+   * @generated from field: evaluator.v1.Usage usage = 4;
+   */
+  usage?: Usage | undefined;
+};
+
+/**
+ * Describes the message evaluator.v1.Step.
+ * Use `create(StepSchema)` to create a new message.
+ */
+export const StepSchema: GenMessage<Step> = /*@__PURE__*/
+  messageDesc(file_evaluator_v1_trial, 5);
+
+/**
+ * A model's call of a tool.
+ *
+ * @generated from message evaluator.v1.ToolCall
+ */
+export type ToolCall = Message<"evaluator.v1.ToolCall"> & {
+  /**
+   * @generated from field: string id = 1;
+   */
+  id: string;
+
+  /**
+   * @generated from field: string name = 2;
+   */
+  name: string;
+
+  /**
+   * As the model wrote them: JSON, or the text for a free-form tool.
+   *
+   * @generated from field: string arguments = 3;
+   */
+  arguments: string;
+
+  /**
+   * What the model was told. Unset if the call got no answer.
+   *
+   * @generated from field: optional string result = 4;
+   */
+  result?: string | undefined;
+
+  /**
+   * The kind of a malformed call.
+   *
+   * @generated from field: optional string fault = 5;
+   */
+  fault?: string | undefined;
+};
+
+/**
+ * Describes the message evaluator.v1.ToolCall.
+ * Use `create(ToolCallSchema)` to create a new message.
+ */
+export const ToolCallSchema: GenMessage<ToolCall> = /*@__PURE__*/
+  messageDesc(file_evaluator_v1_trial, 6);
 
 /**
  * What replies used. An unset field is not known, which is not the same as 0.
@@ -361,7 +506,7 @@ export type Usage = Message<"evaluator.v1.Usage"> & {
  * Use `create(UsageSchema)` to create a new message.
  */
 export const UsageSchema: GenMessage<Usage> = /*@__PURE__*/
-  messageDesc(file_evaluator_v1_trial, 4);
+  messageDesc(file_evaluator_v1_trial, 7);
 
 /**
  * What a reply did to the files.
@@ -408,6 +553,13 @@ export type Edit = Message<"evaluator.v1.Edit"> & {
    * @generated from field: optional string error = 6;
    */
   error?: string | undefined;
+
+  /**
+   * A comment stands for code that was dropped.
+   *
+   * @generated from field: bool placeholder = 7;
+   */
+  placeholder: boolean;
 };
 
 /**
@@ -415,7 +567,7 @@ export type Edit = Message<"evaluator.v1.Edit"> & {
  * Use `create(EditSchema)` to create a new message.
  */
 export const EditSchema: GenMessage<Edit> = /*@__PURE__*/
-  messageDesc(file_evaluator_v1_trial, 5);
+  messageDesc(file_evaluator_v1_trial, 8);
 
 /**
  * What the tests said about one set of files.
@@ -484,6 +636,13 @@ export type Verdict = Message<"evaluator.v1.Verdict"> & {
    * @generated from field: bool cached = 10;
    */
   cached: boolean;
+
+  /**
+   * What makes a pass suspect.
+   *
+   * @generated from field: repeated evaluator.v1.Flag flags = 11;
+   */
+  flags: Flag[];
 };
 
 /**
@@ -491,7 +650,7 @@ export type Verdict = Message<"evaluator.v1.Verdict"> & {
  * Use `create(VerdictSchema)` to create a new message.
  */
 export const VerdictSchema: GenMessage<Verdict> = /*@__PURE__*/
-  messageDesc(file_evaluator_v1_trial, 6);
+  messageDesc(file_evaluator_v1_trial, 9);
 
 /**
  * One expected test.
@@ -520,7 +679,7 @@ export type TestCase = Message<"evaluator.v1.TestCase"> & {
  * Use `create(TestCaseSchema)` to create a new message.
  */
 export const TestCaseSchema: GenMessage<TestCase> = /*@__PURE__*/
-  messageDesc(file_evaluator_v1_trial, 7);
+  messageDesc(file_evaluator_v1_trial, 10);
 
 /**
  * How a trial ended.
@@ -704,6 +863,13 @@ export enum VerdictStatus {
    * @generated from enum value: VERDICT_STATUS_NOT_RUN = 10;
    */
   NOT_RUN = 10,
+
+  /**
+   * The solution interfered with its tests.
+   *
+   * @generated from enum value: VERDICT_STATUS_TAMPERED = 11;
+   */
+  TAMPERED = 11,
 }
 
 /**
