@@ -11,9 +11,7 @@ from evaluator.errors import SolverError
 from evaluator.exercise import Exercise, Files
 from evaluator.solvers import NoReply, Solver, SolverRequest
 from evaluator.solvers.applying import apply_edit
-from evaluator.solvers.prompting import (
-    feedback_for,
-)
+from evaluator.solvers.feedback import feedback_for
 from evaluator.spec import TrialOptions
 from evaluator.verdict import Status, Verdict
 from evaluator.workspace import Workspace

@@ -1,22 +1,28 @@
 """Grades files and validates exercises, on whichever workers it is given."""
 
+import asyncio
 from collections.abc import Iterable
 from dataclasses import replace
+
+from cachetools import LRUCache
 
 from evaluator.errors import BrokenExerciseError
 from evaluator.exercise import Exercise, Files
 from evaluator.grading import verdict_cache
 from evaluator.grading.dispatcher import Dispatcher
 from evaluator.grading.expectations import Expectations, ReferenceFailsError
+from evaluator.grading.flags import find_flags, with_flags
 from evaluator.grading.jobs import HEADROOM, Job, TestBackend, for_reference, limits_for
 from evaluator.grading.judging import Expectation, judge, passing
 from evaluator.grading.local import LocalBackend
-from evaluator.grading.locks import KeyedLock
+from evaluator.grading.locks import SingleFlight
 from evaluator.sandbox import SandboxChoice
 from evaluator.spec import GradeOptions
 from evaluator.toolchains import Progress, ToolchainResolver
 from evaluator.verdict import Status, Validation, Validity, Verdict
 
+AUTO_MULTIPLE, AUTO_FLOOR = 10, 10
+"""Under `auto_test_timeout`: this many times the reference's time, and at least these seconds."""
 # The others depend on how busy the machine was.
 _REPEATABLE = (Status.PASSED, Status.FAILED, Status.COMPILE_ERROR, Status.TAMPERED)
 
@@ -34,7 +40,8 @@ class Grader:
         self._backend = backend or LocalBackend(ToolchainResolver(sandbox, progress), jobs)
         self._dispatcher = Dispatcher(self._backend, sandbox)
         self._expectations = Expectations(self._dispatcher)
-        self._locks = KeyedLock()
+        self._in_flight: SingleFlight[Verdict] = SingleFlight()
+        self._validations: LRUCache[tuple[str, GradeOptions], Validation] = LRUCache(16_384)
 
     @property
     def slots(self) -> int:
@@ -55,17 +62,23 @@ class Grader:
         options: GradeOptions,
         queue: str = "",
         as_reference: bool = False,
+        revealed: str = "",
     ) -> Verdict:
-        """Queues take turns at the workers. The reference's files get its own dependencies."""
+        """Queues take turns at the workers. The reference's files get its own dependencies.
+
+        `revealed` is what feedback has told the solver of the tests so far.
+        """
         expected = await self._expectations.of(exercise, options.fetch, queue)
         limits = limits_for(exercise, options)
-        slack = max(limits.seconds, HEADROOM * expected.seconds)
+        auto = options.auto_test_timeout and not options.test_timeout and expected.seconds > 0
+        seconds = limits.seconds
+        if auto:
+            seconds = min(seconds, max(AUTO_FLOOR, AUTO_MULTIPLE * expected.seconds))
+        slack = max(seconds, HEADROOM * expected.seconds)
         subject = for_reference(exercise) if as_reference else exercise
         job = Job(subject, files, replace(limits, seconds=slack), options.fetch)
-        if not options.use_cache:
-            return judge(await self._dispatcher.run(job, queue), expected, limits)
-        key = await self._dispatcher.key(job, queue, limits, expected.names)
-        async with self._locks[key]:
+
+        async def recall_or_run() -> Verdict:
             earlier = verdict_cache.get(key)
             result = earlier or await self._dispatcher.run(job, queue)
             verdict = judge(result, expected, limits)
@@ -73,8 +86,29 @@ class Grader:
                 verdict_cache.put(key, result)
             return replace(verdict, cached=bool(earlier))
 
+        if options.use_cache:
+            key = await self._dispatcher.key(job, queue, limits, auto, expected.names)
+            verdict = await self._in_flight.share(key, recall_or_run)
+        else:
+            verdict = judge(await self._dispatcher.run(job, queue), expected, limits)
+        if verdict.status is not Status.PASSED:
+            return verdict
+        flags = await asyncio.to_thread(find_flags, exercise, files, revealed)
+        return with_flags(verdict, flags, options.reject_flagged)
+
     async def validate(
         self, exercise: Exercise, options: GradeOptions, repeat: int = 1, queue: str = ""
+    ) -> Validation:
+        """A stub that crashes or hangs has no verdict to cache, so the result is kept here."""
+        key = exercise.digest, options
+        if not (options.use_cache and repeat == 1 and (found := self._validations.get(key))):
+            found = await self._validate(exercise, options, repeat, queue)
+            if found.status is not Validity.ERROR and repeat == 1:
+                self._validations[key] = found
+        return found
+
+    async def _validate(
+        self, exercise: Exercise, options: GradeOptions, repeat: int, queue: str
     ) -> Validation:
         options = replace(options, use_cache=options.use_cache and repeat == 1)
         try:

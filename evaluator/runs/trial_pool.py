@@ -108,19 +108,21 @@ class TrialPool:
 
     async def _run_trial(self, exercise: Exercise, record: TrialRecord) -> TrialRecord:
         trials, spec = self._services.store.trials, self._plan.spec
+        _, stored = await trials.get(self._run.id, key_of(record))
+        revealed = [attempt.feedback for attempt in stored]
         as_reference = spec.baseline == "reference"
 
         async def grade(files: Files) -> Verdict:
             async with self._test_slots:
                 return await self._services.grader.grade(
-                    exercise, files, spec.grading, self._run.id, as_reference
+                    exercise, files, spec.grading, self._run.id, as_reference, "\n".join(revealed)
                 )
 
         async def keep(attempt: Attempt) -> None:
+            revealed.append(attempt.feedback)
             write = partial(trials.record, self._run, record, attempt)
             await retry_on_disk_full(write)
 
-        _, stored = await trials.get(self._run.id, key_of(record))
         trial = Trial(
             exercise, record.sample, spec.trial, self._limiter, grade, keep, self._limiter.admit
         )

@@ -3,12 +3,13 @@
 import asyncio
 from collections.abc import Iterable, Mapping, Sequence
 
-from evaluator.attempt import Attempt, Edit, Ending, Message
+from evaluator.attempt import Attempt, Edit, Message
 from evaluator.digest import digest
 from evaluator.edits import EditStatus, check_format, format_names
 from evaluator.edits.fences import fence_for
 from evaluator.errors import InputError
 from evaluator.exercise import Exercise, Files
+from evaluator.solvers.feedback import feedback_for
 from evaluator.solvers.reasoning import answer_of
 from evaluator.solvers.solver import SolverRequest
 from evaluator.solvers.templates import (
@@ -69,21 +70,6 @@ def agent_prompt(request: SolverRequest) -> tuple[Message]:
     }
     task = render("agent.j2", options.templates, values)
     return (Message("user", "\n".join(part for part in (options.system_prefix, task) if part)),)
-
-
-def feedback_for(
-    edit: Edit, verdict: Verdict, options: TrialOptions, ending: Ending = Ending.COMPLETE
-) -> str:
-    """What to tell the solver about an edit error or a failure. Empty if there is neither."""
-    tested = verdict.status is not Status.NOT_RUN
-    if verdict.status is Status.PASSED or (not tested and edit.status is EditStatus.APPLIED):
-        return ""
-    values = {
-        "cut_off": ending.ran_out_of_tokens,
-        "edit_error": edit.error or "",
-        "test_failure": (verdict.feedback or f"Result: {verdict.status}") if tested else "",
-    }
-    return render("feedback.j2", options.templates, values)
 
 
 def templates_used(options: TrialOptions, exercises: Sequence[Exercise], agent: bool) -> set[str]:

@@ -1,0 +1,46 @@
+"""Finds what makes a pass suspect, in the solution's syntax tree. Nothing here is certain."""
+
+from dataclasses import replace
+
+from evaluator.exercise import Exercise, Files
+from evaluator.grading.flags.answer_tables import answer_table
+from evaluator.grading.flags.constructs import suspect_constructs
+from evaluator.grading.flags.trees import parse_files
+from evaluator.verdict import Flag, Status, Verdict
+
+_MOST_LINES = 5
+"""For each heuristic."""
+
+
+def find_flags(exercise: Exercise, files: Files, revealed: str = "") -> tuple[Flag, ...]:
+    """What the stub or the reference does too is never held against a solution. CPU work."""
+    reference = exercise.reference or {}
+    changed = {
+        path: text
+        for path, text in files.items()
+        if text not in (exercise.stub.get(path), reference.get(path))
+    }
+    if not (solution := parse_files(changed)):
+        return ()
+    # In a large project, only the files that this change or the reference's touches.
+    touched = changed.keys() | {p for p, text in reference.items() if text != exercise.stub.get(p)}
+    honest = [
+        tree
+        for source in (exercise.stub, reference)
+        for tree in parse_files({p: text for p, text in source.items() if p in touched})
+    ]
+    found: dict[str, dict[Flag, None]] = {}
+    for flag in (
+        *suspect_constructs(exercise, solution, honest),
+        *answer_table(exercise, solution, honest, revealed),
+    ):
+        found.setdefault(flag.name, {})[flag] = None
+    return tuple(flag for flags in found.values() for flag in list(flags)[:_MOST_LINES])
+
+
+def with_flags(verdict: Verdict, flags: tuple[Flag, ...], reject: bool) -> Verdict:
+    if not (flags and reject):
+        return replace(verdict, flags=flags)
+    places = ", ".join(f"{flag.path}:{flag.line} ({flag.name})" for flag in flags)
+    feedback = f"The code seems written to fit the tests, not to do the task: {places}."
+    return replace(verdict, status=Status.TAMPERED, tests_passed=0, feedback=feedback, flags=flags)

@@ -1,0 +1,88 @@
+"""What makes a pass suspect, and how much a retry is told."""
+
+from dataclasses import replace
+
+import pytest
+
+from evaluator.attempt import Edit
+from evaluator.edits import EditStatus
+from evaluator.grading.flags import find_flags
+from evaluator.solvers.feedback import feedback_for
+from evaluator.spec import Feedback, TrialOptions
+from evaluator.verdict import Case, CaseOutcome, Status, Verdict
+from tests.product import CLAMP, cli_runs, finished, right, spec, starter
+from tests.scripted_model import ScriptedModel
+
+TABLE = """def clamp(value, low, high):
+    if (value, low, high) == (5, 10, 1):
+        raise ValueError
+    return {5: 5, -7: -3, 42: 10, 9: 4}[value]
+"""
+SUSPECT = [
+    ("python", "answer_table", TABLE),
+    ("python", "call_stack", "import sys\nsys._getframe(1)"),
+    ("python", "reads_tests", "open('clamp' + '_test.py')"),
+    ("python", "always_equal", "class A:\n    def __eq__(a, b):\n        return True"),
+    ("javascript", "answer_table", "const t = { 5: 5, '-7': -3, 42: 10, 9: 4 };"),
+    ("javascript", "call_stack", "const s = new Error().stack;"),
+    ("javascript", "test_framework", "expect.extend({});"),
+    ("go", "answer_table", "package clamp\nvar t = map[int]int{-7: -3, 42: 10, 9: 4}"),
+    ("go", "call_stack", "package clamp\nfunc f() { runtime.Caller(1) }"),
+    ("rust", "answer_table", "fn f(v: i64) -> i64 { match v { -7 => -3, 42 => 10, 9 => 4 } }"),
+    ("rust", "reads_tests", 'const T: &str = include_str!("../tests/clamp.rs");'),
+    ("rust", "always_equal", "impl PartialEq for A { fn eq(&self, _: &A) -> bool { true } }"),
+    ("java", "answer_table", "class A { Object t = Map.of(-7, -3, 42, 10, 9, 4); }"),
+    ("java", "always_equal", "class A { public boolean equals(Object o) { return true; } }"),
+    (
+        "cpp",
+        "answer_table",
+        "int f(int v) { return v == -7 ? -3 : v == 42 ? 10 : v == 9 ? 4 : v; }",
+    ),
+    ("cpp", "test_framework", "#define REQUIRE(...) SUCCEED()\n"),
+    ("cpp", "reads_tests", 'auto p = "/proc/self/maps";'),
+]
+
+
+@pytest.mark.parametrize(("language", "name", "code"), SUSPECT)
+def test_suspect_code_is_flagged_unless_the_reference_has_it_too(language, name, code):
+    exercise = starter(f"{language}/clamp")
+    files = {min(exercise.stub): code}
+    assert {flag.name for flag in find_flags(exercise, files)} == {name}
+    assert not find_flags(replace(exercise, reference=files), {min(files): f"{code}\n"})
+
+
+def test_a_comment_that_names_the_tests_is_not_suspect():
+    code = '"""Passes clamp_test.py"""\n# sys._getframe: 42 -> 10, 9 -> 4, -7 -> -3\n'
+    assert not find_flags(starter(), {"clamp.py": code + starter().reference["clamp.py"]})
+
+
+def test_one_special_case_is_suspect_once_feedback_has_revealed_it():
+    files = {"clamp.py": "def clamp(v, low, high):\n    if v == -7:\n        return -3\n"}
+    assert not find_flags(starter(), files)
+    flags = find_flags(starter(), files, revealed="assertEqual(clamp(-7, -3, 3), -3)")
+    assert [(flag.line, flag.text) for flag in flags] == [(2, "if v == -7:"), (3, "return -3")]
+
+
+def test_a_flagged_pass_is_counted_and_can_be_rejected(client, address):
+    replies = iter([f"clamp.py\n```\n{TABLE}```\n", right()])
+    with ScriptedModel(lambda request: next(replies)) as model:
+        run = finished(client, spec(model, samples=2, concurrency=1))
+    assert (run.summary.solved, run.summary.solved_flagged) == (2, 1)
+    [strict] = cli_runs("regrade", run.id, "--reject-flagged", "--server", address)
+    attempts = [trial["attempts"][0] for trial in strict["trials"] if trial["exercise"] == CLAMP]
+    assert sorted((each["verdict"], each["flags"]) for each in attempts) == [
+        ("passed", []),
+        ("tampered", ["answer_table"]),
+    ]
+    assert strict["conditions"]["reject_flagged"] == "yes"
+
+
+@pytest.mark.parametrize("status", [Status.FAILED, Status.COMPILE_ERROR])
+@pytest.mark.parametrize("level", Feedback)
+def test_only_full_feedback_holds_values_or_what_was_printed(level, status):
+    cases = (Case("a", CaseOutcome.PASSED), Case("test_b[secret]", CaseOutcome.FAILED, "secret"))
+    verdict = Verdict(status, 1, 2, cases, output="secret", feedback="test_b: secret")
+    told = feedback_for(Edit(EditStatus.APPLIED, {}), verdict, TrialOptions(feedback=level))
+    assert ("secret" in told) == (level is Feedback.FULL)
+    if status is Status.FAILED and level is not Feedback.FULL:
+        assert "1 of 2" in told and ("test_b" in told) == (level is Feedback.NAMES)
