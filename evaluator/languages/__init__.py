@@ -8,6 +8,7 @@ from evaluator import entry_points
 from evaluator.exercise import Exercise, Files
 from evaluator.languages.command import Command
 from evaluator.languages.language import Language
+from evaluator.languages.project import kinds
 from evaluator.languages.runner import CompileError, Report, Runner
 
 __all__ = ["LANGUAGES", "RUNNERS", "CompileError", "Language", "Report", "Runner", "repair"]
@@ -16,7 +17,7 @@ __all__ = ["LANGUAGES", "RUNNERS", "CompileError", "Language", "Report", "Runner
 def _languages() -> Mapping[str, Language]:
     names = [found.name for found in pkgutil.iter_modules(__path__) if found.ispkg]
     languages = {name: importlib.import_module(f"{__name__}.{name}").LANGUAGE for name in names}
-    runners = {"command", *(name for each in languages.values() for name in each.runners)}
+    runners = {*_other_runners(), *(name for each in languages.values() for name in each.runners)}
     added = entry_points.load(entry_points.LANGUAGES, Language, names)
     for entry in entry_points.declared(entry_points.LANGUAGES):
         language = languages[entry.name] = added[entry.name]
@@ -30,7 +31,11 @@ def _languages() -> Mapping[str, Language]:
 
 def _runners() -> Mapping[str, type[Runner]]:
     found = {name: runner for each in LANGUAGES.values() for name, runner in each.runners.items()}
-    return {"command": Command, **found}
+    return {**_other_runners(), **found}
+
+
+def _other_runners() -> Mapping[str, type[Runner]]:
+    return {"command": Command, **{kind.runner: kind.runner_class for kind in kinds()}}
 
 
 LANGUAGES: Mapping[str, Language] = entry_points.Registry(_languages)

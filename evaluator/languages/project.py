@@ -1,0 +1,177 @@
+"""A real project, read from its own files: how it is built, and which files are its tests.
+
+    project = detect(files)
+    pins = project.pin(BuildEnvironment(resolver), date)
+    Exercise(
+        id=f"{project.language}/name",
+        runner=project.runner,
+        stub=...,                      # any part of project.source, as text
+        tests=project.tests,
+        support={**project.support, **pins.support, ...},  # and the rest of project.source
+        options={**pins.options, **only(["tests/test_parser.py"])},
+        new_files=project.new_files,
+    )
+
+A language lists its kinds of project as `PROJECTS` in its module `project`.
+"""
+
+import importlib
+import importlib.util
+import pkgutil
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from enum import StrEnum
+from fnmatch import fnmatchcase
+from functools import cache, cached_property
+from pathlib import Path
+from typing import ClassVar
+
+from evaluator.errors import InputError
+from evaluator.languages.runner import Runner
+from evaluator.text import without_bom
+from evaluator.toolchains import BuildEnvironment
+
+ProjectFiles = Mapping[str, bytes]
+"""Relative POSIX path -> content."""
+
+OWN_FOLDER = ".evaluator"
+"""In a task's files, holds what we add to a project."""
+TEST_FILES = "test_files"
+"""The runner option that `only` sets."""
+
+_NOT_SOURCE = (
+    *(f"{name}/*" for name in ("doc", "docs", "scripts", "tools", "bench", "benchmark")),
+    *(f"*/{name}/*" for name in ("example", "examples", "benches", "benchmarks", "fuzz")),
+    *(f"*/{name}/*" for name in ("vendor", "third_party", "node_modules", ".*")),
+)
+
+
+class Role(StrEnum):
+    TEST = "test"
+    """Tests, with their helpers and data. Hidden from solvers."""
+    SOURCE = "source"
+    """The code under test, which a solver may be asked to edit."""
+    BUILD = "build"
+    """Says how the project is built and tested, and with which packages. Never editable."""
+    OTHER = "other"
+    """Documents, examples, data and scripts."""
+
+
+@dataclass(frozen=True)
+class Pins:
+    """What a suite stores so that every machine grades with the same packages."""
+
+    support: ProjectFiles = field(default_factory=dict)
+    """Joins a task's support files, and replaces those of the same path."""
+    options: Mapping[str, str] = field(default_factory=dict)
+    """For the runner."""
+
+
+class Project(ABC):
+    """One commit's files. In the patterns, `*` also matches `/`, and `*/` also matches the root."""
+
+    runner: ClassVar[str]
+    runner_class: ClassVar[type[Runner]]
+    markers: ClassVar[tuple[str, ...]]
+    """The project has one of these files."""
+    source_patterns: ClassVar[tuple[str, ...]]
+    test_file_patterns: ClassVar[tuple[str, ...]]
+    """Files that hold tests."""
+    test_patterns: ClassVar[tuple[str, ...]] = ()
+    """The helpers and data of tests."""
+    build_patterns: ClassVar[tuple[str, ...]]
+    other_patterns: ClassVar[tuple[str, ...]] = _NOT_SOURCE
+    """Code that is not under test."""
+
+    def __init__(self, files: ProjectFiles) -> None:
+        self.files = files
+
+    @property
+    @abstractmethod
+    def language(self) -> str: ...
+
+    @abstractmethod
+    def pin(self, environment: BuildEnvironment, date: datetime) -> Pins:
+        """Takes the lock file's packages, or else the newest that there were at `date`.
+
+        Blocks, and may use the network. Commits with the same build files can share the result.
+        Raises BrokenExerciseError, with the way out, if the packages can't be had.
+        """
+
+    def role(self, path: str) -> Role:
+        if matches(path, self.build_patterns):
+            return Role.BUILD
+        if matches(path, (*self.test_patterns, *self.test_file_patterns)):
+            return Role.TEST
+        if matches(path, self.source_patterns) and not matches(path, self.other_patterns):
+            return Role.SOURCE
+        return Role.OTHER
+
+    @cached_property
+    def source(self) -> ProjectFiles:
+        """Tests that stand inside a source file are cut out of it, and are in `tests` instead."""
+        return self._having(Role.SOURCE)
+
+    @cached_property
+    def tests(self) -> ProjectFiles:
+        return self._having(Role.TEST)
+
+    @cached_property
+    def support(self) -> ProjectFiles:
+        """All that is neither in `source` nor in `tests`."""
+        return self._having(Role.BUILD, Role.OTHER)
+
+    @property
+    def build_files(self) -> ProjectFiles:
+        return self._having(Role.BUILD)
+
+    @property
+    def test_files(self) -> list[str]:
+        """Those of `tests` that hold tests, and so can be given to `only`."""
+        return sorted(path for path in self.tests if matches(path, self.test_file_patterns))
+
+    @property
+    def new_files(self) -> tuple[str, ...]:
+        """For `Exercise.new_files`: source files, and nothing that could configure the tests."""
+        barred = (*self.test_file_patterns, *self.test_patterns, *self.build_patterns)
+        barred += (*self.other_patterns, f"{OWN_FOLDER}/*")
+        at_root = [pattern.removeprefix("*/") for pattern in barred]
+        return (*self.source_patterns, *(f"!{p}" for p in dict.fromkeys((*barred, *at_root))))
+
+    def text(self, path: str) -> str:
+        """Empty if there is no such file."""
+        return without_bom(self.files.get(path, b"").decode(errors="replace"))
+
+    def _having(self, *roles: Role) -> ProjectFiles:
+        return {path: data for path, data in self.files.items() if self.role(path) in roles}
+
+
+def matches(path: str, patterns: Iterable[str]) -> bool:
+    return any(fnmatchcase(f"/{path}" if p.startswith("*/") else path, p) for p in patterns)
+
+
+def only(test_files: Iterable[str]) -> dict[str, str]:
+    """Runner options that run these of `Project.test_files`, and as few others as can be."""
+    return {TEST_FILES: "\n".join(sorted(test_files))}
+
+
+def detect(files: ProjectFiles) -> Project:
+    """Of several kinds in one repository, the one with tests and the most source code."""
+    found = [kind(files) for kind in kinds() if any(name in files for name in kind.markers)]
+    if not found:
+        markers = ", ".join(kind.markers[0] for kind in kinds())
+        raise InputError(
+            f"The project's top folder has none of {markers}. "
+            "Name the folder that has one, or write a suite with a `[test]` command of its own."
+        )
+    return max(found, key=lambda p: (bool(p.test_files), sum(map(len, p.source.values()))))
+
+
+@cache
+def kinds() -> tuple[type[Project], ...]:
+    packages = [each.name for each in pkgutil.iter_modules([Path(__file__).parent]) if each.ispkg]
+    names = [f"{__package__}.{package}.project" for package in packages]
+    modules = [importlib.import_module(name) for name in names if importlib.util.find_spec(name)]
+    return tuple(kind for module in modules for kind in module.PROJECTS)
