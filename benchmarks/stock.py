@@ -62,6 +62,15 @@ class Stock:
         self._environments[exercise.digest] = env, environment
 
     def passes(self, exercise: Exercise, files: Files, seconds: float = 180) -> bool:
+        return self._run(exercise, files, seconds, subprocess.DEVNULL)
+
+    def output(self, exercise: Exercise, files: Files, seconds: float = 180) -> str:
+        with tempfile.TemporaryFile(dir=self._folder) as log:
+            self._run(exercise, files, seconds, log.fileno())
+            log.seek(0)
+            return log.read(1 << 16).decode(errors="replace")
+
+    def _run(self, exercise: Exercise, files: Files, seconds: float, log: int) -> bool:
         env, environment = self._environments[exercise.digest]
         with tempfile.TemporaryDirectory(dir=self._folder) as parent:
             folder = Path(parent, exercise.name)
@@ -75,12 +84,12 @@ class Stock:
             for mount in environment.view.mounts:
                 if exercise.language == "javascript" and (mount.path / "node_modules").is_dir():
                     (folder / "node_modules").symlink_to(mount.path / "node_modules")
-            return _succeeds(COMMANDS[exercise.language], folder, env, seconds)
+            return _succeeds(COMMANDS[exercise.language], folder, env, seconds, log)
 
     def close(self) -> None:
         for env, _ in self._environments.values():
             if shutil.which("gradle", path=env["PATH"]):
-                _succeeds("gradle --stop", self._folder, env, 60)
+                _succeeds("gradle --stop", self._folder, env, 60, subprocess.DEVNULL)
                 return
 
 
@@ -119,10 +128,10 @@ def _write(path: Path, content: bytes) -> None:
     path.write_bytes(content)
 
 
-def _succeeds(command: str, folder: Path, env: dict[str, str], seconds: float) -> bool:
+def _succeeds(command: str, folder: Path, env: dict[str, str], seconds: float, log: int) -> bool:
     quiet = subprocess.DEVNULL
     with subprocess.Popen(
-        command, shell=True, cwd=folder, env=env, stdin=quiet, stdout=quiet, stderr=quiet,
+        command, shell=True, cwd=folder, env=env, stdin=quiet, stdout=log, stderr=log,
         start_new_session=True,
     ) as process:  # fmt: skip
         try:

@@ -1,9 +1,10 @@
 """Checks that the evaluator and the stock commands agree on what passes.
 
-    python benchmarks/verdicts.py SUITE [--language L]... [--mutants 24] [--no-stubs]
+    python benchmarks/verdicts.py SUITE [--language L]... [--mutants 24] [--no-stubs] [--real CLONE]
 
 Grades every stub, and for each language a seeded sample of references with one fault put in.
-(`grading.py` covers the references themselves.) Exits with 1 if a verdict differs.
+`--real` adds the solutions of `real_solutions.py`. (`grading.py` covers the references themselves.)
+Exits with 1 if a verdict differs.
 """
 
 import argparse
@@ -14,7 +15,9 @@ import re
 import sys
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 
+from real_solutions import real_solutions
 from stock import Stock, stock_commands
 
 from evaluator.exercise import Exercise, Files
@@ -77,7 +80,7 @@ async def differences(samples: Sequence[Sample], stock: Stock) -> int:
             stock.prepare(exercise)
             passes = await asyncio.to_thread(stock.passes, exercise, files, SECONDS)
         same = passes == (verdict.status is Status.PASSED)
-        counts["stub" if kind == "stub" else "mutant", verdict.status, same] += 1
+        counts["mutant" if kind in FAULTS else kind, verdict.status, same] += 1
         if not same:
             print(
                 f"{exercise.id}, {kind}: ours {verdict.status}, stock passes: {passes}", flush=True
@@ -96,9 +99,12 @@ def main() -> int:
     parser.add_argument("--language", action="append", default=[])
     parser.add_argument("--mutants", type=int, default=24, help="for each language")
     parser.add_argument("--no-stubs", action="store_true")
+    parser.add_argument("--real", type=Path, metavar="CLONE")
     options = parser.parse_args()
     exercises = select(load_suite(options.suite), options.language)
     samples: list[Sample] = [] if options.no_stubs else [(e, "stub", e.stub) for e in exercises]
+    if options.real:
+        samples += [(s.exercise, "real", s.files) for s in real_solutions(exercises, options.real)]
     for language in sorted({each.language for each in exercises}):
         samples += mutants(
             [each for each in exercises if each.language == language], options.mutants
