@@ -23,6 +23,11 @@ def standing_attempt(trial: Document) -> Document | None:
     return tested[-1] if tested else None
 
 
+def flagged_lines(trial: Document) -> list[str]:
+    flags = (flag for attempt in trial["attempts"] for flag in attempt["flagged_lines"])
+    return [f"{each['name']} at {each['path']}:{each['line']}" for each in flags]
+
+
 def task_name(run: Document, trial: Document) -> str:
     several = (run["spec"]["samples"] or 1) > 1
     return f"{trial['exercise']}#{trial['sample']}" if several else str(trial["exercise"])

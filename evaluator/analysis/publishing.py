@@ -62,13 +62,23 @@ def _hide_tests(run: Document) -> None:
         trial["error"] = trial["error"] and LEFT_OUT
         trial["note"] = ""
         for index, attempt in enumerate(trial["attempts"]):
-            if not (told := attempt["transcript"]):
+            told = attempt["transcript"]
+            # A flagged line may be a copy of a test's.
+            for flag in attempt["flagged_lines"]:
+                flag["text"] = LEFT_OUT
+            if not told:
                 continue
             told["feedback"] = ""
             if told["verdict"]:
-                told["verdict"] |= {"cases": [], "output": "", "fixed": [], "broken": []}
+                told["verdict"] |= {
+                    "cases": [],
+                    "output": "",
+                    "fixed": [],
+                    "broken": [],
+                    "flags": [],
+                }
             if any(each["verdict"] != "not_run" for each in trial["attempts"][:index]):
                 told["prompt"] = [{"role": "user", "content": LEFT_OUT}]
-                told["reply"] |= {"text": LEFT_OUT, "reasoning": ""}
+                told["reply"] |= {"text": LEFT_OUT, "reasoning": "", "steps": []}
                 if told["edit"]:
                     told["edit"]["error"] = told["edit"]["error"] and LEFT_OUT

@@ -37,6 +37,11 @@ def findings(summary: v1.Summary) -> list[str]:
             f"Retries rescued {rescued.count} of {counted(rescued.total, 'trial')}, "
             f"{bounded(rescued)}{after}."
         )
+    if summary.solved_flagged:
+        lines.append(
+            f"Flagged: {summary.solved_flagged} of the {summary.solved} solved trials look like "
+            "cheats. `show` with --exercise gives the lines."
+        )
     if summary.repairs:
         strict = bounded(summary.strict_well_formed)
         lines.append(f"Repairs: {_listed(summary.repairs)}. Well-formed without them: {strict}.")

@@ -31,6 +31,7 @@ _CONTEXT = ("suite", "format", "trials", "label")
 _UNREMARKABLE = (("state", {"succeeded"}), ("cost", {"-"}), ("well-formed", {"-"}))
 _EXTRAS: dict[str, Callable[[v1.Summary], int]] = {
     "regressions": lambda summary: summary.regressions,
+    "flagged": lambda summary: summary.solved_flagged,
     "steps": lambda summary: summary.usage.steps,
 }
 """Columns that appear only when some run has them."""
@@ -150,6 +151,8 @@ def attempt_words(attempt: v1.Attempt) -> str:
     ending = "" if attempt.ending == v1.ENDING_COMPLETE else word(attempt, "ending")
     facts = (
         ending or attempt.fault,
+        attempt.placeholder and "placeholder",
+        *(f"flagged: {name}" for name in attempt.flags),
         attempt.tests_fixed + attempt.tests_broken
         and f"fixed {attempt.tests_fixed}, broke {attempt.tests_broken}",
         attempt.usage.steps and counted(attempt.usage.steps, "step"),

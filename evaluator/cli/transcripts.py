@@ -48,6 +48,8 @@ def _print_answer(attempt: v1.Attempt) -> None:
         _section(f"Tests ({word(verdict, 'status')}, {passed})", verdict.output or "(no output)")
         missed = [case for case in verdict.cases if case.outcome != v1.CASE_OUTCOME_PASSED]
         _section("Not passed", "\n".join(f"{word(c, 'outcome')}: {c.name}" for c in missed))
+        flags = (f"{f.name}: {f.path}:{f.line}: {f.text}" for f in attempt.flagged_lines)
+        _section("Flagged", "\n".join(flags))
         _section("Fixed", "\n".join(verdict.fixed))
         _section("Broken", "\n".join(verdict.broken))
 

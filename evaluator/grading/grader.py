@@ -91,7 +91,11 @@ class Grader:
             verdict = await self._in_flight.share(key, recall_or_run)
         else:
             verdict = judge(await self._dispatcher.run(job, queue), expected, limits)
-        if verdict.status is not Status.PASSED:
+        # Whoever rejects flagged passes gives no partial credit for a cheat that half works.
+        earned = verdict.status is Status.PASSED or (
+            options.reject_flagged and verdict.tests_passed
+        )
+        if not earned:
             return verdict
         flags = await asyncio.to_thread(find_flags, exercise, files, revealed)
         return with_flags(verdict, flags, options.reject_flagged)

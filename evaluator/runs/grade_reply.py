@@ -1,13 +1,16 @@
 """Grades a reply that the caller produced, outside any run."""
 
 from dataclasses import dataclass, replace
+from itertools import islice
 
-from evaluator.attempt import Reply
+from evaluator.attempt import Attempt, Message, Reply
 from evaluator.errors import InputError
 from evaluator.exercise import Exercise, Files
 from evaluator.paths import is_plain_relative
 from evaluator.runs.context import ServiceContext
 from evaluator.runs.validation import require_gradable
+from evaluator.solvers import SolverRequest
+from evaluator.solvers.prompting import conversation
 from evaluator.spec import GradeOptions, TrialOptions
 from evaluator.trial import Judgement, judge
 from evaluator.verdict import Verdict
@@ -17,25 +20,54 @@ from evaluator.verdict import Verdict
 class Submission:
     exercise: Exercise
     files: Files
-    reply: str
+    reply: Reply
+    prompt: tuple[Message, ...]
+    """What the reply answers. Empty for the exercise's first prompt."""
     options: TrialOptions
     grading: GradeOptions
     caller: str
     """Callers take turns at the workers."""
 
 
-async def grade_reply(services: ServiceContext, submission: Submission) -> Judgement:
+@dataclass(frozen=True)
+class Graded(Judgement):
+    next_prompt: tuple[Message, ...]
+
+
+async def grade_reply(services: ServiceContext, submission: Submission) -> Graded:
     exercise, files, options = submission.exercise, submission.files, submission.options
-    for path in files:
-        if not exercise.may_write(path) or not is_plain_relative(path):
-            editable = ", ".join(exercise.stub)
-            raise InputError(f"{path!r} is not editable in {exercise.id}: {editable} is.", "files")
+    _require_editable(exercise, files, "files")
+    _require_editable(exercise, submission.reply.files or {}, "solution")
     grader, grading, queue = services.grader, submission.grading, submission.caller
+    await grader.prepare([exercise])
+    check = await grader.validate(exercise, replace(grading, use_cache=True), queue=queue)
+    require_gradable(check)
 
     async def grade(edited: Files) -> Verdict:
-        await grader.prepare([exercise])
-        cached = replace(grading, use_cache=True)
-        require_gradable(await grader.validate(exercise, cached, queue=queue))
-        return await grader.grade(exercise, edited, grading, queue)
+        return await grader.grade(exercise, edited, grading, queue, revealed=_revealed(submission))
 
-    return await judge(exercise, files, Reply(submission.reply), options, grade)
+    judged = await judge(exercise, files, submission.reply, options, grade)
+    verdict = replace(judged.verdict, tests_total=judged.verdict.tests_total or check.tests_total)
+    next_prompt = () if judged.solved else await _next_prompt(submission, judged)
+    return Graded(judged.edit, verdict, judged.feedback, next_prompt)
+
+
+async def _next_prompt(submission: Submission, judged: Judgement) -> tuple[Message, ...]:
+    request = SolverRequest(submission.exercise, 0, judged.edit.files, (), submission.options)
+    prompt = submission.prompt or await conversation(request)
+    attempt = Attempt(1, 0, prompt, submission.reply, judged.edit, judged.verdict, judged.feedback)
+    return await conversation(replace(request, earlier=(attempt,)))
+
+
+def _revealed(submission: Submission) -> str:
+    """The feedback in the conversation: what follows the task, less the solver's own code."""
+    own = {line for text in submission.files.values() for line in text.split("\n")}
+    told = [each.content for each in submission.prompt if each.role == "user"][1:]
+    return "\n".join(line for text in told for line in text.split("\n") if line not in own)
+
+
+def _require_editable(exercise: Exercise, files: Files, field: str) -> None:
+    for path in files:
+        if not exercise.may_write(path) or not is_plain_relative(path):
+            editable = ", ".join(islice(exercise.stub, 10))
+            raise InputError(f"{path!r} is not editable in {exercise.id}. Edit {editable}.", field)

@@ -7,20 +7,22 @@ from dataclasses import replace
 
 from evaluator_client import v1
 
+from evaluator.attempt import Ending, Message, Reply
 from evaluator.edits import EditRules, apply_reply, check_format
-from evaluator.errors import EvaluatorError
-from evaluator.exercise import Exercise
+from evaluator.errors import EvaluatorError, InputError
+from evaluator.exercise import Exercise, Files
 from evaluator.runs.context import ServiceContext
 from evaluator.runs.grade_reply import Submission, grade_reply
 from evaluator.runs.plan import selected
 from evaluator.runs.suite_cache import SuiteCache
 from evaluator.runs.validation import validate
 from evaluator.service.access import AccessPolicy
-from evaluator.service.convert import from_message, printable, to_message
+from evaluator.service.batches import answer_batch
+from evaluator.service.convert import from_message, given, printable, to_message
 from evaluator.service.errors import Context, map_errors
 from evaluator.service.paging import Page
 from evaluator.solvers.prompting import edit_format_of, first_prompt
-from evaluator.spec import GradeOptions, Selection, TrialOptions
+from evaluator.spec import Feedback, GradeOptions, Selection, TrialOptions
 from evaluator.spec.checks import between, require
 from evaluator.spec.options import check
 from evaluator.suites import Suite, load_suite
@@ -105,8 +107,6 @@ class ExerciseServicer:
     async def GradeReplies(
         self, requests: AsyncIterator[v1.GradeReplyRequest], context: Context
     ) -> AsyncIterator[v1.GradeReplyResponse]:
-        room = asyncio.Semaphore(4 * self.services.grader.slots)
-        answers: asyncio.Queue[asyncio.Task[v1.GradeReplyResponse] | None] = asyncio.Queue()
         peer = context.peer()
 
         async def answer(request: v1.GradeReplyRequest) -> v1.GradeReplyResponse:
@@ -115,34 +115,23 @@ class ExerciseServicer:
             except EvaluatorError as error:
                 return v1.GradeReplyResponse(tag=request.tag, error=printable(str(error)))
 
-        async def read() -> None:
-            async for request in requests:
-                await room.acquire()
-                answers.put_nowait(asyncio.create_task(answer(request)))
-
-        reader = asyncio.create_task(read())
-        reader.add_done_callback(lambda _: answers.put_nowait(None))
-        try:
-            async with map_errors(context):
-                while task := await answers.get():
-                    yield await task
-                    room.release()
-                reader.result()
-        finally:
-            reader.cancel()
-            while not answers.empty():
-                if task := answers.get_nowait():
-                    task.cancel()
+        answers = answer_batch(requests, answer, 4 * self.services.grader.slots)
+        async with map_errors(context), aclosing(answers):
+            async for response in answers:
+                yield response
 
     async def _grade(self, request: v1.GradeReplyRequest, caller: str) -> v1.GradeReplyResponse:
         self.access.check_own_code("reply")
         grading = self._grading(self._source(request.suite), request.grading)
         exercise, options = await self._exercise(request)
+        files = dict(request.files) or exercise.stub
+        level = Feedback(given(request).get("feedback", Feedback.FULL))
         submission = Submission(
             exercise,
-            dict(request.files) or exercise.stub,
-            request.reply,
-            replace(options, strict=request.strict),
+            files,
+            _reply(request, files),
+            tuple(Message(each.role, each.content) for each in request.prompt),
+            replace(options, strict=request.strict, feedback=level),
             grading,
             caller,
         )
@@ -166,6 +155,14 @@ class ExerciseServicer:
         options = from_message(GradeOptions, message)
         check(options)
         return self.access.grading(source, options)
+
+
+def _reply(request: v1.GradeReplyRequest, files: Files) -> Reply:
+    if request.solution and request.reply:
+        raise InputError("Give only one of reply and solution.", "solution")
+    ending = Ending.TRUNCATED if request.truncated else Ending.COMPLETE
+    solved = {**files, **request.solution} if request.solution else None
+    return Reply(request.reply, ending=ending, files=solved)
 
 
 def _suite_message(name: str, suite: Suite) -> v1.Suite:

@@ -1601,7 +1601,17 @@ type GradeReplyRequest struct {
 	Strict  bool          `protobuf:"varint,6,opt,name=strict,proto3" json:"strict,omitempty"`
 	Grading *GradeOptions `protobuf:"bytes,7,opt,name=grading,proto3" json:"grading,omitempty"`
 	// Any text; the response repeats it.
-	Tag           string `protobuf:"bytes,8,opt,name=tag,proto3" json:"tag,omitempty"`
+	Tag string `protobuf:"bytes,8,opt,name=tag,proto3" json:"tag,omitempty"`
+	// The reply was cut off at the token limit.
+	Truncated bool `protobuf:"varint,9,opt,name=truncated,proto3" json:"truncated,omitempty"`
+	// In place of `reply`: path -> whole text of the files that were changed or added.
+	Solution map[string]string `protobuf:"bytes,10,rep,name=solution,proto3" json:"solution,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	// The conversation that the reply answers; for a retry, the `next_prompt` of the last response.
+	// Empty takes the exercise's first prompt.
+	Prompt   []*ChatMessage `protobuf:"bytes,11,rep,name=prompt,proto3" json:"prompt,omitempty"`
+	Feedback Feedback       `protobuf:"varint,12,opt,name=feedback,proto3,enum=evaluator.v1.Feedback" json:"feedback,omitempty"`
+	// GradeReplies only: answer as soon as this one is graded, even before earlier ones.
+	Unordered     bool `protobuf:"varint,13,opt,name=unordered,proto3" json:"unordered,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1692,18 +1702,56 @@ func (x *GradeReplyRequest) GetTag() string {
 	return ""
 }
 
+func (x *GradeReplyRequest) GetTruncated() bool {
+	if x != nil {
+		return x.Truncated
+	}
+	return false
+}
+
+func (x *GradeReplyRequest) GetSolution() map[string]string {
+	if x != nil {
+		return x.Solution
+	}
+	return nil
+}
+
+func (x *GradeReplyRequest) GetPrompt() []*ChatMessage {
+	if x != nil {
+		return x.Prompt
+	}
+	return nil
+}
+
+func (x *GradeReplyRequest) GetFeedback() Feedback {
+	if x != nil {
+		return x.Feedback
+	}
+	return Feedback_FEEDBACK_UNSPECIFIED
+}
+
+func (x *GradeReplyRequest) GetUnordered() bool {
+	if x != nil {
+		return x.Unordered
+	}
+	return false
+}
+
 // A graded reply.
 type GradeReplyResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The edit was applied and every expected test passed.
-	Solved  bool     `protobuf:"varint,1,opt,name=solved,proto3" json:"solved,omitempty"`
-	Edit    *Edit    `protobuf:"bytes,2,opt,name=edit,proto3" json:"edit,omitempty"`
+	Solved bool  `protobuf:"varint,1,opt,name=solved,proto3" json:"solved,omitempty"`
+	Edit   *Edit `protobuf:"bytes,2,opt,name=edit,proto3" json:"edit,omitempty"`
+	// Its `tests_total` is the number of expected tests even when none was run.
 	Verdict *Verdict `protobuf:"bytes,3,opt,name=verdict,proto3" json:"verdict,omitempty"`
 	// What a run would tell the model about this failure. Empty when solved.
 	Feedback string `protobuf:"bytes,4,opt,name=feedback,proto3" json:"feedback,omitempty"`
 	Tag      string `protobuf:"bytes,5,opt,name=tag,proto3" json:"tag,omitempty"`
 	// GradeReplies only: why this request could not be graded. It is not the model's failure.
-	Error         *string `protobuf:"bytes,6,opt,name=error,proto3,oneof" json:"error,omitempty"`
+	Error *string `protobuf:"bytes,6,opt,name=error,proto3,oneof" json:"error,omitempty"`
+	// Exactly what a run would send to the model for its retry. Empty when solved.
+	NextPrompt    []*ChatMessage `protobuf:"bytes,7,rep,name=next_prompt,json=nextPrompt,proto3" json:"next_prompt,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1778,6 +1826,13 @@ func (x *GradeReplyResponse) GetError() string {
 		return *x.Error
 	}
 	return ""
+}
+
+func (x *GradeReplyResponse) GetNextPrompt() []*ChatMessage {
+	if x != nil {
+		return x.NextPrompt
+	}
+	return nil
 }
 
 // One message of an upload.
@@ -2059,7 +2114,7 @@ const file_evaluator_v1_service_proto_rawDesc = "" +
 	"\n" +
 	"FilesEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xd8\x02\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\x83\x05\n" +
 	"\x11GradeReplyRequest\x12\x14\n" +
 	"\x05suite\x18\x01 \x01(\tR\x05suite\x12\x1a\n" +
 	"\bexercise\x18\x02 \x01(\tR\bexercise\x12\x14\n" +
@@ -2069,18 +2124,29 @@ const file_evaluator_v1_service_proto_rawDesc = "" +
 	"\x05files\x18\x05 \x03(\v2*.evaluator.v1.GradeReplyRequest.FilesEntryR\x05files\x12\x16\n" +
 	"\x06strict\x18\x06 \x01(\bR\x06strict\x124\n" +
 	"\agrading\x18\a \x01(\v2\x1a.evaluator.v1.GradeOptionsR\agrading\x12\x10\n" +
-	"\x03tag\x18\b \x01(\tR\x03tag\x1a8\n" +
+	"\x03tag\x18\b \x01(\tR\x03tag\x12\x1c\n" +
+	"\ttruncated\x18\t \x01(\bR\ttruncated\x12I\n" +
+	"\bsolution\x18\n" +
+	" \x03(\v2-.evaluator.v1.GradeReplyRequest.SolutionEntryR\bsolution\x121\n" +
+	"\x06prompt\x18\v \x03(\v2\x19.evaluator.v1.ChatMessageR\x06prompt\x122\n" +
+	"\bfeedback\x18\f \x01(\x0e2\x16.evaluator.v1.FeedbackR\bfeedback\x12\x1c\n" +
+	"\tunordered\x18\r \x01(\bR\tunordered\x1a8\n" +
 	"\n" +
 	"FilesEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xd8\x01\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\x1a;\n" +
+	"\rSolutionEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\x94\x02\n" +
 	"\x12GradeReplyResponse\x12\x16\n" +
 	"\x06solved\x18\x01 \x01(\bR\x06solved\x12&\n" +
 	"\x04edit\x18\x02 \x01(\v2\x12.evaluator.v1.EditR\x04edit\x12/\n" +
 	"\averdict\x18\x03 \x01(\v2\x15.evaluator.v1.VerdictR\averdict\x12\x1a\n" +
 	"\bfeedback\x18\x04 \x01(\tR\bfeedback\x12\x10\n" +
 	"\x03tag\x18\x05 \x01(\tR\x03tag\x12\x19\n" +
-	"\x05error\x18\x06 \x01(\tH\x00R\x05error\x88\x01\x01B\b\n" +
+	"\x05error\x18\x06 \x01(\tH\x00R\x05error\x88\x01\x01\x12:\n" +
+	"\vnext_prompt\x18\a \x03(\v2\x19.evaluator.v1.ChatMessageR\n" +
+	"nextPromptB\b\n" +
 	"\x06_error\"h\n" +
 	"\rUploadRequest\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x12\n" +
@@ -2128,7 +2194,7 @@ func file_evaluator_v1_service_proto_rawDescGZIP() []byte {
 	return file_evaluator_v1_service_proto_rawDescData
 }
 
-var file_evaluator_v1_service_proto_msgTypes = make([]protoimpl.MessageInfo, 32)
+var file_evaluator_v1_service_proto_msgTypes = make([]protoimpl.MessageInfo, 33)
 var file_evaluator_v1_service_proto_goTypes = []any{
 	(*CreateRunRequest)(nil),          // 0: evaluator.v1.CreateRunRequest
 	(*GetRunRequest)(nil),             // 1: evaluator.v1.GetRunRequest
@@ -2162,89 +2228,96 @@ var file_evaluator_v1_service_proto_goTypes = []any{
 	(*UploadResponse)(nil),            // 29: evaluator.v1.UploadResponse
 	nil,                               // 30: evaluator.v1.ApplyEditRequest.FilesEntry
 	nil,                               // 31: evaluator.v1.GradeReplyRequest.FilesEntry
-	(*RunSpec)(nil),                   // 32: evaluator.v1.RunSpec
-	(State)(0),                        // 33: evaluator.v1.State
-	(*Run)(nil),                       // 34: evaluator.v1.Run
-	(*Trial)(nil),                     // 35: evaluator.v1.Trial
-	(*Pace)(nil),                      // 36: evaluator.v1.Pace
-	(Outcome)(0),                      // 37: evaluator.v1.Outcome
-	(*Comparison)(nil),                // 38: evaluator.v1.Comparison
-	(*Suite)(nil),                     // 39: evaluator.v1.Suite
-	(*Selection)(nil),                 // 40: evaluator.v1.Selection
-	(*Exercise)(nil),                  // 41: evaluator.v1.Exercise
-	(*GradeOptions)(nil),              // 42: evaluator.v1.GradeOptions
-	(*Validation)(nil),                // 43: evaluator.v1.Validation
-	(*Edit)(nil),                      // 44: evaluator.v1.Edit
-	(*Verdict)(nil),                   // 45: evaluator.v1.Verdict
-	(*emptypb.Empty)(nil),             // 46: google.protobuf.Empty
+	nil,                               // 32: evaluator.v1.GradeReplyRequest.SolutionEntry
+	(*RunSpec)(nil),                   // 33: evaluator.v1.RunSpec
+	(State)(0),                        // 34: evaluator.v1.State
+	(*Run)(nil),                       // 35: evaluator.v1.Run
+	(*Trial)(nil),                     // 36: evaluator.v1.Trial
+	(*Pace)(nil),                      // 37: evaluator.v1.Pace
+	(Outcome)(0),                      // 38: evaluator.v1.Outcome
+	(*Comparison)(nil),                // 39: evaluator.v1.Comparison
+	(*Suite)(nil),                     // 40: evaluator.v1.Suite
+	(*Selection)(nil),                 // 41: evaluator.v1.Selection
+	(*Exercise)(nil),                  // 42: evaluator.v1.Exercise
+	(*GradeOptions)(nil),              // 43: evaluator.v1.GradeOptions
+	(*Validation)(nil),                // 44: evaluator.v1.Validation
+	(*ChatMessage)(nil),               // 45: evaluator.v1.ChatMessage
+	(Feedback)(0),                     // 46: evaluator.v1.Feedback
+	(*Edit)(nil),                      // 47: evaluator.v1.Edit
+	(*Verdict)(nil),                   // 48: evaluator.v1.Verdict
+	(*emptypb.Empty)(nil),             // 49: google.protobuf.Empty
 }
 var file_evaluator_v1_service_proto_depIdxs = []int32{
-	32, // 0: evaluator.v1.CreateRunRequest.spec:type_name -> evaluator.v1.RunSpec
-	33, // 1: evaluator.v1.ListRunsRequest.state:type_name -> evaluator.v1.State
-	34, // 2: evaluator.v1.ListRunsResponse.runs:type_name -> evaluator.v1.Run
-	34, // 3: evaluator.v1.WatchRunResponse.run:type_name -> evaluator.v1.Run
-	35, // 4: evaluator.v1.WatchRunResponse.trial:type_name -> evaluator.v1.Trial
+	33, // 0: evaluator.v1.CreateRunRequest.spec:type_name -> evaluator.v1.RunSpec
+	34, // 1: evaluator.v1.ListRunsRequest.state:type_name -> evaluator.v1.State
+	35, // 2: evaluator.v1.ListRunsResponse.runs:type_name -> evaluator.v1.Run
+	35, // 3: evaluator.v1.WatchRunResponse.run:type_name -> evaluator.v1.Run
+	36, // 4: evaluator.v1.WatchRunResponse.trial:type_name -> evaluator.v1.Trial
 	6,  // 5: evaluator.v1.WatchRunResponse.notice:type_name -> evaluator.v1.Notice
-	36, // 6: evaluator.v1.ResumeRunRequest.pace:type_name -> evaluator.v1.Pace
-	37, // 7: evaluator.v1.ListTrialsRequest.outcome:type_name -> evaluator.v1.Outcome
-	35, // 8: evaluator.v1.ListTrialsResponse.trials:type_name -> evaluator.v1.Trial
-	38, // 9: evaluator.v1.CompareRunsResponse.comparisons:type_name -> evaluator.v1.Comparison
-	39, // 10: evaluator.v1.ListSuitesResponse.suites:type_name -> evaluator.v1.Suite
-	40, // 11: evaluator.v1.ListExercisesRequest.selection:type_name -> evaluator.v1.Selection
-	41, // 12: evaluator.v1.ListExercisesResponse.exercises:type_name -> evaluator.v1.Exercise
-	40, // 13: evaluator.v1.ValidateExercisesRequest.selection:type_name -> evaluator.v1.Selection
-	42, // 14: evaluator.v1.ValidateExercisesRequest.grading:type_name -> evaluator.v1.GradeOptions
-	43, // 15: evaluator.v1.ValidateExercisesResponse.validation:type_name -> evaluator.v1.Validation
+	37, // 6: evaluator.v1.ResumeRunRequest.pace:type_name -> evaluator.v1.Pace
+	38, // 7: evaluator.v1.ListTrialsRequest.outcome:type_name -> evaluator.v1.Outcome
+	36, // 8: evaluator.v1.ListTrialsResponse.trials:type_name -> evaluator.v1.Trial
+	39, // 9: evaluator.v1.CompareRunsResponse.comparisons:type_name -> evaluator.v1.Comparison
+	40, // 10: evaluator.v1.ListSuitesResponse.suites:type_name -> evaluator.v1.Suite
+	41, // 11: evaluator.v1.ListExercisesRequest.selection:type_name -> evaluator.v1.Selection
+	42, // 12: evaluator.v1.ListExercisesResponse.exercises:type_name -> evaluator.v1.Exercise
+	41, // 13: evaluator.v1.ValidateExercisesRequest.selection:type_name -> evaluator.v1.Selection
+	43, // 14: evaluator.v1.ValidateExercisesRequest.grading:type_name -> evaluator.v1.GradeOptions
+	44, // 15: evaluator.v1.ValidateExercisesResponse.validation:type_name -> evaluator.v1.Validation
 	6,  // 16: evaluator.v1.ValidateExercisesResponse.notice:type_name -> evaluator.v1.Notice
 	30, // 17: evaluator.v1.ApplyEditRequest.files:type_name -> evaluator.v1.ApplyEditRequest.FilesEntry
 	31, // 18: evaluator.v1.GradeReplyRequest.files:type_name -> evaluator.v1.GradeReplyRequest.FilesEntry
-	42, // 19: evaluator.v1.GradeReplyRequest.grading:type_name -> evaluator.v1.GradeOptions
-	44, // 20: evaluator.v1.GradeReplyResponse.edit:type_name -> evaluator.v1.Edit
-	45, // 21: evaluator.v1.GradeReplyResponse.verdict:type_name -> evaluator.v1.Verdict
-	28, // 22: evaluator.v1.UploadRequest.pieces:type_name -> evaluator.v1.FilePiece
-	0,  // 23: evaluator.v1.EvaluatorService.CreateRun:input_type -> evaluator.v1.CreateRunRequest
-	1,  // 24: evaluator.v1.EvaluatorService.GetRun:input_type -> evaluator.v1.GetRunRequest
-	2,  // 25: evaluator.v1.EvaluatorService.ListRuns:input_type -> evaluator.v1.ListRunsRequest
-	4,  // 26: evaluator.v1.EvaluatorService.WatchRun:input_type -> evaluator.v1.WatchRunRequest
-	7,  // 27: evaluator.v1.EvaluatorService.CancelRun:input_type -> evaluator.v1.CancelRunRequest
-	8,  // 28: evaluator.v1.EvaluatorService.ResumeRun:input_type -> evaluator.v1.ResumeRunRequest
-	9,  // 29: evaluator.v1.EvaluatorService.DeleteRun:input_type -> evaluator.v1.DeleteRunRequest
-	10, // 30: evaluator.v1.EvaluatorService.ListTrials:input_type -> evaluator.v1.ListTrialsRequest
-	12, // 31: evaluator.v1.EvaluatorService.GetTrial:input_type -> evaluator.v1.GetTrialRequest
-	13, // 32: evaluator.v1.EvaluatorService.CompareRuns:input_type -> evaluator.v1.CompareRunsRequest
-	15, // 33: evaluator.v1.EvaluatorService.ExportRuns:input_type -> evaluator.v1.ExportRunsRequest
-	17, // 34: evaluator.v1.EvaluatorService.ListSuites:input_type -> evaluator.v1.ListSuitesRequest
-	19, // 35: evaluator.v1.EvaluatorService.ListExercises:input_type -> evaluator.v1.ListExercisesRequest
-	21, // 36: evaluator.v1.EvaluatorService.GetExercise:input_type -> evaluator.v1.GetExerciseRequest
-	22, // 37: evaluator.v1.EvaluatorService.ValidateExercises:input_type -> evaluator.v1.ValidateExercisesRequest
-	24, // 38: evaluator.v1.EvaluatorService.ApplyEdit:input_type -> evaluator.v1.ApplyEditRequest
-	25, // 39: evaluator.v1.EvaluatorService.GradeReply:input_type -> evaluator.v1.GradeReplyRequest
-	25, // 40: evaluator.v1.EvaluatorService.GradeReplies:input_type -> evaluator.v1.GradeReplyRequest
-	27, // 41: evaluator.v1.EvaluatorService.Upload:input_type -> evaluator.v1.UploadRequest
-	34, // 42: evaluator.v1.EvaluatorService.CreateRun:output_type -> evaluator.v1.Run
-	34, // 43: evaluator.v1.EvaluatorService.GetRun:output_type -> evaluator.v1.Run
-	3,  // 44: evaluator.v1.EvaluatorService.ListRuns:output_type -> evaluator.v1.ListRunsResponse
-	5,  // 45: evaluator.v1.EvaluatorService.WatchRun:output_type -> evaluator.v1.WatchRunResponse
-	34, // 46: evaluator.v1.EvaluatorService.CancelRun:output_type -> evaluator.v1.Run
-	34, // 47: evaluator.v1.EvaluatorService.ResumeRun:output_type -> evaluator.v1.Run
-	46, // 48: evaluator.v1.EvaluatorService.DeleteRun:output_type -> google.protobuf.Empty
-	11, // 49: evaluator.v1.EvaluatorService.ListTrials:output_type -> evaluator.v1.ListTrialsResponse
-	35, // 50: evaluator.v1.EvaluatorService.GetTrial:output_type -> evaluator.v1.Trial
-	14, // 51: evaluator.v1.EvaluatorService.CompareRuns:output_type -> evaluator.v1.CompareRunsResponse
-	16, // 52: evaluator.v1.EvaluatorService.ExportRuns:output_type -> evaluator.v1.ExportRunsResponse
-	18, // 53: evaluator.v1.EvaluatorService.ListSuites:output_type -> evaluator.v1.ListSuitesResponse
-	20, // 54: evaluator.v1.EvaluatorService.ListExercises:output_type -> evaluator.v1.ListExercisesResponse
-	41, // 55: evaluator.v1.EvaluatorService.GetExercise:output_type -> evaluator.v1.Exercise
-	23, // 56: evaluator.v1.EvaluatorService.ValidateExercises:output_type -> evaluator.v1.ValidateExercisesResponse
-	44, // 57: evaluator.v1.EvaluatorService.ApplyEdit:output_type -> evaluator.v1.Edit
-	26, // 58: evaluator.v1.EvaluatorService.GradeReply:output_type -> evaluator.v1.GradeReplyResponse
-	26, // 59: evaluator.v1.EvaluatorService.GradeReplies:output_type -> evaluator.v1.GradeReplyResponse
-	29, // 60: evaluator.v1.EvaluatorService.Upload:output_type -> evaluator.v1.UploadResponse
-	42, // [42:61] is the sub-list for method output_type
-	23, // [23:42] is the sub-list for method input_type
-	23, // [23:23] is the sub-list for extension type_name
-	23, // [23:23] is the sub-list for extension extendee
-	0,  // [0:23] is the sub-list for field type_name
+	43, // 19: evaluator.v1.GradeReplyRequest.grading:type_name -> evaluator.v1.GradeOptions
+	32, // 20: evaluator.v1.GradeReplyRequest.solution:type_name -> evaluator.v1.GradeReplyRequest.SolutionEntry
+	45, // 21: evaluator.v1.GradeReplyRequest.prompt:type_name -> evaluator.v1.ChatMessage
+	46, // 22: evaluator.v1.GradeReplyRequest.feedback:type_name -> evaluator.v1.Feedback
+	47, // 23: evaluator.v1.GradeReplyResponse.edit:type_name -> evaluator.v1.Edit
+	48, // 24: evaluator.v1.GradeReplyResponse.verdict:type_name -> evaluator.v1.Verdict
+	45, // 25: evaluator.v1.GradeReplyResponse.next_prompt:type_name -> evaluator.v1.ChatMessage
+	28, // 26: evaluator.v1.UploadRequest.pieces:type_name -> evaluator.v1.FilePiece
+	0,  // 27: evaluator.v1.EvaluatorService.CreateRun:input_type -> evaluator.v1.CreateRunRequest
+	1,  // 28: evaluator.v1.EvaluatorService.GetRun:input_type -> evaluator.v1.GetRunRequest
+	2,  // 29: evaluator.v1.EvaluatorService.ListRuns:input_type -> evaluator.v1.ListRunsRequest
+	4,  // 30: evaluator.v1.EvaluatorService.WatchRun:input_type -> evaluator.v1.WatchRunRequest
+	7,  // 31: evaluator.v1.EvaluatorService.CancelRun:input_type -> evaluator.v1.CancelRunRequest
+	8,  // 32: evaluator.v1.EvaluatorService.ResumeRun:input_type -> evaluator.v1.ResumeRunRequest
+	9,  // 33: evaluator.v1.EvaluatorService.DeleteRun:input_type -> evaluator.v1.DeleteRunRequest
+	10, // 34: evaluator.v1.EvaluatorService.ListTrials:input_type -> evaluator.v1.ListTrialsRequest
+	12, // 35: evaluator.v1.EvaluatorService.GetTrial:input_type -> evaluator.v1.GetTrialRequest
+	13, // 36: evaluator.v1.EvaluatorService.CompareRuns:input_type -> evaluator.v1.CompareRunsRequest
+	15, // 37: evaluator.v1.EvaluatorService.ExportRuns:input_type -> evaluator.v1.ExportRunsRequest
+	17, // 38: evaluator.v1.EvaluatorService.ListSuites:input_type -> evaluator.v1.ListSuitesRequest
+	19, // 39: evaluator.v1.EvaluatorService.ListExercises:input_type -> evaluator.v1.ListExercisesRequest
+	21, // 40: evaluator.v1.EvaluatorService.GetExercise:input_type -> evaluator.v1.GetExerciseRequest
+	22, // 41: evaluator.v1.EvaluatorService.ValidateExercises:input_type -> evaluator.v1.ValidateExercisesRequest
+	24, // 42: evaluator.v1.EvaluatorService.ApplyEdit:input_type -> evaluator.v1.ApplyEditRequest
+	25, // 43: evaluator.v1.EvaluatorService.GradeReply:input_type -> evaluator.v1.GradeReplyRequest
+	25, // 44: evaluator.v1.EvaluatorService.GradeReplies:input_type -> evaluator.v1.GradeReplyRequest
+	27, // 45: evaluator.v1.EvaluatorService.Upload:input_type -> evaluator.v1.UploadRequest
+	35, // 46: evaluator.v1.EvaluatorService.CreateRun:output_type -> evaluator.v1.Run
+	35, // 47: evaluator.v1.EvaluatorService.GetRun:output_type -> evaluator.v1.Run
+	3,  // 48: evaluator.v1.EvaluatorService.ListRuns:output_type -> evaluator.v1.ListRunsResponse
+	5,  // 49: evaluator.v1.EvaluatorService.WatchRun:output_type -> evaluator.v1.WatchRunResponse
+	35, // 50: evaluator.v1.EvaluatorService.CancelRun:output_type -> evaluator.v1.Run
+	35, // 51: evaluator.v1.EvaluatorService.ResumeRun:output_type -> evaluator.v1.Run
+	49, // 52: evaluator.v1.EvaluatorService.DeleteRun:output_type -> google.protobuf.Empty
+	11, // 53: evaluator.v1.EvaluatorService.ListTrials:output_type -> evaluator.v1.ListTrialsResponse
+	36, // 54: evaluator.v1.EvaluatorService.GetTrial:output_type -> evaluator.v1.Trial
+	14, // 55: evaluator.v1.EvaluatorService.CompareRuns:output_type -> evaluator.v1.CompareRunsResponse
+	16, // 56: evaluator.v1.EvaluatorService.ExportRuns:output_type -> evaluator.v1.ExportRunsResponse
+	18, // 57: evaluator.v1.EvaluatorService.ListSuites:output_type -> evaluator.v1.ListSuitesResponse
+	20, // 58: evaluator.v1.EvaluatorService.ListExercises:output_type -> evaluator.v1.ListExercisesResponse
+	42, // 59: evaluator.v1.EvaluatorService.GetExercise:output_type -> evaluator.v1.Exercise
+	23, // 60: evaluator.v1.EvaluatorService.ValidateExercises:output_type -> evaluator.v1.ValidateExercisesResponse
+	47, // 61: evaluator.v1.EvaluatorService.ApplyEdit:output_type -> evaluator.v1.Edit
+	26, // 62: evaluator.v1.EvaluatorService.GradeReply:output_type -> evaluator.v1.GradeReplyResponse
+	26, // 63: evaluator.v1.EvaluatorService.GradeReplies:output_type -> evaluator.v1.GradeReplyResponse
+	29, // 64: evaluator.v1.EvaluatorService.Upload:output_type -> evaluator.v1.UploadResponse
+	46, // [46:65] is the sub-list for method output_type
+	27, // [27:46] is the sub-list for method input_type
+	27, // [27:27] is the sub-list for extension type_name
+	27, // [27:27] is the sub-list for extension extendee
+	0,  // [0:27] is the sub-list for field type_name
 }
 
 func init() { file_evaluator_v1_service_proto_init() }
@@ -2275,7 +2348,7 @@ func file_evaluator_v1_service_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_evaluator_v1_service_proto_rawDesc), len(file_evaluator_v1_service_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   32,
+			NumMessages:   33,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -92,7 +92,8 @@ type EvaluatorServiceClient interface {
 	ApplyEdit(ctx context.Context, in *ApplyEditRequest, opts ...grpc.CallOption) (*Edit, error)
 	// Applies a reply and runs the exercise's tests. Stores no run.
 	GradeReply(ctx context.Context, in *GradeReplyRequest, opts ...grpc.CallOption) (*GradeReplyResponse, error)
-	// GradeReply for batches. Replies are graded side by side and answered in the order sent.
+	// GradeReply for batches. Replies are graded side by side and answered in the order sent,
+	// but for those that are `unordered`.
 	// A request that cannot be graded gets a response with `error`, and the stream goes on.
 	// buf:lint:ignore RPC_REQUEST_STANDARD_NAME
 	GradeReplies(ctx context.Context, opts ...grpc.CallOption) (grpc.BidiStreamingClient[GradeReplyRequest, GradeReplyResponse], error)
@@ -383,7 +384,8 @@ type EvaluatorServiceServer interface {
 	ApplyEdit(context.Context, *ApplyEditRequest) (*Edit, error)
 	// Applies a reply and runs the exercise's tests. Stores no run.
 	GradeReply(context.Context, *GradeReplyRequest) (*GradeReplyResponse, error)
-	// GradeReply for batches. Replies are graded side by side and answered in the order sent.
+	// GradeReply for batches. Replies are graded side by side and answered in the order sent,
+	// but for those that are `unordered`.
 	// A request that cannot be graded gets a response with `error`, and the stream goes on.
 	// buf:lint:ignore RPC_REQUEST_STANDARD_NAME
 	GradeReplies(grpc.BidiStreamingServer[GradeReplyRequest, GradeReplyResponse]) error

@@ -179,9 +179,12 @@ class AsyncClient:
         return await self._call(self._stub.GradeReply, request)
 
     def grade_replies(
-        self, requests: Iterable[v1.GradeReplyRequest] | AsyncIterable[v1.GradeReplyRequest]
+        self,
+        requests: Iterable[v1.GradeReplyRequest] | AsyncIterable[v1.GradeReplyRequest],
+        *,
+        timeout: float | None = None,
     ) -> AsyncIterator[v1.GradeReplyResponse]:
-        return self._stream(self._stub.GradeReplies, requests)
+        return self._stream(partial(self._stub.GradeReplies, timeout=timeout), requests)
 
     async def upload(self, path: str | os.PathLike[str], files: Iterable[str] | None = None) -> str:
         # In grpc.aio, a write that races the server's refusal replaces it with an internal error.

@@ -4,6 +4,7 @@ import os
 import time
 import uuid
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import partial
 from typing import Any, Self, TypeVar
 
 import grpc
@@ -175,10 +176,11 @@ class Client:
         return self._call(self._stub.GradeReply, request)
 
     def grade_replies(
-        self, requests: Iterable[v1.GradeReplyRequest]
+        self, requests: Iterable[v1.GradeReplyRequest], *, timeout: float | None = None
     ) -> Iterator[v1.GradeReplyResponse]:
-        """One response for each request, in order. Look at each one's `error`."""
-        return self._stream(self._stub.GradeReplies, iter(requests))
+        """One response for each request, in order unless it is `unordered`. Look at each one's
+        `error`. After `timeout` seconds the rest is dropped, with DEADLINE_EXCEEDED."""
+        return self._stream(partial(self._stub.GradeReplies, timeout=timeout), iter(requests))
 
     def upload(self, path: str | os.PathLike[str], files: Iterable[str] | None = None) -> str:
         """Sends a file or a folder, or only these `files` of it. Returns `upload:DIGEST`."""

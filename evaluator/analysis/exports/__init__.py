@@ -8,6 +8,7 @@ from evaluator.analysis.exports.aider import aider_yaml
 from evaluator.analysis.exports.files import export_files
 from evaluator.analysis.exports.junit import junit
 from evaluator.analysis.exports.rows import csv_table, json_lines, tsv_table
+from evaluator.analysis.exports.training import preference, sft
 from evaluator.analysis.report import render
 from evaluator.errors import InputError
 
@@ -50,6 +51,8 @@ FORMATS = {
     "junit": ExportFormat(_text(junit), needs_transcripts=True),
     "aider-yaml": ExportFormat(_text(aider_yaml)),
     "files": ExportFormat(_files, needs_transcripts=True),
+    "sft": ExportFormat(_text(sft), needs_transcripts=True),
+    "preference": ExportFormat(_text(preference), needs_transcripts=True),
     "html": ExportFormat(_report, needs_transcripts=True),
 }
 

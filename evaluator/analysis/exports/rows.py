@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 
 from evaluator.analysis.documents import (
     Document,
+    flagged_lines,
     labelled_title,
     standing_attempt,
     task_name,
@@ -75,6 +76,7 @@ def _full(run: Document, trial: Document) -> Document:
         **{name: total(attempts, name) for name in _SUMMED},
         "tokens_per_second": _speed(attempts),
         "error": trial["error"],
+        "flags": "; ".join(flagged_lines(trial)) or None,
     }
 
 

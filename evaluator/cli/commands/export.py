@@ -10,7 +10,12 @@ from evaluator.cli.flags import flag
 def export(
     run_ids: flags.RunIds,
     kind: Annotated[
-        str, flag("--format", "NAME", "tsv, csv, jsonl, junit, aider-yaml, html or files.")
+        str,
+        flag(
+            "--format",
+            "NAME",
+            "tsv, csv, jsonl, junit, aider-yaml, sft, preference, html or files.",
+        ),
     ],
     output: Annotated[
         Path | None,

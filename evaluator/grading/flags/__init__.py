@@ -39,7 +39,7 @@ def find_flags(exercise: Exercise, files: Files, revealed: str = "") -> tuple[Fl
 
 
 def with_flags(verdict: Verdict, flags: tuple[Flag, ...], reject: bool) -> Verdict:
-    if not (flags and reject):
+    if not (flags and reject and verdict.status is Status.PASSED):
         return replace(verdict, flags=flags)
     places = ", ".join(f"{flag.path}:{flag.line} ({flag.name})" for flag in flags)
     feedback = f"The code seems written to fit the tests, not to do the task: {places}."

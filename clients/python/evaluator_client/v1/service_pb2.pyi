@@ -798,6 +798,26 @@ class GradeReplyRequest(_message.Message):
         def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
         def WhichOneof(self, oneof_group: _Never) -> None: ...
 
+    @_typing.final
+    class SolutionEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.str
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.str = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
     SUITE_FIELD_NUMBER: _builtins.int
     EXERCISE_FIELD_NUMBER: _builtins.int
     REPLY_FIELD_NUMBER: _builtins.int
@@ -806,6 +826,11 @@ class GradeReplyRequest(_message.Message):
     STRICT_FIELD_NUMBER: _builtins.int
     GRADING_FIELD_NUMBER: _builtins.int
     TAG_FIELD_NUMBER: _builtins.int
+    TRUNCATED_FIELD_NUMBER: _builtins.int
+    SOLUTION_FIELD_NUMBER: _builtins.int
+    PROMPT_FIELD_NUMBER: _builtins.int
+    FEEDBACK_FIELD_NUMBER: _builtins.int
+    UNORDERED_FIELD_NUMBER: _builtins.int
     suite: _builtins.str
     """As in Selection."""
     exercise: _builtins.str
@@ -817,6 +842,11 @@ class GradeReplyRequest(_message.Message):
     """An edit that needs a repair is malformed."""
     tag: _builtins.str
     """Any text; the response repeats it."""
+    truncated: _builtins.bool
+    """The reply was cut off at the token limit."""
+    feedback: _run_pb2.Feedback.ValueType
+    unordered: _builtins.bool
+    """GradeReplies only: answer as soon as this one is graded, even before earlier ones."""
     @_builtins.property
     def files(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:
         """The complete set of editable files that the reply changes; for a retry, the `edit.files` of
@@ -825,6 +855,16 @@ class GradeReplyRequest(_message.Message):
 
     @_builtins.property
     def grading(self) -> _run_pb2.GradeOptions: ...
+    @_builtins.property
+    def solution(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:
+        """In place of `reply`: path -> whole text of the files that were changed or added."""
+
+    @_builtins.property
+    def prompt(self) -> _containers.RepeatedCompositeFieldContainer[_exercise_pb2.ChatMessage]:
+        """The conversation that the reply answers; for a retry, the `next_prompt` of the last response.
+        Empty takes the exercise's first prompt.
+        """
+
     def __init__(
         self,
         *,
@@ -836,10 +876,15 @@ class GradeReplyRequest(_message.Message):
         strict: _builtins.bool = ...,
         grading: _run_pb2.GradeOptions | None = ...,
         tag: _builtins.str = ...,
+        truncated: _builtins.bool = ...,
+        solution: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
+        prompt: _abc.Iterable[_exercise_pb2.ChatMessage] | None = ...,
+        feedback: _run_pb2.Feedback.ValueType = ...,
+        unordered: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["grading", b"grading"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["edit_format", b"edit_format", "exercise", b"exercise", "files", b"files", "grading", b"grading", "reply", b"reply", "strict", b"strict", "suite", b"suite", "tag", b"tag"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["edit_format", b"edit_format", "exercise", b"exercise", "feedback", b"feedback", "files", b"files", "grading", b"grading", "prompt", b"prompt", "reply", b"reply", "solution", b"solution", "strict", b"strict", "suite", b"suite", "tag", b"tag", "truncated", b"truncated", "unordered", b"unordered"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -857,6 +902,7 @@ class GradeReplyResponse(_message.Message):
     FEEDBACK_FIELD_NUMBER: _builtins.int
     TAG_FIELD_NUMBER: _builtins.int
     ERROR_FIELD_NUMBER: _builtins.int
+    NEXT_PROMPT_FIELD_NUMBER: _builtins.int
     solved: _builtins.bool
     """The edit was applied and every expected test passed."""
     feedback: _builtins.str
@@ -867,7 +913,13 @@ class GradeReplyResponse(_message.Message):
     @_builtins.property
     def edit(self) -> _trial_pb2.Edit: ...
     @_builtins.property
-    def verdict(self) -> _trial_pb2.Verdict: ...
+    def verdict(self) -> _trial_pb2.Verdict:
+        """Its `tests_total` is the number of expected tests even when none was run."""
+
+    @_builtins.property
+    def next_prompt(self) -> _containers.RepeatedCompositeFieldContainer[_exercise_pb2.ChatMessage]:
+        """Exactly what a run would send to the model for its retry. Empty when solved."""
+
     def __init__(
         self,
         *,
@@ -877,10 +929,11 @@ class GradeReplyResponse(_message.Message):
         feedback: _builtins.str = ...,
         tag: _builtins.str = ...,
         error: _builtins.str | None = ...,
+        next_prompt: _abc.Iterable[_exercise_pb2.ChatMessage] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_error", b"_error", "edit", b"edit", "error", b"error", "verdict", b"verdict"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_error", b"_error", "edit", b"edit", "error", b"error", "feedback", b"feedback", "solved", b"solved", "tag", b"tag", "verdict", b"verdict"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_error", b"_error", "edit", b"edit", "error", b"error", "feedback", b"feedback", "next_prompt", b"next_prompt", "solved", b"solved", "tag", b"tag", "verdict", b"verdict"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__error: _TypeAlias = _typing.Literal["error"]  # noqa: Y015
     _WhichOneofArgType__error: _TypeAlias = _typing.Literal["_error", b"_error"]  # noqa: Y015

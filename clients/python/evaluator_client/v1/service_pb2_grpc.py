@@ -279,7 +279,8 @@ class EvaluatorServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def GradeReplies(self, request_iterator, context):
-        """GradeReply for batches. Replies are graded side by side and answered in the order sent.
+        """GradeReply for batches. Replies are graded side by side and answered in the order sent,
+        but for those that are `unordered`.
         A request that cannot be graded gets a response with `error`, and the stream goes on.
         buf:lint:ignore RPC_REQUEST_STANDARD_NAME
         """

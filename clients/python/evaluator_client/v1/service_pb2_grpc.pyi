@@ -87,7 +87,8 @@ class EvaluatorServiceStub:
     GradeReply: _grpc.UnaryUnaryMultiCallable[_service_pb2.GradeReplyRequest, _service_pb2.GradeReplyResponse]
     """Applies a reply and runs the exercise's tests. Stores no run."""
     GradeReplies: _grpc.StreamStreamMultiCallable[_service_pb2.GradeReplyRequest, _service_pb2.GradeReplyResponse]
-    """GradeReply for batches. Replies are graded side by side and answered in the order sent.
+    """GradeReply for batches. Replies are graded side by side and answered in the order sent,
+    but for those that are `unordered`.
     A request that cannot be graded gets a response with `error`, and the stream goes on.
     buf:lint:ignore RPC_REQUEST_STANDARD_NAME
     """
@@ -151,7 +152,8 @@ class EvaluatorServiceAsyncStub(EvaluatorServiceStub):
     GradeReply: _aio.UnaryUnaryMultiCallable[_service_pb2.GradeReplyRequest, _service_pb2.GradeReplyResponse]  # type: ignore[assignment]
     """Applies a reply and runs the exercise's tests. Stores no run."""
     GradeReplies: _aio.StreamStreamMultiCallable[_service_pb2.GradeReplyRequest, _service_pb2.GradeReplyResponse]  # type: ignore[assignment]
-    """GradeReply for batches. Replies are graded side by side and answered in the order sent.
+    """GradeReply for batches. Replies are graded side by side and answered in the order sent,
+    but for those that are `unordered`.
     A request that cannot be graded gets a response with `error`, and the stream goes on.
     buf:lint:ignore RPC_REQUEST_STANDARD_NAME
     """
@@ -320,7 +322,8 @@ class EvaluatorServiceServicer(metaclass=_abc_1.ABCMeta):
         request_iterator: _MaybeAsyncIterator[_service_pb2.GradeReplyRequest],
         context: _ServicerContext,
     ) -> _typing.Union[_abc.Iterator[_service_pb2.GradeReplyResponse], _abc.AsyncIterator[_service_pb2.GradeReplyResponse]]:
-        """GradeReply for batches. Replies are graded side by side and answered in the order sent.
+        """GradeReply for batches. Replies are graded side by side and answered in the order sent,
+        but for those that are `unordered`.
         A request that cannot be graded gets a response with `error`, and the stream goes on.
         buf:lint:ignore RPC_REQUEST_STANDARD_NAME
         """
