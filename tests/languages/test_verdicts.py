@@ -50,6 +50,7 @@ async def test_a_solution_gets_its_verdict(language, name):
 
 def test_every_language_with_a_framework_has_the_required_fixtures():
     frameworks = {name for name, each in LANGUAGES.items() if each.runner != each.flat_runner}
+    frameworks -= {"typescript"}  # The starter suite has none; tests/projects covers it.
     assert {name for name, each in FIXTURES.items() if set(each["cases"]) >= REQUIRED} == frameworks
 
 
