@@ -4,11 +4,17 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from functools import cached_property
+from itertools import chain
 
-from evaluator.digest import digest
+from evaluator.digest import added, digest
+from evaluator.text import without_surrogates
 
 Files = Mapping[str, str]
 """Relative POSIX path -> text."""
+
+DELETED = "\0"
+"""A solution to a whole project holds the stub and only those other files that it changed. This
+text stands for one of those others that it deleted."""
 
 
 @dataclass(frozen=True)
@@ -44,6 +50,12 @@ class Exercise:
     """An existing project, some of whose tests pass already: verdicts say what was broken."""
     compile_only: bool = False
     """Known to have no tests: it passes when it compiles, and is flagged."""
+    older_tests: Mapping[str, bytes] | None = added(None)
+    """A whole project's tests from before the task, which solvers may read and run. With these,
+    `new_files` also says which support files are source, and so editable."""
+    left_out: tuple[str, ...] | None = added(None)
+    """A repo task's tests that are known to fail with the reference, or to come and go. None if
+    nobody has looked for them yet."""
 
     @property
     def language(self) -> str:
@@ -57,12 +69,40 @@ class Exercise:
     def digest(self) -> str:
         return digest(self)
 
+    @property
+    def whole_project(self) -> bool:
+        """A solver that can look around must find the place itself, and may edit any source file.
+        The stub, which is what the reference changes, is then a hint that only text formats get."""
+        return self.older_tests is not None
+
+    def visible_files(self, files: Files) -> dict[str, bytes]:
+        """All that a solver may look at, when the editable files stand at `files`."""
+        written = {path: without_surrogates(text).encode() for path, text in files.items()}
+        every = {**(self.older_tests or {}), **self.support, **written}
+        return {path: data for path, data in every.items() if files.get(path) != DELETED}
+
+    def graded_files(
+        self, fixed: Mapping[str, str | bytes], files: Files
+    ) -> dict[str, str | bytes]:
+        """A solution's files among a runner's fixed ones, which win unless they are source."""
+        edited = {p: text for p, text in files.items() if p in self.support and self.may_write(p)}
+        every = {**files, **fixed, **edited}
+        return {path: content for path, content in every.items() if content != DELETED}
+
     def may_write(self, path: str) -> bool:
         """Whether a solver may create, change or delete this file."""
         if path in self.stub:
             return True
-        fixed = (*self.tests, *self.support)
-        if any(f"{path}/".startswith(f"{p}/") or p.startswith(f"{path}/") for p in fixed):
-            return False
+        if self.whole_project and path in self.support:
+            return self._matches_new_files(path)
+        return self.may_add(path)
+
+    def may_add(self, path: str) -> bool:
+        fixed = chain(self.tests, self.support, self.older_tests or ())
+        return self._matches_new_files(path) and not any(
+            f"{path}/".startswith(f"{p}/") or p.startswith(f"{path}/") for p in fixed
+        )
+
+    def _matches_new_files(self, path: str) -> bool:
         matching = [p for p in self.new_files if fnmatchcase(path, p.removeprefix("!"))]
         return bool(matching) and not any(p.startswith("!") for p in matching)

@@ -1,8 +1,10 @@
 """Runs git: with no hooks, no prompts, and on no repository but the one that it is given."""
 
 import os
+import tempfile
 from collections.abc import Mapping
 from pathlib import Path
+from typing import IO
 
 from evaluator.errors import SetupError
 from evaluator.text import without_surrogates
@@ -29,8 +31,21 @@ class GitError(Exception):
     """Holds git's own complaint. The caller knows whose fault it is."""
 
 
-def run_git(folder: Path, *arguments: str, env: Mapping[str, str] | None = None) -> bytes:
+def run_git(
+    folder: Path, *arguments: str, env: Mapping[str, str] | None = None, stdin: bytes = b""
+) -> bytes:
     """What git prints. The user's settings, such as proxies, hold unless `env` turns them off."""
+    if not stdin:
+        return _run(folder, arguments, env, None)
+    with tempfile.TemporaryFile() as file:
+        file.write(stdin)
+        file.seek(0)
+        return _run(folder, arguments, env, file)
+
+
+def _run(
+    folder: Path, arguments: tuple[str, ...], env: Mapping[str, str] | None, stdin: IO[bytes] | None
+) -> bytes:
     try:
         import git  # The import runs git, and fails without it.
     except ImportError:
@@ -42,6 +57,7 @@ def run_git(folder: Path, *arguments: str, env: Mapping[str, str] | None = None)
     status, output, complaint = git.Git(folder).execute(
         [*program, *(word for setting in _OVERRIDES for word in ("-c", setting)), *arguments],
         env=env,
+        istream=stdin,
         with_extended_output=True,
         with_exceptions=False,
         stdout_as_string=False,

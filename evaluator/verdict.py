@@ -52,6 +52,7 @@ class Verdict:
     status: Status
     tests_passed: int = 0
     tests_total: int = 0
+    """In a repo task, both count only the tests to be fixed."""
     cases: tuple[Case, ...] = ()
     """The expected tests, and no others."""
     output: str = ""
@@ -67,6 +68,8 @@ class Verdict:
     seconds: float = 0
     cached: bool = False
     flags: tuple[Flag, ...] = ()
+    left_out: tuple[str, ...] = ()
+    """A repo task's tests that fail with the reference too, or come and go."""
 
 
 class Validity(StrEnum):
@@ -89,6 +92,8 @@ class Validation:
     detail: str = ""
     """Why it isn't `ok`, or a flag such as "has no tests"."""
     flaky_tests: tuple[str, ...] = ()
+    left_out: tuple[str, ...] = ()
+    """See `Verdict.left_out`."""
 
     @property
     def gradable(self) -> bool:

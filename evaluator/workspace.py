@@ -50,10 +50,10 @@ _claiming = threading.Lock()
 
 
 class Workspace:
-    """Use it with `async with`, which removes the repo. It holds no tests and no reference."""
+    """Use it with `async with`, which removes the repo. It holds nothing that is hidden."""
 
     def __init__(self, exercise: Exercise, stored: Sequence[Attempt] = ()) -> None:
-        self._support = exercise.support
+        self._exercise = exercise
         self._history = [("Stub", exercise.stub)]
         self._history += [(_title(a), a.edit.files) for a in stored if a.edit and a.verdict]
         self._commits: list[str] = []
@@ -76,6 +76,7 @@ class Workspace:
     def checkout(self) -> Path:
         """Writes the last commit's files, and returns their folder."""
         with self._repo() as folder:
+            self._write_history(folder / ".git")
             _git(folder, "reset", "--hard")
             return folder
 
@@ -99,12 +100,17 @@ class Workspace:
                 shutil.rmtree(self._folder, ignore_errors=True)
 
     def _diff(self) -> str:
+        """Between trees of the changed files alone, so that a project's size costs nothing."""
+        before, after = (self._exercise.visible_files(files) for _, files in self._history[-2:])
         with self._repo() as folder:
-            return _git(folder, "diff-tree", "-p", "--no-renames", *self._commits[-2:])
+            trees = (
+                self._tree(folder / ".git", dict(one.items() - other.items())).hex()
+                for one, other in ((before, after), (after, before))
+            )
+            return _git(folder, "diff-tree", "-p", "--no-renames", *trees)
 
     @contextmanager
     def _repo(self) -> Iterator[Path]:
-        """The repo's folder, with all of the history in it."""
         try:
             with self._busy:
                 if self._folder is None:
@@ -114,7 +120,6 @@ class Workspace:
                         (self._folder / ".git" / name).mkdir(parents=True)
                     for name, text in _SKELETON.items():
                         (self._folder / ".git" / name).write_text(text)
-                self._write_history(self._folder / ".git")
                 yield self._folder
         except OSError as error:
             raise SetupError(
@@ -125,15 +130,18 @@ class Workspace:
     def _write_history(self, git_dir: Path) -> None:
         objects = LooseObjectDB(str(git_dir / "objects"))
         for title, files in self._history[len(self._commits) :]:
-            contents = {**self._support, **{path: _encode(text) for path, text in files.items()}}
-            for data in set(contents.values()) - self._blobs.keys():
-                self._blobs[data] = _store(objects, "blob", data)
-            tree = _store_tree(objects, {p: self._blobs[data] for p, data in contents.items()})
+            tree = self._tree(git_dir, self._exercise.visible_files(files))
             # `Commit.create_from_tree` needs a `Repo`.
             parent = f"parent {self._commits[-1]}\n" if self._commits else ""
             text = f"tree {tree.hex()}\n{parent}author {_SIGNATURE}\ncommitter {_SIGNATURE}\n"
             self._commits.append(_store(objects, "commit", f"{text}\n{title}\n".encode()).hex())
         (git_dir / "refs/heads/main").write_text(f"{self._commits[-1]}\n")
+
+    def _tree(self, git_dir: Path, contents: Mapping[str, bytes]) -> bytes:
+        objects = LooseObjectDB(str(git_dir / "objects"))
+        for data in set(contents.values()) - self._blobs.keys():
+            self._blobs[data] = _store(objects, "blob", data)
+        return _store_tree(objects, {path: self._blobs[data] for path, data in contents.items()})
 
 
 def _title(attempt: Attempt) -> str:

@@ -1,23 +1,24 @@
 """Learns which tests an exercise expects: from its reference's run, else from its test files."""
 
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 
 from cachetools import LRUCache
 
 from evaluator.errors import BrokenExerciseError
-from evaluator.exercise import Exercise
+from evaluator.exercise import Exercise, Files
 from evaluator.grading import verdict_cache
 from evaluator.grading.dispatcher import Dispatcher
 from evaluator.grading.jobs import HEADROOM, Job, RawResult, for_reference, limits_for
-from evaluator.grading.judging import Expectation, judge, passing
+from evaluator.grading.judging import Expectation, judge, passed_names, passing
 from evaluator.grading.locks import KeyedLock
+from evaluator.grading.repo_tasks import ReferenceFailsError, broken_by_reference, from_runs
 from evaluator.limits import Limits
 from evaluator.spec import GradeOptions
 from evaluator.verdict import CaseOutcome, Status
 
+__all__ = ["Expectations", "ReferenceFailsError", "reference_limits"]
 
-class ReferenceFailsError(BrokenExerciseError):
-    pass
+_RUNS_IN_DOUBT = 4
 
 
 class Expectations:
@@ -27,40 +28,92 @@ class Expectations:
         self._locks = KeyedLock()
 
     async def of(
-        self, exercise: Exercise, fetch: bool, queue: str, renew: bool = False
+        self, exercise: Exercise, fetch: bool, queue: str, renew: bool = False, repeat: int = 1
     ) -> Expectation:
+        """A repo task's reference is run at least `repeat` times, for tests that come and go."""
         async with self._locks[exercise.digest]:
             if renew or not (known := self._known.get(exercise.digest)):
-                known = self._known[exercise.digest] = await self._learn(
-                    exercise, fetch, queue, renew
-                )
+                runs = _Runs(self._dispatcher, reference_limits(exercise), fetch, queue, renew)
+                known = self._known[exercise.digest] = await _learn(exercise, runs, repeat)
             return known
 
-    async def _learn(self, exercise: Exercise, fetch: bool, queue: str, renew: bool) -> Expectation:
-        declared = (await self._dispatcher.ready(exercise, fetch, queue)).declared
-        expected = (
-            Expectation("none", ())
-            if exercise.compile_only
-            else Expectation("test_files", declared)
-        )
-        # The reference gets all the time it may need, whatever limit the solutions have.
-        limits = limits_for(exercise, GradeOptions())
-        limits = replace(limits, seconds=HEADROOM * max(limits.seconds, Limits.seconds))
-        if exercise.reference is not None:
-            job = Job(for_reference(exercise), exercise.reference, limits, fetch)
-            key = await self._dispatcher.key(job, queue, limits)
-            earlier = None if renew else verdict_cache.get(key)
-            result = earlier or await self._dispatcher.run(job, queue)
-            expected = _from_reference(result, expected, limits)
-            if not earlier:
+
+def reference_limits(exercise: Exercise) -> Limits:
+    """The reference gets all the time it may need, whatever limit the solutions have."""
+    limits = limits_for(exercise, GradeOptions())
+    return replace(limits, seconds=HEADROOM * max(limits.seconds, Limits.seconds))
+
+
+@dataclass
+class _Runs:
+    """The test runs that one exercise's expectation comes from."""
+
+    dispatcher: Dispatcher
+    limits: Limits
+    fetch: bool
+    queue: str
+    renew: bool
+    _fresh: dict[str, RawResult] = field(default_factory=dict)
+
+    async def of(self, exercise: Exercise, files: Files, least: int = 1) -> list[RawResult]:
+        """All that are known, so that a test once seen to come and go stays known."""
+        job = Job(exercise, files, self.limits, self.fetch)
+        results: list[RawResult] = []
+        while True:
+            key = await self.dispatcher.key(job, self.queue, self.limits, len(results))
+            result = self._fresh.get(key) or (None if self.renew else verdict_cache.get(key))
+            if not result:
+                if len(results) >= least:
+                    return results
+                result = self._fresh[key] = await self.dispatcher.run(job, self.queue)
+            results.append(result)
+
+    def keep(self) -> None:
+        """Only those of a sound exercise, and none that a busy machine may have cut short."""
+        for key, result in self._fresh.items():
+            if result.stopped in (None, Status.COMPILE_ERROR):
                 verdict_cache.put(key, result)
-        if not (expected.names or exercise.compile_only):
-            raise BrokenExerciseError("It has no tests, so nothing could fail it.")
+
+
+async def _learn(exercise: Exercise, runs: _Runs, repeat: int) -> Expectation:
+    declared = (await runs.dispatcher.ready(exercise, runs.fetch, runs.queue)).declared
+    expected = (
+        Expectation("none", ()) if exercise.compile_only else Expectation("test_files", declared)
+    )
+    if exercise.reference is None:
         if exercise.repo_task:
-            job = Job(exercise, exercise.stub, limits, fetch)
-            before = judge(await self._dispatcher.run(job, queue), expected, limits)
+            before = judge((await runs.of(exercise, exercise.stub))[0], expected, runs.limits)
             expected = replace(expected, passing_before=passing(before))
-        return expected
+    elif exercise.repo_task and not exercise.compile_only:
+        expected = await _of_repo_task(exercise, exercise.reference, runs, repeat)
+    else:
+        result = (await runs.of(for_reference(exercise), exercise.reference))[0]
+        expected = _from_reference(result, expected, runs.limits)
+    if not (expected.names or exercise.compile_only):
+        raise BrokenExerciseError("It has no tests, so nothing could fail it.")
+    runs.keep()
+    return expected
+
+
+async def _of_repo_task(
+    exercise: Exercise, reference: Files, runs: _Runs, repeat: int
+) -> Expectation:
+    solved, known = for_reference(exercise), exercise.left_out or ()
+    after = await runs.of(solved, reference, max(repeat, 2 if exercise.left_out is None else 1))
+    before = await runs.of(exercise, exercise.stub)
+    if broken_by_reference(after, before, known):
+        # Chance may have had it so.
+        after = await runs.of(solved, reference, _RUNS_IN_DOUBT)
+        before = await runs.of(exercise, exercise.stub, _RUNS_IN_DOUBT)
+    expected = from_runs(after, before, known, runs.limits)
+    unreported = expected.to_fix - {case.name for case in before[0].cases}
+    if unreported and exercise.older_tests and exercise.older_tests != exercise.tests:
+        # One new test that doesn't compile hides the others, which are not thereby to be fixed.
+        older = await runs.of(replace(exercise, tests=exercise.older_tests), exercise.stub)
+        hidden = unreported & passed_names(older[0].cases)
+        if hidden < expected.to_fix:
+            expected = replace(expected, passing_before=hidden.union(expected.passing_before or ()))
+    return expected
 
 
 def _from_reference(result: RawResult, by_files: Expectation, limits: Limits) -> Expectation:

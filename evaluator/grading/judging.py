@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from evaluator.grading.feedback import feedback
@@ -22,18 +23,32 @@ class Expectation:
     """In a repo task, the tests that the untouched project passes."""
     unreported: tuple[str, ...] = ()
     """Tests that the test files seem to declare and the reference's run never mentioned."""
+    left_out: tuple[str, ...] = ()
+    """See `Verdict.left_out`."""
+
+    @property
+    def to_fix(self) -> frozenset[str]:
+        """Empty unless it is a repo task."""
+        before = self.passing_before
+        return frozenset() if before is None else frozenset(self.names) - before
 
 
 def passing(verdict: Verdict) -> frozenset[str]:
-    return frozenset(case.name for case in verdict.cases if case.outcome is CaseOutcome.PASSED)
+    return passed_names(verdict.cases)
+
+
+def passed_names(cases: Sequence[Case]) -> frozenset[str]:
+    """Tests may share a name, which has passed only if all of them have."""
+    others = {case.name for case in cases if case.outcome is not CaseOutcome.PASSED}
+    return frozenset(case.name for case in cases) - others
 
 
 def judge(result: RawResult, expected: Expectation, limits: Limits) -> Verdict:
     by_reference = expected.source == "reference"
     cases = (_named if by_reference else _declared)(result.cases, expected.names)
-    passed = {case.name for case in cases if case.outcome is CaseOutcome.PASSED}
+    passed = passed_names(cases)
     # A set-up step or a parent test can fail under a name that the reference never reported.
-    names = {case.name for case in cases}
+    names = {*(case.name for case in cases), *expected.left_out}
     others = [c for c in result.cases if c.outcome is CaseOutcome.FAILED and c.name not in names]
     reported = {case.outcome for case in (*cases, *others)}
     if result.stopped:
@@ -47,10 +62,12 @@ def judge(result: RawResult, expected: Expectation, limits: Limits) -> Verdict:
     else:
         status = Status.INCOMPLETE
     before = expected.passing_before
+    # Tests that pass already earn nothing. A task with no others is invalid, and counts them all.
+    counted = [case for case in cases if case.name not in (before or ())] or cases
     return Verdict(
         status,
-        tests_passed=sum(case.outcome is CaseOutcome.PASSED for case in cases),
-        tests_total=len(cases),
+        tests_passed=sum(case.outcome is CaseOutcome.PASSED for case in counted),
+        tests_total=len(counted),
         cases=cases,
         output=_transcript(result),
         feedback=feedback(status, cases, others, result, limits),
@@ -58,6 +75,7 @@ def judge(result: RawResult, expected: Expectation, limits: Limits) -> Verdict:
         fixed=() if before is None else tuple(sorted(passed - before)),
         broken=() if before is None else tuple(sorted(before - passed)),
         seconds=result.seconds,
+        left_out=expected.left_out,
     )
 
 

@@ -2,6 +2,8 @@
 
 import asyncio
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from os.path import commonpath
 
 from evaluator.attempt import Attempt, Edit, Message
 from evaluator.digest import digest
@@ -21,6 +23,8 @@ from evaluator.solvers.templates import (
 )
 from evaluator.spec import TrialOptions
 from evaluator.verdict import Status, Verdict
+
+_LISTED_PATHS = 1000
 
 
 def edit_format_of(exercise: Exercise, options: TrialOptions) -> str:
@@ -42,7 +46,7 @@ def first_prompt(exercise: Exercise, options: TrialOptions) -> tuple[Message, ..
     else:
         values = _values(exercise, options, exercise.stub)
         system = render("system.j2", options.templates, values)
-        task = render("task.j2", options.templates, values)
+        task = render(_task_template(exercise), options.templates, values)
     system = "\n".join(part for part in (options.system_prefix, system) if part)
     return (*([Message("system", system)] if system else []), Message("user", task))
 
@@ -68,15 +72,26 @@ def agent_prompt(request: SolverRequest) -> tuple[Message]:
         "feedback": "\n\n".join(feedback),
         "dropped": ", ".join(earlier[-1].reply.dropped) if earlier else "",
     }
-    task = render("agent.j2", options.templates, values)
+    if request.exercise.whole_project:
+        values["task"] = task_without_hint(request.exercise, options)
+    task = render(_agent_templates(request.exercise)[0], options.templates, values)
     return (Message("user", "\n".join(part for part in (options.system_prefix, task) if part)),)
+
+
+def task_without_hint(exercise: Exercise, options: TrialOptions) -> str:
+    """A whole project's task, for a solver that looks through `Exercise.visible_files` itself."""
+    values = {"language": exercise.language, "instructions": exercise.instructions.strip()}
+    return render("project-search.j2", options.templates, values)
 
 
 def templates_used(options: TrialOptions, exercises: Sequence[Exercise], agent: bool) -> set[str]:
     """The names of those whose text can reach the solver."""
-    names = {"agent.j2"} if agent else set()
-    if not (agent or all(_is_verbatim(each, options) for each in exercises)):
-        names |= {"system.j2", "task.j2"}
+    names: set[str] = set()
+    for each in exercises:
+        if agent:
+            names.update(_agent_templates(each))
+        elif not _is_verbatim(each, options):
+            names.update(("system.j2", _task_template(each)))
     if options.attempts > 1 or (options.protocol.rules.mending_turns and not agent):
         names |= {"feedback.j2"} if agent else {"feedback.j2", "retry.j2"}
     if any("rules" in variables_of(name, options.templates) for name in names):
@@ -102,8 +117,20 @@ def check_templates(templates: Mapping[str, str]) -> None:
         options = TrialOptions(edit_format=name, templates=templates)
         first_prompt(exercise, options)
     render("retry.j2", templates, _values(exercise, options, exercise.stub) | {"feedback": "No."})
-    agent_prompt(SolverRequest(exercise, 0, exercise.stub, (), options))
+    project = replace(exercise, older_tests={})
+    first_prompt(project, options)
+    for each in (exercise, project):
+        agent_prompt(SolverRequest(each, 0, each.stub, (), options))
     feedback_for(Edit(EditStatus.NO_EDIT, {}, error="None."), Verdict(Status.FAILED), options)
+
+
+def _task_template(exercise: Exercise) -> str:
+    return "project-task.j2" if exercise.whole_project else "task.j2"
+
+
+def _agent_templates(exercise: Exercise) -> tuple[str, ...]:
+    """The first is given the text of the others."""
+    return ("project-agent.j2", "project-search.j2") if exercise.whole_project else ("agent.j2",)
 
 
 def _is_verbatim(exercise: Exercise, options: TrialOptions) -> bool:
@@ -115,6 +142,9 @@ def _values(exercise: Exercise, options: TrialOptions, files: Files) -> dict[str
     """All that a template can see: plain text, never the exercise with its tests and reference."""
     listed = sorted(files.items())
     patterns = exercise.new_files
+    if exercise.whole_project:
+        # Like the stub, these paths are the hint that stands in for looking around.
+        patterns = tuple(sorted((exercise.reference or {}).keys() - exercise.stub.keys()))
     values: dict[str, object] = {
         "language": exercise.language,
         "instructions": exercise.instructions.strip(),
@@ -127,7 +157,19 @@ def _values(exercise: Exercise, options: TrialOptions, files: Files) -> dict[str
         "all_or_nothing": not options.protocol.rules.lenient_edits,
         "verbatim": _is_verbatim(exercise, options),
     }
+    if exercise.whole_project:
+        values["paths"] = _paths(exercise)
     return values | {"rules": render(f"{values['edit_format']}.j2", options.templates, values)}
+
+
+def _paths(exercise: Exercise) -> str:
+    """Of a large project, those nearest to the files to edit."""
+    every = sorted(exercise.visible_files(exercise.stub))
+    every = [path for path in every if not path.startswith(".")]
+    if len(every) <= _LISTED_PATHS:
+        return "\n".join(every)
+    every.sort(key=lambda p: -max((len(commonpath([p, s])) for s in exercise.stub), default=0))
+    return "\n".join([*sorted(every[:_LISTED_PATHS]), f"and {len(every) - _LISTED_PATHS} more"])
 
 
 def _listing(path: str, text: str) -> str:

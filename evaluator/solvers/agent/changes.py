@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
-from evaluator.exercise import Exercise, Files
+from evaluator.exercise import DELETED, Exercise, Files
 from evaluator.sandbox import Sandbox
 
 _FILE_BYTES = 1 << 20
@@ -23,7 +23,7 @@ _PRODUCTS = (".pyc", ".o", ".class", ".rlib", ".orig", ".bak", "~", "a.out", "Ca
 @dataclass(frozen=True)
 class Changes:
     files: Files
-    """The complete editable files."""
+    """The complete editable files; of a whole project, the stub's and those that were changed."""
     dropped: tuple[str, ...]
 
 
@@ -45,6 +45,8 @@ def read_changes(
                 dropped.append(path)
         elif (data := sandbox.read(path)) is None and path not in listed:
             files.pop(path, None)
+            if path in exercise.support:
+                files[path] = DELETED
         elif data is None or data != given.get(path):
             text = _text(data, min(room, _FILE_BYTES))
             if text is None or (path not in known and len(files) >= len(before) + _NEW_FILES):

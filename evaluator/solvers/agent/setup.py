@@ -33,10 +33,11 @@ async def set_up_task(
     view, home = await asyncio.to_thread(_equip, exercise, program, resolver)
     async with Workspace(exercise, earlier) as workspace:
         repo = await asyncio.to_thread(workspace.export)
+    editable = filter(exercise.may_write, sorted(exercise.visible_files(request.files)))
     texts = {
         "EVALUATOR_PROMPT_FILE": prompt,
         "EVALUATOR_FEEDBACK_FILE": earlier[-1].feedback if earlier else "",
-        "EVALUATOR_EDITABLE_FILE": "".join(f"{path}\n" for path in sorted(request.files)),
+        "EVALUATOR_EDITABLE_FILE": "".join(f"{path}\n" for path in editable),
     }
     env = {
         **view.env,
@@ -76,10 +77,7 @@ def _equip(
 
 
 def _copy_of_an_answer(exercise: Exercise, shown: Mapping[int, list[Path]]) -> Path | None:
-    given = {
-        *exercise.support.values(),
-        *(t.encode(errors="replace") for t in exercise.stub.values()),
-    }
+    given = set(exercise.visible_files(exercise.stub).values())
     reference = (text.encode(errors="replace") for text in (exercise.reference or {}).values())
     for secret in {*exercise.tests.values(), *reference} - given:
         for path in shown.get(len(secret), ()) if len(secret) >= _TELLING_BYTES else ():

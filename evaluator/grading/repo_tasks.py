@@ -1,0 +1,76 @@
+"""Which tests a repo task expects, given runs of its reference and of the untouched code. Pure."""
+
+from collections.abc import Collection, Sequence
+
+from evaluator.errors import BrokenExerciseError
+from evaluator.grading.jobs import RawResult
+from evaluator.grading.judging import Expectation, judge, passed_names
+from evaluator.limits import Limits
+from evaluator.verdict import CaseOutcome
+
+
+class ReferenceFailsError(BrokenExerciseError):
+    pass
+
+
+def from_runs(
+    after: Sequence[RawResult], before: Sequence[RawResult], known: Collection[str], limits: Limits
+) -> Expectation:
+    """Every test that the reference always passes, but for those `known` to be left out."""
+    for result in after:
+        _require_an_orderly_end(result, limits)
+    if broken := broken_by_reference(after, before, known):
+        raise ReferenceFailsError(f"Its reference breaks tests that passed: {listed(broken)}.")
+    steady = _always_passed(after) - set(known)
+    ran = {c.name for result in after for c in result.cases if c.outcome is not CaseOutcome.SKIPPED}
+    expected = Expectation(
+        "reference",
+        tuple(case.name for case in after[0].cases if case.name in steady),
+        max(result.seconds for result in after),
+        passing_before=steady & _ever_passed(before),
+        left_out=tuple(sorted(ran.union(known) - steady)),
+    )
+    if not expected.to_fix and (failing := ran - steady - set(known)):
+        messages = (c.message for result in after for c in result.cases if c.name in failing)
+        raise ReferenceFailsError(
+            f"Its reference fixes no test, and fails these: {listed(failing)}. "
+            + next(filter(None, messages), "")
+        )
+    return expected
+
+
+def broken_by_reference(
+    after: Sequence[RawResult], before: Sequence[RawResult], known: Collection[str]
+) -> frozenset[str]:
+    """A test that is gone from a clean run was renamed or switched off, and is not broken."""
+    clean = not any(result.exit_code or _has_failures(result) for result in after)
+    if clean or any(result.stopped for result in after):
+        return frozenset()
+    return _always_passed(before) - _ever_passed(after) - set(known)
+
+
+def listed(names: Collection[str]) -> str:
+    more = f" and {len(names) - 5} more" if len(names) > 5 else ""
+    return ", ".join(sorted(names)[:5]) + more
+
+
+def _require_an_orderly_end(result: RawResult, limits: Limits) -> None:
+    if result.stopped:
+        verdict = judge(result, Expectation("reference", ()), limits)
+        raise ReferenceFailsError(f"Its reference gets `{verdict.status}`. {verdict.feedback}")
+    if result.exit_code and not _has_failures(result):
+        raise ReferenceFailsError(
+            f"Its reference's tests exit with {result.exit_code}. {result.output}"
+        )
+
+
+def _has_failures(result: RawResult) -> bool:
+    return any(case.outcome is CaseOutcome.FAILED for case in result.cases)
+
+
+def _always_passed(results: Sequence[RawResult]) -> frozenset[str]:
+    return frozenset.intersection(*(passed_names(result.cases) for result in results))
+
+
+def _ever_passed(results: Sequence[RawResult]) -> frozenset[str]:
+    return frozenset(name for result in results for name in passed_names(result.cases))
