@@ -6,7 +6,14 @@ from evaluator.attempt import Message
 from evaluator.edits import FORMATS, apply_reply
 from evaluator.errors import InputError
 from evaluator.exercise import Exercise
-from evaluator.solvers.prompting import check_templates, first_prompt, prompts_digest
+from evaluator.solvers import SolverRequest
+from evaluator.solvers.prompting import (
+    agent_prompt,
+    check_templates,
+    first_prompt,
+    prompts_digest,
+    templates_used,
+)
 from evaluator.spec import TrialOptions
 
 EXERCISE = Exercise(
@@ -91,3 +98,38 @@ def test_a_users_templates_replace_ours_and_change_the_digest():
 def test_a_bad_template_is_refused_by_name(name, source, message):
     with pytest.raises(InputError, match=message):
         check_templates({name: source})
+
+
+PROJECT = replace(
+    EXERCISE,
+    support={"lib/other.py": b"OTHER", "pyproject.toml": b""},
+    reference={"a.py": "HIDDEN", "lib/added.py": "HIDDEN"},
+    new_files=("*.py", "!*_test.py"),
+    older_tests={"older_test.py": b"OLDER"},
+)
+
+
+def test_a_text_format_shows_the_files_to_change_and_lists_a_projects_paths():
+    prompt = text_of(PROJECT)
+    assert "a.py\nlib/other.py\nolder_test.py\npyproject.toml" in prompt
+    assert "a.py\n```\npass\n```" in prompt
+    assert "Also create: lib/added.py" in prompt
+    assert not any(word in prompt for word in ("HIDDEN", "hidden_test", "OTHER", "OLDER"))
+
+
+def test_of_a_large_project_the_nearest_paths_are_listed():
+    support = {f"far/{n}.py": b"" for n in range(1500)} | {"near/b.py": b""}
+    prompt = text_of(replace(PROJECT, stub={"near/a.py": ""}, support=support))
+    assert "near/b.py\nand 503 more" in prompt
+
+
+def test_an_agent_gets_no_hint_of_the_place_in_a_project():
+    [message] = agent_prompt(SolverRequest(PROJECT, 0, PROJECT.stub))
+    assert "Do {{ it }}." in message.content
+    assert ".py" not in message.content
+
+
+def test_a_project_has_templates_of_its_own():
+    once = TrialOptions(attempts=1)
+    assert templates_used(once, [PROJECT], False) == {"system.j2", "project-task.j2", "diff.j2"}
+    assert templates_used(once, [PROJECT], True) == {"project-agent.j2", "project-search.j2"}
