@@ -5,6 +5,7 @@ from typing import Self
 
 from evaluator.attempt import Attempt, Ending, Outcome, Usage
 from evaluator.edits import EditStatus
+from evaluator.edits.result import Repair
 from evaluator.verdict import Flag, Status
 
 _UNKNOWN = "unknown"
@@ -64,7 +65,8 @@ class AttemptRecord:
         if self.imported:
             return _UNKNOWN
         applied = self.edit_status is EditStatus.APPLIED
-        if self.ending is Ending.AGENT_LIMIT or not (applied or self.ending is Ending.COMPLETE):
+        whole = applied and Repair.CUT_IN_FILE not in self.repairs
+        if self.ending is Ending.AGENT_LIMIT or not (whole or self.ending is Ending.COMPLETE):
             return self.ending.value
         if self.edit_status is EditStatus.MALFORMED:
             return f"malformed.{self.fault}" if self.fault else "malformed"

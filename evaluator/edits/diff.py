@@ -2,38 +2,42 @@
 
 import re
 from bisect import bisect_left
+from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 from evaluator.edits.changes import Change
 from evaluator.edits.document import Document, require_unicode
 from evaluator.edits.fences import fenced
+from evaluator.edits.file_kinds import kind_of
 from evaluator.edits.hunks import Hunk, apply_hunk
 from evaluator.edits.matching import find
-from evaluator.edits.names import Name, mentioned, only_file, read_name, resolve
+from evaluator.edits.names import Name, mentioned, only_file, read_name, resolve, resolve_for_lines
 from evaluator.edits.paths import shown
 from evaluator.edits.result import EditFault, Refusal, Repair
 from evaluator.edits.search_blocks import DIVIDER, REPLACE, SEARCH, Block, note_marker, read_blocks
-from evaluator.edits.state import EditState
+from evaluator.edits.state import Abandoned, EditState
 
 SHAPE = f"a file's path, then a fenced block with `{SEARCH}`, `{DIVIDER}` and `{REPLACE}` lines"
 
 
 def apply(lines: Sequence[str], state: EditState) -> None:
+    copies = _count_copies(lines, state)
     name: Name | None = None
     for block in read_blocks(lines, state):
-        dividers = block.dividers()
-        creates = bool(dividers) and not "".join(block.body[: dividers[0]]).strip()
+        creates = _creates(block)
         own = _own_name(block, state, creates)
         name = own or name
         with state.edit(block.label + (f" ({shown(name.text)})" if name else "")):
-            if not dividers:
+            if not block.dividers():
                 raise Refusal(EditFault.BAD_SYNTAX, f"it has no `{DIVIDER}` line.")
-            path = resolve(name, state, may_create=creates) if name else only_file(state)
+            path = _path(name, creates, state)
             if name and not own:
                 _require_same_file(block, path, state)
             require_unicode(block.body)
-            _apply_block(block, state.create(path) if creates else state.open(path), state)
+            document = state.create(path) if creates else state.open(path)
+            _apply_block(block, path, document, copies[path, *block.body], state)
     state.refuse_if_truncated()
 
 
@@ -49,6 +53,31 @@ def blocks_of(change: Change) -> Iterator[list[str]]:
         # Emptying the file first is the only way to give it a final newline that it lacks.
         sides = [(sides[0][0], []), ([], sides[0][1])]
     return ([SEARCH, *old, DIVIDER, *new, REPLACE] for old, new in sides)
+
+
+def _creates(block: Block) -> bool:
+    dividers = block.dividers()
+    return bool(dividers) and not "".join(block.body[: dividers[0]]).strip()
+
+
+def _path(name: Name | None, creates: bool, state: EditState) -> str:
+    if not name:
+        return only_file(state)
+    return resolve(name, state, may_create=True) if creates else resolve_for_lines(name, state)
+
+
+def _count_copies(lines: Sequence[str], state: EditState) -> Counter[tuple[str, ...]]:
+    """Of each block, by its path and lines. Reading ahead must leave no repair or fault behind."""
+    scratch = EditState(state.given, state.rules, 0)
+    copies: Counter[tuple[str, ...]] = Counter()
+    name: Name | None = None
+    with suppress(Abandoned):
+        for block in read_blocks(lines, scratch):
+            creates = _creates(block)
+            name = _own_name(block, scratch, creates) or name
+            with suppress(Refusal):
+                copies[_path(name, creates, scratch), *block.body] += 1
+    return copies
 
 
 def _own_name(block: Block, state: EditState, creates: bool) -> Name | None:
@@ -72,16 +101,33 @@ def _require_same_file(block: Block, path: str, state: EditState) -> None:
         state.repair(Repair.MISSING_NAME)
 
 
-def _apply_block(block: Block, document: Document, state: EditState) -> None:
+def _apply_block(
+    block: Block, path: str, document: Document, copies: int, state: EditState
+) -> None:
     at = _divider(block, document, state)
     note_marker(block.body[at], DIVIDER, state)
+    if (kind := kind_of(path)) and kind.code:
+        _refuse_spare_divider(block, at)
     old, new = block.body[:at], block.body[at + 1 :]
     if old and not document.lines and not "".join(old).strip():
         state.repair(Repair.BLANK_LINE)
         old = []
-    apply_hunk(replace(_hunk(old, new), at_end=not old), document, state)
+    apply_hunk(replace(_hunk(old, new), at_end=not old, copies=copies), document, state)
     if new and not old:
         document.final_newline = True
+
+
+def _refuse_spare_divider(block: Block, at: int) -> None:
+    """One that SEARCH has too, or that underlines a heading, is the file's own."""
+    body = block.body
+    loose = [
+        i
+        for i in block.dividers()
+        if i != at and (i in (0, at + 1) or len(body[i - 1].rstrip()) != len(body[i].rstrip()))
+    ]
+    if sum(i > at for i in loose) > sum(i < at for i in loose):
+        why = f"it has a spare `{DIVIDER}` line, which would end up in the code."
+        raise Refusal(EditFault.BAD_SYNTAX, f"{why} Put just one between the old and new lines.")
 
 
 def _divider(block: Block, document: Document, state: EditState) -> int:

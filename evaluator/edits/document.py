@@ -36,6 +36,12 @@ class Document:
         self._ends = re.findall(r"\r?\n", text) + [self.newline] * (not self.final_newline)
         self.numbers = list(range(1, len(self.lines) + 1))
         """Each line's number before the reply; 0 for a line that the reply wrote."""
+        self.original = tuple(self.lines)
+        self.authors = [""] * len(self.lines)
+        """The edit that wrote each line, if any did."""
+        self.removers: dict[int, str] = {}
+        """By its number, the edit that removed a line of the original."""
+        self.editors: dict[str, None] = {}
         self._alphabet: dict[str, str] = {}
         self._outline = self._spell(self.lines)
 
@@ -51,13 +57,19 @@ class Document:
             yield at
             at = self._outline.find(word, at + 1)
 
-    def splice(self, start: int, stop: int, parts: Sequence[str | int]) -> None:
+    def splice(self, start: int, stop: int, parts: Sequence[str | int], author: str) -> None:
         """Replaces a range with new lines and, given by their index, lines that stay."""
         lines = [self.lines[p] if isinstance(p, int) else p for p in parts]
         if start == 0 and lines and self.bom:
             lines[0] = lines[0].removeprefix(BOM)
         self._ends[start:stop] = [
             self._ends[p] if isinstance(p, int) else self.newline for p in parts
+        ]
+        removed = set(range(start, stop)).difference(parts)
+        self.removers.update((self.numbers[index], author) for index in removed)
+        self.editors[author] = None
+        self.authors[start:stop] = [
+            self.authors[p] if isinstance(p, int) else author for p in parts
         ]
         self.numbers[start:stop] = [self.numbers[p] if isinstance(p, int) else 0 for p in parts]
         self.lines[start:stop] = lines

@@ -9,7 +9,8 @@ from evaluator.edits import diff, diff_fenced, patch, udiff, whole
 from evaluator.edits.added_format import AddedFormat, EditFormat
 from evaluator.edits.changes import Change, changes
 from evaluator.edits.document import BOM, split_lines
-from evaluator.edits.reasoning import without_reasoning
+from evaluator.edits.placeholders import has_placeholder
+from evaluator.edits.reasoning import read_answer
 from evaluator.edits.result import EditFault, EditResult, EditRules, EditStatus, Repair
 from evaluator.edits.state import Abandoned, EditState
 from evaluator.errors import InputError
@@ -45,14 +46,16 @@ def apply_reply(
 ) -> EditResult:
     """Applies all of a reply's edits or none. A bad reply never raises."""
     chosen = _format(format)
-    lines = without_reasoning(split_lines(reply.removeprefix(BOM)))
+    answer = read_answer(reply)
     state = EditState(files, rules, len(reply))
     if "\r\n" in reply:
         state.repair(Repair.CRLF)
+    if answer.had_control_tokens:
+        state.repair(Repair.CONTROL_TOKEN)
     with suppress(Abandoned):
-        chosen.apply(lines or [], state)
+        chosen.apply(answer.lines, state)
     if not state.edits:
-        why = "never ends its reasoning" if lines is None else "holds no edit"
+        why = "never ends its reasoning" if answer.still_reasoning else "holds no edit"
         error = f"The reply {why}. An edit is {chosen.SHAPE}."
         return EditResult(EditStatus.NO_EDIT, dict(files), error=error)
     repairs = tuple(repair.value for repair in state.repairs)
@@ -62,7 +65,8 @@ def apply_reply(
         error = f"The reply departs from the format ({', '.join(repairs)})."
         error += f" An edit is {chosen.SHAPE}.\n\n{_UNCHANGED}"
         return EditResult(EditStatus.MALFORMED, dict(files), repairs, error, EditFault.NEEDS_REPAIR)
-    return EditResult(EditStatus.APPLIED, state.files(), repairs)
+    after = state.files()
+    return EditResult(EditStatus.APPLIED, after, repairs, placeholder=has_placeholder(files, after))
 
 
 def write_change(before: Mapping[str, str], after: Mapping[str, str], format: str) -> str:
@@ -110,16 +114,17 @@ def _format(name: str) -> _Format:
 
 
 def _malformed(files: Mapping[str, str], state: EditState, repairs: tuple[str, ...]) -> EditResult:
-    keeps = state.rules.lenient and not (state.rules.strict and repairs)
+    keeps = state.keeps_edits
     after = state.files() if keeps else dict(files)
-    parts = list(state.errors)
+    parts = state.errors()
     if more := len(state.faults) - len(parts):
         parts.append(f"{more} more failed.")
     kept = "Your other edits were applied. Send only the failed ones again."
     parts.append(_UNCHANGED if after == files else kept)
     # The error quotes the reply, and must survive being stored and sent as UTF-8.
     error = without_surrogates("\n\n".join(parts)).replace("\0", "\\0")
-    return EditResult(EditStatus.MALFORMED, after, repairs if keeps else (), error, state.faults[0])
+    named, placeholder = repairs if keeps else (), has_placeholder(files, after)
+    return EditResult(EditStatus.MALFORMED, after, named, error, state.faults[0], placeholder)
 
 
 def _lines_of(files: Mapping[str, str]) -> dict[str, list[str]]:

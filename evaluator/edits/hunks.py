@@ -3,10 +3,11 @@
 from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from evaluator.edits.document import Document, require_unicode
-from evaluator.edits.excerpts import nearest, places
 from evaluator.edits.matching import LINES_PER_STEP, Match, find
+from evaluator.edits.mismatches import no_match, several_matches
 from evaluator.edits.result import EditFault, Refusal, Repair
 from evaluator.edits.state import EditState
 
@@ -25,6 +26,8 @@ class Hunk:
     """Lines above it, outermost first."""
     at_end: bool = False
     subject: str = "its context and `-` lines"
+    copies: int = 1
+    """How often the reply holds this very hunk for its file."""
 
     def side(self, sign: str) -> list[str]:
         return [row[1:] for row in self.rows if row[0] in (" ", sign)]
@@ -51,8 +54,20 @@ def signed(lines: Sequence[str], state: EditState, blank: str = " ") -> list[str
 def apply_hunk(hunk: Hunk, document: Document, state: EditState) -> None:
     old = hunk.side("-")
     require_unicode(hunk.rows)
-    state.spend(len(document.lines) // LINES_PER_STEP)
-    match = _locate(hunk, old, document, state) if old else Match(_gap(hunk, document, state))
+    key = document, tuple(hunk.rows)
+    if state.applied_ahead[key]:
+        state.applied_ahead[key] -= 1
+        return
+    matches = _locate(hunk, old, document, state) if old else [Match(_gap(hunk, document, state))]
+    state.spend(len(matches) * (len(document.lines) // LINES_PER_STEP))
+    for match in reversed(matches):
+        _apply_at(match, hunk, document, state)
+    if len(matches) > 1:
+        state.applied_ahead[key] = len(matches) - 1
+        state.repair(Repair.REPEATED_EDIT)
+
+
+def _apply_at(match: Match, hunk: Hunk, document: Document, state: EditState) -> None:
     parts: list[str | int] = []
     at = match.start
     for row in hunk.rows:
@@ -62,7 +77,7 @@ def apply_hunk(hunk: Hunk, document: Document, state: EditState) -> None:
             parts.append(at)
         at += row[0] in " -"
     reaches_end = at == len(document.lines)
-    document.splice(match.start, at, parts)
+    document.splice(match.start, at, parts, state.current_edit)
     if reaches_end and (hunk.lacks_newline("-") or hunk.lacks_newline("+")):
         document.final_newline = not hunk.lacks_newline("+")
     if match.repair:
@@ -74,7 +89,7 @@ def write_file(path: str, hunk: Hunk, state: EditState) -> None:
     lines = hunk.side("+")
     require_unicode(lines)
     document = state.create(path)
-    document.splice(0, len(document.lines), lines)
+    document.splice(0, len(document.lines), lines, state.current_edit)
     document.final_newline = not hunk.lacks_newline("+")
 
 
@@ -86,25 +101,22 @@ def add_file(path: str, rows: Sequence[str], state: EditState) -> None:
     write_file(path, Hunk(rows), state)
 
 
-def _locate(hunk: Hunk, old: list[str], document: Document, state: EditState) -> Match:
+def _locate(hunk: Hunk, old: list[str], document: Document, state: EditState) -> list[Match]:
     matches = find(document, old, state)
     if not matches:
-        why = f"{hunk.subject} are not in the file. Copy whole lines exactly, and skip none."
-        raise Refusal(EditFault.NO_MATCH, why, lambda: nearest(document.lines, old))
+        raise no_match(hunk.subject, old, document, state)
     if len(matches) == 1:
-        return matches[0]
+        return matches
+    starts = [match.start for match in matches]
     pointed = [m for m in matches if _is_pointed_at(m.start, len(old), hunk, document)]
     if not pointed and hunk.anchors:
-        starts = [match.start for match in matches]
         following = {bisect_left(starts, at) for at in _anchored(hunk, document, state)}
         pointed = [matches[i] for i in sorted(following) if i < len(matches)]
     if len(pointed) == 1 or state.rules.lenient:
-        return (pointed or matches)[0]
-    raise Refusal(
-        EditFault.SEVERAL_MATCHES,
-        f"{hunk.subject} match in {len(matches)} places. Add lines around them to single one out.",
-        lambda: places(document.lines, [match.start for match in matches], len(old)),
-    )
+        return (pointed or matches)[:1]
+    if hunk.copies == len(matches) and all(b - a >= len(old) for a, b in pairwise(starts)):
+        return matches
+    raise several_matches(hunk.subject, starts, len(old), document)
 
 
 def _is_pointed_at(start: int, length: int, hunk: Hunk, document: Document) -> bool:

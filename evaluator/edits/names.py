@@ -93,6 +93,19 @@ def resolve(name: Name, state: EditState, *, may_create: bool) -> str:
     return found[0] if found else path
 
 
+def resolve_for_lines(name: Name, state: EditState) -> str:
+    """For an edit whose old lines must match, which confirms a name with made-up folders."""
+    path = resolve(name, state, may_create=False)
+    if (
+        path not in state
+        and path not in state.given
+        and (real := state.behind_unknown_folders(path))
+    ):
+        state.repair(Repair.PATH_PREFIX)
+        return real
+    return path
+
+
 def only_file(state: EditState) -> str:
     """The file meant by an edit that names none."""
     if len(state.editable) != 1:

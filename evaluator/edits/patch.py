@@ -1,12 +1,13 @@
 """`patch`: files added, updated, moved and deleted between Begin Patch and End Patch."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from evaluator.edits.changes import Change
 from evaluator.edits.hunks import Hunk, add_file, apply_hunk, signed
-from evaluator.edits.names import Name, only_file, resolve
+from evaluator.edits.names import Name, only_file, resolve, resolve_for_lines
 from evaluator.edits.paths import capped, shown
 from evaluator.edits.result import EditFault, Refusal, Repair
 from evaluator.edits.state import EditState
@@ -86,12 +87,15 @@ def _actions(lines: Sequence[str], state: EditState) -> Iterator[_Action]:
         state.refuse("The patch", EditFault.CUT_OFF, f"it has no `{_END}` line.")
 
 
-def _path(text: str, state: EditState, *, may_create: bool) -> str:
+def _path(text: str, state: EditState, *, may_create: bool, has_old_lines: bool = False) -> str:
     text = text.strip(" \t")
     if not text and not may_create:
         return only_file(state)
     bare = text if text in state else text.strip("`*\"' ")
-    return resolve(Name(bare, decorated=bare != text, literal=True), state, may_create=may_create)
+    name = Name(bare, decorated=bare != text, literal=True)
+    if has_old_lines:
+        return resolve_for_lines(name, state)
+    return resolve(name, state, may_create=may_create)
 
 
 def _update(action: _Action, state: EditState) -> None:
@@ -101,19 +105,26 @@ def _update(action: _Action, state: EditState) -> None:
     if target is None and not any(lines):
         state.refuse(action.label, EditFault.BAD_SYNTAX, "it has no hunk.")
     failures = len(state.faults)
-    for count, (anchors, body) in enumerate(_hunks(lines), 1):
+    hunks = list(_hunks(lines))
+    copies = Counter(_identity(*hunk) for hunk in hunks)
+    for count, (anchors, body) in enumerate(hunks, 1):
         with state.edit(f"Hunk {count} of {action.label}"):
-            document = state.open(_path(action.name, state, may_create=False))
+            old = any(line.startswith((" ", "-")) for line in body)
+            document = state.open(_path(action.name, state, may_create=False, has_old_lines=old))
             rows = [line for line in body if line.rstrip() != _END_OF_FILE]
             hunk = Hunk(signed(rows, state), anchors=anchors, at_end=len(rows) < len(body))
             if not hunk.rows and document.lines and target is None:
                 raise Refusal(EditFault.BAD_SYNTAX, "it has no lines.")
             if hunk.rows:
-                apply_hunk(hunk, document, state)
+                apply_hunk(replace(hunk, copies=copies[_identity(anchors, body)]), document, state)
     if target is not None and len(state.faults) == failures:
         with state.edit(action.label):
             source = _path(action.name, state, may_create=False)
             state.move(source, _path(target, state, may_create=True))
+
+
+def _identity(anchors: list[str], body: list[str]) -> tuple[str, ...]:
+    return *anchors, "\n".join(body).rstrip("\n")
 
 
 def _hunks(lines: Sequence[str]) -> Iterator[tuple[list[str], list[str]]]:

@@ -2,44 +2,37 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import dropwhile
 
-from evaluator.edits.fences import FenceTracker
+from evaluator.edits.content import Content, without_quotations
+from evaluator.edits.control_tokens import end_of_leading_tokens, without_control_tokens
+from evaluator.edits.dialects import CONTROL_TOKEN, TAG
+from evaluator.edits.document import BOM, split_lines
 
-_TAG = re.compile(r"<(/?)think(?:ing)?>", re.IGNORECASE)
 _QUOTE = re.compile("[`\"']")
-_BLOCKS = (
-    (re.compile(r"\s*+<{5,9} *+SEARCH\s*+$"), re.compile(r"\s*+>{5,9} *+REPLACE")),
-    (re.compile(r"\*\*\* Begin Patch"), re.compile(r"\*\*\* End Patch")),
-)
 
 
-class _Content:
-    """Tells which lines are inside a fence, an edit block or a hunk."""
+@dataclass(frozen=True)
+class Answer:
+    lines: list[str]
+    """What is parsed for edits."""
+    still_reasoning: bool = False
+    had_control_tokens: bool = False
 
-    def __init__(self) -> None:
-        self._fences = FenceTracker()
-        self._block_end: re.Pattern[str] | None = None
-        self._in_hunk = False
 
-    def holds(self, line: str) -> bool:
-        if self._block_end:
-            if self._block_end.match(line):
-                self._block_end = None
-                return False
-            return True
-        self._in_hunk = line.startswith("@@") or (self._in_hunk and line[:1] in " +-\\")
-        if self._in_hunk:
-            return True
-        self._block_end = next((end for start, end in _BLOCKS if start.match(line)), None)
-        if self._fences.opening and line.startswith("```<"):
-            line = "```"
-        self._fences.feed(line)
-        return self._fences.opening is not None
+def read_answer(reply: str) -> Answer:
+    said = without_reasoning(split_lines(reply.removeprefix(BOM)))
+    if said is None:
+        return Answer([], still_reasoning=True)
+    lines = without_control_tokens(said)
+    from_first_text = list(dropwhile(lambda line: not line.strip(), lines))
+    return Answer(from_first_text, had_control_tokens=lines != said)
 
 
 def without_reasoning(lines: Sequence[str]) -> list[str] | None:
     """None if the reasoning never ends."""
-    if not any(map(_TAG.search, lines)):
+    if not any(map(TAG.search, lines)):
         return list(lines)
     answer = _answer(lines, sloppy=False)
     # Reasoning often drops a draft half way, and its open fence then hides the closing tag.
@@ -48,45 +41,56 @@ def without_reasoning(lines: Sequence[str]) -> list[str] | None:
 
 def _answer(lines: Sequence[str], *, sloppy: bool) -> list[str] | None:
     answer: list[str] = []
-    content, thinking = _Content(), False
+    content, dialect = Content(), ""
     for line in lines:
-        inside = content.holds(line)
-        tags = [] if inside and not (sloppy and thinking) else _tags(line, inside, thinking)
-        kept: list[str] = []
+        first = TAG.search(line)
+        # A tag may follow a closing fence or marker on its line.
+        before = CONTROL_TOKEN.sub("", line[: first.start()] if first else line)
+        inside = content.holds(line) and (not before or content.holds(before))
+        searched = first and (not inside or (sloppy and dialect))
+        tags = _tags(line, inside, dialect) if searched else []
         start = 0
         for tag in tags:
-            if tag[1]:
-                if not thinking:
-                    answer, kept = [], []
-                thinking, start = False, tag.end()
-            elif not thinking:
-                kept.append(line[start : tag.start()])
-                thinking = True
-        if not thinking:
-            kept.append(line[start:].lstrip() if tags else line)
-        answer += kept
-        if tags and kept:
-            content = _Content()
-            content.holds(kept[-1])
-    return None if thinking else answer
+            role, name = _meaning(tag)
+            if role == "opens":
+                answer.append(line[start : tag.start()])
+            elif not dialect:
+                answer = []
+            dialect, start = name if role == "opens" else "", tag.end()
+        rest = line[start:].lstrip() if tags else line
+        if tags:
+            content = Content()
+        content.feed(rest if inside or tags else CONTROL_TOKEN.sub("", rest))
+        if not dialect:
+            answer.append(rest)
+    return None if dialect else answer
 
 
-def _tags(line: str, inside: bool, thinking: bool) -> list[re.Match[str]]:
-    """The tags of a line, without those that it only talks about."""
-    found = list(_TAG.finditer(line))
-    if not found:
-        return []
-    first, last = len(line) - len(line.lstrip()), len(line.rstrip())
-    plain = not _QUOTE.search(line)
+def _tags(line: str, inside: bool, dialect: str) -> list[re.Match[str]]:
+    """The tags that begin or end reasoning, without those that the line only talks about."""
+    found = list(TAG.finditer(line))
+    first, last = end_of_leading_tokens(line), len(line.rstrip())
+    unquoted = without_quotations(line)
     tags = []
     for tag in found:
+        role, name = _meaning(tag)
+        if dialect and (role, name) != ("closes", dialect):
+            continue
         start, end = tag.span()
-        quoted = start and _QUOTE.match(line, start - 1) and _QUOTE.match(line, end)
-        if tag[1]:
-            real = not inside and not quoted and (thinking or plain)
+        quoted = unquoted[start] == " "
+        if dialect:
+            # Quotation marks in reasoning need not pair up, so only those that touch it count.
+            touched = _QUOTE.match(line, start - 1) and _QUOTE.match(line, end)
+            real = not (quoted and touched) and (not inside or line.startswith("```", end))
         else:
-            real = not quoted and bool(found[-1][1])
-        if real or start == first or end == last:
+            real = not quoted and "closes" in (role, _meaning(found[-1])[0])
+        if real or start <= first or end == last:
             tags.append(tag)
-            thinking = not tag[1]
+            dialect = name if role == "opens" else ""
     return tags
+
+
+def _meaning(tag: re.Match[str]) -> tuple[str, str]:
+    """Whether it opens or closes, and its dialect."""
+    role, _, dialect = str(tag.lastgroup).partition("_")
+    return role, dialect

@@ -48,6 +48,9 @@ class Repair(StrEnum):
     IMPLICIT_CREATE = "implicit_create"
     EXTRA_FILE = "extra_file"
     CUT_AFTER_EDIT = "cut_after_edit"
+    CUT_IN_FILE = "cut_in_file"
+    CONTROL_TOKEN = "control_token"
+    REPEATED_EDIT = "repeated_edit"
 
 
 class Refusal(Exception):

@@ -11,9 +11,9 @@ from evaluator.edits.result import EditFault, Repair
 from evaluator.edits.state import EditState
 
 SEARCH, DIVIDER, REPLACE = "<<<<<<< SEARCH", "=======", ">>>>>>> REPLACE"
-_SEARCH = re.compile(r"[ \t]*+<{5,9} ?SEARCH[ \t]*+")
-_DIVIDER = re.compile(r"={5,9}[ \t]*+")
-_REPLACE = re.compile(r">{5,9} ?REPLACE[ \t]*+")
+_SEARCH = re.compile(r"[ \t]*+<{5,9} ?SEARCH(?: ?>)?[ \t]*+")
+_DIVIDER = re.compile(r"={5,9}>?[ \t]*+")
+_REPLACE = re.compile(r">{5,9} ?REPLACE(?: ?>)?[ \t]*+")
 _BROKEN_MARKER = re.compile(r"\s*+(?:<{3,}+ *+SEARCH|>{3,}+ *+REPLACE)", re.IGNORECASE)
 
 
@@ -36,6 +36,9 @@ class Block:
 
 
 def note_marker(line: str, proper: str, state: EditState) -> None:
+    if line.rstrip().endswith(">"):
+        state.repair(Repair.MARKER_SPACES)
+        line = line.rstrip()[:-1]
     if line.count(proper[0]) != proper.count(proper[0]):
         state.repair(Repair.MARKER_LENGTH)
     if line.replace(proper[0], "") != proper.replace(proper[0], ""):

@@ -28,7 +28,13 @@ class EditState:
         self.repairs: dict[Repair, None] = {}
         self.edits = 0
         self.faults: list[EditFault] = []
-        self.errors: list[str] = []
+        self.given = files
+        self.current_edit = ""
+        """As an error of a later edit refers to it."""
+        self.applied_ahead: Counter[tuple[Document, tuple[str, ...]]] = Counter()
+        """Identical hunks still to come, which were applied together with the first."""
+        self._failures: list[tuple[str, Refusal]] = []
+        self._made_or_removed_by: dict[str, str] = {}
         self._files: dict[str, str | Document] = {}
         self._folders: Counter[str] = Counter()
         self._given: defaultdict[str, list[str]] = defaultdict(list)
@@ -43,6 +49,19 @@ class EditState:
 
     def files(self) -> dict[str, str]:
         return {p: f if isinstance(f, str) else f.text() for p, f in self._files.items()}
+
+    @property
+    def keeps_edits(self) -> bool:
+        """Whether the good edits stay when another fails."""
+        return self.rules.lenient and not (self.rules.strict and self.repairs)
+
+    @property
+    def explains_failures(self) -> bool:
+        return len(self._failures) < _FAILURES_SHOWN
+
+    def errors(self) -> list[str]:
+        """Written last, when it is known which files the model will see next."""
+        return [f"{label} failed: {why}\n{why.detail()}".rstrip() for label, why in self._failures]
 
     def repair(self, repair: Repair) -> None:
         self.repairs[repair] = None
@@ -59,12 +78,14 @@ class EditState:
     def edit(self, label: str) -> Iterator[None]:
         """One block or hunk. Its body must raise any `Refusal` before it changes a file."""
         self.edits += 1
+        is_phrase = label.startswith(("Block", "Hunk", "The"))
+        self.current_edit = label[0].lower() + label[1:] if is_phrase else f"`{label}`"
         try:
             yield
         except Refusal as refusal:
             self.faults.append(refusal.fault)
-            if len(self.errors) < _FAILURES_SHOWN:
-                self.errors.append(f"{label} failed: {refusal}\n{refusal.detail()}".rstrip())
+            if self.explains_failures:
+                self._failures.append((label, refusal))
             if not self.rules.lenient or refusal.fault is EditFault.TOO_COMPLEX:
                 raise Abandoned from None
 
@@ -98,10 +119,19 @@ class EditState:
         paths = self._given.get(name.rpartition("/")[2], [])
         return [p for p in paths if f"/{p}".endswith(f"/{name}") and p in self]
 
+    def behind_unknown_folders(self, name: str) -> str | None:
+        """The file whose path is this name without leading folders that don't exist."""
+        for folder in _folders_of(name):
+            if (path := name[len(folder) + 1 :]) in self:
+                return None if self._folders[folder] else path
+        return None
+
     def open(self, path: str) -> Document:
         self.require_writable(path)
         if path not in self:
             why = f"there is no file `{shown(path)}`. {self.choices()}"
+            if remover := self._made_or_removed_by.get(path):
+                why = f"{remover} had already deleted or moved `{shown(path)}`."
             raise Refusal(EditFault.NO_SUCH_FILE, why)
         file = self._files[path]
         if isinstance(file, str):
@@ -123,6 +153,7 @@ class EditState:
     def delete(self, path: str) -> None:
         self.open(path)
         del self._files[path]
+        self._made_or_removed_by[path] = self.current_edit
         self._folders.subtract(_folders_of(path))
 
     def move(self, source: str, target: str) -> None:
@@ -131,12 +162,15 @@ class EditState:
             return
         self.require_writable(target)
         if target in self:
-            raise Refusal(EditFault.BAD_PATH, f"`{shown(target)}` exists already.")
+            maker = self._made_or_removed_by.get(target)
+            why = f"was made by {maker}" if maker else "exists already"
+            raise Refusal(EditFault.BAD_PATH, f"`{shown(target)}` {why}.")
         self.delete(source)
         self._put(target, document)
 
     def _put(self, path: str, file: str | Document) -> None:
         self._files[path] = file
+        self._made_or_removed_by[path] = self.current_edit
         self._folders.update(_folders_of(path))
 
 

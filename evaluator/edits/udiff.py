@@ -1,11 +1,13 @@
 """`udiff`: a unified diff."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from evaluator.edits.changes import Change
 from evaluator.edits.fences import fenced
 from evaluator.edits.hunks import NO_NEWLINE, Hunk, add_file, apply_hunk, signed
-from evaluator.edits.names import Name, is_known, only_file, resolve
+from evaluator.edits.names import Name, is_known, only_file, resolve, resolve_for_lines
 from evaluator.edits.paths import capped, require_safe, shown
 from evaluator.edits.result import EditFault, Refusal, Repair
 from evaluator.edits.state import EditState
@@ -16,7 +18,9 @@ SHAPE = "a fenced unified diff: `--- a/PATH`, `+++ b/PATH`, then hunks that begi
 
 def apply(lines: Sequence[str], state: EditState) -> None:
     seen = set()
-    for section in SectionReader(lines, state).read():
+    sections = SectionReader(lines, state).read()
+    copies = Counter(_identity(section, raw) for section in sections for raw in section.hunks)
+    for section in sections:
         old, new = _names(section, state)
         label = shown((old if new.text == NULL else new).text) or "the diff"
         if old.text == NULL or _creates_unannounced(section, old, new, state):
@@ -31,7 +35,9 @@ def apply(lines: Sequence[str], state: EditState) -> None:
         for count, raw in enumerate(section.hunks, 1):
             with state.edit(f"Hunk {count} of {label}"):
                 hunk = _parse(raw, state, renumbered=old.text in seen)
-                document = state.open(_existing(old, state))
+                hunk = replace(hunk, copies=copies[_identity(section, raw)])
+                confirms = old.text and hunk.side("-")
+                document = state.open((resolve_for_lines if confirms else _existing)(old, state))
                 if not hunk.rows and document.lines:
                     raise Refusal(EditFault.BAD_SYNTAX, "it has no lines.")
                 apply_hunk(hunk, document, state)
@@ -55,6 +61,10 @@ def write(changes: Sequence[Change]) -> Iterator[str]:
             lines += hunk.rows
             growth += new - old
         yield from (*fenced(lines, "diff"), "")
+
+
+def _identity(section: Section, raw: RawHunk) -> tuple[str, str, str]:
+    return capped(section.old), raw.header, "\n".join(raw.lines).rstrip("\n")
 
 
 def _names(section: Section, state: EditState) -> tuple[Name, Name]:

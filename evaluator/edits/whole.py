@@ -22,6 +22,7 @@ from evaluator.edits.paths import shown
 from evaluator.edits.result import EditFault, Refusal, Repair
 from evaluator.edits.single_file import mend_names
 from evaluator.edits.state import EditState
+from evaluator.edits.unnamed import last_whole_answer
 
 SHAPE = "a file's path on a line of its own, then the whole file in a fenced block"
 _OTHER_FORMAT = re.compile(
@@ -53,10 +54,10 @@ def _apply_listings(chosen: list[Listing], state: EditState) -> None:
             listing.fence.note_oddity(listing.lines, state)
             _write(path, listing.lines, state)
             written.add(path)
-    if state.rules.truncated and written.issuperset(state.editable):
-        state.repair(Repair.CUT_AFTER_EDIT)
-    else:
+    if not state.rules.truncated or not written.issuperset(state.editable):
         state.refuse_if_truncated()
+    elif Repair.CUT_IN_FILE not in state.repairs:
+        state.repair(Repair.CUT_AFTER_EDIT)
 
 
 def write(changes: Sequence[Change]) -> Iterator[str]:
@@ -65,7 +66,7 @@ def write(changes: Sequence[Change]) -> Iterator[str]:
 
 
 def _chosen(listings: list[Listing], state: EditState) -> list[Listing]:
-    """The named listings, and the first unnamed block that seems meant as a file."""
+    """The named listings, and the unnamed block that seems meant as a file."""
     named = [listing for listing in listings if listing.name]
     unnamed = [item for item in listings if not item.name and "".join(item.lines).strip()]
     kinds = {kind_of(path) for path in state.editable}
@@ -78,6 +79,9 @@ def _chosen(listings: list[Listing], state: EditState) -> list[Listing]:
     likely = [item for item in unnamed if any(map(item.is_plainly, kinds))]
     if not likely and not named:
         likely = [item for item in unnamed if _could_be(item, None in kinds)]
+    if len(likely) > 1 and len(state.editable) == 1:
+        [path] = state.editable
+        return [*named, last_whole_answer(likely, path, state.given[path])]
     return named + likely[:1]
 
 
@@ -95,9 +99,12 @@ def _is_aside(listing: Listing) -> bool:
 def _require_complete(listing: Listing, path: str, state: EditState) -> None:
     lines, kind = listing.lines, kind_of(path)
     if not listing.closed:
-        if state.rules.truncated or not lines:
+        truncated = state.rules.truncated
+        if truncated and lines and lines[-1].strip() in ("`", "``"):
+            lines.pop()
+        if not lines or (truncated and state.editable != [path]):
             raise Refusal(EditFault.CUT_OFF, "the reply ends before the file does.")
-        state.repair(Repair.UNCLOSED_FENCE)
+        state.repair(Repair.CUT_IN_FILE if truncated else Repair.UNCLOSED_FENCE)
     if kind and kind.code and (listing.kind is DIFF or _OTHER_FORMAT.match("\n".join(lines[:3]))):
         raise Refusal(EditFault.BAD_SYNTAX, "it holds a diff. Send the whole file.")
     if listing.has_unclear_end(kind is PROSE, state):
@@ -126,7 +133,9 @@ def _name_above_source(lines: Sequence[str], state: EditState) -> Name | None:
 def _apply_unfenced(name: Name | None, lines: Sequence[str], state: EditState) -> None:
     with state.edit("The reply"):
         if state.rules.truncated:
-            raise Refusal(EditFault.CUT_OFF, "it ends before the file does.")
+            if len(state.editable) != 1:
+                raise Refusal(EditFault.CUT_OFF, "it ends before the file does.")
+            state.repair(Repair.CUT_IN_FILE)
         state.repair(Repair.NO_FENCE)
         # A single fence can only be the end of the code, with its opening one left out.
         fences = [i for i, line in enumerate(lines) if line.startswith("```")]

@@ -39,6 +39,12 @@ SHAPES = {
     "dividers": repeated("=======\n", "a.py\n<<<<<<< SEARCH\n", ">>>>>>> REPLACE\n"),
     "think tags": repeated("<think>\n</think>\n"),
     "think tags on a line": repeated("<think>a</think>"),
+    "control tokens": repeated("<|im_end|>\n"),
+    "control tokens on a line": repeated("<s> x '", "```\n```\n"),
+    "unnamed blocks": repeated("```py\ndef f():\n    # ...\n```\n"),
+    "identical blocks": lambda size: (
+        block("", "x\n" * (size // 60)) + block("x\n", "y\n") * (size // 60)
+    ),
     "open markers": repeated("<<<<<<< SEARCH\n"),
     "anchors": repeated("@@ x\n", PATCH[0], f"+x\n{PATCH[1]}"),
     "one long name": repeated("a.", tail="\n```\n<<<<<<< SEARCH\n=======\n>>>>>>> REPLACE\n```"),

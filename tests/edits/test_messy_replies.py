@@ -163,8 +163,8 @@ PLACED = [
     ("diff", diff("def add(a, b):\n", "def add(a, b):\n"), CALC),
     (
         "diff",
-        diff("def add(a, b):\n", "A\n=======\nB\n"),
-        CALC.replace("def add(a, b):", "A\n=======\nB"),
+        diff("def add(a, b):\n", "Heading\n=======\nB\n"),
+        CALC.replace("def add(a, b):", "Heading\n=======\nB"),
     ),
     ("whole", fence("pip install x\n") + fence(ADDED, "py") + USAGE, ADDED),
     ("whole", "It printed:\n" + fence("None\n") + "Fixed:\n" + fence(ADDED), ADDED),

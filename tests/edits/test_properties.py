@@ -1,5 +1,5 @@
 import pytest
-from hypothesis import given, settings
+from hypothesis import given, reject, settings
 from hypothesis import strategies as st
 
 from evaluator.edits import FORMATS, EditRules, apply_reply, write_change
@@ -20,6 +20,15 @@ text = lines.map(lambda found: "".join(f"{item}\n" for item in found))
 files = st.dictionaries(st.sampled_from(PATHS), text, min_size=1, max_size=3)
 
 
+def written(before, after, format):
+    try:
+        return write_change(before, after, format)
+    except ValueError as error:
+        if "spare `=======`" in str(error):
+            reject()
+        raise
+
+
 @st.composite
 def changes(draw):
     before = draw(files)
@@ -37,14 +46,14 @@ def changes(draw):
 @given(changes())
 def test_a_written_change_gives_the_target_without_repairs(format, change):
     before, after = change
-    result = apply_reply(before, write_change(before, after, format), format)
+    result = apply_reply(before, written(before, after, format), format)
     assert (result.status, result.files, result.repairs) == ("applied", after, ())
 
 
 @seeded
 @given(files, files)
 def test_a_file_is_deleted_where_the_format_can_and_emptied_elsewhere(format, before, after):
-    result = apply_reply(before, write_change(before, after, format), format)
+    result = apply_reply(before, written(before, after, format), format)
     emptied = {} if format in ("udiff", "patch") else dict.fromkeys(before, "")
     assert result.files == emptied | after
 
@@ -56,7 +65,7 @@ def test_a_bom_and_crlf_survive_any_change(format, change):
         return {p: "\ufeff" + f"top\n{found[p]}".replace("\n", "\r\n") for p in change[0]}
 
     before, after = map(windows, change)
-    assert apply_reply(before, write_change(before, after, format), format).files == after
+    assert apply_reply(before, written(before, after, format), format).files == after
 
 
 NOISE = [
@@ -73,7 +82,7 @@ rules = st.builds(EditRules, truncated=st.booleans(), strict=st.booleans(), leni
 @given(changes(), st.data(), rules)
 def test_a_damaged_reply_never_raises_or_half_applies(format, change, data, rules):
     before, after = change
-    reply = write_change(before, after, format).split("\n")
+    reply = written(before, after, format).split("\n")
     for _ in range(data.draw(st.integers(1, 4))):
         at = data.draw(st.integers(0, len(reply)))
         noise = data.draw(st.lists(st.sampled_from(NOISE) | st.text(max_size=4), max_size=2))
@@ -95,6 +104,10 @@ def test_a_damaged_reply_never_raises_or_half_applies(format, change, data, rule
 def test_a_reply_that_was_cut_off_changes_all_of_the_given_files_or_none(format, change, data):
     before, after = change
     after = {path: after[path] for path in before}
-    reply = write_change(before, after, format)
+    reply = written(before, after, format)
     cut = reply[: data.draw(st.integers(0, len(reply)))]
-    assert apply_reply(before, cut, format, EditRules(truncated=True)).files in (before, after)
+    result = apply_reply(before, cut, format, EditRules(truncated=True))
+    if "cut_in_file" in result.repairs:
+        assert (format, len(before)) == ("whole", 1)
+    else:
+        assert result.files in (before, after)

@@ -86,8 +86,14 @@ def test_a_reply_truncated_after_its_edits_are_surely_complete_is_applied(format
 
 
 @pytest.mark.parametrize("reply", [whole().removesuffix("```\n"), ADDED])
-def test_a_truncated_file_is_not_written(reply):
-    assert apply_reply(ONE, reply, "whole", TRUNCATED).fault == "cut_off"
+def test_the_only_file_is_written_although_it_was_cut_off(reply):
+    result = apply_reply(ONE, reply, "whole", TRUNCATED)
+    assert (result.files, result.repairs[0]) == ({"calc.py": ADDED}, "cut_in_file")
+
+
+@pytest.mark.parametrize("reply", [whole().removesuffix("```\n"), f"calc.py\n{ADDED}"])
+def test_one_of_several_files_is_not_written_if_it_was_cut_off(reply):
+    assert apply_reply(TWO, reply, "whole", TRUNCATED).fault == "cut_off"
 
 
 def test_lenient_rules_drop_a_truncated_hunk():
