@@ -32,6 +32,8 @@ _OTHER_FORMAT = re.compile(
 
 def apply(lines: Sequence[str], state: EditState) -> None:
     listings = [item for item in read_listings(lines, state) if not _is_aside(item)]
+    if state.rules.truncated and _ends_in_a_repetition(listings):
+        listings.pop()
     chosen = _chosen(mend_names(listings, state), state)
     if len(state.editable) == 1 and _is_unfenced(lines, chosen, state):
         _apply_unfenced(None, lines, state)
@@ -83,6 +85,14 @@ def _chosen(listings: list[Listing], state: EditState) -> list[Listing]:
         [path] = state.editable
         return [*named, last_whole_answer(likely, path, state.given[path])]
     return named + likely[:1]
+
+
+def _ends_in_a_repetition(listings: list[Listing]) -> bool:
+    """A model in a loop gives its answer again and again, until the token limit cuts one short."""
+    if len(listings) < 2 or listings[-1].closed:
+        return False
+    earlier, cut = listings[-2:]
+    return earlier.name == cut.name and "\n".join(earlier.lines).startswith("\n".join(cut.lines))
 
 
 def _could_be(listing: Listing, any_language: bool) -> bool:

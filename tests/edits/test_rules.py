@@ -96,6 +96,13 @@ def test_one_of_several_files_is_not_written_if_it_was_cut_off(reply):
     assert apply_reply(TWO, reply, "whole", TRUNCATED).fault == "cut_off"
 
 
+@pytest.mark.parametrize("name", ["calc.py", "Again:"])
+def test_a_repetition_that_was_cut_off_leaves_the_complete_file(name):
+    result = apply_reply(ONE, (whole(name=name) * 2).removesuffix("ss\n```\n"), "whole", TRUNCATED)
+    assert result.files == {"calc.py": ADDED}
+    assert "cut_after_edit" in result.repairs
+
+
 def test_lenient_rules_drop_a_truncated_hunk():
     rules = EditRules(truncated=True, lenient=True)
     assert apply_reply(ONE, udiff().removesuffix(" b\n```\n"), "udiff", rules).files == ONE
