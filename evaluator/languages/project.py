@@ -29,17 +29,12 @@ from pathlib import Path
 from typing import ClassVar
 
 from evaluator.errors import InputError
-from evaluator.languages.runner import Runner
+from evaluator.languages.project_runner import OWN_FOLDER, TEST_FILES, ProjectRunner
 from evaluator.text import without_bom
 from evaluator.toolchains import BuildEnvironment
 
 ProjectFiles = Mapping[str, bytes]
 """Relative POSIX path -> content."""
-
-OWN_FOLDER = ".evaluator"
-"""In a task's files, holds what we add to a project."""
-TEST_FILES = "test_files"
-"""The runner option that `only` sets."""
 
 _NOT_SOURCE = (
     *(f"{name}/*" for name in ("doc", "docs", "scripts", "tools", "bench", "benchmark")),
@@ -73,7 +68,7 @@ class Project(ABC):
     """One commit's files. In the patterns, `*` also matches `/`, and `*/` also matches the root."""
 
     runner: ClassVar[str]
-    runner_class: ClassVar[type[Runner]]
+    runner_class: ClassVar[type[ProjectRunner]]
     markers: ClassVar[tuple[str, ...]]
     """The project has one of these files."""
     source_patterns: ClassVar[tuple[str, ...]]

@@ -13,7 +13,7 @@ from evaluator.limits import Limits
 from evaluator.sandbox import LimitExceededError, Mount, Sandbox, SandboxSpec
 from evaluator.toolchains import cache
 from evaluator.toolchains.conda import InstallError
-from evaluator.toolchains.host import DownloadError
+from evaluator.toolchains.host import DownloadError, download_error, host_authorities
 from evaluator.toolchains.resolver import ToolchainResolver
 from evaluator.toolchains.toolchain import Toolchain
 
@@ -46,7 +46,7 @@ class BuildEnvironment:
         program = found.prefix / "bin" / toolchain.program
         built = program.stat().st_mtime if program.exists() else None
         self._tools.append((toolchain.name, found.version, str(found.prefix), built))
-        self.mount(found.mounts, found.path, found.env)
+        self.mount(found.mounts, found.path, found.env, toolchain.hidden(found.prefix))
         return found.prefix
 
     def packages(self, *packages: str, named_by_exercise: bool = False) -> Path:
@@ -113,16 +113,41 @@ class BuildEnvironment:
         except LimitExceededError as error:
             raise BrokenExerciseError(f"Preparing its build ended in {error.status}.") from error
 
+    def fetch_in_sandbox(
+        self,
+        folder: Path,
+        what: str,
+        *words: str | Path,
+        files: Mapping[str, str | bytes] | None = None,
+        env: Mapping[str, str] | None = None,
+    ) -> None:
+        """For a package manager that has to run packages' own scripts. It has the network, but
+        none of the user's settings, which may hold passwords. Raises DownloadError."""
+        trust = dict.fromkeys(("SSL_CERT_FILE", "NODE_EXTRA_CA_CERTS"), "")
+        if authorities := host_authorities():
+            trust = dict.fromkeys(trust, str(folder / "authorities.pem"))
+            shutil.copyfile(authorities, folder / "authorities.pem")
+        for path in folder.rglob("*"):
+            if not path.is_symlink():
+                path.chmod(path.stat().st_mode | (0o777 if path.is_dir() else 0o666))
+        with self.build_sandbox(folder, network=True) as sandbox:
+            sandbox.write(files or {})
+            done = sandbox.run(*words, env={k: v for k, v in trust.items() if v} | dict(env or {}))
+        if done.code:
+            raise download_error(what, done.output)
+
     def mount(
         self,
         mounts: tuple[Mount, ...] = (),
         path: tuple[Path, ...] = (),
         env: Mapping[str, str] | None = None,
+        hidden: tuple[Path, ...] = (),
     ) -> None:
         self.view = SandboxSpec(
             tuple(dict.fromkeys((*self.view.mounts, *mounts))),
             tuple(dict.fromkeys((*self.view.path, *path))),
             {**self.view.env, **(env or {})},
+            tuple(dict.fromkeys((*self.view.hidden, *hidden))),
         )
 
     def _add(self, folder: Path, doing: str, make: Callable[[Path], None]) -> Path:

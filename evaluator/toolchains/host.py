@@ -9,6 +9,7 @@ from pathlib import Path
 from evaluator.errors import SetupError
 
 _HOST_SECONDS = 1800
+_AUTHORITIES = ("/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt")
 CANNOT_EXECUTE = (126, 127)
 """The exit codes of a shell, or of setpriv, that could not start a program."""
 
@@ -40,13 +41,25 @@ def run_on_host(what: str, *words: str | Path, cwd: Path, env: Mapping[str, str]
         raise DownloadError(f"Could not fetch {what}: {error}. Check the network.") from error
     except OSError as error:
         raise SetupError(f"Could not fetch {what}: {error}. Run `evaluator doctor`.") from error
-    cause = error_summary(done.stdout.decode(errors="replace"))
+    output = done.stdout.decode(errors="replace")
     if done.returncode in CANNOT_EXECUTE:
-        raise SetupError(f"Could not fetch {what}: {cause}. Run `evaluator doctor`.")
-    if done.returncode:
-        raise DownloadError(
-            f"Could not fetch {what}: {cause} Check the network and the package names."
+        raise SetupError(
+            f"Could not fetch {what}: {error_summary(output)}. Run `evaluator doctor`."
         )
+    if done.returncode:
+        raise download_error(what, output)
+
+
+def download_error(what: str, output: str) -> DownloadError:
+    return DownloadError(
+        f"Could not fetch {what}: {error_summary(output)} Check the network and the package names."
+    )
+
+
+def host_authorities() -> Path | None:
+    """The file of the certificates that the host trusts, such as a company proxy's."""
+    named = (os.environ.get("SSL_CERT_FILE", ""), *_AUTHORITIES)
+    return next((Path(path).resolve() for path in named if Path(path).is_file()), None)
 
 
 def error_summary(output: str) -> str:

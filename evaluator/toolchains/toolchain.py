@@ -29,6 +29,13 @@ class Toolchain:
     """Patterns of host folders that distributions split off from the toolchain."""
     env: Mapping[str, str] = field(default_factory=dict)
     """`{prefix}` in a value stands for the installation's folder."""
+    host_packages: tuple[str, ...] = ()
+    """Patterns, below an installation's or the system's prefix, of the folders where the host's
+    own packages are. Tests never see them: another machine would not have them."""
+
+    def hidden(self, prefix: Path) -> tuple[Path, ...]:
+        folders = (f for top in (prefix, *_SYSTEM) for p in self.host_packages for f in top.glob(p))
+        return tuple(sorted({folder.resolve() for folder in folders}))
 
 
 @dataclass(frozen=True)

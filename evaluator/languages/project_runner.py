@@ -1,0 +1,85 @@
+"""What the runners of real projects share."""
+
+import re
+import shlex
+from abc import abstractmethod
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+
+from evaluator.exercise import Files
+from evaluator.languages.excerpts import with_statements
+from evaluator.languages.runner import CompileError, Report, Runner
+from evaluator.sandbox import CommandResult, Sandbox
+from evaluator.text import without_bom, without_surrogates
+from evaluator.verdict import Case, CaseOutcome
+
+OWN_FOLDER = ".evaluator"
+"""In a task's files, holds what we add to a project."""
+TEST_FILES = "test_files"
+"""The option that chooses test files, one a line."""
+
+_ADDRESS = re.compile(r"(?<= at )0x[0-9a-f]{6,}|(?<=@)[0-9a-f]{6,8}\b|0xc000[0-9a-f]{6}")
+
+
+class ProjectRunner(Runner):
+    setup = ""
+    """Shell lines that make the packages usable from the working folder, for the tests, an agent
+    or a suite's own command. `prepare` sets them. They may run more than once."""
+
+    @abstractmethod
+    def run_tests(self, sandbox: Sandbox, files: Files) -> Report:
+        """A test file that can't be loaded is a failed test of its own name, since in a real
+        project it may be so with the reference too. If none can, raise CompileError."""
+
+    def test(self, sandbox: Sandbox, files: Files) -> Report:
+        report = self.run_tests(sandbox, files)
+        named = (replace(c, name=_stable(c.name, sandbox)) for c in report.cases)
+        return replace(report, cases=with_statements(named, self.quotable))
+
+    def declared(self) -> list[str]:
+        return [""]
+
+    def run(
+        self, sandbox: Sandbox, *words: str | Path, env: Mapping[str, str] | None = None
+    ) -> CommandResult:
+        return sandbox.run("sh", "-c", f'{self.shell_setup}\nexec "$@"', "sh", *words, env=env)
+
+    @cached_property
+    def shell_setup(self) -> str:
+        # A task's files have no modes.
+        scripts = [path for path, data in self.files.items() if data.startswith(b"#!/")]
+        modes = f"chmod -f +x -- {shlex.join(scripts[:500])}\n" if scripts else ""
+        return modes + self.setup
+
+    @cached_property
+    def files(self) -> Mapping[str, bytes]:
+        """The project as the task starts."""
+        stub = {path: without_surrogates(t).encode() for path, t in self.exercise.stub.items()}
+        return {**stub, **self.exercise.support, **self.exercise.tests}
+
+    @cached_property
+    def chosen(self) -> list[str]:
+        """Empty if all of the tests are to run."""
+        return self.exercise.options.get(TEST_FILES, "").splitlines()
+
+    @property
+    def quotable(self) -> Mapping[str, str]:
+        return self.test_sources("*.py", "*.go", "*.rs", "*.java", "*js", "*ts", "*.[jt]sx")
+
+    def text(self, path: str) -> str:
+        return without_bom(self.files.get(path, b"").decode(errors="replace"))
+
+
+def with_unloadable(report: Report, unloadable: Mapping[str, str]) -> Report:
+    """Adds the parts of a project (name -> complaint) that could not be compiled or loaded."""
+    if unloadable and not report.cases:
+        raise CompileError("\n".join(dict.fromkeys(unloadable.values())))
+    failed = (Case(name, CaseOutcome.FAILED, why) for name, why in unloadable.items())
+    return replace(report, cases=(*report.cases, *failed))
+
+
+def _stable(name: str, sandbox: Sandbox) -> str:
+    """A test's parameters may put paths and objects' addresses into its name."""
+    return _ADDRESS.sub("…", name.replace(sandbox.folder, "."))

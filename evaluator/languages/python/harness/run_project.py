@@ -1,0 +1,87 @@
+"""Runs inside the sandbox, with the project's Python: run_project.py KEY REPORT TEST_FILES_JSON"""
+
+from __future__ import annotations
+
+import hmac
+import itertools
+import json
+import os
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+import pytest
+
+
+def signing_writer(key_path: str, report_path: str) -> Callable[[str, str, str], None]:
+    key = Path(key_path).read_bytes()
+    Path(key_path).unlink()
+    report, numbers = os.open(report_path, os.O_WRONLY | os.O_APPEND), itertools.count()
+    # A project's tests may replace any of these.
+    sign, dumps, append = hmac.digest, json.dumps, os.write
+
+    def write(name: str, outcome: str, message: str) -> None:
+        signed = f"{next(numbers)} {dumps([name, outcome, message[-20_000:]])}".encode()
+        append(report, b"%s %s\n" % (sign(key, signed, "sha256").hex().encode(), signed))
+
+    return write
+
+
+def reporter(write: Callable[[str, str, str], None], test_files: set[Path]) -> object:
+    results: dict[str, tuple[str, str]] = {}
+    unloadable: dict[str, str] = {}
+
+    class Reporter:
+        @pytest.hookimpl(tryfirst=True)
+        def pytest_cmdline_main(self, config: pytest.Config) -> None:
+            # Whatever the project's settings say, every test runs once, in order, in this process.
+            fixed = {"maxfail": 0, "numprocesses": 0, "dist": "no", "doctestmodules": False}
+            vars(config.option).update(fixed)
+            for pattern in ("test.py", "tests.py", "*_tests.py"):
+                config.addinivalue_line("python_files", pattern)
+
+        @pytest.hookimpl(tryfirst=True)
+        def pytest_load_initial_conftests(self, early_config: pytest.Config) -> None:
+            early_config.known_args_namespace.cov_source = []
+
+        def pytest_ignore_collect(self, collection_path: Path) -> bool | None:
+            wanted = collection_path in test_files or collection_path.name == "__init__.py"
+            return None if wanted or collection_path.is_dir() else True
+
+        def pytest_collectreport(self, report: pytest.CollectReport) -> None:
+            if report.failed:
+                unloadable[report.nodeid] = report.longreprtext
+
+        def pytest_collection_finish(self, session: pytest.Session) -> None:
+            for name, message in unloadable.items():
+                write(name, "failed" if session.items else "unloadable", message)
+
+        def pytest_runtest_logstart(self, nodeid: str) -> None:
+            write(nodeid, "started", "")
+
+        def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+            # One test has several reports: set-up, subtests, the call, tear-down. The worst counts.
+            before = results.get(report.nodeid, ("",))[0]
+            if before != "failed" and (report.failed or report.skipped):
+                results[report.nodeid] = (report.outcome, report.longreprtext)
+            elif not before and report.passed and report.when == "call":
+                results[report.nodeid] = ("passed", "")
+
+        def pytest_runtest_logfinish(self, nodeid: str) -> None:
+            write(nodeid, *results.pop(nodeid, ("skipped", "")))
+
+    return Reporter()
+
+
+def main() -> int:
+    key, report, listed = sys.argv[1:]
+    test_files = {Path.cwd() / path for path in json.loads(Path(listed).read_text())}
+    sys.argv[:] = ["pytest"]
+    del sys.path[0]
+    options = ["-q", "--tb=short", "--rootdir=.", "--continue-on-collection-errors"]
+    options += ["--color=no", "--no-summary", "-pno:randomly"]
+    return pytest.main(options, plugins=[reporter(signing_writer(key, report), test_files)])
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,129 @@
+"""Resolves and installs a project's packages with uv.
+
+On the host, uv takes only wheels, which run no code. The rest is built in a sandbox.
+"""
+
+import re
+import shutil
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from datetime import UTC, datetime
+from pathlib import Path
+
+from packaging.requirements import InvalidRequirement, Requirement
+from packaging.specifiers import InvalidSpecifier, SpecifierSet
+from packaging.utils import canonicalize_name
+from uv import find_uv_bin
+
+from evaluator import folders
+from evaluator.errors import BrokenExerciseError
+from evaluator.languages.python.manifest import Manifest
+from evaluator.languages.python.toolchain import PYTHON, TOOLCHAIN
+from evaluator.toolchains import BuildEnvironment, run_on_host
+from evaluator.toolchains.host import DownloadError
+
+HOST_VERSION = f"{sys.version_info.major}.{sys.version_info.minor}"
+_WHAT = "the project's Python packages"
+_PIN = re.compile(r"[A-Za-z0-9][\w.-]*==[\w.!+-]+")
+
+
+def choose_python(manifest: Manifest) -> str:
+    """The host's, or else the nearest that the project allows."""
+    with suppress(InvalidSpecifier):
+        allowed = SpecifierSet(manifest.python)
+        for minor in sorted(range(9, 15), key=lambda each: abs(each - sys.version_info.minor)):
+            if any(f"3.{minor}.{patch}" in allowed for patch in (0, 99)):
+                return f"3.{minor}"
+    return HOST_VERSION
+
+
+def interpreter(environment: BuildEnvironment, version: str) -> Path:
+    environment.use(TOOLCHAIN)
+    if version == HOST_VERSION:
+        return Path(PYTHON)
+    environment.versions["python"] = version
+    return environment.packages(f"python={version}", named_by_exercise=True) / "bin/python"
+
+
+def resolve(environment: BuildEnvironment, manifest: Manifest, version: str, date: datetime) -> str:
+    """`name==version`, one a line."""
+    python = interpreter(environment, version)
+    own = canonicalize_name(manifest.name or "unnamed-project")
+    wanted = [*_requirements(manifest.for_tests(), manifest, set()), Requirement("pytest>=7")]
+    exact = "".join(f"{each}\n" for each in wanted)
+    # An old project may name versions that don't run on this Python.
+    loose = re.sub(r"(?m)^([\w.\[\],-]+)[=<>!~][^;\n]*", r"\1", exact) + "pytest>=7\n"
+    # Python 3.N comes out in October 2011 + N, and packages need some months to follow.
+    ready = datetime(2012 + int(version.partition(".")[2]), 3, 1, tzinfo=UTC)
+    as_of = ("--exclude-newer", max(date.astimezone(UTC), ready).isoformat())
+
+    def compile_(folder: Path) -> None:
+        pins, errors = folder / "pins.txt", []
+        command = ("compile", folder / "wanted.txt", "-o", pins, "--no-emit-package", own)
+        plain = ("--no-header", "--no-annotate", "--python", python)
+        # Some mirrors don't say when a package came out.
+        for text, limit in ((exact, as_of), (loose, as_of), (exact, ())):
+            (folder / "wanted.txt").write_text(text)
+            # uv keeps to the versions in its output file wherever they fit.
+            pins.write_text("\n".join(filter(_PIN.fullmatch, manifest.locked)))
+            try:
+                return _uv_pip(environment, folder, *command, *plain, *limit)
+            except DownloadError as error:
+                errors.append(error)
+        raise errors[0]
+
+    key = (exact, manifest.locked, own, version, as_of)
+    return (environment.fetch("python-pins", key, _WHAT, compile_) / "pins.txt").read_text()
+
+
+def install(environment: BuildEnvironment, pins: str, python: Path) -> Path:
+    """A folder to put on `sys.path`. Its programs are in `bin`."""
+    lines = [line for each in pins.splitlines() if (line := each.partition("#")[0].strip())]
+    if wrong := [line for line in lines if not _PIN.fullmatch(line)]:
+        raise BrokenExerciseError(f"Its pinned package {wrong[0]!r} must be written NAME==VERSION.")
+
+    def download(folder: Path) -> None:
+        site = folder / "site-packages"
+        options = ("--no-deps", "--compile-bytecode", "--python", python, "--target", site)
+        _uv_pip(environment, folder, "install", *options, *lines)
+        for script in site.glob("bin/*"):
+            if not script.is_symlink() and re.match(rb"#!.*python", text := script.read_bytes()):
+                script.unlink()  # It may be a link into uv's cache.
+                script.write_bytes(b"#!/usr/bin/env python\n" + text.partition(b"\n")[2])
+                script.chmod(0o755)
+
+    return environment.fetch("python-site", (lines, str(python)), _WHAT, download) / "site-packages"
+
+
+def _uv_pip(environment: BuildEnvironment, folder: Path, *words: str | Path) -> None:
+    uv, env = find_uv_bin(), {"UV_PYTHON_DOWNLOADS": "never", "UV_NO_PROGRESS": "1"}
+    try:
+        cached = {**env, "UV_CACHE_DIR": str(folders.cache() / "uv")}
+        run_on_host(_WHAT, uv, "-q", "pip", *words, "--no-build", cwd=folder, env=cached)
+    except DownloadError as error:
+        if not re.search("wheel|build", str(error)):
+            raise
+        copy = Path(shutil.copy(uv, folder))
+        environment.fetch_in_sandbox(folder, _WHAT, copy, "-q", "pip", *words, env=env)
+        copy.unlink()
+
+
+def _requirements(
+    lines: Iterable[str], manifest: Manifest, seen: set[str]
+) -> Iterator[Requirement]:
+    """Where the project asks for its own extras, gives what they hold."""
+    own = manifest.name or "unnamed-project"
+    for line in lines:
+        try:
+            requirement = Requirement(re.sub(r"^\./?(?=\[)", own, line))
+        except InvalidRequirement:
+            continue  # A path, or a tool's own notation.
+        # A URL could name a file of the host, so the registry's copy stands in.
+        requirement.url = None
+        if canonicalize_name(requirement.name) != canonicalize_name(own):
+            yield requirement
+            continue
+        for extra in sorted(requirement.extras - seen):
+            seen.add(extra)
+            yield from _requirements(manifest.extras.get(extra, ()), manifest, seen)

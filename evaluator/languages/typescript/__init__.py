@@ -1,0 +1,23 @@
+"""TypeScript."""
+
+from pathlib import Path
+
+from evaluator.edits import Syntax
+from evaluator.languages.javascript.jest import Jest
+from evaluator.languages.javascript.toolchain import TOOLCHAIN
+from evaluator.languages.language import Language
+
+_FOLDER = Path(__file__).parent
+_TESTS = ("*.spec.ts", "*.test.ts", "*.spec.tsx", "*.test.tsx")
+
+LANGUAGE = Language(
+    name="typescript",
+    syntax=Syntax.read(_FOLDER),
+    runners={"jest": Jest},
+    runner="jest",
+    suffixes=(".ts", ".tsx", ".mts", ".cts"),
+    toolchain=TOOLCHAIN,
+    test_files=(*_TESTS, "__tests__/*"),
+    build_files=("package.json", "package-lock.json", "yarn.lock", "tsconfig.json"),
+    new_files=("*.ts", *(f"!{p}" for p in (*_TESTS, "*.config.ts", "*__*__/*", "*node_modules/*"))),
+)
