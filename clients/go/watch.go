@@ -39,7 +39,8 @@ func (c *Client) Watch(ctx context.Context, runID string, cursor int64) iter.Seq
 			if lostAt.IsZero() {
 				lostAt = time.Now()
 			}
-			if status.Code(err) != codes.Unavailable || time.Since(lostAt) >= c.patience {
+			code := status.Code(err)
+			if (code != codes.Unavailable && code != codes.ResourceExhausted) || time.Since(lostAt) >= c.patience {
 				yield(nil, err)
 				return
 			}

@@ -7,6 +7,7 @@ import os
 import sys
 
 from evaluator.cli.exits import ExitCode
+from evaluator.cli.streams import guard_streams
 from evaluator.errors import EvaluatorError, InputError
 
 
@@ -14,11 +15,15 @@ def main() -> None:
     # gRPC reads both as it loads. Its fork handlers crash children, and its logs are not ours.
     os.environ["GRPC_ENABLE_FORK_SUPPORT"] = "0"
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")
+    guard_streams()
     from evaluator.cli.app import app
 
     try:
         _require_text(sys.argv[1:])
-        app(prog_name="evaluator")
+        try:
+            app(prog_name="evaluator")
+        finally:
+            sys.stdout.flush()
     except EvaluatorError as error:
         from evaluator.cli.terminal import print_error
 

@@ -83,6 +83,10 @@ def connect(target: Target) -> Iterator[Client]:
 
 def _client(address: str) -> Client:
     try:
+        route(address, None)
+    except ValueError as error:
+        raise InputError(f"--server: {error}") from None
+    try:
         return Client(address, token=os.environ.get("EVALUATOR_TOKEN"), credentials=_authority())
     except ValueError as error:
         raise InputError(f"EVALUATOR_TOKEN: {error}") from None

@@ -94,6 +94,11 @@ class Scheduler:
         run = await self._runs.get(run_id)
         if isinstance(run.spec.source, Imported):
             raise RefusedError(f"The run {run.id} was imported, so it cannot be resumed.")
+        if run.from_bundle:
+            raise RefusedError(
+                f"The run {run.id} came in a bundle, whose commands and addresses are not trusted. "
+                "Resume it in the store that it came from."
+            )
         if run.state is State.SUCCEEDED:
             return run
         if run.state.active:

@@ -19,21 +19,23 @@ async def watch(
 ) -> AsyncIterator[tuple[int, Run | TrialRecord | Notice]]:
     """Events with their cursors. The last is the run, stopped."""
     run_id = (await services.store.runs.get(run_id)).id
-    notices, sent = NoticeReader(), None
+    notices, sent, seen = NoticeReader(), None, None
     while True:
-        ended, run = await services.store.events_since(run_id, cursor, _BATCH)
-        # The next server will go on with the run, so its pause must not look like its end.
-        if scheduler.closing:
-            raise ClosingError
-        for cursor, trial in ended:
-            yield cursor, trial
-        if len(ended) == _BATCH:
-            continue
-        if run != sent:
-            yield cursor, run
-            sent = run
-        if not run.state.active:
-            return
+        revision = await services.store.runs.revision(run_id)
+        if revision != seen or scheduler.closing:
+            ended, run = await services.store.events_since(run_id, cursor, _BATCH)
+            # The next server will go on with the run, so its pause must not look like its end.
+            if scheduler.closing:
+                raise ClosingError
+            for cursor, trial in ended:
+                yield cursor, trial
+            if len(ended) == _BATCH:
+                continue
+            if run != sent:
+                yield cursor, run
+            if not run.state.active:
+                return
+            sent, seen = run, revision
         for notice in notices.fresh(scheduler.feeds.get(run_id)):
             yield cursor, notice
         await asyncio.sleep(_POLL_SECONDS)

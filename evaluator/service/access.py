@@ -105,6 +105,9 @@ class AccessPolicy:
         if any(map(uploads.is_upload, (spec.selection.suite, *replies))):
             self.require_sandbox()
 
+    def check_file(self, source: str, field: str) -> None:
+        self._check_path(source, field, self._about_uploads())
+
     def check_uploading(self) -> None:
         if not self._rules.allow_uploads:
             raise DeniedError("use uploads", "allow_uploads")
@@ -136,7 +139,7 @@ class AccessPolicy:
     def _check_file(self, spec: RunSpec) -> None:
         if isinstance(source := spec.source, Replies | Imported):
             field = "replies" if isinstance(source, Replies) else "imported"
-            self._check_path(source.path, field, self._about_uploads())
+            self.check_file(source.path, field)
 
     def _check_path(self, source: str, field: str, instead: str) -> None:
         if source.startswith(uploads.PREFIX):

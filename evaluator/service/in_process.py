@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from evaluator import folders
 from evaluator.service.listener import ListenConfig
 from evaluator.service.server import ServerOptions, run_server
+from evaluator.store.sqlite_file import adjust_reserve
 
 
 @contextmanager
@@ -27,6 +28,7 @@ def local_service(options: ServerOptions) -> Iterator[str]:
                 raise
             started.set_exception(error)
 
+    adjust_reserve(options.home)  # On a full disk, the socket's folder needs room too.
     with folders.for_sockets() as folder:
         address = f"unix:{folder}/socket"
         thread = threading.Thread(target=asyncio.run, args=(serve(address),), daemon=True)

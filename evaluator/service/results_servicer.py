@@ -1,27 +1,32 @@
-"""The calls that compare and export stored runs."""
+"""The calls that compare, export and import runs."""
 
 import asyncio
 from collections.abc import AsyncIterator, Iterable, Iterator
 from dataclasses import asdict
 from itertools import combinations
+from pathlib import Path
 
 from evaluator_client import v1
 
+from evaluator import uploads
 from evaluator.analysis import publishing
 from evaluator.analysis.comparison import compare_runs, with_significance
 from evaluator.analysis.documents import Document
-from evaluator.analysis.exports import Export, ExportFormat, export_format
+from evaluator.analysis.exports import Export, ExportFormat, Piece, export_format
 from evaluator.errors import InputError
 from evaluator.runs.context import ServiceContext
 from evaluator.service.access import AccessPolicy
-from evaluator.service.convert import run_message
+from evaluator.service.convert import run_message, trial_message
 from evaluator.service.documents import StoredTrial, run_document
 from evaluator.service.errors import Context, map_errors
+from evaluator.store.bundle import BundledRun, damaged, read_bundle, write_bundle
 from evaluator.store.trials import TrialFilter, key_of
 
 _MOST_COMPARED = 200
 """The work grows with the square of the number of runs."""
 _PIECE_BYTES = 1 << 20
+_BUNDLE = "bundle"
+"""The one format that is made from the store's own records, not from documents."""
 
 
 class ResultsServicer:
@@ -48,18 +53,45 @@ class ResultsServicer:
         self, request: v1.ExportRunsRequest, context: Context
     ) -> AsyncIterator[v1.ExportRunsResponse]:
         async with map_errors(context, request):
-            kind = export_format(request.format)
             if not request.run_ids:
                 raise InputError("Name at least one run to export.", "run_ids")
+            if request.format == _BUNDLE:
+                for part in _pieces([("", await self._bundle(request))]):
+                    yield part
+                return
+            kind = export_format(request.format, also=[_BUNDLE])
             runs = {
                 run.id: run for run in await self._readable_runs(dict.fromkeys(request.run_ids))
             }
             documents = [await self._document(run, kind.needs_transcripts) for run in runs.values()]
             await asyncio.to_thread(publishing.prepare, documents, request.hide_tests)
             title = request.title if request.HasField("title") else None
-            pieces = _pieces(kind, Export(documents, title, request.hide_tests))
+            pieces = _pieces(_written(kind, Export(documents, title, request.hide_tests)))
             while (piece := await asyncio.to_thread(next, pieces, None)) is not None:
                 yield piece
+
+    async def ImportRuns(
+        self, request: v1.ImportRunsRequest, context: Context
+    ) -> v1.ImportRunsResponse:
+        async with map_errors(context, request):
+            self.access.check_file(request.source, "source")
+            path = Path(uploads.resolve(request.source, "source"))
+            bundled = await asyncio.to_thread(_read_showable, path)
+            runs = await self.services.store.runs.add_bundled(bundled)
+            return v1.ImportRunsResponse(runs=map(run_message, runs))
+
+    async def _bundle(self, request: v1.ExportRunsRequest) -> bytes:
+        if request.hide_tests:
+            message = "A bundle holds a run whole, so it can't hide the tests. Use another format."
+            raise InputError(message, "hide_tests")
+        store, bundled = self.services.store, {}
+        for run_id in request.run_ids:
+            run = await store.runs.get(run_id)
+            self.access.check_reading(run.spec)
+            records = await store.trials.page(run.id, TrialFilter(), None, run.summary.trials)
+            trials = [await store.trials.get(run.id, key_of(each)) for each in records]
+            bundled[run.id] = BundledRun(run, trials)
+        return await asyncio.to_thread(write_bundle, list(bundled.values()))
 
     async def _readable_runs(self, run_ids: Iterable[str]) -> list[v1.Run]:
         try:
@@ -82,7 +114,25 @@ class ResultsServicer:
         return await asyncio.to_thread(run_document, run, trials)
 
 
-def _pieces(kind: ExportFormat, export: Export) -> Iterator[v1.ExportRunsResponse]:
-    for path, data in kind.write(export):
+def _read_showable(path: Path) -> list[BundledRun]:
+    """A value that fits no message would make every later listing fail."""
+    bundled = read_bundle(path)
+    try:
+        for each in bundled:
+            run_message(each.run)
+            for trial, attempts in each.trials:
+                trial_message(trial, list(attempts))
+    except (ValueError, TypeError, RecursionError) as error:
+        raise damaged(path.name, error) from None
+    return bundled
+
+
+def _written(kind: ExportFormat, export: Export) -> Iterator[Piece]:
+    """A generator, so that the writing happens in the thread that asks for the first piece."""
+    yield from kind.write(export)
+
+
+def _pieces(files: Iterable[Piece]) -> Iterator[v1.ExportRunsResponse]:
+    for path, data in files:
         for start in range(0, len(data) or 1, _PIECE_BYTES):
             yield v1.ExportRunsResponse(path=path, data=data[start : start + _PIECE_BYTES])

@@ -38,6 +38,11 @@ _OPTIONS = (
     # Otherwise two servers bind one port in silence.
     ("grpc.so_reuseport", 0),
     ("grpc.max_receive_message_length", 4 << 20),
+    # Past these three, gRPC cancels calls that wait to be read, with no reason given and none
+    # logged. The interceptor has limits of its own, and names them.
+    ("grpc.server.max_pending_requests", 2**31 - 1),
+    ("grpc.server.max_pending_requests_hard_limit", 2**31 - 1),
+    ("grpc.server_max_unrequested_time_in_server", 3600),
     ("grpc.keepalive_time_ms", 60_000),
     ("grpc.keepalive_permit_without_calls", 1),
     ("grpc.http2.max_pings_without_data", 0),
@@ -73,7 +78,7 @@ class Servicer(RunServicer, ResultsServicer, ExerciseServicer, UploadServicer):
 
 @asynccontextmanager
 async def run_server(listener: ListenConfig, options: ServerOptions) -> AsyncIterator[int]:
-    """Serves at the door until the block ends. Gives the port."""
+    """Serves at the listener's address until the block ends. Gives the port."""
     check(Pace(jobs=options.jobs))
     # These threads mostly wait for git and the disk; the default of cores + 4 would queue them.
     asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(64))

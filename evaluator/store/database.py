@@ -7,11 +7,8 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TypeVar
 
-from filelock import FileLock
-
 from evaluator.errors import EvaluatorError
-from evaluator.store import schema
-from evaluator.suites.order import natural
+from evaluator.store import sqlite_file
 
 T = TypeVar("T")
 Work = Callable[[sqlite3.Connection], T]
@@ -23,49 +20,77 @@ class StoreError(EvaluatorError):
     """The store cannot be read or written. A `transient` fault, such as a full disk, may clear."""
 
     def __init__(self, path: Path, error: sqlite3.Error | OSError) -> None:
-        self.transient = getattr(error, "sqlite_errorcode", 0) & 0xFF in _TRANSIENT_FAULTS
+        code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+        self.transient = code in _TRANSIENT_FAULTS
         fix = "Free some disk space." if self.transient else "Set EVALUATOR_HOME to another folder."
+        if code == sqlite3.SQLITE_READONLY:
+            fix = "Make it and its folder writable, or set EVALUATOR_HOME to another folder."
         reason = getattr(error, "strerror", None) or error
         super().__init__(f"Cannot use the store {path}: {reason}. {fix}")
 
 
+class _Connection:
+    """For one thread at a time. It is opened anew after a fault, which may since have cleared."""
+
+    def __init__(self, path: Path, begin: str) -> None:
+        self.functions: dict[str, Callable[[str | None], bool]] = {}
+        self._path, self._begin = path, begin
+        self._db: sqlite3.Connection | None = None
+
+    def transact(self, work: Work[T]) -> T:
+        try:
+            db = self._db = self._db or self._open()
+            with db:
+                db.execute(self._begin)
+                return work(db)
+        except sqlite3.Error as error:
+            self.close()
+            raise StoreError(self._path, error) from error
+
+    def close(self) -> None:
+        if self._db:
+            self._db.close()
+            self._db = None
+
+    def _open(self) -> sqlite3.Connection:
+        db = sqlite_file.connect(self._path)
+        for name, function in self.functions.items():
+            db.create_function(name, 1, function)
+        return db
+
+
 class Database:
     def __init__(self, path: Path) -> None:
-        self._path = path
+        self.folder = path.parent
+        sqlite_file.adjust_reserve(self.folder)
         try:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            # SQLite does not wait its turn when two processes switch a new file to WAL mode.
-            with FileLock(path.with_suffix(".lock")):
-                self._writing = self._connect()
-                if not schema.is_current(self._writing, path):
-                    self._writing.execute("PRAGMA journal_mode = WAL")
-                    self._transact(self._writing, "BEGIN IMMEDIATE", schema.migrate)
-            self._reading = self._connect()
+            sqlite_file.prepare(path)
         except (sqlite3.Error, OSError) as error:
             raise StoreError(path, error) from error
+        sqlite_file.adjust_reserve(self.folder)
+        self._reading = _Connection(path, "BEGIN")
+        self._writing = _Connection(path, "BEGIN IMMEDIATE")
         self._writer = ThreadPoolExecutor(1, "store-writer")
         self._reader = ThreadPoolExecutor(1, "store-reader")
 
     def define(self, name: str, function: Callable[[str | None], bool]) -> None:
-        """Makes a test of one value available in SQL."""
-        for db in (self._reading, self._writing):
-            db.create_function(name, 1, function)
+        """Makes a test of one value available in SQL. Call it before any transaction."""
+        self._reading.functions[name] = self._writing.functions[name] = function
 
     def read_now(self, work: Work[T]) -> T:
         """Blocks. For opening the store."""
-        return self._transact(self._reading, "BEGIN", work)
+        return self._reading.transact(work)
 
     def write_now(self, work: Work[T]) -> T:
         """Blocks. For opening the store."""
-        return self._transact(self._writing, "BEGIN IMMEDIATE", work)
+        return self._writing.transact(work)
 
     async def read(self, work: Work[T]) -> T:
-        job = self._reader.submit(self._transact, self._reading, "BEGIN", work)
-        return await asyncio.wrap_future(job)
+        return await asyncio.wrap_future(self._reader.submit(self._reading.transact, work))
 
     async def write(self, work: Work[T]) -> T:
         """Writes land in the order asked, even if the caller is cancelled: replies cost money."""
-        job = self._writer.submit(self._transact, self._writing, "BEGIN IMMEDIATE", work)
+        job = self._writer.submit(self._writing.transact, work)
         return await asyncio.shield(asyncio.wrap_future(job))
 
     def close(self) -> None:
@@ -73,19 +98,3 @@ class Database:
         self._writer.shutdown()
         self._reading.close()
         self._writing.close()
-
-    def _connect(self) -> sqlite3.Connection:
-        db = sqlite3.connect(self._path, timeout=60, isolation_level=None, check_same_thread=False)
-        db.row_factory = sqlite3.Row
-        db.create_function("sort_key", 1, lambda name: natural(name)[0], deterministic=True)
-        db.execute("PRAGMA foreign_keys = ON")
-        db.execute("PRAGMA synchronous = NORMAL")
-        return db
-
-    def _transact(self, db: sqlite3.Connection, begin: str, work: Work[T]) -> T:
-        try:
-            with db:
-                db.execute(begin)
-                return work(db)
-        except sqlite3.Error as error:
-            raise StoreError(self._path, error) from error

@@ -62,3 +62,5 @@ class Run:
     seconds: float = 0
     error: str | None = None
     stop_cause: StopCause | None = None
+    from_bundle: bool = False
+    """Someone else wrote its spec, so none of its commands or addresses may be used."""

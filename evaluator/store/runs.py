@@ -2,10 +2,11 @@
 
 import inspect
 import json
+import secrets
 import sqlite3
 import time
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import cache
 
@@ -17,10 +18,12 @@ from evaluator.errors import InputError
 from evaluator.spec import RunSpec
 from evaluator.spec.codec import spec_from_plain, spec_to_plain
 from evaluator.store import trials
+from evaluator.store.bundle import BundledRun
 from evaluator.store.codec import encode
 from evaluator.store.database import Database
 from evaluator.store.leases import Leases
 from evaluator.store.records import NotFoundError, Run, State, Stop, StopCause
+from evaluator.store.sqlite_file import adjust_reserve
 
 _ACTIVE = "state IN ('queued', 'running')"
 _SHOWN_STATE = f"CASE WHEN {_ACTIVE} AND NOT alive(owner) THEN 'interrupted' ELSE state END"
@@ -83,6 +86,42 @@ class RunTable:
             return read_run(db, run.id)
 
         return await self._database.write(work)
+
+    async def add_bundled(self, bundled: Sequence[BundledRun]) -> list[Run]:
+        """All or none. A run keeps its id unless another has it."""
+
+        def add(db: sqlite3.Connection, each: BundledRun) -> Run:
+            run = each.run
+            if db.execute("SELECT 1 FROM runs WHERE id = ?", (run.id,)).fetchone():
+                run = replace(run, id=secrets.token_hex(6))
+            records = [record for record, _ in each.trials]
+            _insert(db, run, records, Request(None, ""))
+            trials.insert_whole(db, run.id, each.trials)
+            created, ended = run.create_time.timestamp(), (run.end_time or run.create_time)
+            db.execute(
+                "UPDATE runs SET state = ?, stop_cause = ?, error = ?, created = ?, started = ?,"
+                " touched = ?, earlier_seconds = ?, from_bundle = 1 WHERE id = ?",
+                (
+                    run.state,
+                    run.stop_cause,
+                    encode(run.error),
+                    created,
+                    ended.timestamp(),
+                    ended.timestamp(),
+                    run.seconds,
+                    run.id,
+                ),
+            )
+            return read_run(db, run.id)
+
+        return await self._database.write(lambda db: [add(db, each) for each in bundled])
+
+    async def revision(self, run_id: str) -> tuple[object, ...]:
+        """Changes whenever the run does, and is much cheaper to read."""
+        query = f"SELECT touched, {_SHOWN_STATE} FROM runs WHERE id = ?"
+        return await self._database.read(
+            lambda db: tuple(db.execute(query, (run_id,)).fetchone() or ())
+        )
 
     async def requested(self, request: Request) -> Run | None:
         return await self._database.read(lambda db: _requested(db, request))
@@ -158,6 +197,7 @@ class RunTable:
 
     async def delete(self, run_id: str) -> bool:
         """Deletes a run, unless a live process has its lease."""
+        adjust_reserve(self._database.folder)
         query = "DELETE FROM runs WHERE id = ? AND NOT alive(owner)"
         return bool(await self._database.write(lambda db: db.execute(query, (run_id,)).rowcount))
 
@@ -199,6 +239,7 @@ def read_run(db: sqlite3.Connection, run_id: str) -> Run:
         seconds=row["earlier_seconds"] + row["touched"] - row["started"],
         error=json.loads(row["error"] or "null"),
         stop_cause=row["stop_cause"] and StopCause(row["stop_cause"]),
+        from_bundle=bool(row["from_bundle"]),
     )
 
 

@@ -63,26 +63,27 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
         "UPDATE trials SET sort_key = sort_key(exercise)",
         "CREATE INDEX trials_in_order ON trials (run, sort_key, exercise, sample)",
     ),
+    ("ALTER TABLE runs ADD COLUMN from_bundle INTEGER NOT NULL DEFAULT 0",),
 )
 """Entry n takes a store from version n to n + 1. Append; never change one that was released."""
 
 
 def is_current(db: sqlite3.Connection, path: Path) -> bool:
-    if (version := _version(db)) > len(MIGRATIONS):
+    if (found := version(db)) > len(MIGRATIONS):
         raise InputError(
-            f"The store {path} has schema version {version}, but this evaluator reads only up to "
+            f"The store {path} has schema version {found}, but this evaluator reads only up to "
             f"{len(MIGRATIONS)}. Upgrade evaluator, or set EVALUATOR_HOME to another folder."
         )
-    return version == len(MIGRATIONS)
+    return found == len(MIGRATIONS)
 
 
 def migrate(db: sqlite3.Connection) -> None:
     """Call it inside a write transaction, so that it happens once and wholly."""
-    for version in range(_version(db), len(MIGRATIONS)):
-        for statement in MIGRATIONS[version]:
+    for step in range(version(db), len(MIGRATIONS)):
+        for statement in MIGRATIONS[step]:
             db.execute(statement)
-        db.execute(f"PRAGMA user_version = {version + 1}")
+        db.execute(f"PRAGMA user_version = {step + 1}")
 
 
-def _version(db: sqlite3.Connection) -> int:
+def version(db: sqlite3.Connection) -> int:
     return int(db.execute("PRAGMA user_version").fetchone()[0])

@@ -103,6 +103,17 @@ def insert_endings(db: sqlite3.Connection, run_id: str, trials: Sequence[TrialRe
             _put(db, run_id, trial, Attempt(each.number, each.turn, (), reply, verdict=verdict))
 
 
+def insert_whole(
+    db: sqlite3.Connection, run_id: str, trials: Iterable[tuple[TrialRecord, Sequence[Attempt]]]
+) -> None:
+    """The attempts and events of trials from another store."""
+    for trial, attempts in trials:
+        if trial.outcome:
+            db.execute("INSERT INTO events (run, record) VALUES (?, ?)", (run_id, encode(trial)))
+        for attempt in attempts:
+            _put(db, run_id, trial, attempt)
+
+
 def reopen_errors(db: sqlite3.Connection, run: Run) -> None:
     query = "SELECT record FROM trials WHERE run = ? AND outcome = 'error'"
     for (text,) in db.execute(query, (run.id,)).fetchall():

@@ -1069,6 +1069,97 @@ func (x *ExportRunsResponse) GetData() []byte {
 	return nil
 }
 
+// The request of ImportRuns.
+type ImportRunsRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The bundle's upload source or, where the server allows it, its path on the server.
+	Source        string `protobuf:"bytes,1,opt,name=source,proto3" json:"source,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ImportRunsRequest) Reset() {
+	*x = ImportRunsRequest{}
+	mi := &file_evaluator_v1_service_proto_msgTypes[17]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ImportRunsRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ImportRunsRequest) ProtoMessage() {}
+
+func (x *ImportRunsRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_evaluator_v1_service_proto_msgTypes[17]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ImportRunsRequest.ProtoReflect.Descriptor instead.
+func (*ImportRunsRequest) Descriptor() ([]byte, []int) {
+	return file_evaluator_v1_service_proto_rawDescGZIP(), []int{17}
+}
+
+func (x *ImportRunsRequest) GetSource() string {
+	if x != nil {
+		return x.Source
+	}
+	return ""
+}
+
+// The runs of a bundle, as they are now stored.
+type ImportRunsResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Runs          []*Run                 `protobuf:"bytes,1,rep,name=runs,proto3" json:"runs,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ImportRunsResponse) Reset() {
+	*x = ImportRunsResponse{}
+	mi := &file_evaluator_v1_service_proto_msgTypes[18]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ImportRunsResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ImportRunsResponse) ProtoMessage() {}
+
+func (x *ImportRunsResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_evaluator_v1_service_proto_msgTypes[18]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ImportRunsResponse.ProtoReflect.Descriptor instead.
+func (*ImportRunsResponse) Descriptor() ([]byte, []int) {
+	return file_evaluator_v1_service_proto_rawDescGZIP(), []int{18}
+}
+
+func (x *ImportRunsResponse) GetRuns() []*Run {
+	if x != nil {
+		return x.Runs
+	}
+	return nil
+}
+
 // The request of ListSuites.
 type ListSuitesRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -1081,7 +1172,7 @@ type ListSuitesRequest struct {
 
 func (x *ListSuitesRequest) Reset() {
 	*x = ListSuitesRequest{}
-	mi := &file_evaluator_v1_service_proto_msgTypes[17]
+	mi := &file_evaluator_v1_service_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1093,7 +1184,7 @@ func (x *ListSuitesRequest) String() string {
 func (*ListSuitesRequest) ProtoMessage() {}
 
 func (x *ListSuitesRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_evaluator_v1_service_proto_msgTypes[17]
+	mi := &file_evaluator_v1_service_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1106,7 +1197,7 @@ func (x *ListSuitesRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListSuitesRequest.ProtoReflect.Descriptor instead.
 func (*ListSuitesRequest) Descriptor() ([]byte, []int) {
-	return file_evaluator_v1_service_proto_rawDescGZIP(), []int{17}
+	return file_evaluator_v1_service_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *ListSuitesRequest) GetPageSize() int32 {
@@ -1135,7 +1226,7 @@ type ListSuitesResponse struct {
 
 func (x *ListSuitesResponse) Reset() {
 	*x = ListSuitesResponse{}
-	mi := &file_evaluator_v1_service_proto_msgTypes[18]
+	mi := &file_evaluator_v1_service_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1147,7 +1238,7 @@ func (x *ListSuitesResponse) String() string {
 func (*ListSuitesResponse) ProtoMessage() {}
 
 func (x *ListSuitesResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_evaluator_v1_service_proto_msgTypes[18]
+	mi := &file_evaluator_v1_service_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1160,7 +1251,7 @@ func (x *ListSuitesResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListSuitesResponse.ProtoReflect.Descriptor instead.
 func (*ListSuitesResponse) Descriptor() ([]byte, []int) {
-	return file_evaluator_v1_service_proto_rawDescGZIP(), []int{18}
+	return file_evaluator_v1_service_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *ListSuitesResponse) GetSuites() []*Suite {
@@ -1191,7 +1282,7 @@ type ListExercisesRequest struct {
 
 func (x *ListExercisesRequest) Reset() {
 	*x = ListExercisesRequest{}
-	mi := &file_evaluator_v1_service_proto_msgTypes[19]
+	mi := &file_evaluator_v1_service_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1203,7 +1294,7 @@ func (x *ListExercisesRequest) String() string {
 func (*ListExercisesRequest) ProtoMessage() {}
 
 func (x *ListExercisesRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_evaluator_v1_service_proto_msgTypes[19]
+	mi := &file_evaluator_v1_service_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1216,7 +1307,7 @@ func (x *ListExercisesRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListExercisesRequest.ProtoReflect.Descriptor instead.
 func (*ListExercisesRequest) Descriptor() ([]byte, []int) {
-	return file_evaluator_v1_service_proto_rawDescGZIP(), []int{19}
+	return file_evaluator_v1_service_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *ListExercisesRequest) GetSelection() *Selection {
@@ -1252,7 +1343,7 @@ type ListExercisesResponse struct {
 
 func (x *ListExercisesResponse) Reset() {
 	*x = ListExercisesResponse{}
-	mi := &file_evaluator_v1_service_proto_msgTypes[20]
+	mi := &file_evaluator_v1_service_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1264,7 +1355,7 @@ func (x *ListExercisesResponse) String() string {
 func (*ListExercisesResponse) ProtoMessage() {}
 
 func (x *ListExercisesResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_evaluator_v1_service_proto_msgTypes[20]
+	mi := &file_evaluator_v1_service_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1277,7 +1368,7 @@ func (x *ListExercisesResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListExercisesResponse.ProtoReflect.Descriptor instead.
 func (*ListExercisesResponse) Descriptor() ([]byte, []int) {
-	return file_evaluator_v1_service_proto_rawDescGZIP(), []int{20}
+	return file_evaluator_v1_service_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *ListExercisesResponse) GetExercises() []*Exercise {
@@ -1309,7 +1400,7 @@ type GetExerciseRequest struct {
 
 func (x *GetExerciseRequest) Reset() {
 	*x = GetExerciseRequest{}
-	mi := &file_evaluator_v1_service_proto_msgTypes[21]
+	mi := &file_evaluator_v1_service_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1321,7 +1412,7 @@ func (x *GetExerciseRequest) String() string {
 func (*GetExerciseRequest) ProtoMessage() {}
 
 func (x *GetExerciseRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_evaluator_v1_service_proto_msgTypes[21]
+	mi := &file_evaluator_v1_service_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1334,7 +1425,7 @@ func (x *GetExerciseRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetExerciseRequest.ProtoReflect.Descriptor instead.
 func (*GetExerciseRequest) Descriptor() ([]byte, []int) {
-	return file_evaluator_v1_service_proto_rawDescGZIP(), []int{21}
+	return file_evaluator_v1_service_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *GetExerciseRequest) GetSuite() string {
@@ -1371,7 +1462,7 @@ type ValidateExercisesRequest struct {
 
 func (x *ValidateExercisesRequest) Reset() {
 	*x = ValidateExercisesRequest{}
-	mi := &file_evaluator_v1_service_proto_msgTypes[22]
+	mi := &file_evaluator_v1_service_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1383,7 +1474,7 @@ func (x *ValidateExercisesRequest) String() string {
 func (*ValidateExercisesRequest) ProtoMessage() {}
 
 func (x *ValidateExercisesRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_evaluator_v1_service_proto_msgTypes[22]
+	mi := &file_evaluator_v1_service_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1396,7 +1487,7 @@ func (x *ValidateExercisesRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ValidateExercisesRequest.ProtoReflect.Descriptor instead.
 func (*ValidateExercisesRequest) Descriptor() ([]byte, []int) {
-	return file_evaluator_v1_service_proto_rawDescGZIP(), []int{22}
+	return file_evaluator_v1_service_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *ValidateExercisesRequest) GetSelection() *Selection {
@@ -1436,7 +1527,7 @@ type ValidateExercisesResponse struct {
 
 func (x *ValidateExercisesResponse) Reset() {
 	*x = ValidateExercisesResponse{}
-	mi := &file_evaluator_v1_service_proto_msgTypes[23]
+	mi := &file_evaluator_v1_service_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1448,7 +1539,7 @@ func (x *ValidateExercisesResponse) String() string {
 func (*ValidateExercisesResponse) ProtoMessage() {}
 
 func (x *ValidateExercisesResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_evaluator_v1_service_proto_msgTypes[23]
+	mi := &file_evaluator_v1_service_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1461,7 +1552,7 @@ func (x *ValidateExercisesResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ValidateExercisesResponse.ProtoReflect.Descriptor instead.
 func (*ValidateExercisesResponse) Descriptor() ([]byte, []int) {
-	return file_evaluator_v1_service_proto_rawDescGZIP(), []int{23}
+	return file_evaluator_v1_service_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *ValidateExercisesResponse) GetTotal() int32 {
@@ -1528,7 +1619,7 @@ type ApplyEditRequest struct {
 
 func (x *ApplyEditRequest) Reset() {
 	*x = ApplyEditRequest{}
-	mi := &file_evaluator_v1_service_proto_msgTypes[24]
+	mi := &file_evaluator_v1_service_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1540,7 +1631,7 @@ func (x *ApplyEditRequest) String() string {
 func (*ApplyEditRequest) ProtoMessage() {}
 
 func (x *ApplyEditRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_evaluator_v1_service_proto_msgTypes[24]
+	mi := &file_evaluator_v1_service_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1553,7 +1644,7 @@ func (x *ApplyEditRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ApplyEditRequest.ProtoReflect.Descriptor instead.
 func (*ApplyEditRequest) Descriptor() ([]byte, []int) {
-	return file_evaluator_v1_service_proto_rawDescGZIP(), []int{24}
+	return file_evaluator_v1_service_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *ApplyEditRequest) GetFiles() map[string]string {
@@ -1618,7 +1709,7 @@ type GradeReplyRequest struct {
 
 func (x *GradeReplyRequest) Reset() {
 	*x = GradeReplyRequest{}
-	mi := &file_evaluator_v1_service_proto_msgTypes[25]
+	mi := &file_evaluator_v1_service_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1630,7 +1721,7 @@ func (x *GradeReplyRequest) String() string {
 func (*GradeReplyRequest) ProtoMessage() {}
 
 func (x *GradeReplyRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_evaluator_v1_service_proto_msgTypes[25]
+	mi := &file_evaluator_v1_service_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1643,7 +1734,7 @@ func (x *GradeReplyRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GradeReplyRequest.ProtoReflect.Descriptor instead.
 func (*GradeReplyRequest) Descriptor() ([]byte, []int) {
-	return file_evaluator_v1_service_proto_rawDescGZIP(), []int{25}
+	return file_evaluator_v1_service_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *GradeReplyRequest) GetSuite() string {
@@ -1758,7 +1849,7 @@ type GradeReplyResponse struct {
 
 func (x *GradeReplyResponse) Reset() {
 	*x = GradeReplyResponse{}
-	mi := &file_evaluator_v1_service_proto_msgTypes[26]
+	mi := &file_evaluator_v1_service_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1770,7 +1861,7 @@ func (x *GradeReplyResponse) String() string {
 func (*GradeReplyResponse) ProtoMessage() {}
 
 func (x *GradeReplyResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_evaluator_v1_service_proto_msgTypes[26]
+	mi := &file_evaluator_v1_service_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1783,7 +1874,7 @@ func (x *GradeReplyResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GradeReplyResponse.ProtoReflect.Descriptor instead.
 func (*GradeReplyResponse) Descriptor() ([]byte, []int) {
-	return file_evaluator_v1_service_proto_rawDescGZIP(), []int{26}
+	return file_evaluator_v1_service_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *GradeReplyResponse) GetSolved() bool {
@@ -1850,7 +1941,7 @@ type UploadRequest struct {
 
 func (x *UploadRequest) Reset() {
 	*x = UploadRequest{}
-	mi := &file_evaluator_v1_service_proto_msgTypes[27]
+	mi := &file_evaluator_v1_service_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1862,7 +1953,7 @@ func (x *UploadRequest) String() string {
 func (*UploadRequest) ProtoMessage() {}
 
 func (x *UploadRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_evaluator_v1_service_proto_msgTypes[27]
+	mi := &file_evaluator_v1_service_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1875,7 +1966,7 @@ func (x *UploadRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UploadRequest.ProtoReflect.Descriptor instead.
 func (*UploadRequest) Descriptor() ([]byte, []int) {
-	return file_evaluator_v1_service_proto_rawDescGZIP(), []int{27}
+	return file_evaluator_v1_service_proto_rawDescGZIP(), []int{29}
 }
 
 func (x *UploadRequest) GetName() string {
@@ -1911,7 +2002,7 @@ type FilePiece struct {
 
 func (x *FilePiece) Reset() {
 	*x = FilePiece{}
-	mi := &file_evaluator_v1_service_proto_msgTypes[28]
+	mi := &file_evaluator_v1_service_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1923,7 +2014,7 @@ func (x *FilePiece) String() string {
 func (*FilePiece) ProtoMessage() {}
 
 func (x *FilePiece) ProtoReflect() protoreflect.Message {
-	mi := &file_evaluator_v1_service_proto_msgTypes[28]
+	mi := &file_evaluator_v1_service_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1936,7 +2027,7 @@ func (x *FilePiece) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FilePiece.ProtoReflect.Descriptor instead.
 func (*FilePiece) Descriptor() ([]byte, []int) {
-	return file_evaluator_v1_service_proto_rawDescGZIP(), []int{28}
+	return file_evaluator_v1_service_proto_rawDescGZIP(), []int{30}
 }
 
 func (x *FilePiece) GetPath() string {
@@ -1964,7 +2055,7 @@ type UploadResponse struct {
 
 func (x *UploadResponse) Reset() {
 	*x = UploadResponse{}
-	mi := &file_evaluator_v1_service_proto_msgTypes[29]
+	mi := &file_evaluator_v1_service_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1976,7 +2067,7 @@ func (x *UploadResponse) String() string {
 func (*UploadResponse) ProtoMessage() {}
 
 func (x *UploadResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_evaluator_v1_service_proto_msgTypes[29]
+	mi := &file_evaluator_v1_service_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1989,7 +2080,7 @@ func (x *UploadResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UploadResponse.ProtoReflect.Descriptor instead.
 func (*UploadResponse) Descriptor() ([]byte, []int) {
-	return file_evaluator_v1_service_proto_rawDescGZIP(), []int{29}
+	return file_evaluator_v1_service_proto_rawDescGZIP(), []int{31}
 }
 
 func (x *UploadResponse) GetSource() string {
@@ -2072,7 +2163,11 @@ const file_evaluator_v1_service_proto_rawDesc = "" +
 	"\x06_title\"<\n" +
 	"\x12ExportRunsResponse\x12\x12\n" +
 	"\x04path\x18\x01 \x01(\tR\x04path\x12\x12\n" +
-	"\x04data\x18\x02 \x01(\fR\x04data\"O\n" +
+	"\x04data\x18\x02 \x01(\fR\x04data\"+\n" +
+	"\x11ImportRunsRequest\x12\x16\n" +
+	"\x06source\x18\x01 \x01(\tR\x06source\";\n" +
+	"\x12ImportRunsResponse\x12%\n" +
+	"\x04runs\x18\x01 \x03(\v2\x11.evaluator.v1.RunR\x04runs\"O\n" +
 	"\x11ListSuitesRequest\x12\x1b\n" +
 	"\tpage_size\x18\x01 \x01(\x05R\bpageSize\x12\x1d\n" +
 	"\n" +
@@ -2156,7 +2251,7 @@ const file_evaluator_v1_service_proto_rawDesc = "" +
 	"\x04path\x18\x01 \x01(\tR\x04path\x12\x12\n" +
 	"\x04data\x18\x02 \x01(\fR\x04data\"(\n" +
 	"\x0eUploadResponse\x12\x16\n" +
-	"\x06source\x18\x01 \x01(\tR\x06source2\xad\v\n" +
+	"\x06source\x18\x01 \x01(\tR\x06source2\xfe\v\n" +
 	"\x10EvaluatorService\x12>\n" +
 	"\tCreateRun\x12\x1e.evaluator.v1.CreateRunRequest\x1a\x11.evaluator.v1.Run\x128\n" +
 	"\x06GetRun\x12\x1b.evaluator.v1.GetRunRequest\x1a\x11.evaluator.v1.Run\x12I\n" +
@@ -2171,6 +2266,8 @@ const file_evaluator_v1_service_proto_rawDesc = "" +
 	"\vCompareRuns\x12 .evaluator.v1.CompareRunsRequest\x1a!.evaluator.v1.CompareRunsResponse\x12Q\n" +
 	"\n" +
 	"ExportRuns\x12\x1f.evaluator.v1.ExportRunsRequest\x1a .evaluator.v1.ExportRunsResponse0\x01\x12O\n" +
+	"\n" +
+	"ImportRuns\x12\x1f.evaluator.v1.ImportRunsRequest\x1a .evaluator.v1.ImportRunsResponse\x12O\n" +
 	"\n" +
 	"ListSuites\x12\x1f.evaluator.v1.ListSuitesRequest\x1a .evaluator.v1.ListSuitesResponse\x12X\n" +
 	"\rListExercises\x12\".evaluator.v1.ListExercisesRequest\x1a#.evaluator.v1.ListExercisesResponse\x12G\n" +
@@ -2194,7 +2291,7 @@ func file_evaluator_v1_service_proto_rawDescGZIP() []byte {
 	return file_evaluator_v1_service_proto_rawDescData
 }
 
-var file_evaluator_v1_service_proto_msgTypes = make([]protoimpl.MessageInfo, 33)
+var file_evaluator_v1_service_proto_msgTypes = make([]protoimpl.MessageInfo, 35)
 var file_evaluator_v1_service_proto_goTypes = []any{
 	(*CreateRunRequest)(nil),          // 0: evaluator.v1.CreateRunRequest
 	(*GetRunRequest)(nil),             // 1: evaluator.v1.GetRunRequest
@@ -2213,111 +2310,116 @@ var file_evaluator_v1_service_proto_goTypes = []any{
 	(*CompareRunsResponse)(nil),       // 14: evaluator.v1.CompareRunsResponse
 	(*ExportRunsRequest)(nil),         // 15: evaluator.v1.ExportRunsRequest
 	(*ExportRunsResponse)(nil),        // 16: evaluator.v1.ExportRunsResponse
-	(*ListSuitesRequest)(nil),         // 17: evaluator.v1.ListSuitesRequest
-	(*ListSuitesResponse)(nil),        // 18: evaluator.v1.ListSuitesResponse
-	(*ListExercisesRequest)(nil),      // 19: evaluator.v1.ListExercisesRequest
-	(*ListExercisesResponse)(nil),     // 20: evaluator.v1.ListExercisesResponse
-	(*GetExerciseRequest)(nil),        // 21: evaluator.v1.GetExerciseRequest
-	(*ValidateExercisesRequest)(nil),  // 22: evaluator.v1.ValidateExercisesRequest
-	(*ValidateExercisesResponse)(nil), // 23: evaluator.v1.ValidateExercisesResponse
-	(*ApplyEditRequest)(nil),          // 24: evaluator.v1.ApplyEditRequest
-	(*GradeReplyRequest)(nil),         // 25: evaluator.v1.GradeReplyRequest
-	(*GradeReplyResponse)(nil),        // 26: evaluator.v1.GradeReplyResponse
-	(*UploadRequest)(nil),             // 27: evaluator.v1.UploadRequest
-	(*FilePiece)(nil),                 // 28: evaluator.v1.FilePiece
-	(*UploadResponse)(nil),            // 29: evaluator.v1.UploadResponse
-	nil,                               // 30: evaluator.v1.ApplyEditRequest.FilesEntry
-	nil,                               // 31: evaluator.v1.GradeReplyRequest.FilesEntry
-	nil,                               // 32: evaluator.v1.GradeReplyRequest.SolutionEntry
-	(*RunSpec)(nil),                   // 33: evaluator.v1.RunSpec
-	(State)(0),                        // 34: evaluator.v1.State
-	(*Run)(nil),                       // 35: evaluator.v1.Run
-	(*Trial)(nil),                     // 36: evaluator.v1.Trial
-	(*Pace)(nil),                      // 37: evaluator.v1.Pace
-	(Outcome)(0),                      // 38: evaluator.v1.Outcome
-	(*Comparison)(nil),                // 39: evaluator.v1.Comparison
-	(*Suite)(nil),                     // 40: evaluator.v1.Suite
-	(*Selection)(nil),                 // 41: evaluator.v1.Selection
-	(*Exercise)(nil),                  // 42: evaluator.v1.Exercise
-	(*GradeOptions)(nil),              // 43: evaluator.v1.GradeOptions
-	(*Validation)(nil),                // 44: evaluator.v1.Validation
-	(*ChatMessage)(nil),               // 45: evaluator.v1.ChatMessage
-	(Feedback)(0),                     // 46: evaluator.v1.Feedback
-	(*Edit)(nil),                      // 47: evaluator.v1.Edit
-	(*Verdict)(nil),                   // 48: evaluator.v1.Verdict
-	(*emptypb.Empty)(nil),             // 49: google.protobuf.Empty
+	(*ImportRunsRequest)(nil),         // 17: evaluator.v1.ImportRunsRequest
+	(*ImportRunsResponse)(nil),        // 18: evaluator.v1.ImportRunsResponse
+	(*ListSuitesRequest)(nil),         // 19: evaluator.v1.ListSuitesRequest
+	(*ListSuitesResponse)(nil),        // 20: evaluator.v1.ListSuitesResponse
+	(*ListExercisesRequest)(nil),      // 21: evaluator.v1.ListExercisesRequest
+	(*ListExercisesResponse)(nil),     // 22: evaluator.v1.ListExercisesResponse
+	(*GetExerciseRequest)(nil),        // 23: evaluator.v1.GetExerciseRequest
+	(*ValidateExercisesRequest)(nil),  // 24: evaluator.v1.ValidateExercisesRequest
+	(*ValidateExercisesResponse)(nil), // 25: evaluator.v1.ValidateExercisesResponse
+	(*ApplyEditRequest)(nil),          // 26: evaluator.v1.ApplyEditRequest
+	(*GradeReplyRequest)(nil),         // 27: evaluator.v1.GradeReplyRequest
+	(*GradeReplyResponse)(nil),        // 28: evaluator.v1.GradeReplyResponse
+	(*UploadRequest)(nil),             // 29: evaluator.v1.UploadRequest
+	(*FilePiece)(nil),                 // 30: evaluator.v1.FilePiece
+	(*UploadResponse)(nil),            // 31: evaluator.v1.UploadResponse
+	nil,                               // 32: evaluator.v1.ApplyEditRequest.FilesEntry
+	nil,                               // 33: evaluator.v1.GradeReplyRequest.FilesEntry
+	nil,                               // 34: evaluator.v1.GradeReplyRequest.SolutionEntry
+	(*RunSpec)(nil),                   // 35: evaluator.v1.RunSpec
+	(State)(0),                        // 36: evaluator.v1.State
+	(*Run)(nil),                       // 37: evaluator.v1.Run
+	(*Trial)(nil),                     // 38: evaluator.v1.Trial
+	(*Pace)(nil),                      // 39: evaluator.v1.Pace
+	(Outcome)(0),                      // 40: evaluator.v1.Outcome
+	(*Comparison)(nil),                // 41: evaluator.v1.Comparison
+	(*Suite)(nil),                     // 42: evaluator.v1.Suite
+	(*Selection)(nil),                 // 43: evaluator.v1.Selection
+	(*Exercise)(nil),                  // 44: evaluator.v1.Exercise
+	(*GradeOptions)(nil),              // 45: evaluator.v1.GradeOptions
+	(*Validation)(nil),                // 46: evaluator.v1.Validation
+	(*ChatMessage)(nil),               // 47: evaluator.v1.ChatMessage
+	(Feedback)(0),                     // 48: evaluator.v1.Feedback
+	(*Edit)(nil),                      // 49: evaluator.v1.Edit
+	(*Verdict)(nil),                   // 50: evaluator.v1.Verdict
+	(*emptypb.Empty)(nil),             // 51: google.protobuf.Empty
 }
 var file_evaluator_v1_service_proto_depIdxs = []int32{
-	33, // 0: evaluator.v1.CreateRunRequest.spec:type_name -> evaluator.v1.RunSpec
-	34, // 1: evaluator.v1.ListRunsRequest.state:type_name -> evaluator.v1.State
-	35, // 2: evaluator.v1.ListRunsResponse.runs:type_name -> evaluator.v1.Run
-	35, // 3: evaluator.v1.WatchRunResponse.run:type_name -> evaluator.v1.Run
-	36, // 4: evaluator.v1.WatchRunResponse.trial:type_name -> evaluator.v1.Trial
+	35, // 0: evaluator.v1.CreateRunRequest.spec:type_name -> evaluator.v1.RunSpec
+	36, // 1: evaluator.v1.ListRunsRequest.state:type_name -> evaluator.v1.State
+	37, // 2: evaluator.v1.ListRunsResponse.runs:type_name -> evaluator.v1.Run
+	37, // 3: evaluator.v1.WatchRunResponse.run:type_name -> evaluator.v1.Run
+	38, // 4: evaluator.v1.WatchRunResponse.trial:type_name -> evaluator.v1.Trial
 	6,  // 5: evaluator.v1.WatchRunResponse.notice:type_name -> evaluator.v1.Notice
-	37, // 6: evaluator.v1.ResumeRunRequest.pace:type_name -> evaluator.v1.Pace
-	38, // 7: evaluator.v1.ListTrialsRequest.outcome:type_name -> evaluator.v1.Outcome
-	36, // 8: evaluator.v1.ListTrialsResponse.trials:type_name -> evaluator.v1.Trial
-	39, // 9: evaluator.v1.CompareRunsResponse.comparisons:type_name -> evaluator.v1.Comparison
-	40, // 10: evaluator.v1.ListSuitesResponse.suites:type_name -> evaluator.v1.Suite
-	41, // 11: evaluator.v1.ListExercisesRequest.selection:type_name -> evaluator.v1.Selection
-	42, // 12: evaluator.v1.ListExercisesResponse.exercises:type_name -> evaluator.v1.Exercise
-	41, // 13: evaluator.v1.ValidateExercisesRequest.selection:type_name -> evaluator.v1.Selection
-	43, // 14: evaluator.v1.ValidateExercisesRequest.grading:type_name -> evaluator.v1.GradeOptions
-	44, // 15: evaluator.v1.ValidateExercisesResponse.validation:type_name -> evaluator.v1.Validation
-	6,  // 16: evaluator.v1.ValidateExercisesResponse.notice:type_name -> evaluator.v1.Notice
-	30, // 17: evaluator.v1.ApplyEditRequest.files:type_name -> evaluator.v1.ApplyEditRequest.FilesEntry
-	31, // 18: evaluator.v1.GradeReplyRequest.files:type_name -> evaluator.v1.GradeReplyRequest.FilesEntry
-	43, // 19: evaluator.v1.GradeReplyRequest.grading:type_name -> evaluator.v1.GradeOptions
-	32, // 20: evaluator.v1.GradeReplyRequest.solution:type_name -> evaluator.v1.GradeReplyRequest.SolutionEntry
-	45, // 21: evaluator.v1.GradeReplyRequest.prompt:type_name -> evaluator.v1.ChatMessage
-	46, // 22: evaluator.v1.GradeReplyRequest.feedback:type_name -> evaluator.v1.Feedback
-	47, // 23: evaluator.v1.GradeReplyResponse.edit:type_name -> evaluator.v1.Edit
-	48, // 24: evaluator.v1.GradeReplyResponse.verdict:type_name -> evaluator.v1.Verdict
-	45, // 25: evaluator.v1.GradeReplyResponse.next_prompt:type_name -> evaluator.v1.ChatMessage
-	28, // 26: evaluator.v1.UploadRequest.pieces:type_name -> evaluator.v1.FilePiece
-	0,  // 27: evaluator.v1.EvaluatorService.CreateRun:input_type -> evaluator.v1.CreateRunRequest
-	1,  // 28: evaluator.v1.EvaluatorService.GetRun:input_type -> evaluator.v1.GetRunRequest
-	2,  // 29: evaluator.v1.EvaluatorService.ListRuns:input_type -> evaluator.v1.ListRunsRequest
-	4,  // 30: evaluator.v1.EvaluatorService.WatchRun:input_type -> evaluator.v1.WatchRunRequest
-	7,  // 31: evaluator.v1.EvaluatorService.CancelRun:input_type -> evaluator.v1.CancelRunRequest
-	8,  // 32: evaluator.v1.EvaluatorService.ResumeRun:input_type -> evaluator.v1.ResumeRunRequest
-	9,  // 33: evaluator.v1.EvaluatorService.DeleteRun:input_type -> evaluator.v1.DeleteRunRequest
-	10, // 34: evaluator.v1.EvaluatorService.ListTrials:input_type -> evaluator.v1.ListTrialsRequest
-	12, // 35: evaluator.v1.EvaluatorService.GetTrial:input_type -> evaluator.v1.GetTrialRequest
-	13, // 36: evaluator.v1.EvaluatorService.CompareRuns:input_type -> evaluator.v1.CompareRunsRequest
-	15, // 37: evaluator.v1.EvaluatorService.ExportRuns:input_type -> evaluator.v1.ExportRunsRequest
-	17, // 38: evaluator.v1.EvaluatorService.ListSuites:input_type -> evaluator.v1.ListSuitesRequest
-	19, // 39: evaluator.v1.EvaluatorService.ListExercises:input_type -> evaluator.v1.ListExercisesRequest
-	21, // 40: evaluator.v1.EvaluatorService.GetExercise:input_type -> evaluator.v1.GetExerciseRequest
-	22, // 41: evaluator.v1.EvaluatorService.ValidateExercises:input_type -> evaluator.v1.ValidateExercisesRequest
-	24, // 42: evaluator.v1.EvaluatorService.ApplyEdit:input_type -> evaluator.v1.ApplyEditRequest
-	25, // 43: evaluator.v1.EvaluatorService.GradeReply:input_type -> evaluator.v1.GradeReplyRequest
-	25, // 44: evaluator.v1.EvaluatorService.GradeReplies:input_type -> evaluator.v1.GradeReplyRequest
-	27, // 45: evaluator.v1.EvaluatorService.Upload:input_type -> evaluator.v1.UploadRequest
-	35, // 46: evaluator.v1.EvaluatorService.CreateRun:output_type -> evaluator.v1.Run
-	35, // 47: evaluator.v1.EvaluatorService.GetRun:output_type -> evaluator.v1.Run
-	3,  // 48: evaluator.v1.EvaluatorService.ListRuns:output_type -> evaluator.v1.ListRunsResponse
-	5,  // 49: evaluator.v1.EvaluatorService.WatchRun:output_type -> evaluator.v1.WatchRunResponse
-	35, // 50: evaluator.v1.EvaluatorService.CancelRun:output_type -> evaluator.v1.Run
-	35, // 51: evaluator.v1.EvaluatorService.ResumeRun:output_type -> evaluator.v1.Run
-	49, // 52: evaluator.v1.EvaluatorService.DeleteRun:output_type -> google.protobuf.Empty
-	11, // 53: evaluator.v1.EvaluatorService.ListTrials:output_type -> evaluator.v1.ListTrialsResponse
-	36, // 54: evaluator.v1.EvaluatorService.GetTrial:output_type -> evaluator.v1.Trial
-	14, // 55: evaluator.v1.EvaluatorService.CompareRuns:output_type -> evaluator.v1.CompareRunsResponse
-	16, // 56: evaluator.v1.EvaluatorService.ExportRuns:output_type -> evaluator.v1.ExportRunsResponse
-	18, // 57: evaluator.v1.EvaluatorService.ListSuites:output_type -> evaluator.v1.ListSuitesResponse
-	20, // 58: evaluator.v1.EvaluatorService.ListExercises:output_type -> evaluator.v1.ListExercisesResponse
-	42, // 59: evaluator.v1.EvaluatorService.GetExercise:output_type -> evaluator.v1.Exercise
-	23, // 60: evaluator.v1.EvaluatorService.ValidateExercises:output_type -> evaluator.v1.ValidateExercisesResponse
-	47, // 61: evaluator.v1.EvaluatorService.ApplyEdit:output_type -> evaluator.v1.Edit
-	26, // 62: evaluator.v1.EvaluatorService.GradeReply:output_type -> evaluator.v1.GradeReplyResponse
-	26, // 63: evaluator.v1.EvaluatorService.GradeReplies:output_type -> evaluator.v1.GradeReplyResponse
-	29, // 64: evaluator.v1.EvaluatorService.Upload:output_type -> evaluator.v1.UploadResponse
-	46, // [46:65] is the sub-list for method output_type
-	27, // [27:46] is the sub-list for method input_type
-	27, // [27:27] is the sub-list for extension type_name
-	27, // [27:27] is the sub-list for extension extendee
-	0,  // [0:27] is the sub-list for field type_name
+	39, // 6: evaluator.v1.ResumeRunRequest.pace:type_name -> evaluator.v1.Pace
+	40, // 7: evaluator.v1.ListTrialsRequest.outcome:type_name -> evaluator.v1.Outcome
+	38, // 8: evaluator.v1.ListTrialsResponse.trials:type_name -> evaluator.v1.Trial
+	41, // 9: evaluator.v1.CompareRunsResponse.comparisons:type_name -> evaluator.v1.Comparison
+	37, // 10: evaluator.v1.ImportRunsResponse.runs:type_name -> evaluator.v1.Run
+	42, // 11: evaluator.v1.ListSuitesResponse.suites:type_name -> evaluator.v1.Suite
+	43, // 12: evaluator.v1.ListExercisesRequest.selection:type_name -> evaluator.v1.Selection
+	44, // 13: evaluator.v1.ListExercisesResponse.exercises:type_name -> evaluator.v1.Exercise
+	43, // 14: evaluator.v1.ValidateExercisesRequest.selection:type_name -> evaluator.v1.Selection
+	45, // 15: evaluator.v1.ValidateExercisesRequest.grading:type_name -> evaluator.v1.GradeOptions
+	46, // 16: evaluator.v1.ValidateExercisesResponse.validation:type_name -> evaluator.v1.Validation
+	6,  // 17: evaluator.v1.ValidateExercisesResponse.notice:type_name -> evaluator.v1.Notice
+	32, // 18: evaluator.v1.ApplyEditRequest.files:type_name -> evaluator.v1.ApplyEditRequest.FilesEntry
+	33, // 19: evaluator.v1.GradeReplyRequest.files:type_name -> evaluator.v1.GradeReplyRequest.FilesEntry
+	45, // 20: evaluator.v1.GradeReplyRequest.grading:type_name -> evaluator.v1.GradeOptions
+	34, // 21: evaluator.v1.GradeReplyRequest.solution:type_name -> evaluator.v1.GradeReplyRequest.SolutionEntry
+	47, // 22: evaluator.v1.GradeReplyRequest.prompt:type_name -> evaluator.v1.ChatMessage
+	48, // 23: evaluator.v1.GradeReplyRequest.feedback:type_name -> evaluator.v1.Feedback
+	49, // 24: evaluator.v1.GradeReplyResponse.edit:type_name -> evaluator.v1.Edit
+	50, // 25: evaluator.v1.GradeReplyResponse.verdict:type_name -> evaluator.v1.Verdict
+	47, // 26: evaluator.v1.GradeReplyResponse.next_prompt:type_name -> evaluator.v1.ChatMessage
+	30, // 27: evaluator.v1.UploadRequest.pieces:type_name -> evaluator.v1.FilePiece
+	0,  // 28: evaluator.v1.EvaluatorService.CreateRun:input_type -> evaluator.v1.CreateRunRequest
+	1,  // 29: evaluator.v1.EvaluatorService.GetRun:input_type -> evaluator.v1.GetRunRequest
+	2,  // 30: evaluator.v1.EvaluatorService.ListRuns:input_type -> evaluator.v1.ListRunsRequest
+	4,  // 31: evaluator.v1.EvaluatorService.WatchRun:input_type -> evaluator.v1.WatchRunRequest
+	7,  // 32: evaluator.v1.EvaluatorService.CancelRun:input_type -> evaluator.v1.CancelRunRequest
+	8,  // 33: evaluator.v1.EvaluatorService.ResumeRun:input_type -> evaluator.v1.ResumeRunRequest
+	9,  // 34: evaluator.v1.EvaluatorService.DeleteRun:input_type -> evaluator.v1.DeleteRunRequest
+	10, // 35: evaluator.v1.EvaluatorService.ListTrials:input_type -> evaluator.v1.ListTrialsRequest
+	12, // 36: evaluator.v1.EvaluatorService.GetTrial:input_type -> evaluator.v1.GetTrialRequest
+	13, // 37: evaluator.v1.EvaluatorService.CompareRuns:input_type -> evaluator.v1.CompareRunsRequest
+	15, // 38: evaluator.v1.EvaluatorService.ExportRuns:input_type -> evaluator.v1.ExportRunsRequest
+	17, // 39: evaluator.v1.EvaluatorService.ImportRuns:input_type -> evaluator.v1.ImportRunsRequest
+	19, // 40: evaluator.v1.EvaluatorService.ListSuites:input_type -> evaluator.v1.ListSuitesRequest
+	21, // 41: evaluator.v1.EvaluatorService.ListExercises:input_type -> evaluator.v1.ListExercisesRequest
+	23, // 42: evaluator.v1.EvaluatorService.GetExercise:input_type -> evaluator.v1.GetExerciseRequest
+	24, // 43: evaluator.v1.EvaluatorService.ValidateExercises:input_type -> evaluator.v1.ValidateExercisesRequest
+	26, // 44: evaluator.v1.EvaluatorService.ApplyEdit:input_type -> evaluator.v1.ApplyEditRequest
+	27, // 45: evaluator.v1.EvaluatorService.GradeReply:input_type -> evaluator.v1.GradeReplyRequest
+	27, // 46: evaluator.v1.EvaluatorService.GradeReplies:input_type -> evaluator.v1.GradeReplyRequest
+	29, // 47: evaluator.v1.EvaluatorService.Upload:input_type -> evaluator.v1.UploadRequest
+	37, // 48: evaluator.v1.EvaluatorService.CreateRun:output_type -> evaluator.v1.Run
+	37, // 49: evaluator.v1.EvaluatorService.GetRun:output_type -> evaluator.v1.Run
+	3,  // 50: evaluator.v1.EvaluatorService.ListRuns:output_type -> evaluator.v1.ListRunsResponse
+	5,  // 51: evaluator.v1.EvaluatorService.WatchRun:output_type -> evaluator.v1.WatchRunResponse
+	37, // 52: evaluator.v1.EvaluatorService.CancelRun:output_type -> evaluator.v1.Run
+	37, // 53: evaluator.v1.EvaluatorService.ResumeRun:output_type -> evaluator.v1.Run
+	51, // 54: evaluator.v1.EvaluatorService.DeleteRun:output_type -> google.protobuf.Empty
+	11, // 55: evaluator.v1.EvaluatorService.ListTrials:output_type -> evaluator.v1.ListTrialsResponse
+	38, // 56: evaluator.v1.EvaluatorService.GetTrial:output_type -> evaluator.v1.Trial
+	14, // 57: evaluator.v1.EvaluatorService.CompareRuns:output_type -> evaluator.v1.CompareRunsResponse
+	16, // 58: evaluator.v1.EvaluatorService.ExportRuns:output_type -> evaluator.v1.ExportRunsResponse
+	18, // 59: evaluator.v1.EvaluatorService.ImportRuns:output_type -> evaluator.v1.ImportRunsResponse
+	20, // 60: evaluator.v1.EvaluatorService.ListSuites:output_type -> evaluator.v1.ListSuitesResponse
+	22, // 61: evaluator.v1.EvaluatorService.ListExercises:output_type -> evaluator.v1.ListExercisesResponse
+	44, // 62: evaluator.v1.EvaluatorService.GetExercise:output_type -> evaluator.v1.Exercise
+	25, // 63: evaluator.v1.EvaluatorService.ValidateExercises:output_type -> evaluator.v1.ValidateExercisesResponse
+	49, // 64: evaluator.v1.EvaluatorService.ApplyEdit:output_type -> evaluator.v1.Edit
+	28, // 65: evaluator.v1.EvaluatorService.GradeReply:output_type -> evaluator.v1.GradeReplyResponse
+	28, // 66: evaluator.v1.EvaluatorService.GradeReplies:output_type -> evaluator.v1.GradeReplyResponse
+	31, // 67: evaluator.v1.EvaluatorService.Upload:output_type -> evaluator.v1.UploadResponse
+	48, // [48:68] is the sub-list for method output_type
+	28, // [28:48] is the sub-list for method input_type
+	28, // [28:28] is the sub-list for extension type_name
+	28, // [28:28] is the sub-list for extension extendee
+	0,  // [0:28] is the sub-list for field type_name
 }
 
 func init() { file_evaluator_v1_service_proto_init() }
@@ -2336,19 +2438,19 @@ func file_evaluator_v1_service_proto_init() {
 	}
 	file_evaluator_v1_service_proto_msgTypes[6].OneofWrappers = []any{}
 	file_evaluator_v1_service_proto_msgTypes[15].OneofWrappers = []any{}
-	file_evaluator_v1_service_proto_msgTypes[22].OneofWrappers = []any{}
-	file_evaluator_v1_service_proto_msgTypes[23].OneofWrappers = []any{
+	file_evaluator_v1_service_proto_msgTypes[24].OneofWrappers = []any{}
+	file_evaluator_v1_service_proto_msgTypes[25].OneofWrappers = []any{
 		(*ValidateExercisesResponse_Validation)(nil),
 		(*ValidateExercisesResponse_Notice)(nil),
 	}
-	file_evaluator_v1_service_proto_msgTypes[26].OneofWrappers = []any{}
+	file_evaluator_v1_service_proto_msgTypes[28].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_evaluator_v1_service_proto_rawDesc), len(file_evaluator_v1_service_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   33,
+			NumMessages:   35,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -31,6 +31,7 @@ const (
 	EvaluatorService_GetTrial_FullMethodName          = "/evaluator.v1.EvaluatorService/GetTrial"
 	EvaluatorService_CompareRuns_FullMethodName       = "/evaluator.v1.EvaluatorService/CompareRuns"
 	EvaluatorService_ExportRuns_FullMethodName        = "/evaluator.v1.EvaluatorService/ExportRuns"
+	EvaluatorService_ImportRuns_FullMethodName        = "/evaluator.v1.EvaluatorService/ImportRuns"
 	EvaluatorService_ListSuites_FullMethodName        = "/evaluator.v1.EvaluatorService/ListSuites"
 	EvaluatorService_ListExercises_FullMethodName     = "/evaluator.v1.EvaluatorService/ListExercises"
 	EvaluatorService_GetExercise_FullMethodName       = "/evaluator.v1.EvaluatorService/GetExercise"
@@ -80,6 +81,9 @@ type EvaluatorServiceClient interface {
 	CompareRuns(ctx context.Context, in *CompareRunsRequest, opts ...grpc.CallOption) (*CompareRunsResponse, error)
 	// Streams runs in a format that other tools read, or as the HTML report.
 	ExportRuns(ctx context.Context, in *ExportRunsRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[ExportRunsResponse], error)
+	// Stores the runs of a bundle, which is what ExportRuns gives in the format `bundle`. They can be
+	// read, compared and regraded, but not resumed. Each keeps its id unless another run has it.
+	ImportRuns(ctx context.Context, in *ImportRunsRequest, opts ...grpc.CallOption) (*ImportRunsResponse, error)
 	// Lists the suites that the server has by name: the bundled ones and those in its config.
 	ListSuites(ctx context.Context, in *ListSuitesRequest, opts ...grpc.CallOption) (*ListSuitesResponse, error)
 	// Lists exercises, without their files.
@@ -238,6 +242,16 @@ func (c *evaluatorServiceClient) ExportRuns(ctx context.Context, in *ExportRunsR
 // This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
 type EvaluatorService_ExportRunsClient = grpc.ServerStreamingClient[ExportRunsResponse]
 
+func (c *evaluatorServiceClient) ImportRuns(ctx context.Context, in *ImportRunsRequest, opts ...grpc.CallOption) (*ImportRunsResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ImportRunsResponse)
+	err := c.cc.Invoke(ctx, EvaluatorService_ImportRuns_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 func (c *evaluatorServiceClient) ListSuites(ctx context.Context, in *ListSuitesRequest, opts ...grpc.CallOption) (*ListSuitesResponse, error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(ListSuitesResponse)
@@ -372,6 +386,9 @@ type EvaluatorServiceServer interface {
 	CompareRuns(context.Context, *CompareRunsRequest) (*CompareRunsResponse, error)
 	// Streams runs in a format that other tools read, or as the HTML report.
 	ExportRuns(*ExportRunsRequest, grpc.ServerStreamingServer[ExportRunsResponse]) error
+	// Stores the runs of a bundle, which is what ExportRuns gives in the format `bundle`. They can be
+	// read, compared and regraded, but not resumed. Each keeps its id unless another run has it.
+	ImportRuns(context.Context, *ImportRunsRequest) (*ImportRunsResponse, error)
 	// Lists the suites that the server has by name: the bundled ones and those in its config.
 	ListSuites(context.Context, *ListSuitesRequest) (*ListSuitesResponse, error)
 	// Lists exercises, without their files.
@@ -434,6 +451,9 @@ func (UnimplementedEvaluatorServiceServer) CompareRuns(context.Context, *Compare
 }
 func (UnimplementedEvaluatorServiceServer) ExportRuns(*ExportRunsRequest, grpc.ServerStreamingServer[ExportRunsResponse]) error {
 	return status.Error(codes.Unimplemented, "method ExportRuns not implemented")
+}
+func (UnimplementedEvaluatorServiceServer) ImportRuns(context.Context, *ImportRunsRequest) (*ImportRunsResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ImportRuns not implemented")
 }
 func (UnimplementedEvaluatorServiceServer) ListSuites(context.Context, *ListSuitesRequest) (*ListSuitesResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method ListSuites not implemented")
@@ -664,6 +684,24 @@ func _EvaluatorService_ExportRuns_Handler(srv interface{}, stream grpc.ServerStr
 // This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
 type EvaluatorService_ExportRunsServer = grpc.ServerStreamingServer[ExportRunsResponse]
 
+func _EvaluatorService_ImportRuns_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ImportRunsRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(EvaluatorServiceServer).ImportRuns(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: EvaluatorService_ImportRuns_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(EvaluatorServiceServer).ImportRuns(ctx, req.(*ImportRunsRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 func _EvaluatorService_ListSuites_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(ListSuitesRequest)
 	if err := dec(in); err != nil {
@@ -821,6 +859,10 @@ var EvaluatorService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "CompareRuns",
 			Handler:    _EvaluatorService_CompareRuns_Handler,
+		},
+		{
+			MethodName: "ImportRuns",
+			Handler:    _EvaluatorService_ImportRuns_Handler,
 		},
 		{
 			MethodName: "ListSuites",

@@ -145,6 +145,11 @@ class AsyncClient:
         )
         return self._stream(self._stub.ExportRuns, request)
 
+    async def import_runs(self, source: str) -> list[v1.Run]:
+        """Stores the runs of a bundle. `source` is what `upload` returned for it."""
+        response = await self._call(self._stub.ImportRuns, v1.ImportRunsRequest(source=source))
+        return list(response.runs)
+
     async def list_suites(self) -> AsyncIterator[v1.Suite]:
         async for page in self._pages(self._stub.ListSuites, v1.ListSuitesRequest()):
             for suite in page.suites:

@@ -20,17 +20,23 @@ _SAFE_TO_REPEAT = (
     "ListTrials",
     "GetTrial",
     "CompareRuns",
+    "ListSuites",
+    "ListExercises",
+    "GetExercise",
+    "ApplyEdit",
+    "GradeReply",
 )
 _RETRIES = {
     "name": [{"service": "evaluator.v1.EvaluatorService", "method": m} for m in _SAFE_TO_REPEAT],
     "retryPolicy": {
-        "maxAttempts": 4,
-        "initialBackoff": "0.1s",
-        "maxBackoff": "1s",
+        "maxAttempts": 5,
+        "initialBackoff": "0.2s",
+        "maxBackoff": "2s",
         "backoffMultiplier": 2,
-        "retryableStatusCodes": ["UNAVAILABLE"],
+        "retryableStatusCodes": ["UNAVAILABLE", "RESOURCE_EXHAUSTED"],
     },
 }
+_WORTH_ANOTHER_WATCH = (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.RESOURCE_EXHAUSTED)
 _CHANNEL_OPTIONS = (
     # A trial's transcripts can pass the default of 4 MiB.
     ("grpc.max_receive_message_length", 256 << 20),
@@ -59,6 +65,15 @@ class Route:
 
 def route(address: str, credentials: grpc.ChannelCredentials | None) -> Route:
     """TLS, unless the address is this machine's own or starts with `http://`."""
+    port = address.rstrip("/").rpartition(":")[2]
+    if (
+        ":" in address
+        and port.isdecimal()
+        and int(port) > 65535
+        and not address.startswith("unix:")
+    ):
+        # gRPC would take it modulo 65536, and call another port.
+        raise ValueError(f"The port of {address} is over 65535.")
     scheme, _, target = address.partition("://")
     if scheme.lower() == "http":
         return Route(_with_port(target, 80), None)
@@ -112,4 +127,4 @@ class WatchPosition:
     def should_reconnect(self, error: ServiceError) -> bool:
         self._lost_at = self._lost_at or time.monotonic()
         waited = time.monotonic() - self._lost_at
-        return error.code is grpc.StatusCode.UNAVAILABLE and waited < self._patience
+        return error.code in _WORTH_ANOTHER_WATCH and waited < self._patience

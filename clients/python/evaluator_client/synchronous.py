@@ -146,6 +146,11 @@ class Client:
         )
         return self._stream(self._stub.ExportRuns, request)
 
+    def import_runs(self, source: str) -> list[v1.Run]:
+        """Stores the runs of a bundle. `source` is what `upload` returned for it."""
+        response = self._call(self._stub.ImportRuns, v1.ImportRunsRequest(source=source))
+        return list(response.runs)
+
     def list_suites(self) -> Iterator[v1.Suite]:
         for page in self._pages(self._stub.ListSuites, v1.ListSuitesRequest()):
             yield from page.suites

@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { type Client as Calls, createClient, type Interceptor } from "@connectrpc/connect";
 import { createGrpcTransport, Http2SessionManager } from "@connectrpc/connect-node";
+import { retry } from "./retry.js";
 import { EvaluatorService, type WatchRunResponse } from "./v1/index.js";
 import { watch, type WatchOptions } from "./watch.js";
 
@@ -28,7 +29,7 @@ export function connect(address = "127.0.0.1:50051", { token, caFile }: Options 
     { pingIntervalMs: 30_000, pingTimeoutMs: 20_000 },
     caFile ? { ca: readFileSync(caFile) } : {},
   );
-  const interceptors = token ? [bearer(token)] : [];
+  const interceptors = token ? [retry, bearer(token)] : [retry];
   const calls = createClient(
     EvaluatorService,
     createGrpcTransport({ baseUrl, sessionManager, interceptors }),

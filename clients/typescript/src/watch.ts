@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { type Client, Code, ConnectError } from "@connectrpc/connect";
+import type { Client } from "@connectrpc/connect";
+import { isTransient } from "./retry.js";
 import type { EvaluatorService, WatchRunResponse } from "./v1/index.js";
 
 export interface WatchOptions {
@@ -11,8 +12,6 @@ export interface WatchOptions {
 }
 
 const PAUSE_MS = 250;
-// Connect's code for a broken connection depends on the byte at which it broke.
-const BROKEN = [Code.Aborted, Code.Canceled, Code.Internal, Code.InvalidArgument, Code.Unknown];
 
 export async function* watch(
   calls: Client<typeof EvaluatorService>,
@@ -33,7 +32,7 @@ export async function* watch(
       return;
     } catch (error) {
       lostAt ??= performance.now();
-      if (signal?.aborted || !isLoss(error) || performance.now() - lostAt >= patienceMs) {
+      if (signal?.aborted || !isTransient(error) || performance.now() - lostAt >= patienceMs) {
         throw error;
       }
     } finally {
@@ -41,12 +40,4 @@ export async function* watch(
     }
     await sleep(PAUSE_MS);
   }
-}
-
-function isLoss(error: unknown): boolean {
-  if (!(error instanceof ConnectError)) {
-    return false;
-  }
-  const fromServer = error.metadata.has("grpc-status");
-  return error.code === Code.Unavailable || (!fromServer && BROKEN.includes(error.code));
 }

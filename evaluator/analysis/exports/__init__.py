@@ -57,8 +57,9 @@ FORMATS = {
 }
 
 
-def export_format(name: str) -> ExportFormat:
+def export_format(name: str, also: Sequence[str] = ()) -> ExportFormat:
+    """`also` names the formats that the caller writes by itself."""
     if name not in FORMATS:
-        known = ", ".join(FORMATS)
+        known = ", ".join((*FORMATS, *also))
         raise InputError(f"There is no format {name!r}. Use one of: {known}.", "format")
     return FORMATS[name]

@@ -1,10 +1,12 @@
 """`evaluator export`."""
 
+import sys
 from pathlib import Path
 from typing import Annotated
 
 from evaluator.cli import flags
 from evaluator.cli.flags import flag
+from evaluator.errors import InputError
 
 
 def export(
@@ -14,7 +16,7 @@ def export(
         flag(
             "--format",
             "NAME",
-            "tsv, csv, jsonl, junit, aider-yaml, sft, preference, html or files.",
+            "tsv, csv, jsonl, junit, aider-yaml, sft, preference, html, bundle or files.",
         ),
     ],
     output: Annotated[
@@ -36,6 +38,8 @@ def export(
     )
     from evaluator.cli.terminal import print_err
 
+    if kind == "bundle" and not output and sys.stdout.isatty():
+        raise InputError("A bundle is not text. Name a file with --output.")
     with connect(Target(server)) as client:
         files = received_files(client.export_runs(run_ids, kind, hide_tests=hide_tests))
     if (single := files.get("")) is None:

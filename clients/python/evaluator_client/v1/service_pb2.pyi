@@ -517,6 +517,50 @@ class ExportRunsResponse(_message.Message):
 Global___ExportRunsResponse: _TypeAlias = ExportRunsResponse  # noqa: Y015
 
 @_typing.final
+class ImportRunsRequest(_message.Message):
+    """The request of ImportRuns."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SOURCE_FIELD_NUMBER: _builtins.int
+    source: _builtins.str
+    """The bundle's upload source or, where the server allows it, its path on the server."""
+    def __init__(
+        self,
+        *,
+        source: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["source", b"source"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ImportRunsRequest: _TypeAlias = ImportRunsRequest  # noqa: Y015
+
+@_typing.final
+class ImportRunsResponse(_message.Message):
+    """The runs of a bundle, as they are now stored."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    RUNS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def runs(self) -> _containers.RepeatedCompositeFieldContainer[_run_pb2.Run]: ...
+    def __init__(
+        self,
+        *,
+        runs: _abc.Iterable[_run_pb2.Run] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["runs", b"runs"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ImportRunsResponse: _TypeAlias = ImportRunsResponse  # noqa: Y015
+
+@_typing.final
 class ListSuitesRequest(_message.Message):
     """The request of ListSuites."""
 

@@ -102,6 +102,11 @@ class EvaluatorServiceStub:
                 request_serializer=evaluator_dot_v1_dot_service__pb2.ExportRunsRequest.SerializeToString,
                 response_deserializer=evaluator_dot_v1_dot_service__pb2.ExportRunsResponse.FromString,
                 _registered_method=True)
+        self.ImportRuns = channel.unary_unary(
+                '/evaluator.v1.EvaluatorService/ImportRuns',
+                request_serializer=evaluator_dot_v1_dot_service__pb2.ImportRunsRequest.SerializeToString,
+                response_deserializer=evaluator_dot_v1_dot_service__pb2.ImportRunsResponse.FromString,
+                _registered_method=True)
         self.ListSuites = channel.unary_unary(
                 '/evaluator.v1.EvaluatorService/ListSuites',
                 request_serializer=evaluator_dot_v1_dot_service__pb2.ListSuitesRequest.SerializeToString,
@@ -236,6 +241,14 @@ class EvaluatorServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def ImportRuns(self, request, context):
+        """Stores the runs of a bundle, which is what ExportRuns gives in the format `bundle`. They can be
+        read, compared and regraded, but not resumed. Each keeps its id unless another run has it.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def ListSuites(self, request, context):
         """Lists the suites that the server has by name: the bundled ones and those in its config.
         """
@@ -353,6 +366,11 @@ def add_EvaluatorServiceServicer_to_server(servicer, server):
                     servicer.ExportRuns,
                     request_deserializer=evaluator_dot_v1_dot_service__pb2.ExportRunsRequest.FromString,
                     response_serializer=evaluator_dot_v1_dot_service__pb2.ExportRunsResponse.SerializeToString,
+            ),
+            'ImportRuns': grpc.unary_unary_rpc_method_handler(
+                    servicer.ImportRuns,
+                    request_deserializer=evaluator_dot_v1_dot_service__pb2.ImportRunsRequest.FromString,
+                    response_serializer=evaluator_dot_v1_dot_service__pb2.ImportRunsResponse.SerializeToString,
             ),
             'ListSuites': grpc.unary_unary_rpc_method_handler(
                     servicer.ListSuites,
@@ -701,6 +719,33 @@ class EvaluatorService:
             '/evaluator.v1.EvaluatorService/ExportRuns',
             evaluator_dot_v1_dot_service__pb2.ExportRunsRequest.SerializeToString,
             evaluator_dot_v1_dot_service__pb2.ExportRunsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ImportRuns(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/evaluator.v1.EvaluatorService/ImportRuns',
+            evaluator_dot_v1_dot_service__pb2.ImportRunsRequest.SerializeToString,
+            evaluator_dot_v1_dot_service__pb2.ImportRunsResponse.FromString,
             options,
             channel_credentials,
             insecure,

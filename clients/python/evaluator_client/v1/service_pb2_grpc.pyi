@@ -74,6 +74,10 @@ class EvaluatorServiceStub:
     """Pairs runs by exercise, and tests whether they differ by more than noise."""
     ExportRuns: _grpc.UnaryStreamMultiCallable[_service_pb2.ExportRunsRequest, _service_pb2.ExportRunsResponse]
     """Streams runs in a format that other tools read, or as the HTML report."""
+    ImportRuns: _grpc.UnaryUnaryMultiCallable[_service_pb2.ImportRunsRequest, _service_pb2.ImportRunsResponse]
+    """Stores the runs of a bundle, which is what ExportRuns gives in the format `bundle`. They can be
+    read, compared and regraded, but not resumed. Each keeps its id unless another run has it.
+    """
     ListSuites: _grpc.UnaryUnaryMultiCallable[_service_pb2.ListSuitesRequest, _service_pb2.ListSuitesResponse]
     """Lists the suites that the server has by name: the bundled ones and those in its config."""
     ListExercises: _grpc.UnaryUnaryMultiCallable[_service_pb2.ListExercisesRequest, _service_pb2.ListExercisesResponse]
@@ -139,6 +143,10 @@ class EvaluatorServiceAsyncStub(EvaluatorServiceStub):
     """Pairs runs by exercise, and tests whether they differ by more than noise."""
     ExportRuns: _aio.UnaryStreamMultiCallable[_service_pb2.ExportRunsRequest, _service_pb2.ExportRunsResponse]  # type: ignore[assignment]
     """Streams runs in a format that other tools read, or as the HTML report."""
+    ImportRuns: _aio.UnaryUnaryMultiCallable[_service_pb2.ImportRunsRequest, _service_pb2.ImportRunsResponse]  # type: ignore[assignment]
+    """Stores the runs of a bundle, which is what ExportRuns gives in the format `bundle`. They can be
+    read, compared and regraded, but not resumed. Each keeps its id unless another run has it.
+    """
     ListSuites: _aio.UnaryUnaryMultiCallable[_service_pb2.ListSuitesRequest, _service_pb2.ListSuitesResponse]  # type: ignore[assignment]
     """Lists the suites that the server has by name: the bundled ones and those in its config."""
     ListExercises: _aio.UnaryUnaryMultiCallable[_service_pb2.ListExercisesRequest, _service_pb2.ListExercisesResponse]  # type: ignore[assignment]
@@ -267,6 +275,16 @@ class EvaluatorServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_abc.Iterator[_service_pb2.ExportRunsResponse], _abc.AsyncIterator[_service_pb2.ExportRunsResponse]]:
         """Streams runs in a format that other tools read, or as the HTML report."""
+
+    @_abc_1.abstractmethod
+    def ImportRuns(
+        self,
+        request: _service_pb2.ImportRunsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_service_pb2.ImportRunsResponse, _abc.Awaitable[_service_pb2.ImportRunsResponse]]:
+        """Stores the runs of a bundle, which is what ExportRuns gives in the format `bundle`. They can be
+        read, compared and regraded, but not resumed. Each keeps its id unless another run has it.
+        """
 
     @_abc_1.abstractmethod
     def ListSuites(

@@ -1,0 +1,112 @@
+"""The store's file on a disk that may be full, read-only or on another machine."""
+
+import os
+import shutil
+import sqlite3
+from contextlib import closing, suppress
+from pathlib import Path
+
+import psutil
+from filelock import FileLock
+
+from evaluator.errors import InputError
+from evaluator.store import schema
+from evaluator.suites.order import natural
+
+_RESERVE_BYTES = 8 << 20
+_NETWORK_FILE_SYSTEMS = (
+    *("nfs", "cifs", "smb", "9p", "afs", "ceph", "lustre", "gpfs", "beegfs", "virtiofs"),
+    *("fuse.sshfs", "fuse.glusterfs", "fuse.ceph", "fuse.juicefs"),
+)
+
+
+def prepare(path: Path) -> None:
+    """Creates the store or brings it up to date. A current one is not written to."""
+    if path.exists():
+        with closing(connect(path)) as db:
+            mode_is_right = _journal_mode(db) == _wanted_journal_mode(path)
+            if _is_current(db, path) and (mode_is_right or not os.access(path.parent, os.W_OK)):
+                return
+    path.parent.mkdir(parents=True, exist_ok=True)
+    # SQLite does not wait its turn when two processes change a file's journal mode.
+    with FileLock(path.with_suffix(".lock")):
+        if path.exists():
+            _upgrade(path)
+        else:
+            # It appears whole, so that an empty file is never one of ours.
+            draft = path.with_suffix(".new")
+            draft.write_bytes(b"")
+            _upgrade(draft)
+            draft.replace(path)
+
+
+def connect(path: Path) -> sqlite3.Connection:
+    log, index = Path(f"{path}-wal"), Path(f"{path}-shm")
+    if os.access(path, os.W_OK):
+        # SQLite gives these two the mode that the store had when it made them, and keeps it.
+        for each in (log, index):
+            with suppress(OSError):
+                if not os.access(each, os.W_OK):
+                    each.chmod(path.stat().st_mode)
+    # Reading a file in WAL mode needs an index beside it, unless nothing can change the file.
+    frozen = not (os.access(path.parent, os.W_OK) or log.exists())
+    db = sqlite3.connect(
+        path.as_uri() + ("?immutable=1" if frozen else "?mode=rw"),
+        uri=True,
+        timeout=60,
+        isolation_level=None,
+        check_same_thread=False,
+    )
+    db.row_factory = sqlite3.Row
+    db.create_function("sort_key", 1, lambda name: natural(name)[0], deterministic=True)
+    try:
+        db.execute("PRAGMA foreign_keys = ON")
+        db.execute("PRAGMA synchronous = NORMAL")
+        # Zeroing freed pages would make deleting a run need as much room as the run takes.
+        db.execute("PRAGMA secure_delete = FAST")
+    except sqlite3.Error:
+        db.close()
+        raise
+    return db
+
+
+def adjust_reserve(home: Path) -> None:
+    """Even reading and deleting need a little room. So some is held back while the disk has
+    plenty, and given up when it is full."""
+    reserve = home / "reserve"
+    # Other systems than Linux can read a store, and have no such call.
+    with suppress(OSError, AttributeError):
+        free = shutil.disk_usage(home).free
+        if free < _RESERVE_BYTES // 2:
+            reserve.unlink()
+        elif free > 4 * _RESERVE_BYTES and not reserve.exists():
+            with reserve.open("wb") as file:
+                os.posix_fallocate(file.fileno(), 0, _RESERVE_BYTES)
+
+
+def _is_current(db: sqlite3.Connection, path: Path) -> bool:
+    if schema.version(db) == 0:
+        raise InputError(
+            f"The store {path} is empty, though it was once written. Restore it from a backup, "
+            "or delete it to start a new one."
+        )
+    return schema.is_current(db, path)
+
+
+def _upgrade(path: Path) -> None:
+    with closing(connect(path)) as db:
+        db.execute(f"PRAGMA journal_mode = {_wanted_journal_mode(path)}")
+        with db:
+            db.execute("BEGIN IMMEDIATE")
+            schema.migrate(db)
+
+
+def _journal_mode(db: sqlite3.Connection) -> str:
+    return str(db.execute("PRAGMA journal_mode").fetchone()[0])
+
+
+def _wanted_journal_mode(path: Path) -> str:
+    """WAL mode shares memory between its users, which a network file system can't provide."""
+    mounts = [m for m in psutil.disk_partitions(all=True) if path.is_relative_to(m.mountpoint)]
+    kind = max(reversed(mounts), key=lambda m: len(m.mountpoint)).fstype if mounts else ""
+    return "delete" if kind.startswith(_NETWORK_FILE_SYSTEMS) else "wal"
