@@ -122,6 +122,8 @@ class TrialRecord:
     tests_total: int | None = None
     """The number of expected tests; None until the exercise has been checked."""
     note: str = ""
+    imported_malformed_replies: int | None = None
+    """The count that came with an imported trial, whose replies are not known."""
 
     @property
     def language(self) -> str:
@@ -141,6 +143,8 @@ class TrialRecord:
     @property
     def malformed_replies(self) -> int:
         """As Aider counts them: a reply that has no edit or was cut short is not malformed."""
+        if self.imported_malformed_replies is not None:
+            return self.imported_malformed_replies
         return sum(a.edit_status is EditStatus.MALFORMED and not a.truncated for a in self.attempts)
 
     def with_attempt(self, attempt: AttemptRecord) -> Self:

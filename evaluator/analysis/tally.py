@@ -78,16 +78,20 @@ def _count_edits(counts: Tally, trial: TrialRecord, options: TrialOptions) -> No
     counts.update(f"repair:{name}" for each in applied for name in set(each.repairs))
     if not options.protocol.rules.well_formed_by_trial:
         counts["edits"] += len(replies)
+        counts["parsed_edits"] += len(replies)
         counts["well_formed"] += len(applied)
         counts["strict"] += sum(not each.repairs for each in applied)
         counts["open_edits"] += 0 if trial.graded else options.attempts - len(judged)
     elif not trial.graded:
         counts["open_edits"] += 1
-    elif replies:
+    elif replies or trial.imported_malformed_replies is not None:
         sound = not trial.malformed_replies
         counts["edits"] += 1
         counts["well_formed"] += sound
-        counts["strict"] += sound and not any(each.repairs for each in replies)
+        # Whether an imported reply needed a repair is not known.
+        if replies:
+            counts["parsed_edits"] += 1
+            counts["strict"] += sound and not any(each.repairs for each in replies)
 
 
 def _count_checks(counts: Tally, trial: TrialRecord) -> None:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -20,6 +21,7 @@ RESULTS = ".aider.results.json"
 _LAYOUT = f"*/exercises/practice/*/{RESULTS}"
 _MOST_BYTES = 1 << 20
 _SUITE = "imported"
+_DATED = re.compile(r"(\d{4}-\d\d-\d\d)-\d\d-\d\d-\d\d--")
 
 _Count = Annotated[int, Field(ge=0, lt=2**31)]
 _Amount = Annotated[float, Field(ge=0, lt=10**9)]
@@ -31,6 +33,8 @@ class _Result(BaseModel):
     exception: str | None = None
     model: str | None = None
     edit_format: str | None = None
+    editor_model: str | None = None
+    editor_edit_format: str | None = None
     commit_hash: str | None = None
     reasoning_effort: str | None = None
     thinking_tokens: int | str | None = None
@@ -80,11 +84,16 @@ def read_import(asked: RunSpec, source: Imported) -> ImportedRun:
         name=asked.name,
         source=source,
     )
+    dated = _DATED.match(folder.name)
     conditions = {
         "imported": "Aider's benchmark",
         "aider.commit": stated("commit_hash"),
+        "aider.dirname": folder.name if dated else "",
+        "aider.date": dated[1] if dated else "",
         "model": model,
         "edit_format": stated("edit_format") or "unknown",
+        "editor_model": stated("editor_model"),
+        "editor_edit_format": stated("editor_edit_format"),
         "reasoning_effort": stated("reasoning_effort"),
         "thinking_tokens": stated("thinking_tokens"),
         "protocol": str(TrialProtocol.AIDER),
@@ -143,7 +152,13 @@ def _trial(exercise: str, result: _Result) -> TrialRecord:
     }
     note = " ".join(f"{name}: {count}." for name, count in counts.items() if count)
     outcome = Outcome.SOLVED if True in outcomes else Outcome.UNSOLVED
-    return TrialRecord(exercise, outcome=outcome, attempts=attempts, note=note)
+    return TrialRecord(
+        exercise,
+        outcome=outcome,
+        attempts=attempts,
+        note=note,
+        imported_malformed_replies=result.num_malformed_responses,
+    )
 
 
 def _distinct(values: Iterable[object]) -> str:

@@ -1,8 +1,12 @@
 """Results of Aider's benchmark, as a run."""
 
 import json
+import os
+import sqlite3
+from contextlib import closing
 
 import pytest
+import yaml
 from evaluator_client import ServiceError, v1
 
 from tests.product import CLAMP, cli, cli_runs, finished, spec
@@ -30,7 +34,7 @@ def test_imported_results_are_scored_marked_and_compared(client, address, home, 
     summary = run["summary"]
     assert (run["state"], summary["solved"], summary["solved_first_attempt"]) == ("succeeded", 2, 1)
     assert (summary["usage"]["cost"], summary["usage"]["prompt_tokens"]) == (0.75, 100)
-    assert (summary["well_formed_rate"], summary["usage"]["completion_tokens"]) == (None, None)
+    assert (summary["well_formed"]["total"], summary["usage"]["completion_tokens"]) == (1, None)
     sent = {path.name for path in (home / "uploads").glob("*/*/**/*") if path.is_file()}
     assert sent == {".aider.results.json"}
     assert len(client.get_trial(run["id"], "go/b").attempts) == 2
@@ -38,6 +42,34 @@ def test_imported_results_are_scored_marked_and_compared(client, address, home, 
     done = cli("compare", finished(client, spec()).id, run["id"], "--json", "--server", address)
     [found] = json.loads(done.stdout)["comparisons"]
     assert (found["pairs"], found["only_a"]) == (1, 1)
+
+
+def test_a_row_keeps_the_date_the_editor_and_the_well_formed_rate_through_a_rebuild(tmp_path):
+    architect = {"edit_format": "architect", "editor_model": "small", "editor_edit_format": "diff"}
+    results = {
+        name: {"num_malformed_responses": 0, "cost": 0.25, **architect, **result}
+        for name, result in RESULTS.items()
+    }
+    folder = benchmark(tmp_path / "2025-03-04-10-20-30--pair", results)
+    env = os.environ | {"EVALUATOR_HOME": str(tmp_path / "home")}
+    [run] = json.loads(cli("import", folder, "--json", env=env).stdout)["runs"]
+    assert run["summary"]["strict_well_formed"]["total"] == 0
+    database = tmp_path / "home" / "evaluator.sqlite"
+    with closing(sqlite3.connect(database)) as db, db:
+        db.execute("UPDATE runs SET scoring = 'older rules'")
+        db.execute("DELETE FROM tallies")
+    [row] = yaml.safe_load(cli("export", run["id"], "--format", "aider-yaml", env=env).stdout)
+    expected = {
+        "dirname": folder.name,
+        "date": "2025-03-04",
+        **architect,
+        "pass_rate_1": 33.3,
+        "pass_rate_2": 66.7,
+        "percent_cases_well_formed": 66.7,
+        "num_malformed_responses": 2,
+        "total_cost": 1.0,
+    }
+    assert {key: row.get(key) for key in expected} == expected
 
 
 def test_aiders_own_crash_is_an_error_that_cannot_be_resumed_or_regraded(client, tmp_path):

@@ -27,16 +27,20 @@ def _row(run: Document) -> Document:
     attempts = [attempt for trial in graded for attempt in trial["attempts"]]
     solves = [(n, rate) for n, rate in enumerate(summary["solved_by_attempt"], 1) if rate["total"]]
     seconds, own = total(attempts, "seconds"), run["source"] != "imported"
+    started = run["create_time"][:19].replace("T", "-").replace(":", "-")
+    edits_known = summary["replies"] or summary["well_formed"]["total"] == len(graded)
     row = {
-        "dirname": f"{run['create_time'][:19].replace('T', '-').replace(':', '-')}--{run['id']}",
+        "dirname": conditions.get("aider.dirname", f"{started}--{run['id']}"),
         "test_cases": len(graded),
         "model": labelled_title(run),
         "edit_format": conditions.get("edit_format"),
+        "editor_model": conditions.get("editor_model"),
+        "editor_edit_format": conditions.get("editor_edit_format"),
         "reasoning_effort": conditions.get("reasoning_effort"),
         "thinking_tokens": run["spec"]["model"]["thinking_tokens"],
         **{f"pass_rate_{n}": round(rate["value"] * 100, 1) for n, rate in solves},
         **{f"pass_num_{n}": rate["count"] for n, rate in solves},
-        **(_edits(graded) if graded and summary["replies"] else {}),
+        **(_edits(graded) if graded and edits_known else {}),
         "exhausted_context_windows": (
             sum(summary["endings"].get(name, 0) for name in _OUT_OF_ROOM)
             if own and run["source"] not in ("agent", "replies")
@@ -46,7 +50,7 @@ def _row(run: Document) -> Document:
         "completion_tokens": usage["completion_tokens"],
         "test_timeouts": sum(a["verdict"] == "timeout" for a in attempts) if own else None,
         "total_tests": summary["trials"],
-        "date": run["create_time"][:10],
+        "date": conditions.get("aider.date", run["create_time"][:10]),
         "versions": f"evaluator {conditions['version']}" if own else None,
         "seconds_per_case": seconds and round(seconds / len(graded), 1),
         "total_cost": _cost(run),
