@@ -161,7 +161,7 @@ def _summary(counts: Tally, exercises: Mapping[str, Tally], options: TrialOption
             for n in range(1, options.attempts + 1)
         ),
         well_formed=rate("well_formed", "edits", counts["open_edits"]),
-        strict_well_formed=rate("strict", "edits", counts["open_edits"]),
+        strict_well_formed=rate("strict", "parsed_edits", counts["open_edits"]),
         checks=checks("checks"),
         first_checks=checks("first_checks"),
         rescued=rate("rescued", "retried"),

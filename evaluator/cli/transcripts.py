@@ -52,6 +52,7 @@ def _print_answer(attempt: v1.Attempt) -> None:
         _section("Flagged", "\n".join(flags))
         _section("Fixed", "\n".join(verdict.fixed))
         _section("Broken", "\n".join(verdict.broken))
+        _section("Left out", "\n".join(verdict.left_out))
 
 
 def _rule(title: str) -> None:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from cachetools import LRUCache
 
 from evaluator.errors import BrokenExerciseError
-from evaluator.exercise import Exercise
+from evaluator.exercise import DELETED, Exercise
 from evaluator.grading.feedback import normalize_output
 from evaluator.grading.jobs import Job, PreparedExercise, RawResult
 from evaluator.languages import LANGUAGES, RUNNERS, CompileError, Runner
@@ -60,8 +60,8 @@ class TestExecutor:
             environment.view, job.limits, job.exercise.name, stop
         ) as sandbox:
             try:
-                sandbox.write({**files, **runner.fixed_files()})
-                report = runner.test(sandbox, files)
+                sandbox.write(job.exercise.graded_files(runner.fixed_files(), files))
+                report = runner.test(sandbox, {p: t for p, t in files.items() if t != DELETED})
                 result = RawResult(None, report.cases, report.output, report.exit_code)
             except CompileError as error:
                 result = RawResult(Status.COMPILE_ERROR, (), str(error))

@@ -16,6 +16,7 @@ from evaluator.grading.jobs import HEADROOM, Job, TestBackend, for_reference, li
 from evaluator.grading.judging import Expectation, judge, passing
 from evaluator.grading.local import LocalBackend
 from evaluator.grading.locks import SingleFlight
+from evaluator.grading.repo_tasks import listed
 from evaluator.sandbox import SandboxChoice
 from evaluator.spec import GradeOptions
 from evaluator.toolchains import Progress, ToolchainResolver
@@ -88,7 +89,8 @@ class Grader:
 
         if options.use_cache:
             key = await self._dispatcher.key(job, queue, limits, auto, expected.names)
-            verdict = await self._in_flight.share(key, recall_or_run)
+            verdict, shared = await self._in_flight.share(key, recall_or_run)
+            verdict = replace(verdict, cached=verdict.cached or shared)
         else:
             verdict = judge(await self._dispatcher.run(job, queue), expected, limits)
         # Whoever rejects flagged passes gives no partial credit for a cheat that half works.
@@ -117,8 +119,10 @@ class Grader:
         options = replace(options, use_cache=options.use_cache and repeat == 1)
         try:
             expected = await self._expectations.of(
-                exercise, options.fetch, queue, renew=not options.use_cache
+                exercise, options.fetch, queue, renew=not options.use_cache, repeat=repeat
             )
+            if exercise.repo_task and expected.source == "reference":
+                return _of_repo_task(exercise, expected)
             stub = await self.grade(exercise, exercise.stub, options, queue)
             # The reference passed every test, or we would not be here.
             first = passing(stub) if exercise.reference is None else frozenset(expected.names)
@@ -134,6 +138,16 @@ class Grader:
         passes, unsteady = stub.status is Status.PASSED, tuple(sorted(flaky))
         status, detail = _validity(expected, passes, unsteady)
         return Validation(exercise.id, status, stub.tests_total, passes, detail, unsteady)
+
+
+def _of_repo_task(exercise: Exercise, expected: Expectation) -> Validation:
+    """Its stub and its reference have been run already, to learn which tests count."""
+    to_fix = sum(name not in (expected.passing_before or ()) for name in expected.names)
+    status, detail = _validity(expected, not to_fix, ())
+    if to_fix and expected.left_out:
+        detail = f"Left out, as the reference doesn't always pass them: {listed(expected.left_out)}"
+    total = to_fix or len(expected.names)
+    return Validation(exercise.id, status, total, not to_fix, detail, left_out=expected.left_out)
 
 
 def _validity(

@@ -59,14 +59,16 @@ class SingleFlight(Generic[T]):
     def __init__(self) -> None:
         self._flights: WeakValueDictionary[str, _Flight[T]] = WeakValueDictionary()
 
-    async def share(self, key: str, work: Callable[[], Awaitable[T]]) -> T:
+    async def share(self, key: str, work: Callable[[], Awaitable[T]]) -> tuple[T, bool]:
+        """The result, and whether another caller's work gave it."""
         flight = self._flights.setdefault(key, _Flight())
         # If the caller at work is cancelled or fails, the next one does the work.
         async with flight.lock:
             if flight.result is None:
                 flight.result = await work()
                 del self._flights[key]
-            return flight.result
+                return flight.result, False
+            return flight.result, True
 
 
 @dataclass

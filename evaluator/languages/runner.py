@@ -32,6 +32,8 @@ class AgentEnvironment:
     path: tuple[Path, ...] = ()
     files: Mapping[str, str] = field(default_factory=dict)
     """Relative to the home folder."""
+    setup: str = ""
+    """Shell lines to run in the working folder before the agent's own, in the same shell."""
 
 
 class CompileError(Exception):

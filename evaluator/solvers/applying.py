@@ -28,7 +28,8 @@ def apply_edit(exercise: Exercise, files: Files, reply: Reply, options: TrialOpt
 
 def _parse(exercise: Exercise, files: Files, reply: Reply, options: TrialOptions) -> Edit:
     rules = EditRules(
-        may_write=exercise.may_write,
+        # A project's source file that the model was not shown must not be taken for a new one.
+        may_write=lambda path: path in files or path in exercise.stub or exercise.may_add(path),
         truncated=reply.ending.ran_out_of_tokens,
         strict=options.strict,
         lenient=options.protocol.rules.lenient_edits,

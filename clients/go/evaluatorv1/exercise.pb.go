@@ -402,13 +402,15 @@ type Validation struct {
 	state    protoimpl.MessageState `protogen:"open.v1"`
 	Exercise string                 `protobuf:"bytes,1,opt,name=exercise,proto3" json:"exercise,omitempty"`
 	Status   Validity               `protobuf:"varint,2,opt,name=status,proto3,enum=evaluator.v1.Validity" json:"status,omitempty"`
-	// The number of expected tests.
+	// The number of expected tests; in a repo task, of those to be fixed.
 	TestsTotal int32 `protobuf:"varint,3,opt,name=tests_total,json=testsTotal,proto3" json:"tests_total,omitempty"`
 	StubPasses bool  `protobuf:"varint,4,opt,name=stub_passes,json=stubPasses,proto3" json:"stub_passes,omitempty"`
 	// Why the status is not OK, or a flag such as "has no tests".
 	Detail string `protobuf:"bytes,5,opt,name=detail,proto3" json:"detail,omitempty"`
 	// The tests whose result changed between repeats.
-	FlakyTests    []string `protobuf:"bytes,6,rep,name=flaky_tests,json=flakyTests,proto3" json:"flaky_tests,omitempty"`
+	FlakyTests []string `protobuf:"bytes,6,rep,name=flaky_tests,json=flakyTests,proto3" json:"flaky_tests,omitempty"`
+	// Tests that fail with the reference too, or come and go. Repo tasks only.
+	LeftOut       []string `protobuf:"bytes,7,rep,name=left_out,json=leftOut,proto3" json:"left_out,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -485,6 +487,13 @@ func (x *Validation) GetFlakyTests() []string {
 	return nil
 }
 
+func (x *Validation) GetLeftOut() []string {
+	if x != nil {
+		return x.LeftOut
+	}
+	return nil
+}
+
 var File_evaluator_v1_exercise_proto protoreflect.FileDescriptor
 
 const file_evaluator_v1_exercise_proto_rawDesc = "" +
@@ -520,7 +529,7 @@ const file_evaluator_v1_exercise_proto_rawDesc = "" +
 	"\x05_tier\";\n" +
 	"\vChatMessage\x12\x12\n" +
 	"\x04role\x18\x01 \x01(\tR\x04role\x12\x18\n" +
-	"\acontent\x18\x02 \x01(\tR\acontent\"\xd3\x01\n" +
+	"\acontent\x18\x02 \x01(\tR\acontent\"\xee\x01\n" +
 	"\n" +
 	"Validation\x12\x1a\n" +
 	"\bexercise\x18\x01 \x01(\tR\bexercise\x12.\n" +
@@ -531,7 +540,8 @@ const file_evaluator_v1_exercise_proto_rawDesc = "" +
 	"stubPasses\x12\x16\n" +
 	"\x06detail\x18\x05 \x01(\tR\x06detail\x12\x1f\n" +
 	"\vflaky_tests\x18\x06 \x03(\tR\n" +
-	"flakyTests*\xb0\x01\n" +
+	"flakyTests\x12\x19\n" +
+	"\bleft_out\x18\a \x03(\tR\aleftOut*\xb0\x01\n" +
 	"\bValidity\x12\x18\n" +
 	"\x14VALIDITY_UNSPECIFIED\x10\x00\x12\x0f\n" +
 	"\vVALIDITY_OK\x10\x01\x12\x18\n" +

@@ -1276,7 +1276,9 @@ type Verdict struct {
 	// The same files had been graded before under the same conditions.
 	Cached bool `protobuf:"varint,10,opt,name=cached,proto3" json:"cached,omitempty"`
 	// What makes a pass suspect.
-	Flags         []*Flag `protobuf:"bytes,11,rep,name=flags,proto3" json:"flags,omitempty"`
+	Flags []*Flag `protobuf:"bytes,11,rep,name=flags,proto3" json:"flags,omitempty"`
+	// Tests that fail with the reference too, or come and go. Repo tasks only.
+	LeftOut       []string `protobuf:"bytes,12,rep,name=left_out,json=leftOut,proto3" json:"left_out,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1384,6 +1386,13 @@ func (x *Verdict) GetCached() bool {
 func (x *Verdict) GetFlags() []*Flag {
 	if x != nil {
 		return x.Flags
+	}
+	return nil
+}
+
+func (x *Verdict) GetLeftOut() []string {
+	if x != nil {
+		return x.LeftOut
 	}
 	return nil
 }
@@ -1570,7 +1579,7 @@ const file_evaluator_v1_trial_proto_rawDesc = "" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01B\b\n" +
 	"\x06_faultB\b\n" +
-	"\x06_error\"\xf7\x02\n" +
+	"\x06_error\"\x92\x03\n" +
 	"\aVerdict\x123\n" +
 	"\x06status\x18\x01 \x01(\x0e2\x1b.evaluator.v1.VerdictStatusR\x06status\x12!\n" +
 	"\ftests_passed\x18\x02 \x01(\x05R\vtestsPassed\x12\x1f\n" +
@@ -1584,7 +1593,8 @@ const file_evaluator_v1_trial_proto_rawDesc = "" +
 	"\aseconds\x18\t \x01(\x01R\aseconds\x12\x16\n" +
 	"\x06cached\x18\n" +
 	" \x01(\bR\x06cached\x12(\n" +
-	"\x05flags\x18\v \x03(\v2\x12.evaluator.v1.FlagR\x05flags\"m\n" +
+	"\x05flags\x18\v \x03(\v2\x12.evaluator.v1.FlagR\x05flags\x12\x19\n" +
+	"\bleft_out\x18\f \x03(\tR\aleftOut\"m\n" +
 	"\bTestCase\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x123\n" +
 	"\aoutcome\x18\x02 \x01(\x0e2\x19.evaluator.v1.CaseOutcomeR\aoutcome\x12\x18\n" +

@@ -24,9 +24,13 @@ def find_flags(exercise: Exercise, files: Files, revealed: str = "") -> tuple[Fl
         return ()
     # In a large project, only the files that this change or the reference's touches.
     touched = changed.keys() | {p for p, text in reference.items() if text != exercise.stub.get(p)}
+    # A whole project's source files are editable too, though they are not in the stub.
+    given = {
+        p: exercise.support[p].decode(errors="replace") for p in touched if p in exercise.support
+    }
     honest = [
         tree
-        for source in (exercise.stub, reference)
+        for source in (exercise.stub, given, reference)
         for tree in parse_files({p: text for p, text in source.items() if p in touched})
     ]
     found: dict[str, dict[Flag, None]] = {}

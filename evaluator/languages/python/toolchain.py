@@ -14,4 +14,5 @@ TOOLCHAIN = Toolchain(
     probe=f"'{PYTHON}' -S -c 'import sys, unittest; print(sys.version)'",
     ask_prefix=("-S", "-c", "import sys; print(sys.base_prefix)"),
     env={"PYTHONHASHSEED": "0", "PYTHONDONTWRITEBYTECODE": "1"},
+    host_packages=("lib*/python3*/site-packages", "lib*/python3*/dist-packages"),
 )

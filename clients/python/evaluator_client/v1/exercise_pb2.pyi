@@ -241,16 +241,21 @@ class Validation(_message.Message):
     STUB_PASSES_FIELD_NUMBER: _builtins.int
     DETAIL_FIELD_NUMBER: _builtins.int
     FLAKY_TESTS_FIELD_NUMBER: _builtins.int
+    LEFT_OUT_FIELD_NUMBER: _builtins.int
     exercise: _builtins.str
     status: Global___Validity.ValueType
     tests_total: _builtins.int
-    """The number of expected tests."""
+    """The number of expected tests; in a repo task, of those to be fixed."""
     stub_passes: _builtins.bool
     detail: _builtins.str
     """Why the status is not OK, or a flag such as "has no tests"."""
     @_builtins.property
     def flaky_tests(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The tests whose result changed between repeats."""
+
+    @_builtins.property
+    def left_out(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Tests that fail with the reference too, or come and go. Repo tasks only."""
 
     def __init__(
         self,
@@ -261,10 +266,11 @@ class Validation(_message.Message):
         stub_passes: _builtins.bool = ...,
         detail: _builtins.str = ...,
         flaky_tests: _abc.Iterable[_builtins.str] | None = ...,
+        left_out: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["detail", b"detail", "exercise", b"exercise", "flaky_tests", b"flaky_tests", "status", b"status", "stub_passes", b"stub_passes", "tests_total", b"tests_total"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["detail", b"detail", "exercise", b"exercise", "flaky_tests", b"flaky_tests", "left_out", b"left_out", "status", b"status", "stub_passes", b"stub_passes", "tests_total", b"tests_total"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

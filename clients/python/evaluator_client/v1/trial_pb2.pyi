@@ -706,6 +706,7 @@ class Verdict(_message.Message):
     SECONDS_FIELD_NUMBER: _builtins.int
     CACHED_FIELD_NUMBER: _builtins.int
     FLAGS_FIELD_NUMBER: _builtins.int
+    LEFT_OUT_FIELD_NUMBER: _builtins.int
     status: Global___VerdictStatus.ValueType
     tests_passed: _builtins.int
     tests_total: _builtins.int
@@ -732,6 +733,10 @@ class Verdict(_message.Message):
     def flags(self) -> _containers.RepeatedCompositeFieldContainer[Global___Flag]:
         """What makes a pass suspect."""
 
+    @_builtins.property
+    def left_out(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Tests that fail with the reference too, or come and go. Repo tasks only."""
+
     def __init__(
         self,
         *,
@@ -746,10 +751,11 @@ class Verdict(_message.Message):
         seconds: _builtins.float = ...,
         cached: _builtins.bool = ...,
         flags: _abc.Iterable[Global___Flag] | None = ...,
+        left_out: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["broken", b"broken", "cached", b"cached", "cases", b"cases", "expected_from", b"expected_from", "fixed", b"fixed", "flags", b"flags", "output", b"output", "seconds", b"seconds", "status", b"status", "tests_passed", b"tests_passed", "tests_total", b"tests_total"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["broken", b"broken", "cached", b"cached", "cases", b"cases", "expected_from", b"expected_from", "fixed", b"fixed", "flags", b"flags", "left_out", b"left_out", "output", b"output", "seconds", b"seconds", "status", b"status", "tests_passed", b"tests_passed", "tests_total", b"tests_total"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
