@@ -4,7 +4,7 @@ import os
 import tempfile
 from collections.abc import Mapping
 from pathlib import Path
-from typing import IO
+from typing import BinaryIO
 
 from evaluator.errors import SetupError
 from evaluator.text import without_surrogates
@@ -44,7 +44,7 @@ def run_git(
 
 
 def _run(
-    folder: Path, arguments: tuple[str, ...], env: Mapping[str, str] | None, stdin: IO[bytes] | None
+    folder: Path, arguments: tuple[str, ...], env: Mapping[str, str] | None, stdin: BinaryIO | None
 ) -> bytes:
     try:
         import git  # The import runs git, and fails without it.
