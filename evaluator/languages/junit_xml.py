@@ -1,22 +1,42 @@
 """Reads JUnit's XML, the report that most test frameworks can write."""
 
+import re
 from collections.abc import Iterator
 from xml.etree import ElementTree
 
+from evaluator.text import as_utf8
 from evaluator.verdict import Case, CaseOutcome
+
+# XML forbids these, even as references, but frameworks copy them from a test's output.
+_CONTROL = re.compile(
+    rb"[\x00-\x08\x0b\x0c\x0e-\x1f]|\xef\xbf[\xbe\xbf]"
+    rb"|&#(?:0*(?:[0-8]|1[124-9]|2[0-9]|3[01])|x0*(?:[0-8bcefBCEF]|1[0-9a-fA-F]));"
+)
+# GoogleTest, CTest and Bazel say so in an attribute, and may add no element.
+_NOT_RUN = {"notrun", "disabled", "skipped", "suppressed", "ignored", "pending"}
+_FAILED = {"fail", "failed", "failure", "error"}
 
 
 def from_junit_xml(document: bytes | None) -> Iterator[Case]:
-    try:
-        root = ElementTree.fromstring(document or b"")
-    except (ElementTree.ParseError, LookupError, ValueError):
-        return
-    for case in root.iter("testcase"):
+    for case in _test_cases(document or b""):
         name = ".".join(filter(None, (case.get("classname"), case.get("name"))))
-        if problems := case.findall("failure") + case.findall("error"):
+        states = {case.get(key, "").lower() for key in ("status", "result")}
+        problems = case.findall("failure") + case.findall("error")
+        if problems or states & _FAILED:
             texts = [(p.text or "").strip() or p.get("message", "") for p in problems]
             yield Case(name, CaseOutcome.FAILED, "\n".join(texts))
-        elif case.find("skipped") is not None:
+        elif case.find("skipped") is not None or states & _NOT_RUN:
             yield Case(name, CaseOutcome.SKIPPED)
         else:
             yield Case(name, CaseOutcome.PASSED)
+
+
+def _test_cases(document: bytes) -> list[ElementTree.Element]:
+    try:
+        return list(ElementTree.fromstring(document).iter("testcase"))
+    except (ElementTree.ParseError, LookupError, ValueError):
+        text = _CONTROL.sub(b"", as_utf8(document)).decode(errors="replace")
+    try:
+        return list(ElementTree.fromstring(text).iter("testcase"))
+    except (ElementTree.ParseError, LookupError, ValueError):
+        return []

@@ -1,8 +1,7 @@
 """Reads a JSON Lines file of replies that were made elsewhere."""
 
-import json
-from collections import defaultdict
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated
 
@@ -10,37 +9,53 @@ from pydantic import BaseModel, BeforeValidator, Field, ValidationError
 
 from evaluator.attempt import Ending, Reply
 from evaluator.errors import InputError
+from evaluator.exercise import Exercise
 from evaluator.solvers.replay import TrialKey
-from evaluator.text import decode_prose, without_bom, without_surrogates
+from evaluator.suites.json_lines import numbered_lines, parse_object
+from evaluator.text import without_surrogates
 
 _EXAMPLE = '{"exercise": "python/clamp", "reply": "..."}'
 # Spreadsheets write 1 as "1" or 1.0, which pydantic takes. It would also take true, but not "True".
 _Count = Annotated[int, BeforeValidator(str)]
+_TaskId = Annotated[str, BeforeValidator(lambda id_: str(id_) if type(id_) is int else id_)]
+_ANSWERS = ("reply", "solution", "completion")
+"""The first that a line has counts."""
 
 
 class _Line(BaseModel):
-    exercise: str
-    reply: str
+    exercise: str | None = None
+    task_id: _TaskId | None = None
+    reply: str | None = None
+    solution: str | None = None
+    completion: str | None = None
     sample: Annotated[_Count, Field(ge=0)] | None = None
     attempt: Annotated[_Count, Field(ge=1)] | None = None
 
 
 _EXPECTED = {
-    "exercise": f"a string, as in {_EXAMPLE}",
-    "reply": f"a string, as in {_EXAMPLE}",
+    **dict.fromkeys(("exercise", "task_id", *_ANSWERS), f"a string, as in {_EXAMPLE}"),
     "sample": "a whole number from 0",
     "attempt": "a whole number from 1",
 }
 
 
-def read_replies(path: Path) -> dict[TrialKey, tuple[Reply, ...]]:
-    """Each trial's replies, in order. `sample` is 0 and `attempt` 1 unless a line gives them."""
+def read_replies(
+    path: Path, exercise_of: Callable[[str], Exercise] | None = None
+) -> dict[TrialKey, tuple[Reply, ...]]:
+    """Each trial's replies, in order. `sample` is 0 and `attempt` 1 unless a line gives them, but
+    each further line of a `task_id` is the next sample. `exercise_of` is for lines of bare code."""
     found: dict[TrialKey, dict[int, tuple[int, Reply]]] = defaultdict(dict)
-    for number, line in _lines(path):
+    samples: Counter[str] = Counter()
+    for number, line in numbered_lines(path, "replies"):
         try:
-            key, attempt, reply = _parse(line)
+            row, kind = _parse(line)
+            name = (row.task_id if row.exercise is None else row.exercise) or ""
+            name, attempt = name.strip(), row.attempt or 1
+            reply = _reply(getattr(row, kind) or "", kind, name, exercise_of)
         except ValueError as error:
             raise _bad(f"{path}, line {number}: {error}") from None
+        samples[name] += row.exercise is None and attempt == 1
+        key = name, max(samples[name] - 1, 0) if row.sample is None else row.sample
         if attempt in found[key]:
             raise _bad(
                 f"{path}, line {number}: line {found[key][attempt][0]} already has this reply "
@@ -59,28 +74,44 @@ def read_replies(path: Path) -> dict[TrialKey, tuple[Reply, ...]]:
     return {key: tuple(a[n][1] for n in sorted(a)) for key, a in found.items()}
 
 
-def _lines(path: Path) -> Iterator[tuple[int, str]]:
+def _parse(line: str) -> tuple[_Line, str]:
+    """The line, and which of `_ANSWERS` it has."""
+    # pydantic's own JSON parser refuses a lone surrogate.
+    if (fields := parse_object(line)) is None:
+        raise ValueError(f"not a JSON object; write one a line, like {_EXAMPLE}")
+    given = [key for key in _ANSWERS if key in fields]
+    kind = next((key for key in given if fields[key] is not None), given[0] if given else None)
+    # The other keys may be another tool's, and hold anything.
+    name = "exercise" if "exercise" in fields or "task_id" not in fields else "task_id"
+    keys = (name, kind or "reply", "sample", "attempt")
     try:
-        text = decode_prose(path.read_bytes(), str(path), "replies")
-    except OSError as error:
-        raise _bad(f"cannot read {path}: {error.strerror}; name a JSON Lines file") from None
-    for number, line in enumerate(text.split("\n"), 1):
-        # Files that were joined with `cat` have a BOM in the middle.
-        if line := without_bom(line).strip():
-            yield number, line
+        row = _Line.model_validate({key: fields.get(key) for key in keys})
+    except ValidationError as error:
+        raise _wrong(str(error.errors()[0]["loc"][0])) from None
+    if fields.get(name) is None:
+        raise _wrong(name)
+    if kind is None:
+        raise _wrong("reply" if name == "exercise" else "completion")
+    return row, kind
 
 
-def _parse(line: str) -> tuple[TrialKey, int, Reply]:
-    try:
-        # pydantic's own JSON parser refuses a lone surrogate.
-        row = _Line.model_validate(json.loads(line))
-    except (ValueError, RecursionError) as error:
-        if isinstance(error, ValidationError) and (place := error.errors()[0]["loc"]):
-            raise ValueError(f'"{place[0]}" must be {_EXPECTED[str(place[0])]}') from None
-        raise ValueError(f"not a JSON object; write one a line, like {_EXAMPLE}") from None
-    text = without_surrogates(row.reply)
-    ending = Ending.COMPLETE if text.strip() else Ending.EMPTY
-    return (row.exercise.strip(), row.sample or 0), row.attempt or 1, Reply(text, ending=ending)
+def _reply(text: str, kind: str, name: str, exercise_of: Callable[[str], Exercise] | None) -> Reply:
+    """A `solution` is the whole file, and a `completion` what follows the task's prompt in it."""
+    text = without_surrogates(text)
+    if not text.strip():
+        return Reply(text, ending=Ending.EMPTY)
+    if kind == "reply" or exercise_of is None:
+        return Reply(text)
+    exercise = exercise_of(name)
+    if len(exercise.stub) != 1:
+        raise ValueError(f'{exercise.id} has several files, so give a "reply", not a "{kind}"')
+    [(answer, stub)] = exercise.stub.items()
+    prompt = stub[: int(exercise.options.get("prompt_length", len(stub)))]
+    return Reply(text, files={answer: text if kind == "solution" else prompt + text})
+
+
+def _wrong(key: str) -> ValueError:
+    return ValueError(f'"{key}" must be {_EXPECTED[key]}')
 
 
 def _bad(message: str) -> InputError:

@@ -75,5 +75,9 @@ def _printable(path: Path) -> Path:
     return path
 
 
+def is_stray(name: str) -> bool:
+    return bool(_STRAY.fullmatch(name))
+
+
 def _entries(folder: Path) -> list[Path]:
-    return sorted(path for path in folder.iterdir() if not _STRAY.fullmatch(path.name))
+    return sorted(path for path in folder.iterdir() if not is_stray(path.name))

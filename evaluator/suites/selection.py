@@ -1,5 +1,6 @@
 """Picks the exercises of a run."""
 
+import heapq
 from collections.abc import Sequence
 
 from evaluator.digest import digest
@@ -21,13 +22,17 @@ def select(
     if limit is not None and limit < 1:
         raise InputError(f"The limit must be 1 or more, not {limit}.", "limit")
     wanted = {_language(suite, typed) for typed in languages}
-    chosen = [each for each in suite.exercises if not wanted or each.language in wanted]
+    chosen: Sequence[Exercise] = suite.exercises
     if exercises:
-        ids = {id_ for typed in exercises for id_ in _ids(suite, typed, wanted)}
-        chosen = [each for each in chosen if each.id in ids]
-    # Ranking by digest owes nothing to Python's version, and a larger sample holds a smaller one.
-    sample = sorted(chosen, key=lambda each: digest(seed, each.id))[:limit]
-    return tuple(sorted(sample, key=lambda each: natural(each.id)))
+        named = {each.id: each for typed in exercises for each in _named(suite, typed, wanted)}
+        chosen = sorted(named.values(), key=lambda each: natural(each.id))
+    elif wanted:
+        chosen = [each for each in chosen if each.language in wanted]
+    if limit is not None and limit < len(chosen):
+        # Ranking by digest owes nothing to Python's version, and a larger sample holds a smaller.
+        sample = heapq.nsmallest(limit, chosen, key=lambda each: digest(seed, each.id))
+        chosen = sorted(sample, key=lambda each: natural(each.id))
+    return tuple(chosen)
 
 
 def _language(suite: Suite, typed: str) -> str:
@@ -38,19 +43,19 @@ def _language(suite: Suite, typed: str) -> str:
     raise InputError(f"The suite {suite.name} has no language {typed!r}. {hint}", "languages")
 
 
-def _ids(suite: Suite, typed: str, languages: set[str]) -> list[str]:
+def _named(suite: Suite, typed: str, languages: set[str]) -> list[Exercise]:
     """An id means one exercise; a bare name means that exercise in every chosen language."""
-    found = [each for each in suite.exercises if typed in (each.id, each.name)]
+    found = suite.named(typed)
     if not found:
         known = {name: name for each in suite.exercises for name in (each.id, each.name)}
         hint = did_you_mean(typed, {k: v for k, v in known.items() if ("/" in k) == ("/" in typed)})
         hint = hint or f"An id looks like {suite.exercises[0].id}."
         raise InputError(f"The suite {suite.name} has no exercise {typed!r}. {hint}", "exercises")
-    ids = [each.id for each in found if not languages or each.language in languages]
-    if not ids:
+    kept = [each for each in found if not languages or each.language in languages]
+    if not kept:
         raise InputError(
             f"The exercise {typed} is not in {' or '.join(sorted(languages))}. "
             f"Add the language {found[0].language}, or leave the exercise out.",
             "exercises",
         )
-    return ids
+    return kept

@@ -4,7 +4,7 @@ import re
 from enum import StrEnum
 from pathlib import Path
 
-POLYGLOT = "https://github.com/Aider-AI/polyglot-benchmark@7e0611e77b54e2dea774cdc0aa00cf9f7ed6144f"
+from evaluator.suites.public import PUBLIC_SUITES
 
 URL_HOST = re.compile(r"[A-Za-z][\w+.-]*://[^/]*|\w[\w.-]*@[\w.-]+:")
 """The start of a git URL, up to its path: `scheme://host` or `user@host:`."""
@@ -12,18 +12,23 @@ URL_HOST = re.compile(r"[A-Za-z][\w+.-]*://[^/]*|\w[\w.-]*@[\w.-]+:")
 
 class SourceKind(StrEnum):
     BUNDLED = "bundled"
-    POLYGLOT = "polyglot"
+    PUBLIC = "public"
     GIT = "git"
     FOLDER = "folder"
+    """Or a file."""
 
 
 def source_kind(source: str) -> SourceKind:
     """A name wins over a folder of that name, so that it means the same everywhere."""
-    if source == "polyglot":
-        return SourceKind.POLYGLOT
+    if source in PUBLIC_SUITES:
+        return SourceKind.PUBLIC
     if source in bundled_suites():
         return SourceKind.BUNDLED
     return SourceKind.GIT if URL_HOST.match(source) else SourceKind.FOLDER
+
+
+def suite_names() -> tuple[str, ...]:
+    return (*PUBLIC_SUITES, *bundled_suites())
 
 
 def bundled_suites() -> tuple[str, ...]:

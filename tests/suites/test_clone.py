@@ -3,12 +3,14 @@ import shutil
 import subprocess
 import sys
 import threading
+from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
 from evaluator.errors import InputError
-from evaluator.suites import load_suite, sources
+from evaluator.suites import load_suite
+from evaluator.suites.public import PUBLIC_SUITES
 from tests.suites.trees import PYTHON, write, write_exercise
 
 LOAD = (
@@ -83,12 +85,15 @@ def test_each_form_of_url_takes_a_revision(repo, tmp_path, url):
     assert load_suite(url).source == load_suite(f"{url}@main").source == pinned
 
 
-def test_polyglot_is_a_pinned_commit(repo, monkeypatch):
+@pytest.mark.parametrize("name", PUBLIC_SUITES)
+def test_a_public_suite_is_a_pinned_commit(repo, monkeypatch, name):
     pinned = git(repo, "rev-parse", "HEAD")
-    monkeypatch.setattr(sources, "POLYGLOT", f"file://{repo}@{pinned}")
+    first = load_suite(str(repo))
+    local = replace(PUBLIC_SUITES[name], url=f"file://{repo}", commit=pinned)
+    monkeypatch.setitem(PUBLIC_SUITES, name, local)
     commit(repo, "Second")
-    suite = load_suite("polyglot")
-    assert (suite.name, suite.source[-40:]) == ("polyglot", pinned)
+    suite = load_suite(name)
+    assert (suite.name, suite.exercises) == (name, first.exercises)
     assert load_suite(suite.source) == suite
 
 

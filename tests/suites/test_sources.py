@@ -9,7 +9,7 @@ from tests.suites.trees import write_exercise
     ("source", "kind"),
     [
         ("starter", SourceKind.BUNDLED),
-        ("polyglot", SourceKind.POLYGLOT),
+        ("polyglot", SourceKind.PUBLIC),
         ("./starter", SourceKind.FOLDER),
         ("tasks@2", SourceKind.FOLDER),
         ("--upload-pack=x@y:z", SourceKind.FOLDER),
@@ -39,7 +39,7 @@ def test_a_relative_folder_loads_again_from_elsewhere(tmp_path, monkeypatch):
         ("polygot", "Did you mean polyglot?"),
         ("work/taks", "Did you mean work/tasks?"),
         ("no/such/place", "Give a folder, a git URL or one of: polyglot"),
-        ("work/tasks/add/add.py", "is a file"),
+        ("work/tasks/add/add.py", "line 1: not a JSON object"),
         ("work/empty", "No exercises in"),
         ("", "is not a suite"),
         ("a\0\nb", "is not a suite"),

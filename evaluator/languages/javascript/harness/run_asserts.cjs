@@ -1,0 +1,117 @@
+// Runs inside the sandbox: run_asserts.cjs KEY REPORT JOB
+// The tests run in a realm of their own and get copies of the solution's results, so neither its
+// changes to built-ins nor a `toJSON` or `valueOf` of its own takes part in a comparison.
+'use strict';
+const { createHmac } = require('node:crypto');
+const { openSync, readFileSync, unlinkSync, writeSync } = require('node:fs');
+const vm = require('node:vm');
+
+function take(path) {
+  const text = readFileSync(path, 'utf8');
+  unlinkSync(path);
+  return text;
+}
+
+// The key is spent before the solution loads, since that could replace the functions that sign.
+// A failure's message is therefore printed, where the worst that a solution can do is garble it.
+function signedRecords(key) {
+  const signed = (outcome, message) => {
+    const line = `0 ${JSON.stringify(['check', outcome, message])}`;
+    return `${createHmac('sha256', key).update(line).digest('hex')} ${line}\n`;
+  };
+  return {
+    passed: signed('passed', ''),
+    failed: signed('failed', ''),
+    unloadable: signed('unloadable', ''),
+  };
+}
+
+// Is compiled once in each realm, and makes that realm's copy of plain data.
+function copier() {
+  'use strict';
+  const { isArray } = Array;
+  const { keys } = Object;
+  const isMap = (value) => Object.prototype.toString.call(value) === '[object Map]';
+  return function copy(value) {
+    if (typeof value === 'function') return undefined;
+    if (typeof value !== 'object' || value === null) return value;
+    if (isMap(value)) return new Map(copy([...value]));
+    const made = isArray(value) ? new Array(Number(value.length)) : {};
+    for (const key of keys(value)) if (key !== '__proto__') made[key] = copy(value[key]);
+    return made;
+  };
+}
+
+// Is compiled in the tests' realm.
+function runTests(name, call, copy, test) {
+  'use strict';
+  const failures = [];
+  let asserted = 0;
+  let last;
+  globalThis.console = {
+    log() {},
+    assert(holds) {
+      asserted += 1;
+      if (!holds) failures.push(`${new Error().stack.split('\n')[2]}\n${last}`);
+    },
+  };
+  globalThis[name] = (...args) => {
+    const result = copy(call(args));
+    const shown = JSON.stringify(result, (_, v) => (typeof v === 'bigint' ? `${v}n` : v));
+    last = `The last call returned ${shown}`;
+    return result;
+  };
+  test();
+  if (failures.length) return `console.assert failed\n${failures[0]}`;
+  return asserted ? '' : 'The tests asserted nothing.';
+}
+
+function main(keyPath, reportPath, jobPath) {
+  const records = signedRecords(take(keyPath));
+  const job = JSON.parse(take(jobPath));
+  const report = openSync(reportPath, 'a');
+  const exit = process.reallyExit.bind(process);
+  const end = (record, message) => {
+    writeSync(report, record);
+    writeSync(1, message.slice(0, 20000));
+    exit(0);
+  };
+  const explained = (error) =>
+    String(error?.stack ?? error)
+      .split('\n')
+      .filter((line) => !/run_asserts|node:|evalmachine/.test(line))
+      .join('\n');
+
+  const realm = vm.createContext(Object.create(null));
+  const inRealm = (code) => vm.runInContext(code, realm);
+  if (job.helpers.length) {
+    inRealm(`Object.assign(globalThis, (() => {${job.stub}\nreturn {${job.helpers}};})())`);
+  }
+  const test = vm.compileFunction(job.test, [], { filename: job.testPath, parsingContext: realm });
+  const run = inRealm(`(${runTests})`);
+  const copyIn = inRealm(`(${copier})()`);
+  const copyOut = copier();
+
+  let solution;
+  try {
+    for (const method of ['log', 'info', 'warn', 'error', 'debug', 'assert']) {
+      console[method] = () => {};
+    }
+    const source = `${readFileSync(job.answer, 'utf8')}\n;return ${job.name};`;
+    const load = vm.compileFunction(source, ['require', 'module', 'exports'], {
+      filename: job.answer,
+    });
+    const own = { exports: {} };
+    solution = load((name) => require(name), own, own.exports);
+  } catch (error) {
+    return end(records.unloadable, explained(error));
+  }
+  try {
+    const failure = run(job.name, (args) => solution(...copyOut(args)), copyIn, test);
+    return end(failure === '' ? records.passed : records.failed, failure);
+  } catch (error) {
+    return end(records.failed, explained(error));
+  }
+}
+
+main(...process.argv.slice(2));
