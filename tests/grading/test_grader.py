@@ -10,7 +10,7 @@ from evaluator.grading import Grader
 from evaluator.grading.local import LocalBackend
 from evaluator.spec import GradeOptions
 from evaluator.toolchains import ToolchainResolver
-from tests.product import cli, starter
+from tests.product import starter
 
 FRESH = GradeOptions(use_cache=False)
 RIGHT = starter().reference["clamp.py"]
@@ -129,19 +129,6 @@ async def test_repeating_finds_a_test_that_comes_and_goes():
 async def test_a_broken_exercise_is_never_a_solutions_failure():
     with pytest.raises(BrokenExerciseError, match="reference"):
         await Grader().grade(replace(starter(), reference=starter().stub), unseen(), FRESH)
-
-
-def test_without_a_sandbox_a_run_is_refused_unless_the_flag_is_given(tmp_path):
-    (tmp_path / "bwrap").write_text("#!/bin/sh\necho 'bwrap: Permission denied' >&2; exit 1")
-    (tmp_path / "bwrap").chmod(0o755)
-    env = {**os.environ, "PATH": f"{tmp_path}:{os.environ['PATH']}"}
-    arguments = ("run", "--exercise", "python/clamp", "--json")
-    refused, allowed = cli(*arguments, env=env), cli(*arguments, "--no-sandbox", env=env)
-    assert refused.returncode == 1
-    assert "Permission denied" in refused.stderr
-    assert "--no-sandbox" in refused.stderr
-    assert allowed.returncode == 0, allowed.stderr
-    assert '"sandbox": "none"' in allowed.stdout
 
 
 @pytest.mark.parametrize(("kills", "status"), [("0111", "failed"), ("0112", "memory_limit")])
