@@ -12,6 +12,7 @@ from evaluator.cli.commands import (
     doctor,
     export,
     import_,
+    mine,
     new,
     overlap,
     regrade,
@@ -65,6 +66,7 @@ app.command()(regrade.regrade)
 app.command("import")(import_.import_results)
 app.command()(validate.validate)
 app.command()(new.new)
+app.command()(mine.mine)
 app.command()(overlap.overlap)
 app.command()(serve.serve)
 app.command()(doctor.doctor)

@@ -17,11 +17,9 @@ def from_runs(
     after: Sequence[RawResult], before: Sequence[RawResult], known: Collection[str], limits: Limits
 ) -> Expectation:
     """Every test that the reference always passes, but for those `known` to be left out."""
-    for result in after:
-        _require_an_orderly_end(result, limits)
+    steady = steady_tests(after, limits) - set(known)
     if broken := broken_by_reference(after, before, known):
         raise ReferenceFailsError(f"Its reference breaks tests that passed: {listed(broken)}.")
-    steady = _always_passed(after) - set(known)
     ran = {c.name for result in after for c in result.cases if c.outcome is not CaseOutcome.SKIPPED}
     expected = Expectation(
         "reference",
@@ -39,11 +37,18 @@ def from_runs(
     return expected
 
 
+def steady_tests(after: Sequence[RawResult], limits: Limits) -> frozenset[str]:
+    """Those that pass in each of the reference's runs, all of which must reach their end."""
+    for result in after:
+        _require_an_orderly_end(result, limits)
+    return _always_passed(after)
+
+
 def broken_by_reference(
     after: Sequence[RawResult], before: Sequence[RawResult], known: Collection[str]
 ) -> frozenset[str]:
     """A test that is gone from a clean run was renamed or switched off, and is not broken."""
-    clean = not any(result.exit_code or _has_failures(result) for result in after)
+    clean = not any(result.exit_code or has_failures(result) for result in after)
     if clean or any(result.stopped for result in after):
         return frozenset()
     return _always_passed(before) - _ever_passed(after) - set(known)
@@ -58,13 +63,13 @@ def _require_an_orderly_end(result: RawResult, limits: Limits) -> None:
     if result.stopped:
         verdict = judge(result, Expectation("reference", ()), limits)
         raise ReferenceFailsError(f"Its reference gets `{verdict.status}`. {verdict.feedback}")
-    if result.exit_code and not _has_failures(result):
+    if result.exit_code and not has_failures(result):
         raise ReferenceFailsError(
             f"Its reference's tests exit with {result.exit_code}. {result.output}"
         )
 
 
-def _has_failures(result: RawResult) -> bool:
+def has_failures(result: RawResult) -> bool:
     return any(case.outcome is CaseOutcome.FAILED for case in result.cases)
 
 

@@ -84,11 +84,11 @@ def _download(remote: Remote, home: Path) -> str:
             repository, files = Path(scratch, "git"), Path(scratch, "commit", remote.name)
             (repository / "info").mkdir(parents=True)
             (repository / "info/attributes").write_text(_BYTES_AS_COMMITTED)
-            _git(remote, repository, "init", "--bare", "--template=")
+            git_for(remote, repository, "init", "--bare", "--template=")
             commit = _fetch(remote, repository)
             if not (home / commit).is_dir():
                 files.mkdir(parents=True)
-                _git(remote, repository, f"--work-tree={files}", "read-tree", "-um", commit)
+                git_for(remote, repository, f"--work-tree={files}", "read-tree", "-um", commit)
                 # One rename publishes it, so a kill never leaves half a suite.
                 files.parent.rename(home / commit)
             return commit
@@ -97,24 +97,24 @@ def _download(remote: Remote, home: Path) -> str:
 def _fetch(remote: Remote, repository: Path) -> str:
     fetch = ("fetch", "--quiet", "--no-tags", "--no-recurse-submodules")
     try:
-        _git(remote, repository, *fetch, "--depth=1", "--", remote.url, remote.revision)
+        git_for(remote, repository, *fetch, "--depth=1", "--", remote.url, remote.revision)
         wanted = "FETCH_HEAD"
     except InputError:
         if remote.revision == "HEAD":
             raise
         # Servers don't look up short commits, and some serve no shallow history.
         refs = ("+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*")
-        _git(remote, repository, *fetch, "--", remote.url, *refs)
+        git_for(remote, repository, *fetch, "--", remote.url, *refs)
         wanted = remote.revision
     try:
-        return _git(remote, repository, "rev-parse", "--verify", f"{wanted}^{{commit}}")
+        return git_for(remote, repository, "rev-parse", "--verify", f"{wanted}^{{commit}}")
     except InputError as error:
         raise InputError(
             f"{remote.public_url} has no branch, tag or commit {remote.revision}.", "suite"
         ) from error
 
 
-def _git(remote: Remote, repository: Path, *arguments: str) -> str:
+def git_for(remote: Remote, repository: Path, *arguments: str) -> str:
     env = {"GIT_DIR": str(repository), "GIT_ALLOW_PROTOCOL": ":".join(_PROTOCOLS)}
     try:
         return run_git(repository, *arguments, env=env).decode(errors="replace").strip()

@@ -11,7 +11,7 @@ from evaluator import entry_points
 from evaluator.errors import InputError
 from evaluator.exercise import Exercise
 from evaluator.suggest import did_you_mean
-from evaluator.suites import exercism, flat, humanevalfix, refactor, sources, task_file
+from evaluator.suites import exercism, flat, humanevalfix, mined, refactor, sources, task_file
 from evaluator.suites.clone import Remote, clone
 from evaluator.suites.folder import UNPRINTABLE, SuiteFolder
 from evaluator.suites.layout import SuiteLayout
@@ -22,6 +22,7 @@ from evaluator.suites.sources import SourceKind
 from evaluator.suites.task_fields import name_of
 
 _BUILT_IN = {
+    "mined": mined.LAYOUT,
     "refactor": refactor.LAYOUT,
     "exercism": exercism.LAYOUT,
     "flat": flat.LAYOUT,

@@ -1,0 +1,48 @@
+"""What may become a task, and why it doesn't."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+
+from evaluator.languages.project import Pins, Project
+from evaluator.suites.mined import Task
+from evaluator.suites.snapshots import Snapshot
+
+_SIZES = ((100, "lines:1-99"), (300, "lines:100-299"), (1000, "lines:300-999"))
+
+
+class Rejected(Exception):
+    """Holds the reason. It is recorded, and the candidate is not tried again."""
+
+
+@dataclass(frozen=True)
+class Draft:
+    task: Task
+    snapshot: Snapshot
+
+
+@dataclass(frozen=True)
+class Candidate:
+    name: str
+    """The task's. Agents see it, so it says nothing of the place."""
+    commit: str
+    examine: Callable[[], Awaitable[Draft]]
+    """Raises Rejected, or BrokenExerciseError for what may work at another time."""
+
+
+def new_task(project: Project, pins: Pins, commit: str, **patches: str) -> Task:
+    """Its instructions, tags and left-out tests follow once its tests have been run."""
+    fields = {
+        "instructions": "?",
+        "commit": commit,
+        "language": project.language,
+        "runner": project.runner,
+        "new_files": list(project.new_files),
+        "options": dict(pins.options),
+    }
+    return Task.model_validate(fields | patches)
+
+
+def size_tag(texts: list[str]) -> str:
+    """By the longest file to edit."""
+    lines = max((text.count("\n") for text in texts), default=0)
+    return next((tag for limit, tag in _SIZES if lines < limit), "lines:1000+")

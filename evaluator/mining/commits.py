@@ -1,0 +1,123 @@
+"""Tasks from history: the parent is the start, and the commit's tests are hidden."""
+
+import asyncio
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from datetime import datetime
+from functools import partial
+
+from evaluator.errors import InputError
+from evaluator.exercise import Exercise
+from evaluator.grading.expectations import reference_limits
+from evaluator.grading.jobs import RawResult
+from evaluator.grading.judging import Expectation
+from evaluator.grading.repo_tasks import ReferenceFailsError, from_runs, has_failures
+from evaluator.languages.project import Project, Role, detect
+from evaluator.mining.candidates import Candidate, Draft, Rejected, new_task, size_tag
+from evaluator.mining.describing import Describer
+from evaluator.mining.instructions import cleaned_message, interface, release_notes
+from evaluator.mining.repository import Commit, Repository
+from evaluator.mining.testing import TestRuns
+from evaluator.suites.patches import PatchError, write_patch
+from evaluator.suites.snapshots import Snapshot
+from evaluator.verdict import Status
+
+MOST_CHANGED_FILES = 10
+MOST_CHANGED_KB = 500
+
+_NOTHING_TO_FIX = "No test fails before it and passes after."
+
+
+@dataclass(frozen=True)
+class Commits:
+    repository: Repository
+    today: Project
+    runs: TestRuns
+    describer: Describer | None
+
+    def candidates(self, since: datetime | None) -> Iterator[Candidate]:
+        for commit in self.repository.history():
+            if since is None or commit.written >= since:
+                name = f"commit-{commit.id[:12]}"
+                yield Candidate(name, commit.id, partial(self._examine, commit))
+
+    async def _examine(self, commit: Commit) -> Draft:
+        before, after = await asyncio.to_thread(self._projects, commit)
+        pins = await self.runs.pins(after, commit.committed)
+        # Its build files come first, for the packages that it adds. Its documents would tell.
+        kept = {p: data for p, data in before.support.items() if p not in before.build_files}
+        files = {**kept, **before.source, **after.build_files, **pins.support}
+        snapshot = Snapshot(files, before.tests)
+        task = new_task(
+            after,
+            pins,
+            commit.id,
+            reference=write_patch(before.source, after.source),
+            tests=write_patch(before.tests, after.tests),
+        )
+        try:
+            exercise = task.exercise(commit.id[:12], snapshot)
+        except PatchError as error:
+            raise Rejected(f"{error}.") from None
+        expected = await self._fails_then_passes(exercise)
+        message = cleaned_message(self.repository.message(commit))
+        story = [message, release_notes(before.support, after.support)]
+        given = interface(exercise, task.tests)
+        if self.describer:
+            story = [await self.describer.describe("\n\n".join(story), task, given)]
+        if not any(story):
+            raise Rejected("It has no message.")
+        update = {
+            "instructions": "\n\n".join(filter(None, [*story, given])) + "\n",
+            "tags": ["commit", size_tag(list(exercise.stub.values()))],
+            "left_out": list(expected.left_out),
+        }
+        return Draft(task.model_copy(update=update), snapshot)
+
+    def _projects(self, commit: Commit) -> tuple[Project, Project]:
+        """Before and after, unless the files alone show that it makes no task."""
+        if len(commit.parents) != 1:
+            raise Rejected("It is a merge." if commit.parents else "It has no parent.")
+        if Role.SOURCE not in map(self.today.role, self.repository.changed_paths(commit)):
+            raise Rejected("It changes no source file.")
+        try:
+            after = detect(self.repository.files(commit.id))
+            before = type(after)(self.repository.files(commit.parents[0]))
+        except InputError as error:
+            raise Rejected(str(error)) from None
+        if not _changed(before.tests, after.tests):
+            raise Rejected("It changes no test.")
+        if not (changed := _changed(before.source, after.source)):
+            raise Rejected("It changes only tests.")
+        if gone := before.source.keys() - after.source.keys():
+            raise Rejected(f"It deletes or moves {min(gone)}, which not every edit format can do.")
+        size = sum(map(len, changed.values()))
+        if len(changed) > MOST_CHANGED_FILES or size > MOST_CHANGED_KB * 1000:
+            raise Rejected(
+                f"It changes more source files than a prompt can show: the limit is "
+                f"{MOST_CHANGED_FILES} files of {MOST_CHANGED_KB} kB in all."
+            )
+        return before, after
+
+    async def _fails_then_passes(self, exercise: Exercise) -> Expectation:
+        """Twice. Each run is made only if those before it leave a chance."""
+        before: list[RawResult] = []
+        after: list[RawResult] = []
+        for _ in range(2):
+            before.append(start := await self.runs.unsolved(exercise, exercise.stub))
+            if start.stopped not in (None, Status.COMPILE_ERROR):
+                raise Rejected(f"Before it, its tests end in `{start.stopped}`.")
+            if not (start.stopped or start.exit_code or has_failures(start)):
+                raise Rejected(_NOTHING_TO_FIX)
+            after.append(await self.runs.solved(exercise))
+            try:
+                expected = from_runs(after, before, (), reference_limits(exercise))
+            except ReferenceFailsError as error:
+                raise Rejected(str(error)) from None
+            if not expected.to_fix:
+                raise Rejected(_NOTHING_TO_FIX)
+        return expected
+
+
+def _changed(before: Mapping[str, bytes], after: Mapping[str, bytes]) -> dict[str, bytes]:
+    return {path: data for path, data in after.items() if before.get(path) != data}

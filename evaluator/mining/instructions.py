@@ -1,0 +1,133 @@
+"""Words a task: enough to settle what its tests check, and nothing of the change itself. Pure."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import PurePosixPath
+
+from evaluator.edits.fences import fence_for
+from evaluator.exercise import Exercise
+from evaluator.grading.feedback import truncate_middle
+from evaluator.mining.signatures import definitions, strings
+from evaluator.suites.patches import write_patch
+from evaluator.text import without_surrogates
+from evaluator.verdict import Case
+
+_TRAILER = re.compile(
+    r"^([\w-]+-by|Change-Id|git-svn-id|Cc):.*\n?|^\(cherry picked from .*\n?",
+    re.MULTILINE | re.IGNORECASE,
+)
+_RELEASE_NOTES = re.compile(r"(.*/)?(change(s|log)|history|news|releases?)(\.\w+)?", re.IGNORECASE)
+_PLACEHOLDER = re.compile(r"\$?\{[^{}]*\}|%[-+#\d.]*[a-zA-Z]|\\.")
+_FRAME = re.compile(
+    r"\s+at .*[:(].*|\s*File \".*\", line \d+.*|goroutine \S+ \[.*|stack backtrace:"
+)
+_MOST_NOTE_LINES = 15
+_SHORTEST_TEXT = 10
+_SHOWN_FAILURES = 3
+_MESSAGE_CHARACTERS = 800
+
+
+def cleaned_message(message: str) -> str:
+    return _TRAILER.sub("", message).strip()
+
+
+def release_notes(before: Mapping[str, bytes], after: Mapping[str, bytes]) -> str:
+    """A changelog's new entry often says what a commit's message only points to."""
+    old, new = (
+        {path: data for path, data in files.items() if _RELEASE_NOTES.fullmatch(path)}
+        for files in (before, after)
+    )
+    lines = added_lines(write_patch(old, new))
+    if not 0 < len(lines) <= _MOST_NOTE_LINES:
+        return ""
+    return f"The changelog will say:\n\n{_fenced(lines)}"
+
+
+def added_lines(patch: str) -> list[str]:
+    lines = re.findall(r"^\+(?!\+\+ )(.*)", patch, re.MULTILINE)
+    return [line.rstrip() for line in lines if line.strip()]
+
+
+def interface(exercise: Exercise, tests_patch: str) -> str:
+    """The new names and messages that the commit's tests use, which no solver could guess."""
+    tests = "\n".join(added_lines(tests_patch))
+    words = set(re.findall(r"[\w$]+", tests))
+    names: list[str] = []
+    texts: list[str] = []
+    for path, source in (exercise.reference or {}).items():
+        start = exercise.stub.get(path, "")
+        if lines := _new_signatures(path, start, source, words):
+            # The file is a hint of the place, so it is named only where the tests depend on it.
+            imported = path not in exercise.stub or PurePosixPath(path).stem in words
+            names.append((f"In {path}:\n\n" if imported else "") + _fenced(lines))
+        texts += (each for each in strings(path, source) if _is_new_text(each, start, tests))
+    parts = ["The tests use these new or changed names:", *names] if names else []
+    if texts:
+        parts += ["The tests expect these texts:", _fenced(dict.fromkeys(texts))]
+    return "\n\n".join(parts)
+
+
+def symptoms(failures: Sequence[Case], source_paths: Iterable[str]) -> str:
+    """What the tests say of a planted fault, without what they say of where it is."""
+    files = "|".join(sorted({re.escape(PurePosixPath(path).name) for path in source_paths}))
+    place = re.compile(rf"(?<![\w.-])({files})\b")
+    count = "One test fails" if len(failures) == 1 else f"{len(failures)} tests fail"
+    parts = [
+        "There is one bug in the project's source code. Find it and fix it.",
+        f"{count} because of it{':' if len(failures) <= _SHOWN_FAILURES else ', such as these:'}",
+    ]
+    # A parent test fails with no message of its own.
+    telling = sorted(failures, key=lambda case: not case.message)
+    for case in telling[:_SHOWN_FAILURES]:
+        message = truncate_middle(_without_places(case.message, place), _MESSAGE_CHARACTERS)
+        parts.append(_fenced([case.name[:300], *message.splitlines()]))
+    return without_surrogates("\n\n".join(parts) + "\n")
+
+
+def _new_signatures(path: str, start: str, source: str, words: set[str]) -> list[str]:
+    known = {(each.owners[-1:], each.signature) for each in definitions(path, start)}
+    lines: list[str] = []
+    shown: tuple[str, ...] = ()
+    for each in definitions(path, source):
+        if each.name in words and (each.owners[-1:], each.signature) not in known:
+            nested = (*each.owners, each.signature)
+            lines += [
+                "    " * depth + signature
+                for depth, signature in enumerate(nested)
+                if nested[: depth + 1] != shown[: depth + 1]
+            ]
+            shown = nested
+    return lines
+
+
+def _is_new_text(literal: str, start: str, tests: str) -> bool:
+    """Prose, or a name such as an option's, some of which the tests hold word for word."""
+    content = re.sub(r"^\w*#*", "", literal).strip("#\"'`")
+    if content in start:
+        return False
+    for piece in _PLACEHOLDER.split(content):
+        words = piece.split()
+        runs = (" ".join(words[n : n + 3]) for n in range(max(1, len(words) - 2)))
+        if any(len(run) >= _SHORTEST_TEXT and run in tests for run in runs):
+            return True
+    return False
+
+
+def _without_places(message: str, place: re.Pattern[str]) -> str:
+    """Drops a stack's frames in the source, with the code that they quote."""
+    kept, quoting = [], False
+    for line in message.splitlines():
+        if line.startswith(("goroutine ", "stack backtrace:")):
+            break
+        if place.search(line) or _FRAME.fullmatch(line):
+            quoting = True
+        elif not (quoting and line[:1].isspace()):
+            quoting = False
+            kept.append(line)
+    return "\n".join(kept).strip()
+
+
+def _fenced(lines: Iterable[str]) -> str:
+    lines = list(lines)
+    fence = fence_for(lines)
+    return "\n".join([fence, *lines, fence])

@@ -1,0 +1,110 @@
+"""The suite being written, with its record of every candidate that has been settled."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from evaluator import folders
+from evaluator.digest import digest
+from evaluator.errors import InputError
+from evaluator.mining.candidates import Candidate, Draft
+from evaluator.suites import snapshots
+from evaluator.suites.mined import TASKS, Task
+from evaluator.toml_file import read_toml
+
+LOG = "mining.jsonl"
+
+_REASON_CHARACTERS = 300
+
+
+@dataclass(frozen=True)
+class Finding:
+    """What became of a candidate."""
+
+    name: str
+    commit: str
+    exercise: str = ""
+    """The task's id, if it was kept."""
+    reason: str = ""
+    """Why it was not."""
+    new: bool = True
+    """Settled by this run, and not by an earlier one."""
+
+    @classmethod
+    def rejection(cls, candidate: Candidate, reason: object) -> "Finding":
+        line = " ".join(str(reason).split())
+        return cls(candidate.name, candidate.commit, reason=line[:_REASON_CHARACTERS])
+
+
+class Output:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._snapshots = snapshots.Snapshots(folder / snapshots.FILE)
+        self._settled: dict[str, Finding] = {}
+        log = folder / LOG
+        for line in log.read_bytes().splitlines() if log.exists() else ():
+            # A line that a kill cut short costs only its candidate's second try.
+            with suppress(ValueError, TypeError):
+                finding = Finding(**json.loads(line), new=False)
+                self._settled[finding.name] = finding
+
+    def earlier(self, candidate: Candidate) -> Finding | None:
+        if (path := self._file(candidate)).exists():
+            task = read_toml(path, Task, "suite")
+            return Finding(candidate.name, task.commit, f"{task.language}/{path.stem}", new=False)
+        finding = self._settled.get(candidate.name)
+        if finding and finding.exercise:
+            return replace(finding, exercise="", reason="Its task was removed from the suite.")
+        return finding
+
+    def keep(self, candidate: Candidate, draft: Draft) -> Finding:
+        self._start()
+        task = draft.task.model_copy(update={"snapshot": self._snapshots.add(draft.snapshot)})
+        path = self._file(candidate)
+        path.parent.mkdir(exist_ok=True)
+        unfinished = path.with_name(".task.tmp")
+        unfinished.write_bytes(task.toml().encode(errors="replace"))
+        unfinished.replace(path)
+        return self.record(
+            Finding(candidate.name, candidate.commit, f"{task.language}/{path.stem}")
+        )
+
+    def record(self, finding: Finding) -> Finding:
+        self._start()
+        fields = {key: value for key, value in asdict(finding).items() if value and key != "new"}
+        with (self._folder / LOG).open("a", encoding="utf-8") as log:
+            log.write(json.dumps(fields) + "\n")
+        return finding
+
+    def _start(self) -> None:
+        """The log comes first: it marks the folder as ours."""
+        self._folder.mkdir(parents=True, exist_ok=True)
+        (self._folder / LOG).touch()
+
+    def _file(self, candidate: Candidate) -> Path:
+        return self._folder / TASKS / f"{candidate.name}.toml"
+
+
+@contextmanager
+def open_output(folder: Path) -> Iterator[Output]:
+    """Nothing is written before there is a finding."""
+    try:
+        ours = any((folder / name).exists() for name in (LOG, snapshots.FILE))
+        if not ours and folder.exists() and any(folder.glob("[!.]*") if folder.is_dir() else "."):
+            raise InputError(
+                f"{folder} exists, and is no mined suite. Write to a new or an empty folder."
+            )
+        locks = folders.cache() / "repositories"
+        locks.mkdir(parents=True, exist_ok=True)
+        with FileLock(locks / f"{digest(str(folder.resolve()))[:16]}.lock", blocking=False):
+            yield Output(folder)
+    except Timeout:
+        raise InputError(f"Another process is mining into {folder}. Wait for it to end.") from None
+    except OSError as error:
+        raise InputError(
+            f"Cannot write {error.filename or folder}: {error.strerror}. What was mined is kept."
+        ) from None

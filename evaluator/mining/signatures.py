@@ -1,0 +1,69 @@
+"""What a source file defines, and the texts in it. Pure."""
+
+import re
+from dataclasses import dataclass
+
+from ast_grep_py import SgNode
+
+from evaluator.mining.grammar import Grammar, descendants, parse
+
+_LONGEST = 600
+
+
+@dataclass(frozen=True)
+class Definition:
+    name: str
+    """The word by which code uses it."""
+    owners: tuple[str, ...]
+    """The signatures of the types that it is in, outermost first."""
+    signature: str
+    """With no body and no value."""
+
+
+def definitions(path: str, text: str) -> list[Definition]:
+    """All but the local ones."""
+    if not (parsed := parse(path, text)):
+        return []
+    grammar, root = parsed
+    found = []
+    for node in descendants(root, grammar.definitions):
+        around = node.ancestors()
+        if any(each.kind() in grammar.functions for each in around):
+            continue
+        owners = [each for each in reversed(around) if each.kind() in grammar.definitions]
+        name = _name(node, grammar)
+        if owners and name == grammar.constructor:
+            name = _name(owners[-1], grammar)
+        signatures = tuple(_signature(owner, grammar) for owner in owners)
+        found.append(Definition(name, signatures, _signature(node, grammar)))
+    return found
+
+
+def strings(path: str, text: str) -> list[str]:
+    """The string literals of one line, as they are written."""
+    parsed = parse(path, text)
+    nodes = descendants(parsed[1], parsed[0].strings) if parsed else []
+    return [literal for node in nodes if "\n" not in (literal := node.text())]
+
+
+def _name(node: SgNode, grammar: Grammar) -> str:
+    """The last word: `exports.parse` is used as `parse`."""
+    named = node.field(grammar.definitions[node.kind()])
+    words = re.findall(r"[\w$]+", named.text()) if named else []
+    return words[-1] if words else ""
+
+
+def _signature(node: SgNode, grammar: Grammar) -> str:
+    value = node.field("value") or node.field("right")
+    is_function = value is not None and value.kind() in grammar.functions
+    cut = (value.field("body") if value and is_function else value) or node.field("body")
+    if cut is None and len(inner := descendants(node, grammar.definitions)) > 1:
+        cut = inner[1] if node.kind() not in grammar.functions else None
+    text = node.text()
+    if cut is not None:
+        # Python's grammar puts a body's first comments before the body.
+        while (earlier := cut.prev()) and "comment" in earlier.kind():
+            cut = earlier
+        text = text[: cut.range().start.index - node.range().start.index]
+    signature = " ".join(text.split()).removesuffix("=>").rstrip(" {:=;,")
+    return signature.replace("( ", "(").replace(", )", ")").replace(" )", ")")[:_LONGEST]

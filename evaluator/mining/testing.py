@@ -1,0 +1,44 @@
+"""Pins a project's packages and runs its tests, as grading will."""
+
+import asyncio
+from dataclasses import replace
+from datetime import datetime
+
+from evaluator.digest import digest
+from evaluator.exercise import Exercise, Files
+from evaluator.grading.expectations import reference_limits
+from evaluator.grading.jobs import HEADROOM, Job, RawResult
+from evaluator.grading.local import LocalBackend, in_thread
+from evaluator.languages.project import Pins, Project
+from evaluator.toolchains import BuildEnvironment, ToolchainResolver
+
+_SPARE_SECONDS = 20
+
+
+class TestRuns:
+    def __init__(self, resolver: ToolchainResolver) -> None:
+        self._resolver, self._backend = resolver, LocalBackend(resolver)
+        self._pins: dict[str, asyncio.Future[Pins]] = {}
+        self._usual_seconds: float | None = None
+
+    async def pins(self, project: Project, date: datetime) -> Pins:
+        """A year's commits with the same build files share an environment."""
+        key = digest(project.runner, project.build_files, date.year)
+        if key not in self._pins:
+            environment = BuildEnvironment(self._resolver)
+            self._pins[key] = in_thread(lambda: project.pin(environment, date))
+        return await asyncio.shield(self._pins[key])
+
+    async def solved(self, exercise: Exercise) -> RawResult:
+        job = Job(exercise, exercise.reference or {}, reference_limits(exercise))
+        result = await self._backend.run(job)
+        if not result.stopped:
+            self._usual_seconds = max(self._usual_seconds or 0, result.seconds)
+        return result
+
+    async def unsolved(self, exercise: Exercise, files: Files) -> RawResult:
+        """Faulty code may never end, so it gets only a few times what sound code took."""
+        limits = reference_limits(exercise)
+        if self._usual_seconds is not None:
+            limits = replace(limits, seconds=_SPARE_SECONDS + HEADROOM * self._usual_seconds)
+        return await self._backend.run(Job(exercise, files, limits))
