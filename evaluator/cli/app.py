@@ -22,6 +22,7 @@ from evaluator.cli.commands import (
     serve,
     setup,
     show,
+    suites,
     validate,
     watch,
 )
@@ -64,6 +65,7 @@ app.command()(report.report)
 app.command()(export.export)
 app.command()(regrade.regrade)
 app.command("import")(import_.import_results)
+app.command()(suites.suites)
 app.command()(validate.validate)
 app.command()(new.new)
 app.command()(mine.mine)

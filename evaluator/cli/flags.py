@@ -16,7 +16,10 @@ def flag(name: str, metavar: str | None, help: str, **more: Any) -> Any:
 RunId = Annotated[str, Argument(metavar="RUN", help="A run's id, or the start of it.")]
 Suite = Annotated[
     str,
-    Argument(metavar="SUITE", help="A folder, a git URL (URL@REV), polyglot or a bundled suite."),
+    Argument(
+        metavar="SUITE",
+        help="A folder, a JSON Lines file, a git URL (URL@REV) or a name that `suites` lists.",
+    ),
 ]
 Server = Annotated[
     str | None, flag("--server", "HOST:PORT", "Use this service instead of working locally.")

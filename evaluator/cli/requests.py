@@ -84,7 +84,7 @@ def _suite(suite: str) -> str:
     if not suite.strip():
         raise InputError("The suite's name is empty. Give a folder, a git URL or `starter`.")
     # A server has a working directory of its own. What is not here is the server's to explain.
-    is_here = source_kind(suite) is SourceKind.FOLDER and os.path.isdir(suite)  # noqa: PTH112
+    is_here = source_kind(suite) is SourceKind.FOLDER and os.path.exists(suite)  # noqa: PTH110
     return str(Path(suite).resolve()) if is_here else suite
 
 

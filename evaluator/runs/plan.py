@@ -60,9 +60,8 @@ def open_suite(source: str) -> Suite:
     """Any source, uploads too. The suite's own `source` is the one to store."""
     path = str(uploads.resolve(source))
     suite = load_suite(path)
-    # An upload, and a suite that has a name of its own, are pinned by what they were called.
-    pinned = path != source or source == suite.name == "polyglot"
-    return replace(suite, source=source) if pinned else suite
+    # An upload is pinned by what it was called.
+    return replace(suite, source=source) if path != source else suite
 
 
 def selected(suite: Suite, selection: Selection) -> tuple[Exercise, ...]:

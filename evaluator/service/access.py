@@ -25,7 +25,7 @@ from evaluator.spec import (
 from evaluator.spec.codec import build_spec
 from evaluator.spec.options import OPTIONS, Choices
 from evaluator.store import Run
-from evaluator.suites import SourceKind, bundled_suites, load_suite, source_kind
+from evaluator.suites import SourceKind, bundled_suites, load_suite, source_kind, suite_names
 from evaluator.suites.clone import Remote
 
 
@@ -168,7 +168,7 @@ def _listed_suites(config: Config) -> dict[str, str]:
     for source in filter(None, (*config.server.suites, config.given.get("suite"))):
         kind = source_kind(source)
         name = Remote.parse(source).name if kind is SourceKind.GIT else Path(source).name
-        taken = name != source and (name in bundled_suites() or name == "polyglot")
+        taken = name != source and name in suite_names()
         if taken or listed.setdefault(name, source) != source:
             raise InputError(f"The config lists a second suite named {name}. Rename its folder.")
     return listed

@@ -26,7 +26,8 @@ def run(
         str | None,
         typer.Argument(
             metavar="SUITE",
-            help="A folder, a git URL (URL@REV), polyglot or a bundled suite (default: starter).",
+            help="A folder, a JSON Lines file, a git URL (URL@REV) or a name that `suites` lists "
+            "(default: starter).",
         ),
     ] = None,
     choices: Choices,

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from evaluator.edits import Syntax
+from evaluator.languages.cpp.asserts import CppAssert
 from evaluator.languages.cpp.catch2 import HEADERS, SOURCES, Catch2
 from evaluator.languages.cpp.toolchain import TOOLCHAIN
 from evaluator.languages.language import Language
@@ -12,7 +13,7 @@ _FOLDER = Path(__file__).parent
 LANGUAGE = Language(
     name="cpp",
     syntax=Syntax.read(_FOLDER),
-    runners={"catch2": Catch2},
+    runners={"catch2": Catch2, "cpp-assert": CppAssert},
     runner="catch2",
     suffixes=(*SOURCES, *HEADERS),
     toolchain=TOOLCHAIN,

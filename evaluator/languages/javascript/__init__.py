@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from evaluator.edits import Syntax
+from evaluator.languages.javascript.asserts import NodeAssert
 from evaluator.languages.javascript.jest import TESTS, Jest
 from evaluator.languages.javascript.script import NodeScript
 from evaluator.languages.javascript.toolchain import TOOLCHAIN
@@ -14,7 +15,7 @@ _CONFIGS = ("*.config.js", "*.babelrc.js")
 LANGUAGE = Language(
     name="javascript",
     syntax=Syntax.read(_FOLDER),
-    runners={"jest": Jest, "node-script": NodeScript},
+    runners={"jest": Jest, "node-script": NodeScript, "node-assert": NodeAssert},
     runner="jest",
     flat_runner="node-script",
     suffixes=(".js", ".mjs", ".cjs"),

@@ -4,7 +4,9 @@ from pathlib import Path
 
 from evaluator.edits import Syntax
 from evaluator.languages.language import Language
+from evaluator.languages.python.functions import Check, Differential
 from evaluator.languages.python.pytest import TESTS, Pytest
+from evaluator.languages.python.refactor import Refactor
 from evaluator.languages.python.script import PythonScript
 from evaluator.languages.python.toolchain import TOOLCHAIN
 
@@ -15,7 +17,13 @@ _FOLDER = Path(__file__).parent
 LANGUAGE = Language(
     name="python",
     syntax=Syntax.read(_FOLDER),
-    runners={"pytest": Pytest, "python-script": PythonScript},
+    runners={
+        "pytest": Pytest,
+        "python-script": PythonScript,
+        "python-check": Check,
+        "python-differential": Differential,
+        "python-refactor": Refactor,
+    },
     runner="pytest",
     flat_runner="python-script",
     suffixes=(".py",),

@@ -4,6 +4,7 @@ import re
 
 from evaluator.exercise import Files
 from evaluator.languages.runner import Report, Runner, compile_solution
+from evaluator.languages.rust.crates import Manifest, build_crates, vendor_crates
 from evaluator.languages.rust.libtest import RUSTC, run_tests, test_functions
 from evaluator.languages.rust.toolchain import TOOLCHAIN
 from evaluator.sandbox import Sandbox
@@ -17,6 +18,10 @@ class Appended(Runner):
 
     def prepare(self, environment: BuildEnvironment) -> None:
         environment.use(TOOLCHAIN)
+        self._crates: list[str] = []
+        if text := self.support_text("Cargo.toml"):
+            manifest = Manifest.parse(text)
+            self._crates = build_crates(environment, manifest, vendor_crates(environment, manifest))
         self._answer = next(iter(self.exercise.stub))
         sources = self.test_sources("*.rs")
         self._tests = sources.pop(
@@ -41,7 +46,13 @@ class Appended(Runner):
         # The constant takes any attribute that the answer left dangling.
         sandbox.write({self._answer: f"{answer}\nconst _: () = ();\n{tests}\n{self._shared}"})
         edition = self.exercise.options.get("edition", "2021")
-        options = (f"--edition={edition}", "--crate-name=solution", "--test", "-Awarnings")
+        options = (
+            f"--edition={edition}",
+            "--crate-name=solution",
+            "--test",
+            "-Awarnings",
+            *self._crates,
+        )
         compile_solution(
             sandbox, *RUSTC, *options, f"./{self._answer}", "-o", sandbox.output_path("tests")
         )
