@@ -46,7 +46,7 @@ ENTRY = '[[models]]\nname = "a"\nmodel = "noop"\n'
 @pytest.mark.parametrize(
     ("text", "named"),
     [
-        ("temprature = 1", "unknown key temprature. Did you mean temperature?"),
+        ("temprature = 1", "unknown key temprature. Did you mean temperature"),
         ("[server]\nallow_path = true", "allow_paths"),
         ('[server]\nallow_paths = "false"', "should be true or false"),
         ('[[models]]\nname = "a"', "model in [[models]] entry 1 is missing"),

@@ -58,7 +58,8 @@ def test_every_option_that_a_user_sets_has_a_flag():
 @pytest.mark.parametrize("key", OPTIONS)
 def test_an_option_changes_the_conditions_unless_it_is_marked_as_none(key):
     option = OPTIONS[key]
-    base = {"agent": "true"} if option.path[0] == "agent" else {}
+    needed = {"agent": {"agent": "true"}, "editor": {"model": "a", "editor_model": "b"}}
+    base = needed.get(option.path[0], {})
     plain = (value for kind, value in SAMPLES.items() if option.type in (kind, kind | None))
     others = {
         "protocol": "aider",
@@ -105,6 +106,47 @@ def test_a_key_and_an_entrys_headers_stay_with_their_address():
     moved = merge(entry, {"api_base": "http://b"})
     assert moved == {"model": "m", "api_base": "http://b", "params": {"top_k": 1}}
     assert merge(entry, {"api_base": "http://b", "api_key_env": "L"})["api_key_env"] == "L"
+
+
+@pytest.mark.parametrize(
+    ("choices", "api_base", "key"),
+    [
+        ({"api_base": "http://a"}, "http://a", "K"),
+        ({"api_base": "http://a", "editor_api_base": "http://a/"}, "http://a/", "K"),
+        ({"api_base": "http://a", "editor_api_base": "http://b"}, "http://b", None),
+        ({"api_base": "http://a", "editor_api_base": ""}, None, None),
+        ({"editor_api_base": "http://b", "editor_api_key_env": "L"}, "http://b", "L"),
+        ({}, None, "K"),
+        ({"editor_model": "gemini/e"}, None, None),
+    ],
+)
+def test_the_editor_has_the_first_models_key_only_at_its_address(choices, api_base, key):
+    params = {"extra_headers": {"a": "b"}, "top_k": 1}
+    first = {"model": "openai/m", "api_key_env": "K", "temperature": 1, "params": params}
+    editor = build_spec({**first, "editor_model": "openai/e", **choices}).editor_model
+    assert (editor.api_base, editor.api_key_env, editor.temperature) == (api_base, key, None)
+    assert editor.params == ({"extra_headers": {"a": "b"}} if key == "K" else {})
+
+
+def test_an_editors_own_key_stays_with_its_address():
+    entry = {"model": "openai/m", "editor_model": "gemini/e", "editor_api_key_env": "L"}
+    for change in ({"api_base": "http://b"}, {"editor_api_base": "http://b"}):
+        assert "editor_api_key_env" not in merge(entry, change)
+    assert "editor_api_key_env" not in merge(entry, {"editor_model": "openai/e"})
+    assert "editor_api_key_env" in merge(entry, {"editor_model": "gemini/other"})
+
+
+@pytest.mark.parametrize(
+    ("choices", "named"),
+    [
+        ({"model": "m", "editor_max_tokens": 5}, "editor.model"),
+        ({"editor_model": "e"}, "model.model"),
+        ({"model": "m", "editor_model": "e", "replies": "r.jsonl"}, "spec.replies"),
+    ],
+)
+def test_half_of_an_architect_and_editor_is_refused(choices, named):
+    with pytest.raises(InputError, match=named):
+        build_spec(choices)
 
 
 @pytest.mark.parametrize(

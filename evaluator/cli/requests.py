@@ -4,6 +4,7 @@ import json
 import os
 from collections.abc import Sequence
 from enum import EnumType
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +23,8 @@ from evaluator.suites import SourceKind, source_kind
 def from_flags(typed: Choices) -> dict[str, Any]:
     """The flags' values in the form that a spec has."""
     readers: dict[str, Any] = {
-        "params": _params,
+        "params": partial(_params, "--param"),
+        "editor_params": partial(_params, "--editor-param"),
         "prompts": read_templates,
         "replies": lambda path: absolute(path, "--replies"),
         "test_timeout": _seconds,
@@ -48,7 +50,11 @@ def explicit_fields(choices: Choices) -> list[str]:
 
 
 def in_each_format(choices: Choices, formats: Sequence[str]) -> list[v1.RunSpec]:
-    return [run_spec({**choices, "edit_format": each}) for each in formats] or [run_spec(choices)]
+    if not formats:
+        return [run_spec(choices)]
+    if len(formats) > 1 and "editor_edit_format" in choices:
+        raise InputError("To try the editor in each --edit-format, leave out --editor-edit-format.")
+    return [run_spec({**choices, "edit_format": each}) for each in formats]
 
 
 def send_sources(client: Client, server: str | None, specs: Sequence[v1.RunSpec]) -> None:
@@ -97,16 +103,16 @@ def _seconds(typed: str) -> float:
         ) from None
 
 
-def _params(pairs: Sequence[str]) -> dict[str, object]:
+def _params(flag: str, pairs: Sequence[str]) -> dict[str, object]:
     found = {}
     for pair in pairs:
         key, equals, text = pair.partition("=")
         if not (key and equals):
-            raise InputError("--param takes KEY=JSON, as in --param top_p=0.9.")
+            raise InputError(f"{flag} takes KEY=JSON, as in {flag} top_p=0.9.")
         try:
             found[key] = json.loads(text)
         except (ValueError, RecursionError):
             raise InputError(
-                f"The value of --param {key} is not JSON. Quote text: --param '{key}=\"text\"'."
+                f"The value of {flag} {key} is not JSON. Quote text: {flag} '{key}=\"text\"'."
             ) from None
     return found

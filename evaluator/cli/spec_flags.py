@@ -32,8 +32,11 @@ FLAGS: Mapping[str, Flag] = {
     "model": Flag("M", "A litellm model name, reference or noop. Repeatable.", type=list[str]),
     "api_base": Flag("URL", "The model's endpoint."),
     "edit_format": Flag(
-        "F", "diff, diff-fenced, udiff, whole or patch. Repeatable.", type=list[str]
+        "F",
+        "diff, diff-fenced, udiff, whole, patch, str-replace or apply-patch. Repeatable.",
+        type=list[str],
     ),
+    "max_turns": Flag("N", "Model calls an attempt, in a tool-call format."),
     "languages": Flag("L", "Only this language. Repeatable.", "--language", list[str]),
     "exercises": Flag(
         "ID", "Only this exercise (language/name). Repeatable.", "--exercise", list[str]
@@ -52,6 +55,17 @@ FLAGS: Mapping[str, Flag] = {
     "api_key_env": Flag("NAME", "The variable that holds the key."),
     "request_timeout": Flag("SECONDS", "For one model call."),
     "stream": Flag(None, "Have replies streamed."),
+    "editor_model": Flag("M", "Makes the edits that --model describes."),
+    "editor_edit_format": Flag("F", "The editor's format (default: --edit-format)."),
+    "editor_api_base": Flag("URL", "The editor's endpoint (default: --api-base)."),
+    "editor_api_key_env": Flag("NAME", "The variable that holds the editor's key."),
+    "editor_temperature": Flag("T", "For the editor's sampling."),
+    "editor_max_tokens": Flag("N", "The editor's longest reply."),
+    "editor_reasoning_effort": Flag("E", "For the editor."),
+    "editor_thinking_tokens": Flag("N", "The editor's budget for reasoning."),
+    "editor_params": Flag(
+        "KEY=JSON", "Any other field of the editor's. Repeatable.", "--editor-param", list[str]
+    ),
     "feedback": Flag("LEVEL", "What a retry is told of failed tests: full, names or count."),
     "reject_flagged": Flag(None, "Count a pass that looks like a cheat as tampered."),
     "sandbox": Flag("NAME", "auto, bubblewrap or landlock."),

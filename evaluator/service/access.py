@@ -161,6 +161,8 @@ class AccessPolicy:
             raise DeniedError("name an agent's command", "allow_commands", "agent")
         if not isinstance(source, Regrade):
             check_model(self.config, spec.model, called=isinstance(source, Direct | AgentOptions))
+            if editor := spec.editor_model:
+                check_model(self.config, editor, called=True)
 
 
 def _listed_suites(config: Config) -> dict[str, str]:

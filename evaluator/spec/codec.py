@@ -36,7 +36,18 @@ def build_spec(choices: Choices) -> RunSpec:
     if len(sources := [name for name in _NO_SOURCE if nested.get(name)]) > 1:
         named = " and ".join(f"`spec.{name}`" for name in sources)
         raise InputError(f"Give only one of {named}.", sources[1])
-    return spec_from_plain(nested)
+    spec = spec_from_plain(nested)
+    if not spec.editor.model:
+        for option, value in values(spec.editor):
+            if value != option.default:
+                message = f"`{option.field}` concerns an editor. Name one in `editor.model`."
+                raise InputError(message, option.field)
+    elif spec.baseline and isinstance(spec.source, Direct):
+        raise InputError("`editor.model` needs an architect. Name one in `model.model`.", "model")
+    elif isinstance(spec.source, Replies):
+        raise InputError("`spec.replies` calls no model, so leave out `editor.model`.", "replies")
+    edit_format = spec.editor.edit_format or spec.trial.edit_format
+    return replace(spec, trial=replace(spec.trial, edit_format=edit_format))
 
 
 def choices_of(spec: RunSpec) -> dict[str, Any]:

@@ -11,6 +11,7 @@ from evaluator.spec.checks import Check, require
 from evaluator.spec.declaration import Condition, Declaration, Scope
 from evaluator.spec.run_spec import (
     AgentOptions,
+    EditorOptions,
     GradeOptions,
     Imported,
     ModelOptions,
@@ -20,6 +21,7 @@ from evaluator.spec.run_spec import (
     RunSpec,
     Selection,
     TrialOptions,
+    address,
 )
 
 Choices = Mapping[str, Any]
@@ -28,6 +30,7 @@ Choices = Mapping[str, Any]
 GROUPS: Mapping[str, type] = {
     "selection": Selection,
     "model": ModelOptions,
+    "editor": EditorOptions,
     "trial": TrialOptions,
     "grading": GradeOptions,
     "pace": Pace,
@@ -136,18 +139,32 @@ def merge(*layers: Choices) -> dict[str, Any]:
 
 def _overlay(lower: Choices, upper: Choices) -> dict[str, Any]:
     merged, params = {**lower, **upper}, dict(lower.get("params", {}))
-    address = lower.get("api_base", "").rstrip("/")
+    editor_params = dict(lower.get("editor_params", {}))
+    api_base = lower.get("api_base", "").rstrip("/")
     # A key belongs to an address, and so do the headers of one model's entry.
-    if upper.get("api_base", address).rstrip("/") != address:
+    if upper.get("api_base", api_base).rstrip("/") != api_base:
         if "api_key_env" not in upper:
             merged.pop("api_key_env", None)
         if "model" in lower:
             params.pop("extra_headers", None)
+    if _editor_moves(lower, merged):
+        if "editor_api_key_env" not in upper:
+            merged.pop("editor_api_key_env", None)
+        editor_params.pop("extra_headers", None)
     if upper.get("auto_test_timeout") and "test_timeout" not in upper:
         merged.pop("test_timeout", None)
-    if "params" in merged:
-        merged["params"] = params | dict(upper.get("params", {}))
+    for key, below in (("params", params), ("editor_params", editor_params)):
+        if key in merged:
+            merged[key] = below | dict(upper.get(key, {}))
     return merged
+
+
+def _editor_moves(before: Choices, after: Choices) -> bool:
+    def place(choices: Choices) -> str:
+        model = choices.get("editor_model") or after.get("editor_model", "")
+        return address(model, choices.get("editor_api_base", choices.get("api_base")))
+
+    return place(before) != place(after)
 
 
 def with_auto_timeout(choices: Choices) -> dict[str, Any]:

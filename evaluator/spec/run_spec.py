@@ -6,7 +6,7 @@ has the name that it has in the proto. A spec is stored as JSON, so a new one ne
 
 import textwrap
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
 from evaluator.spec import checks
@@ -58,6 +58,26 @@ class ModelOptions:
 
 
 @dataclass(frozen=True)
+class EditorOptions:
+    """A second model, which makes the edits that the spec's model describes."""
+
+    model: str = option("", _IF_SET, key="editor_model")
+    """Empty if there is none."""
+    edit_format: str | None = option(None, _DERIVED, checks.edit_format, key="editor_edit_format")
+    """If set, it is the trial's edit format."""
+    api_base: str | None = option(None, _IF_SET, checks.url, key="editor_api_base")
+    """None takes the first model's, and empty the provider's own."""
+    api_key_env: str | None = option(None, _NONE, checks.variable, key="editor_api_key_env")
+    temperature: float | None = option(None, _IF_SET, checks.not_negative, key="editor_temperature")
+    max_tokens: int | None = option(None, _IF_SET, between(1), key="editor_max_tokens")
+    reasoning_effort: str | None = option(None, _IF_SET, key="editor_reasoning_effort")
+    thinking_tokens: int | None = option(None, _IF_SET, between(0), key="editor_thinking_tokens")
+    params: Mapping[str, object] = option(
+        {}, _IF_SET, key="editor_params", recorded_as="editor_param"
+    )
+
+
+@dataclass(frozen=True)
 class TrialOptions:
     edit_format: str | None = option(None, _DERIVED, checks.edit_format)
     """None takes the exercise's default, else `diff`."""
@@ -69,6 +89,8 @@ class TrialOptions:
     templates: Mapping[str, str] = option({}, _DERIVED, key="prompts")
     """File name -> text of the prompt templates that replace ours."""
     feedback: Feedback = option(Feedback.FULL, _IF_SET)
+    max_turns: int = option(50, _DERIVED, between(1, 1000))
+    """Model calls in one attempt of a tool-call format."""
 
 
 @dataclass(frozen=True)
@@ -143,6 +165,7 @@ Source = Direct | AgentOptions | Replies | Imported | Regrade
 class RunSpec:
     selection: Selection = field(default_factory=Selection)
     model: ModelOptions = field(default_factory=ModelOptions)
+    editor: EditorOptions = field(default_factory=EditorOptions)
     trial: TrialOptions = field(default_factory=TrialOptions)
     grading: GradeOptions = field(default_factory=GradeOptions)
     pace: Pace = field(default_factory=Pace)
@@ -162,6 +185,27 @@ class RunSpec:
         return source if isinstance(source, AgentOptions) else None
 
     @property
+    def editor_model(self) -> ModelOptions | None:
+        """How to call the editor. It has the first model's key only at that model's address."""
+        first, editor = self.model, self.editor
+        if not editor.model:
+            return None
+        api_base = (first.api_base if editor.api_base is None else editor.api_base) or None
+        shares = address(editor.model, api_base) == address(first.model, first.api_base)
+        headers = {k: v for k, v in first.params.items() if k == "extra_headers" and shares}
+        return replace(
+            first,
+            model=editor.model,
+            api_base=api_base,
+            api_key_env=editor.api_key_env or (first.api_key_env if shares else None),
+            temperature=editor.temperature,
+            max_tokens=editor.max_tokens,
+            reasoning_effort=editor.reasoning_effort,
+            thinking_tokens=editor.thinking_tokens,
+            params=headers | dict(editor.params),
+        )
+
+    @property
     def baseline(self) -> str | None:
         """`reference` or `noop`, if one of them gave the replies."""
         edits_itself = self.agent is None and not isinstance(self.source, Imported)
@@ -169,7 +213,13 @@ class RunSpec:
 
     @property
     def shown_name(self) -> str:
+        models = " + ".join(filter(None, (self.model.model, self.editor.model)))
         if self.name or self.agent is None:
-            return self.name or self.model.model
+            return self.name or models
         agent = textwrap.shorten(self.agent.command, 40, placeholder=" ...")
-        return agent if self.model.model in BASELINES else f"{self.model.model} via {agent}"
+        return agent if self.model.model in BASELINES else f"{models} via {agent}"
+
+
+def address(model: str, api_base: str | None) -> str:
+    """Where a model's calls go: the same text means the same place."""
+    return api_base.rstrip("/") if api_base else model.partition("/")[0]

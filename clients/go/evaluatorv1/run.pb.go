@@ -442,6 +442,7 @@ type RunSpec struct {
 	// Conditions that only the caller knows, such as how the model's server was started. Each is
 	// recorded as `stated.KEY`.
 	Stated        map[string]string `protobuf:"bytes,13,rep,name=stated,proto3" json:"stated,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	Editor        *EditorOptions    `protobuf:"bytes,14,opt,name=editor,proto3" json:"editor,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -567,6 +568,129 @@ func (x *RunSpec) GetStated() map[string]string {
 	return nil
 }
 
+func (x *RunSpec) GetEditor() *EditorOptions {
+	if x != nil {
+		return x.Editor
+	}
+	return nil
+}
+
+// A second model. `model` is then the architect: it describes the change in prose, and the editor
+// makes it. An agent gets the editor when it asks for a second model. The editor shares
+// `request_timeout` and `stream` with `model`, and no sampling option.
+type EditorOptions struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// A litellm model name. Empty means no editor.
+	Model string `protobuf:"bytes,1,opt,name=model,proto3" json:"model,omitempty"`
+	// The default is `trial.edit_format`.
+	EditFormat *string `protobuf:"bytes,2,opt,name=edit_format,json=editFormat,proto3,oneof" json:"edit_format,omitempty"`
+	// The default is `model.api_base`. Set it to "" for the provider's own address.
+	ApiBase *string `protobuf:"bytes,3,opt,name=api_base,json=apiBase,proto3,oneof" json:"api_base,omitempty"`
+	// The default is `model.api_key_env`, if both models are at one address.
+	ApiKeyEnv       *string  `protobuf:"bytes,4,opt,name=api_key_env,json=apiKeyEnv,proto3,oneof" json:"api_key_env,omitempty"`
+	Temperature     *float64 `protobuf:"fixed64,5,opt,name=temperature,proto3,oneof" json:"temperature,omitempty"`
+	MaxTokens       *int32   `protobuf:"varint,6,opt,name=max_tokens,json=maxTokens,proto3,oneof" json:"max_tokens,omitempty"`
+	ReasoningEffort *string  `protobuf:"bytes,7,opt,name=reasoning_effort,json=reasoningEffort,proto3,oneof" json:"reasoning_effort,omitempty"`
+	ThinkingTokens  *int32   `protobuf:"varint,8,opt,name=thinking_tokens,json=thinkingTokens,proto3,oneof" json:"thinking_tokens,omitempty"`
+	// Any other request fields, as a JSON object.
+	ParamsJson    string `protobuf:"bytes,9,opt,name=params_json,json=paramsJson,proto3" json:"params_json,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *EditorOptions) Reset() {
+	*x = EditorOptions{}
+	mi := &file_evaluator_v1_run_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *EditorOptions) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*EditorOptions) ProtoMessage() {}
+
+func (x *EditorOptions) ProtoReflect() protoreflect.Message {
+	mi := &file_evaluator_v1_run_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use EditorOptions.ProtoReflect.Descriptor instead.
+func (*EditorOptions) Descriptor() ([]byte, []int) {
+	return file_evaluator_v1_run_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *EditorOptions) GetModel() string {
+	if x != nil {
+		return x.Model
+	}
+	return ""
+}
+
+func (x *EditorOptions) GetEditFormat() string {
+	if x != nil && x.EditFormat != nil {
+		return *x.EditFormat
+	}
+	return ""
+}
+
+func (x *EditorOptions) GetApiBase() string {
+	if x != nil && x.ApiBase != nil {
+		return *x.ApiBase
+	}
+	return ""
+}
+
+func (x *EditorOptions) GetApiKeyEnv() string {
+	if x != nil && x.ApiKeyEnv != nil {
+		return *x.ApiKeyEnv
+	}
+	return ""
+}
+
+func (x *EditorOptions) GetTemperature() float64 {
+	if x != nil && x.Temperature != nil {
+		return *x.Temperature
+	}
+	return 0
+}
+
+func (x *EditorOptions) GetMaxTokens() int32 {
+	if x != nil && x.MaxTokens != nil {
+		return *x.MaxTokens
+	}
+	return 0
+}
+
+func (x *EditorOptions) GetReasoningEffort() string {
+	if x != nil && x.ReasoningEffort != nil {
+		return *x.ReasoningEffort
+	}
+	return ""
+}
+
+func (x *EditorOptions) GetThinkingTokens() int32 {
+	if x != nil && x.ThinkingTokens != nil {
+		return *x.ThinkingTokens
+	}
+	return 0
+}
+
+func (x *EditorOptions) GetParamsJson() string {
+	if x != nil {
+		return x.ParamsJson
+	}
+	return ""
+}
+
 // A command-line agent. The limits hold for each attempt.
 type AgentOptions struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -585,7 +709,7 @@ type AgentOptions struct {
 
 func (x *AgentOptions) Reset() {
 	*x = AgentOptions{}
-	mi := &file_evaluator_v1_run_proto_msgTypes[2]
+	mi := &file_evaluator_v1_run_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -597,7 +721,7 @@ func (x *AgentOptions) String() string {
 func (*AgentOptions) ProtoMessage() {}
 
 func (x *AgentOptions) ProtoReflect() protoreflect.Message {
-	mi := &file_evaluator_v1_run_proto_msgTypes[2]
+	mi := &file_evaluator_v1_run_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -610,7 +734,7 @@ func (x *AgentOptions) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AgentOptions.ProtoReflect.Descriptor instead.
 func (*AgentOptions) Descriptor() ([]byte, []int) {
-	return file_evaluator_v1_run_proto_rawDescGZIP(), []int{2}
+	return file_evaluator_v1_run_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *AgentOptions) GetCommand() string {
@@ -672,7 +796,7 @@ type ModelOptions struct {
 
 func (x *ModelOptions) Reset() {
 	*x = ModelOptions{}
-	mi := &file_evaluator_v1_run_proto_msgTypes[3]
+	mi := &file_evaluator_v1_run_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -684,7 +808,7 @@ func (x *ModelOptions) String() string {
 func (*ModelOptions) ProtoMessage() {}
 
 func (x *ModelOptions) ProtoReflect() protoreflect.Message {
-	mi := &file_evaluator_v1_run_proto_msgTypes[3]
+	mi := &file_evaluator_v1_run_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -697,7 +821,7 @@ func (x *ModelOptions) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ModelOptions.ProtoReflect.Descriptor instead.
 func (*ModelOptions) Descriptor() ([]byte, []int) {
-	return file_evaluator_v1_run_proto_rawDescGZIP(), []int{3}
+	return file_evaluator_v1_run_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *ModelOptions) GetModel() string {
@@ -773,7 +897,8 @@ func (x *ModelOptions) GetStream() bool {
 // How a trial is played.
 type TrialOptions struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// `diff`, `diff-fenced`, `udiff`, `whole` or `patch`. The default is the suite's, else `diff`.
+	// `diff`, `diff-fenced`, `udiff`, `whole` or `patch`, or the tool-call format `str-replace` or
+	// `apply-patch`. The default is the suite's, else `diff`.
 	EditFormat *string `protobuf:"bytes,1,opt,name=edit_format,json=editFormat,proto3,oneof" json:"edit_format,omitempty"`
 	// The default is 2: one retry.
 	Attempts *int32   `protobuf:"varint,2,opt,name=attempts,proto3,oneof" json:"attempts,omitempty"`
@@ -783,15 +908,17 @@ type TrialOptions struct {
 	// Put before the system prompt.
 	SystemPrefix string `protobuf:"bytes,5,opt,name=system_prefix,json=systemPrefix,proto3" json:"system_prefix,omitempty"`
 	// File name -> text of the prompt templates that replace the bundled ones.
-	Templates     map[string]string `protobuf:"bytes,6,rep,name=templates,proto3" json:"templates,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
-	Feedback      Feedback          `protobuf:"varint,7,opt,name=feedback,proto3,enum=evaluator.v1.Feedback" json:"feedback,omitempty"`
+	Templates map[string]string `protobuf:"bytes,6,rep,name=templates,proto3" json:"templates,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	Feedback  Feedback          `protobuf:"varint,7,opt,name=feedback,proto3,enum=evaluator.v1.Feedback" json:"feedback,omitempty"`
+	// Model calls in one attempt of a tool-call format. The default is 50.
+	MaxTurns      *int32 `protobuf:"varint,8,opt,name=max_turns,json=maxTurns,proto3,oneof" json:"max_turns,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *TrialOptions) Reset() {
 	*x = TrialOptions{}
-	mi := &file_evaluator_v1_run_proto_msgTypes[4]
+	mi := &file_evaluator_v1_run_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -803,7 +930,7 @@ func (x *TrialOptions) String() string {
 func (*TrialOptions) ProtoMessage() {}
 
 func (x *TrialOptions) ProtoReflect() protoreflect.Message {
-	mi := &file_evaluator_v1_run_proto_msgTypes[4]
+	mi := &file_evaluator_v1_run_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -816,7 +943,7 @@ func (x *TrialOptions) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TrialOptions.ProtoReflect.Descriptor instead.
 func (*TrialOptions) Descriptor() ([]byte, []int) {
-	return file_evaluator_v1_run_proto_rawDescGZIP(), []int{4}
+	return file_evaluator_v1_run_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *TrialOptions) GetEditFormat() string {
@@ -868,6 +995,13 @@ func (x *TrialOptions) GetFeedback() Feedback {
 	return Feedback_FEEDBACK_UNSPECIFIED
 }
 
+func (x *TrialOptions) GetMaxTurns() int32 {
+	if x != nil && x.MaxTurns != nil {
+		return *x.MaxTurns
+	}
+	return 0
+}
+
 // How tests are run.
 type GradeOptions struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -888,7 +1022,7 @@ type GradeOptions struct {
 
 func (x *GradeOptions) Reset() {
 	*x = GradeOptions{}
-	mi := &file_evaluator_v1_run_proto_msgTypes[5]
+	mi := &file_evaluator_v1_run_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -900,7 +1034,7 @@ func (x *GradeOptions) String() string {
 func (*GradeOptions) ProtoMessage() {}
 
 func (x *GradeOptions) ProtoReflect() protoreflect.Message {
-	mi := &file_evaluator_v1_run_proto_msgTypes[5]
+	mi := &file_evaluator_v1_run_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -913,7 +1047,7 @@ func (x *GradeOptions) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GradeOptions.ProtoReflect.Descriptor instead.
 func (*GradeOptions) Descriptor() ([]byte, []int) {
-	return file_evaluator_v1_run_proto_rawDescGZIP(), []int{5}
+	return file_evaluator_v1_run_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *GradeOptions) GetTestTimeout() float64 {
@@ -966,7 +1100,7 @@ type Pace struct {
 
 func (x *Pace) Reset() {
 	*x = Pace{}
-	mi := &file_evaluator_v1_run_proto_msgTypes[6]
+	mi := &file_evaluator_v1_run_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -978,7 +1112,7 @@ func (x *Pace) String() string {
 func (*Pace) ProtoMessage() {}
 
 func (x *Pace) ProtoReflect() protoreflect.Message {
-	mi := &file_evaluator_v1_run_proto_msgTypes[6]
+	mi := &file_evaluator_v1_run_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -991,7 +1125,7 @@ func (x *Pace) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Pace.ProtoReflect.Descriptor instead.
 func (*Pace) Descriptor() ([]byte, []int) {
-	return file_evaluator_v1_run_proto_rawDescGZIP(), []int{6}
+	return file_evaluator_v1_run_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Pace) GetConcurrency() int32 {
@@ -1043,7 +1177,7 @@ const file_evaluator_v1_run_proto_rawDesc = "" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01B\b\n" +
 	"\x06_errorB\r\n" +
-	"\v_stop_cause\"\xcf\x04\n" +
+	"\v_stop_cause\"\x84\x05\n" +
 	"\aRunSpec\x125\n" +
 	"\tselection\x18\x01 \x01(\v2\x17.evaluator.v1.SelectionR\tselection\x120\n" +
 	"\x05model\x18\x02 \x01(\v2\x1a.evaluator.v1.ModelOptionsR\x05model\x120\n" +
@@ -1058,12 +1192,33 @@ const file_evaluator_v1_run_proto_rawDesc = "" +
 	" \x01(\tR\areplies\x12\x1a\n" +
 	"\bimported\x18\v \x01(\tR\bimported\x12\x18\n" +
 	"\aregrade\x18\f \x01(\tR\aregrade\x129\n" +
-	"\x06stated\x18\r \x03(\v2!.evaluator.v1.RunSpec.StatedEntryR\x06stated\x1a9\n" +
+	"\x06stated\x18\r \x03(\v2!.evaluator.v1.RunSpec.StatedEntryR\x06stated\x123\n" +
+	"\x06editor\x18\x0e \x01(\v2\x1b.evaluator.v1.EditorOptionsR\x06editor\x1a9\n" +
 	"\vStatedEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01B\n" +
 	"\n" +
-	"\b_samples\"\xe3\x01\n" +
+	"\b_samples\"\xcf\x03\n" +
+	"\rEditorOptions\x12\x14\n" +
+	"\x05model\x18\x01 \x01(\tR\x05model\x12$\n" +
+	"\vedit_format\x18\x02 \x01(\tH\x00R\n" +
+	"editFormat\x88\x01\x01\x12\x1e\n" +
+	"\bapi_base\x18\x03 \x01(\tH\x01R\aapiBase\x88\x01\x01\x12#\n" +
+	"\vapi_key_env\x18\x04 \x01(\tH\x02R\tapiKeyEnv\x88\x01\x01\x12%\n" +
+	"\vtemperature\x18\x05 \x01(\x01H\x03R\vtemperature\x88\x01\x01\x12\"\n" +
+	"\n" +
+	"max_tokens\x18\x06 \x01(\x05H\x04R\tmaxTokens\x88\x01\x01\x12.\n" +
+	"\x10reasoning_effort\x18\a \x01(\tH\x05R\x0freasoningEffort\x88\x01\x01\x12,\n" +
+	"\x0fthinking_tokens\x18\b \x01(\x05H\x06R\x0ethinkingTokens\x88\x01\x01\x12\x1f\n" +
+	"\vparams_json\x18\t \x01(\tR\n" +
+	"paramsJsonB\x0e\n" +
+	"\f_edit_formatB\v\n" +
+	"\t_api_baseB\x0e\n" +
+	"\f_api_key_envB\x0e\n" +
+	"\f_temperatureB\r\n" +
+	"\v_max_tokensB\x13\n" +
+	"\x11_reasoning_effortB\x12\n" +
+	"\x10_thinking_tokens\"\xe3\x01\n" +
 	"\fAgentOptions\x12\x18\n" +
 	"\acommand\x18\x01 \x01(\tR\acommand\x12 \n" +
 	"\tmax_steps\x18\x02 \x01(\x05H\x00R\bmaxSteps\x88\x01\x01\x12\"\n" +
@@ -1097,7 +1252,7 @@ const file_evaluator_v1_run_proto_rawDesc = "" +
 	"\v_max_tokensB\x13\n" +
 	"\x11_reasoning_effortB\x12\n" +
 	"\x10_thinking_tokensB\x12\n" +
-	"\x10_request_timeout\"\x9e\x03\n" +
+	"\x10_request_timeout\"\xce\x03\n" +
 	"\fTrialOptions\x12$\n" +
 	"\vedit_format\x18\x01 \x01(\tH\x00R\n" +
 	"editFormat\x88\x01\x01\x12\x1f\n" +
@@ -1106,12 +1261,15 @@ const file_evaluator_v1_run_proto_rawDesc = "" +
 	"\x06strict\x18\x04 \x01(\bR\x06strict\x12#\n" +
 	"\rsystem_prefix\x18\x05 \x01(\tR\fsystemPrefix\x12G\n" +
 	"\ttemplates\x18\x06 \x03(\v2).evaluator.v1.TrialOptions.TemplatesEntryR\ttemplates\x122\n" +
-	"\bfeedback\x18\a \x01(\x0e2\x16.evaluator.v1.FeedbackR\bfeedback\x1a<\n" +
+	"\bfeedback\x18\a \x01(\x0e2\x16.evaluator.v1.FeedbackR\bfeedback\x12 \n" +
+	"\tmax_turns\x18\b \x01(\x05H\x02R\bmaxTurns\x88\x01\x01\x1a<\n" +
 	"\x0eTemplatesEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01B\x0e\n" +
 	"\f_edit_formatB\v\n" +
-	"\t_attempts\"\xf5\x01\n" +
+	"\t_attemptsB\f\n" +
+	"\n" +
+	"_max_turns\"\xf5\x01\n" +
 	"\fGradeOptions\x12&\n" +
 	"\ftest_timeout\x18\x01 \x01(\x01H\x00R\vtestTimeout\x88\x01\x01\x12 \n" +
 	"\tuse_cache\x18\x02 \x01(\bH\x01R\buseCache\x88\x01\x01\x12%\n" +
@@ -1169,7 +1327,7 @@ func file_evaluator_v1_run_proto_rawDescGZIP() []byte {
 }
 
 var file_evaluator_v1_run_proto_enumTypes = make([]protoimpl.EnumInfo, 4)
-var file_evaluator_v1_run_proto_msgTypes = make([]protoimpl.MessageInfo, 10)
+var file_evaluator_v1_run_proto_msgTypes = make([]protoimpl.MessageInfo, 11)
 var file_evaluator_v1_run_proto_goTypes = []any{
 	(State)(0),                    // 0: evaluator.v1.State
 	(StopCause)(0),                // 1: evaluator.v1.StopCause
@@ -1177,43 +1335,45 @@ var file_evaluator_v1_run_proto_goTypes = []any{
 	(Protocol)(0),                 // 3: evaluator.v1.Protocol
 	(*Run)(nil),                   // 4: evaluator.v1.Run
 	(*RunSpec)(nil),               // 5: evaluator.v1.RunSpec
-	(*AgentOptions)(nil),          // 6: evaluator.v1.AgentOptions
-	(*ModelOptions)(nil),          // 7: evaluator.v1.ModelOptions
-	(*TrialOptions)(nil),          // 8: evaluator.v1.TrialOptions
-	(*GradeOptions)(nil),          // 9: evaluator.v1.GradeOptions
-	(*Pace)(nil),                  // 10: evaluator.v1.Pace
-	nil,                           // 11: evaluator.v1.Run.ConditionsEntry
-	nil,                           // 12: evaluator.v1.RunSpec.StatedEntry
-	nil,                           // 13: evaluator.v1.TrialOptions.TemplatesEntry
-	(*Summary)(nil),               // 14: evaluator.v1.Summary
-	(*Breakdown)(nil),             // 15: evaluator.v1.Breakdown
-	(*timestamppb.Timestamp)(nil), // 16: google.protobuf.Timestamp
-	(*Selection)(nil),             // 17: evaluator.v1.Selection
+	(*EditorOptions)(nil),         // 6: evaluator.v1.EditorOptions
+	(*AgentOptions)(nil),          // 7: evaluator.v1.AgentOptions
+	(*ModelOptions)(nil),          // 8: evaluator.v1.ModelOptions
+	(*TrialOptions)(nil),          // 9: evaluator.v1.TrialOptions
+	(*GradeOptions)(nil),          // 10: evaluator.v1.GradeOptions
+	(*Pace)(nil),                  // 11: evaluator.v1.Pace
+	nil,                           // 12: evaluator.v1.Run.ConditionsEntry
+	nil,                           // 13: evaluator.v1.RunSpec.StatedEntry
+	nil,                           // 14: evaluator.v1.TrialOptions.TemplatesEntry
+	(*Summary)(nil),               // 15: evaluator.v1.Summary
+	(*Breakdown)(nil),             // 16: evaluator.v1.Breakdown
+	(*timestamppb.Timestamp)(nil), // 17: google.protobuf.Timestamp
+	(*Selection)(nil),             // 18: evaluator.v1.Selection
 }
 var file_evaluator_v1_run_proto_depIdxs = []int32{
 	0,  // 0: evaluator.v1.Run.state:type_name -> evaluator.v1.State
-	14, // 1: evaluator.v1.Run.summary:type_name -> evaluator.v1.Summary
+	15, // 1: evaluator.v1.Run.summary:type_name -> evaluator.v1.Summary
 	1,  // 2: evaluator.v1.Run.stop_cause:type_name -> evaluator.v1.StopCause
 	5,  // 3: evaluator.v1.Run.spec:type_name -> evaluator.v1.RunSpec
-	11, // 4: evaluator.v1.Run.conditions:type_name -> evaluator.v1.Run.ConditionsEntry
-	15, // 5: evaluator.v1.Run.breakdown:type_name -> evaluator.v1.Breakdown
-	16, // 6: evaluator.v1.Run.create_time:type_name -> google.protobuf.Timestamp
-	16, // 7: evaluator.v1.Run.end_time:type_name -> google.protobuf.Timestamp
-	17, // 8: evaluator.v1.RunSpec.selection:type_name -> evaluator.v1.Selection
-	7,  // 9: evaluator.v1.RunSpec.model:type_name -> evaluator.v1.ModelOptions
-	8,  // 10: evaluator.v1.RunSpec.trial:type_name -> evaluator.v1.TrialOptions
-	9,  // 11: evaluator.v1.RunSpec.grading:type_name -> evaluator.v1.GradeOptions
-	10, // 12: evaluator.v1.RunSpec.pace:type_name -> evaluator.v1.Pace
-	6,  // 13: evaluator.v1.RunSpec.agent:type_name -> evaluator.v1.AgentOptions
-	12, // 14: evaluator.v1.RunSpec.stated:type_name -> evaluator.v1.RunSpec.StatedEntry
-	3,  // 15: evaluator.v1.TrialOptions.protocol:type_name -> evaluator.v1.Protocol
-	13, // 16: evaluator.v1.TrialOptions.templates:type_name -> evaluator.v1.TrialOptions.TemplatesEntry
-	2,  // 17: evaluator.v1.TrialOptions.feedback:type_name -> evaluator.v1.Feedback
-	18, // [18:18] is the sub-list for method output_type
-	18, // [18:18] is the sub-list for method input_type
-	18, // [18:18] is the sub-list for extension type_name
-	18, // [18:18] is the sub-list for extension extendee
-	0,  // [0:18] is the sub-list for field type_name
+	12, // 4: evaluator.v1.Run.conditions:type_name -> evaluator.v1.Run.ConditionsEntry
+	16, // 5: evaluator.v1.Run.breakdown:type_name -> evaluator.v1.Breakdown
+	17, // 6: evaluator.v1.Run.create_time:type_name -> google.protobuf.Timestamp
+	17, // 7: evaluator.v1.Run.end_time:type_name -> google.protobuf.Timestamp
+	18, // 8: evaluator.v1.RunSpec.selection:type_name -> evaluator.v1.Selection
+	8,  // 9: evaluator.v1.RunSpec.model:type_name -> evaluator.v1.ModelOptions
+	9,  // 10: evaluator.v1.RunSpec.trial:type_name -> evaluator.v1.TrialOptions
+	10, // 11: evaluator.v1.RunSpec.grading:type_name -> evaluator.v1.GradeOptions
+	11, // 12: evaluator.v1.RunSpec.pace:type_name -> evaluator.v1.Pace
+	7,  // 13: evaluator.v1.RunSpec.agent:type_name -> evaluator.v1.AgentOptions
+	13, // 14: evaluator.v1.RunSpec.stated:type_name -> evaluator.v1.RunSpec.StatedEntry
+	6,  // 15: evaluator.v1.RunSpec.editor:type_name -> evaluator.v1.EditorOptions
+	3,  // 16: evaluator.v1.TrialOptions.protocol:type_name -> evaluator.v1.Protocol
+	14, // 17: evaluator.v1.TrialOptions.templates:type_name -> evaluator.v1.TrialOptions.TemplatesEntry
+	2,  // 18: evaluator.v1.TrialOptions.feedback:type_name -> evaluator.v1.Feedback
+	19, // [19:19] is the sub-list for method output_type
+	19, // [19:19] is the sub-list for method input_type
+	19, // [19:19] is the sub-list for extension type_name
+	19, // [19:19] is the sub-list for extension extendee
+	0,  // [0:19] is the sub-list for field type_name
 }
 
 func init() { file_evaluator_v1_run_proto_init() }
@@ -1230,13 +1390,14 @@ func file_evaluator_v1_run_proto_init() {
 	file_evaluator_v1_run_proto_msgTypes[4].OneofWrappers = []any{}
 	file_evaluator_v1_run_proto_msgTypes[5].OneofWrappers = []any{}
 	file_evaluator_v1_run_proto_msgTypes[6].OneofWrappers = []any{}
+	file_evaluator_v1_run_proto_msgTypes[7].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_evaluator_v1_run_proto_rawDesc), len(file_evaluator_v1_run_proto_rawDesc)),
 			NumEnums:      4,
-			NumMessages:   10,
+			NumMessages:   11,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

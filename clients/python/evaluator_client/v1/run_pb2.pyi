@@ -282,6 +282,7 @@ class RunSpec(_message.Message):
     IMPORTED_FIELD_NUMBER: _builtins.int
     REGRADE_FIELD_NUMBER: _builtins.int
     STATED_FIELD_NUMBER: _builtins.int
+    EDITOR_FIELD_NUMBER: _builtins.int
     samples: _builtins.int
     """Trials for each exercise. The default is 1."""
     label: _builtins.str
@@ -321,6 +322,8 @@ class RunSpec(_message.Message):
         recorded as `stated.KEY`.
         """
 
+    @_builtins.property
+    def editor(self) -> Global___EditorOptions: ...
     def __init__(
         self,
         *,
@@ -337,16 +340,97 @@ class RunSpec(_message.Message):
         imported: _builtins.str = ...,
         regrade: _builtins.str = ...,
         stated: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
+        editor: Global___EditorOptions | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_samples", b"_samples", "agent", b"agent", "grading", b"grading", "model", b"model", "pace", b"pace", "samples", b"samples", "selection", b"selection", "trial", b"trial"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_samples", b"_samples", "agent", b"agent", "editor", b"editor", "grading", b"grading", "model", b"model", "pace", b"pace", "samples", b"samples", "selection", b"selection", "trial", b"trial"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_samples", b"_samples", "agent", b"agent", "grading", b"grading", "imported", b"imported", "label", b"label", "model", b"model", "name", b"name", "pace", b"pace", "regrade", b"regrade", "replies", b"replies", "samples", b"samples", "selection", b"selection", "stated", b"stated", "trial", b"trial"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_samples", b"_samples", "agent", b"agent", "editor", b"editor", "grading", b"grading", "imported", b"imported", "label", b"label", "model", b"model", "name", b"name", "pace", b"pace", "regrade", b"regrade", "replies", b"replies", "samples", b"samples", "selection", b"selection", "stated", b"stated", "trial", b"trial"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__samples: _TypeAlias = _typing.Literal["samples"]  # noqa: Y015
     _WhichOneofArgType__samples: _TypeAlias = _typing.Literal["_samples", b"_samples"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType__samples) -> _WhichOneofReturnType__samples | None: ...
 
 Global___RunSpec: _TypeAlias = RunSpec  # noqa: Y015
+
+@_typing.final
+class EditorOptions(_message.Message):
+    """A second model. `model` is then the architect: it describes the change in prose, and the editor
+    makes it. An agent gets the editor when it asks for a second model. The editor shares
+    `request_timeout` and `stream` with `model`, and no sampling option.
+    """
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    MODEL_FIELD_NUMBER: _builtins.int
+    EDIT_FORMAT_FIELD_NUMBER: _builtins.int
+    API_BASE_FIELD_NUMBER: _builtins.int
+    API_KEY_ENV_FIELD_NUMBER: _builtins.int
+    TEMPERATURE_FIELD_NUMBER: _builtins.int
+    MAX_TOKENS_FIELD_NUMBER: _builtins.int
+    REASONING_EFFORT_FIELD_NUMBER: _builtins.int
+    THINKING_TOKENS_FIELD_NUMBER: _builtins.int
+    PARAMS_JSON_FIELD_NUMBER: _builtins.int
+    model: _builtins.str
+    """A litellm model name. Empty means no editor."""
+    edit_format: _builtins.str
+    """The default is `trial.edit_format`."""
+    api_base: _builtins.str
+    """The default is `model.api_base`. Set it to "" for the provider's own address."""
+    api_key_env: _builtins.str
+    """The default is `model.api_key_env`, if both models are at one address."""
+    temperature: _builtins.float
+    max_tokens: _builtins.int
+    reasoning_effort: _builtins.str
+    thinking_tokens: _builtins.int
+    params_json: _builtins.str
+    """Any other request fields, as a JSON object."""
+    def __init__(
+        self,
+        *,
+        model: _builtins.str = ...,
+        edit_format: _builtins.str | None = ...,
+        api_base: _builtins.str | None = ...,
+        api_key_env: _builtins.str | None = ...,
+        temperature: _builtins.float | None = ...,
+        max_tokens: _builtins.int | None = ...,
+        reasoning_effort: _builtins.str | None = ...,
+        thinking_tokens: _builtins.int | None = ...,
+        params_json: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_api_base", b"_api_base", "_api_key_env", b"_api_key_env", "_edit_format", b"_edit_format", "_max_tokens", b"_max_tokens", "_reasoning_effort", b"_reasoning_effort", "_temperature", b"_temperature", "_thinking_tokens", b"_thinking_tokens", "api_base", b"api_base", "api_key_env", b"api_key_env", "edit_format", b"edit_format", "max_tokens", b"max_tokens", "reasoning_effort", b"reasoning_effort", "temperature", b"temperature", "thinking_tokens", b"thinking_tokens"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_api_base", b"_api_base", "_api_key_env", b"_api_key_env", "_edit_format", b"_edit_format", "_max_tokens", b"_max_tokens", "_reasoning_effort", b"_reasoning_effort", "_temperature", b"_temperature", "_thinking_tokens", b"_thinking_tokens", "api_base", b"api_base", "api_key_env", b"api_key_env", "edit_format", b"edit_format", "max_tokens", b"max_tokens", "model", b"model", "params_json", b"params_json", "reasoning_effort", b"reasoning_effort", "temperature", b"temperature", "thinking_tokens", b"thinking_tokens"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__api_base: _TypeAlias = _typing.Literal["api_base"]  # noqa: Y015
+    _WhichOneofArgType__api_base: _TypeAlias = _typing.Literal["_api_base", b"_api_base"]  # noqa: Y015
+    _WhichOneofReturnType__api_key_env: _TypeAlias = _typing.Literal["api_key_env"]  # noqa: Y015
+    _WhichOneofArgType__api_key_env: _TypeAlias = _typing.Literal["_api_key_env", b"_api_key_env"]  # noqa: Y015
+    _WhichOneofReturnType__edit_format: _TypeAlias = _typing.Literal["edit_format"]  # noqa: Y015
+    _WhichOneofArgType__edit_format: _TypeAlias = _typing.Literal["_edit_format", b"_edit_format"]  # noqa: Y015
+    _WhichOneofReturnType__max_tokens: _TypeAlias = _typing.Literal["max_tokens"]  # noqa: Y015
+    _WhichOneofArgType__max_tokens: _TypeAlias = _typing.Literal["_max_tokens", b"_max_tokens"]  # noqa: Y015
+    _WhichOneofReturnType__reasoning_effort: _TypeAlias = _typing.Literal["reasoning_effort"]  # noqa: Y015
+    _WhichOneofArgType__reasoning_effort: _TypeAlias = _typing.Literal["_reasoning_effort", b"_reasoning_effort"]  # noqa: Y015
+    _WhichOneofReturnType__temperature: _TypeAlias = _typing.Literal["temperature"]  # noqa: Y015
+    _WhichOneofArgType__temperature: _TypeAlias = _typing.Literal["_temperature", b"_temperature"]  # noqa: Y015
+    _WhichOneofReturnType__thinking_tokens: _TypeAlias = _typing.Literal["thinking_tokens"]  # noqa: Y015
+    _WhichOneofArgType__thinking_tokens: _TypeAlias = _typing.Literal["_thinking_tokens", b"_thinking_tokens"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__api_base) -> _WhichOneofReturnType__api_base | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__api_key_env) -> _WhichOneofReturnType__api_key_env | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__edit_format) -> _WhichOneofReturnType__edit_format | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__max_tokens) -> _WhichOneofReturnType__max_tokens | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__reasoning_effort) -> _WhichOneofReturnType__reasoning_effort | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__temperature) -> _WhichOneofReturnType__temperature | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__thinking_tokens) -> _WhichOneofReturnType__thinking_tokens | None: ...
+
+Global___EditorOptions: _TypeAlias = EditorOptions  # noqa: Y015
 
 @_typing.final
 class AgentOptions(_message.Message):
@@ -513,8 +597,11 @@ class TrialOptions(_message.Message):
     SYSTEM_PREFIX_FIELD_NUMBER: _builtins.int
     TEMPLATES_FIELD_NUMBER: _builtins.int
     FEEDBACK_FIELD_NUMBER: _builtins.int
+    MAX_TURNS_FIELD_NUMBER: _builtins.int
     edit_format: _builtins.str
-    """`diff`, `diff-fenced`, `udiff`, `whole` or `patch`. The default is the suite's, else `diff`."""
+    """`diff`, `diff-fenced`, `udiff`, `whole` or `patch`, or the tool-call format `str-replace` or
+    `apply-patch`. The default is the suite's, else `diff`.
+    """
     attempts: _builtins.int
     """The default is 2: one retry."""
     protocol: Global___Protocol.ValueType
@@ -523,6 +610,8 @@ class TrialOptions(_message.Message):
     system_prefix: _builtins.str
     """Put before the system prompt."""
     feedback: Global___Feedback.ValueType
+    max_turns: _builtins.int
+    """Model calls in one attempt of a tool-call format. The default is 50."""
     @_builtins.property
     def templates(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:
         """File name -> text of the prompt templates that replace the bundled ones."""
@@ -537,19 +626,24 @@ class TrialOptions(_message.Message):
         system_prefix: _builtins.str = ...,
         templates: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
         feedback: Global___Feedback.ValueType = ...,
+        max_turns: _builtins.int | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_attempts", b"_attempts", "_edit_format", b"_edit_format", "attempts", b"attempts", "edit_format", b"edit_format"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_attempts", b"_attempts", "_edit_format", b"_edit_format", "_max_turns", b"_max_turns", "attempts", b"attempts", "edit_format", b"edit_format", "max_turns", b"max_turns"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_attempts", b"_attempts", "_edit_format", b"_edit_format", "attempts", b"attempts", "edit_format", b"edit_format", "feedback", b"feedback", "protocol", b"protocol", "strict", b"strict", "system_prefix", b"system_prefix", "templates", b"templates"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_attempts", b"_attempts", "_edit_format", b"_edit_format", "_max_turns", b"_max_turns", "attempts", b"attempts", "edit_format", b"edit_format", "feedback", b"feedback", "max_turns", b"max_turns", "protocol", b"protocol", "strict", b"strict", "system_prefix", b"system_prefix", "templates", b"templates"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__attempts: _TypeAlias = _typing.Literal["attempts"]  # noqa: Y015
     _WhichOneofArgType__attempts: _TypeAlias = _typing.Literal["_attempts", b"_attempts"]  # noqa: Y015
     _WhichOneofReturnType__edit_format: _TypeAlias = _typing.Literal["edit_format"]  # noqa: Y015
     _WhichOneofArgType__edit_format: _TypeAlias = _typing.Literal["_edit_format", b"_edit_format"]  # noqa: Y015
+    _WhichOneofReturnType__max_turns: _TypeAlias = _typing.Literal["max_turns"]  # noqa: Y015
+    _WhichOneofArgType__max_turns: _TypeAlias = _typing.Literal["_max_turns", b"_max_turns"]  # noqa: Y015
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__attempts) -> _WhichOneofReturnType__attempts | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__edit_format) -> _WhichOneofReturnType__edit_format | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__max_turns) -> _WhichOneofReturnType__max_turns | None: ...
 
 Global___TrialOptions: _TypeAlias = TrialOptions  # noqa: Y015
 

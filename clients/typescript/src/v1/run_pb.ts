@@ -16,7 +16,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file evaluator/v1/run.proto.
  */
 export const file_evaluator_v1_run: GenFile = /*@__PURE__*/
-  fileDesc("ChZldmFsdWF0b3IvdjEvcnVuLnByb3RvEgxldmFsdWF0b3IudjEiiAQKA1J1bhIKCgJpZBgBIAEoCRINCgVtb2RlbBgCIAEoCRIiCgVzdGF0ZRgDIAEoDjITLmV2YWx1YXRvci52MS5TdGF0ZRImCgdzdW1tYXJ5GAQgASgLMhUuZXZhbHVhdG9yLnYxLlN1bW1hcnkSEAoIYmFzZWxpbmUYBSABKAgSEgoFZXJyb3IYBiABKAlIAIgBARIwCgpzdG9wX2NhdXNlGAcgASgOMhcuZXZhbHVhdG9yLnYxLlN0b3BDYXVzZUgBiAEBEiMKBHNwZWMYCCABKAsyFS5ldmFsdWF0b3IudjEuUnVuU3BlYxI1Cgpjb25kaXRpb25zGAkgAygLMiEuZXZhbHVhdG9yLnYxLlJ1bi5Db25kaXRpb25zRW50cnkSKgoJYnJlYWtkb3duGAogASgLMhcuZXZhbHVhdG9yLnYxLkJyZWFrZG93bhIvCgtjcmVhdGVfdGltZRgLIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASLAoIZW5kX3RpbWUYDCABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wEg8KB3NlY29uZHMYDSABKAEaMQoPQ29uZGl0aW9uc0VudHJ5EgsKA2tleRgBIAEoCRINCgV2YWx1ZRgCIAEoCToCOAFCCAoGX2Vycm9yQg0KC19zdG9wX2NhdXNlItoDCgdSdW5TcGVjEioKCXNlbGVjdGlvbhgBIAEoCzIXLmV2YWx1YXRvci52MS5TZWxlY3Rpb24SKQoFbW9kZWwYAiABKAsyGi5ldmFsdWF0b3IudjEuTW9kZWxPcHRpb25zEikKBXRyaWFsGAMgASgLMhouZXZhbHVhdG9yLnYxLlRyaWFsT3B0aW9ucxIrCgdncmFkaW5nGAQgASgLMhouZXZhbHVhdG9yLnYxLkdyYWRlT3B0aW9ucxIgCgRwYWNlGAUgASgLMhIuZXZhbHVhdG9yLnYxLlBhY2USFAoHc2FtcGxlcxgGIAEoBUgAiAEBEg0KBWxhYmVsGAcgASgJEgwKBG5hbWUYCCABKAkSKQoFYWdlbnQYCSABKAsyGi5ldmFsdWF0b3IudjEuQWdlbnRPcHRpb25zEg8KB3JlcGxpZXMYCiABKAkSEAoIaW1wb3J0ZWQYCyABKAkSDwoHcmVncmFkZRgMIAEoCRIxCgZzdGF0ZWQYDSADKAsyIS5ldmFsdWF0b3IudjEuUnVuU3BlYy5TdGF0ZWRFbnRyeRotCgtTdGF0ZWRFbnRyeRILCgNrZXkYASABKAkSDQoFdmFsdWUYAiABKAk6AjgBQgoKCF9zYW1wbGVzIrMBCgxBZ2VudE9wdGlvbnMSDwoHY29tbWFuZBgBIAEoCRIWCgltYXhfc3RlcHMYAiABKAVIAIgBARIXCgptYXhfdG9rZW5zGAMgASgFSAGIAQESFQoIbWF4X2Nvc3QYBCABKAFIAogBARIUCgdzZWNvbmRzGAUgASgBSAOIAQFCDAoKX21heF9zdGVwc0INCgtfbWF4X3Rva2Vuc0ILCglfbWF4X2Nvc3RCCgoIX3NlY29uZHMi+gIKDE1vZGVsT3B0aW9ucxINCgVtb2RlbBgBIAEoCRIVCghhcGlfYmFzZRgCIAEoCUgAiAEBEhgKC2FwaV9rZXlfZW52GAMgASgJSAGIAQESGAoLdGVtcGVyYXR1cmUYBCABKAFIAogBARIXCgptYXhfdG9rZW5zGAUgASgFSAOIAQESHQoQcmVhc29uaW5nX2VmZm9ydBgGIAEoCUgEiAEBEhwKD3RoaW5raW5nX3Rva2VucxgHIAEoBUgFiAEBEhMKC3BhcmFtc19qc29uGAggASgJEhwKD3JlcXVlc3RfdGltZW91dBgJIAEoAUgGiAEBEg4KBnN0cmVhbRgKIAEoCEILCglfYXBpX2Jhc2VCDgoMX2FwaV9rZXlfZW52Qg4KDF90ZW1wZXJhdHVyZUINCgtfbWF4X3Rva2Vuc0ITChFfcmVhc29uaW5nX2VmZm9ydEISChBfdGhpbmtpbmdfdG9rZW5zQhIKEF9yZXF1ZXN0X3RpbWVvdXQixwIKDFRyaWFsT3B0aW9ucxIYCgtlZGl0X2Zvcm1hdBgBIAEoCUgAiAEBEhUKCGF0dGVtcHRzGAIgASgFSAGIAQESKAoIcHJvdG9jb2wYAyABKA4yFi5ldmFsdWF0b3IudjEuUHJvdG9jb2wSDgoGc3RyaWN0GAQgASgIEhUKDXN5c3RlbV9wcmVmaXgYBSABKAkSPAoJdGVtcGxhdGVzGAYgAygLMikuZXZhbHVhdG9yLnYxLlRyaWFsT3B0aW9ucy5UZW1wbGF0ZXNFbnRyeRIoCghmZWVkYmFjaxgHIAEoDjIWLmV2YWx1YXRvci52MS5GZWVkYmFjaxowCg5UZW1wbGF0ZXNFbnRyeRILCgNrZXkYASABKAkSDQoFdmFsdWUYAiABKAk6AjgBQg4KDF9lZGl0X2Zvcm1hdEILCglfYXR0ZW1wdHMitQEKDEdyYWRlT3B0aW9ucxIZCgx0ZXN0X3RpbWVvdXQYASABKAFIAIgBARIWCgl1c2VfY2FjaGUYAiABKAhIAYgBARIWCg5yZWplY3RfZmxhZ2dlZBgDIAEoCBIZChFhdXRvX3Rlc3RfdGltZW91dBgEIAEoCBIUCgdzYW5kYm94GAUgASgJSAKIAQFCDwoNX3Rlc3RfdGltZW91dEIMCgpfdXNlX2NhY2hlQgoKCF9zYW5kYm94InAKBFBhY2USGAoLY29uY3VycmVuY3kYASABKAVIAIgBARIRCgRqb2JzGAIgASgFSAGIAQESFQoIbWF4X2Nvc3QYAyABKAFIAogBAUIOCgxfY29uY3VycmVuY3lCBwoFX2pvYnNCCwoJX21heF9jb3N0KpYBCgVTdGF0ZRIVChFTVEFURV9VTlNQRUNJRklFRBAAEhAKDFNUQVRFX1FVRVVFRBABEhEKDVNUQVRFX1JVTk5JTkcQAhITCg9TVEFURV9TVUNDRUVERUQQAxIQCgxTVEFURV9GQUlMRUQQBBITCg9TVEFURV9DQU5DRUxMRUQQBRIVChFTVEFURV9JTlRFUlJVUFRFRBAGKrsBCglTdG9wQ2F1c2USGgoWU1RPUF9DQVVTRV9VTlNQRUNJRklFRBAAEhsKF1NUT1BfQ0FVU0VfVFJJQUxfRVJST1JTEAESFQoRU1RPUF9DQVVTRV9TT0xWRVIQAhIUChBTVE9QX0NBVVNFX1NFVFVQEAMSFwoTU1RPUF9DQVVTRV9NQVhfQ09TVBAEEhYKElNUT1BfQ0FVU0VfQ0hBTkdFRBAFEhcKE1NUT1BfQ0FVU0VfSU5URVJOQUwQBipfCghGZWVkYmFjaxIYChRGRUVEQkFDS19VTlNQRUNJRklFRBAAEhEKDUZFRURCQUNLX0ZVTEwQARISCg5GRUVEQkFDS19OQU1FUxACEhIKDkZFRURCQUNLX0NPVU5UEAMqTgoIUHJvdG9jb2wSGAoUUFJPVE9DT0xfVU5TUEVDSUZJRUQQABIUChBQUk9UT0NPTF9ERUZBVUxUEAESEgoOUFJPVE9DT0xfQUlERVIQAmIGcHJvdG8z", [file_evaluator_v1_exercise, file_evaluator_v1_summary, file_google_protobuf_timestamp]);
+  fileDesc("ChZldmFsdWF0b3IvdjEvcnVuLnByb3RvEgxldmFsdWF0b3IudjEiiAQKA1J1bhIKCgJpZBgBIAEoCRINCgVtb2RlbBgCIAEoCRIiCgVzdGF0ZRgDIAEoDjITLmV2YWx1YXRvci52MS5TdGF0ZRImCgdzdW1tYXJ5GAQgASgLMhUuZXZhbHVhdG9yLnYxLlN1bW1hcnkSEAoIYmFzZWxpbmUYBSABKAgSEgoFZXJyb3IYBiABKAlIAIgBARIwCgpzdG9wX2NhdXNlGAcgASgOMhcuZXZhbHVhdG9yLnYxLlN0b3BDYXVzZUgBiAEBEiMKBHNwZWMYCCABKAsyFS5ldmFsdWF0b3IudjEuUnVuU3BlYxI1Cgpjb25kaXRpb25zGAkgAygLMiEuZXZhbHVhdG9yLnYxLlJ1bi5Db25kaXRpb25zRW50cnkSKgoJYnJlYWtkb3duGAogASgLMhcuZXZhbHVhdG9yLnYxLkJyZWFrZG93bhIvCgtjcmVhdGVfdGltZRgLIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASLAoIZW5kX3RpbWUYDCABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wEg8KB3NlY29uZHMYDSABKAEaMQoPQ29uZGl0aW9uc0VudHJ5EgsKA2tleRgBIAEoCRINCgV2YWx1ZRgCIAEoCToCOAFCCAoGX2Vycm9yQg0KC19zdG9wX2NhdXNlIocECgdSdW5TcGVjEioKCXNlbGVjdGlvbhgBIAEoCzIXLmV2YWx1YXRvci52MS5TZWxlY3Rpb24SKQoFbW9kZWwYAiABKAsyGi5ldmFsdWF0b3IudjEuTW9kZWxPcHRpb25zEikKBXRyaWFsGAMgASgLMhouZXZhbHVhdG9yLnYxLlRyaWFsT3B0aW9ucxIrCgdncmFkaW5nGAQgASgLMhouZXZhbHVhdG9yLnYxLkdyYWRlT3B0aW9ucxIgCgRwYWNlGAUgASgLMhIuZXZhbHVhdG9yLnYxLlBhY2USFAoHc2FtcGxlcxgGIAEoBUgAiAEBEg0KBWxhYmVsGAcgASgJEgwKBG5hbWUYCCABKAkSKQoFYWdlbnQYCSABKAsyGi5ldmFsdWF0b3IudjEuQWdlbnRPcHRpb25zEg8KB3JlcGxpZXMYCiABKAkSEAoIaW1wb3J0ZWQYCyABKAkSDwoHcmVncmFkZRgMIAEoCRIxCgZzdGF0ZWQYDSADKAsyIS5ldmFsdWF0b3IudjEuUnVuU3BlYy5TdGF0ZWRFbnRyeRIrCgZlZGl0b3IYDiABKAsyGy5ldmFsdWF0b3IudjEuRWRpdG9yT3B0aW9ucxotCgtTdGF0ZWRFbnRyeRILCgNrZXkYASABKAkSDQoFdmFsdWUYAiABKAk6AjgBQgoKCF9zYW1wbGVzIuMCCg1FZGl0b3JPcHRpb25zEg0KBW1vZGVsGAEgASgJEhgKC2VkaXRfZm9ybWF0GAIgASgJSACIAQESFQoIYXBpX2Jhc2UYAyABKAlIAYgBARIYCgthcGlfa2V5X2VudhgEIAEoCUgCiAEBEhgKC3RlbXBlcmF0dXJlGAUgASgBSAOIAQESFwoKbWF4X3Rva2VucxgGIAEoBUgEiAEBEh0KEHJlYXNvbmluZ19lZmZvcnQYByABKAlIBYgBARIcCg90aGlua2luZ190b2tlbnMYCCABKAVIBogBARITCgtwYXJhbXNfanNvbhgJIAEoCUIOCgxfZWRpdF9mb3JtYXRCCwoJX2FwaV9iYXNlQg4KDF9hcGlfa2V5X2VudkIOCgxfdGVtcGVyYXR1cmVCDQoLX21heF90b2tlbnNCEwoRX3JlYXNvbmluZ19lZmZvcnRCEgoQX3RoaW5raW5nX3Rva2VucyKzAQoMQWdlbnRPcHRpb25zEg8KB2NvbW1hbmQYASABKAkSFgoJbWF4X3N0ZXBzGAIgASgFSACIAQESFwoKbWF4X3Rva2VucxgDIAEoBUgBiAEBEhUKCG1heF9jb3N0GAQgASgBSAKIAQESFAoHc2Vjb25kcxgFIAEoAUgDiAEBQgwKCl9tYXhfc3RlcHNCDQoLX21heF90b2tlbnNCCwoJX21heF9jb3N0QgoKCF9zZWNvbmRzIvoCCgxNb2RlbE9wdGlvbnMSDQoFbW9kZWwYASABKAkSFQoIYXBpX2Jhc2UYAiABKAlIAIgBARIYCgthcGlfa2V5X2VudhgDIAEoCUgBiAEBEhgKC3RlbXBlcmF0dXJlGAQgASgBSAKIAQESFwoKbWF4X3Rva2VucxgFIAEoBUgDiAEBEh0KEHJlYXNvbmluZ19lZmZvcnQYBiABKAlIBIgBARIcCg90aGlua2luZ190b2tlbnMYByABKAVIBYgBARITCgtwYXJhbXNfanNvbhgIIAEoCRIcCg9yZXF1ZXN0X3RpbWVvdXQYCSABKAFIBogBARIOCgZzdHJlYW0YCiABKAhCCwoJX2FwaV9iYXNlQg4KDF9hcGlfa2V5X2VudkIOCgxfdGVtcGVyYXR1cmVCDQoLX21heF90b2tlbnNCEwoRX3JlYXNvbmluZ19lZmZvcnRCEgoQX3RoaW5raW5nX3Rva2Vuc0ISChBfcmVxdWVzdF90aW1lb3V0Iu0CCgxUcmlhbE9wdGlvbnMSGAoLZWRpdF9mb3JtYXQYASABKAlIAIgBARIVCghhdHRlbXB0cxgCIAEoBUgBiAEBEigKCHByb3RvY29sGAMgASgOMhYuZXZhbHVhdG9yLnYxLlByb3RvY29sEg4KBnN0cmljdBgEIAEoCBIVCg1zeXN0ZW1fcHJlZml4GAUgASgJEjwKCXRlbXBsYXRlcxgGIAMoCzIpLmV2YWx1YXRvci52MS5UcmlhbE9wdGlvbnMuVGVtcGxhdGVzRW50cnkSKAoIZmVlZGJhY2sYByABKA4yFi5ldmFsdWF0b3IudjEuRmVlZGJhY2sSFgoJbWF4X3R1cm5zGAggASgFSAKIAQEaMAoOVGVtcGxhdGVzRW50cnkSCwoDa2V5GAEgASgJEg0KBXZhbHVlGAIgASgJOgI4AUIOCgxfZWRpdF9mb3JtYXRCCwoJX2F0dGVtcHRzQgwKCl9tYXhfdHVybnMitQEKDEdyYWRlT3B0aW9ucxIZCgx0ZXN0X3RpbWVvdXQYASABKAFIAIgBARIWCgl1c2VfY2FjaGUYAiABKAhIAYgBARIWCg5yZWplY3RfZmxhZ2dlZBgDIAEoCBIZChFhdXRvX3Rlc3RfdGltZW91dBgEIAEoCBIUCgdzYW5kYm94GAUgASgJSAKIAQFCDwoNX3Rlc3RfdGltZW91dEIMCgpfdXNlX2NhY2hlQgoKCF9zYW5kYm94InAKBFBhY2USGAoLY29uY3VycmVuY3kYASABKAVIAIgBARIRCgRqb2JzGAIgASgFSAGIAQESFQoIbWF4X2Nvc3QYAyABKAFIAogBAUIOCgxfY29uY3VycmVuY3lCBwoFX2pvYnNCCwoJX21heF9jb3N0KpYBCgVTdGF0ZRIVChFTVEFURV9VTlNQRUNJRklFRBAAEhAKDFNUQVRFX1FVRVVFRBABEhEKDVNUQVRFX1JVTk5JTkcQAhITCg9TVEFURV9TVUNDRUVERUQQAxIQCgxTVEFURV9GQUlMRUQQBBITCg9TVEFURV9DQU5DRUxMRUQQBRIVChFTVEFURV9JTlRFUlJVUFRFRBAGKrsBCglTdG9wQ2F1c2USGgoWU1RPUF9DQVVTRV9VTlNQRUNJRklFRBAAEhsKF1NUT1BfQ0FVU0VfVFJJQUxfRVJST1JTEAESFQoRU1RPUF9DQVVTRV9TT0xWRVIQAhIUChBTVE9QX0NBVVNFX1NFVFVQEAMSFwoTU1RPUF9DQVVTRV9NQVhfQ09TVBAEEhYKElNUT1BfQ0FVU0VfQ0hBTkdFRBAFEhcKE1NUT1BfQ0FVU0VfSU5URVJOQUwQBipfCghGZWVkYmFjaxIYChRGRUVEQkFDS19VTlNQRUNJRklFRBAAEhEKDUZFRURCQUNLX0ZVTEwQARISCg5GRUVEQkFDS19OQU1FUxACEhIKDkZFRURCQUNLX0NPVU5UEAMqTgoIUHJvdG9jb2wSGAoUUFJPVE9DT0xfVU5TUEVDSUZJRUQQABIUChBQUk9UT0NPTF9ERUZBVUxUEAESEgoOUFJPVE9DT0xfQUlERVIQAmIGcHJvdG8z", [file_evaluator_v1_exercise, file_evaluator_v1_summary, file_google_protobuf_timestamp]);
 
 /**
  * One solver on one selection of exercises under one set of conditions.
@@ -203,6 +203,11 @@ export type RunSpec = Message<"evaluator.v1.RunSpec"> & {
    * @generated from field: map<string, string> stated = 13;
    */
   stated: { [key: string]: string };
+
+  /**
+   * @generated from field: evaluator.v1.EditorOptions editor = 14;
+   */
+  editor?: EditorOptions | undefined;
 };
 
 /**
@@ -211,6 +216,77 @@ export type RunSpec = Message<"evaluator.v1.RunSpec"> & {
  */
 export const RunSpecSchema: GenMessage<RunSpec> = /*@__PURE__*/
   messageDesc(file_evaluator_v1_run, 1);
+
+/**
+ * A second model. `model` is then the architect: it describes the change in prose, and the editor
+ * makes it. An agent gets the editor when it asks for a second model. The editor shares
+ * `request_timeout` and `stream` with `model`, and no sampling option.
+ *
+ * @generated from message evaluator.v1.EditorOptions
+ */
+export type EditorOptions = Message<"evaluator.v1.EditorOptions"> & {
+  /**
+   * A litellm model name. Empty means no editor.
+   *
+   * @generated from field: string model = 1;
+   */
+  model: string;
+
+  /**
+   * The default is `trial.edit_format`.
+   *
+   * @generated from field: optional string edit_format = 2;
+   */
+  editFormat?: string | undefined;
+
+  /**
+   * The default is `model.api_base`. Set it to "" for the provider's own address.
+   *
+   * @generated from field: optional string api_base = 3;
+   */
+  apiBase?: string | undefined;
+
+  /**
+   * The default is `model.api_key_env`, if both models are at one address.
+   *
+   * @generated from field: optional string api_key_env = 4;
+   */
+  apiKeyEnv?: string | undefined;
+
+  /**
+   * @generated from field: optional double temperature = 5;
+   */
+  temperature?: number | undefined;
+
+  /**
+   * @generated from field: optional int32 max_tokens = 6;
+   */
+  maxTokens?: number | undefined;
+
+  /**
+   * @generated from field: optional string reasoning_effort = 7;
+   */
+  reasoningEffort?: string | undefined;
+
+  /**
+   * @generated from field: optional int32 thinking_tokens = 8;
+   */
+  thinkingTokens?: number | undefined;
+
+  /**
+   * Any other request fields, as a JSON object.
+   *
+   * @generated from field: string params_json = 9;
+   */
+  paramsJson: string;
+};
+
+/**
+ * Describes the message evaluator.v1.EditorOptions.
+ * Use `create(EditorOptionsSchema)` to create a new message.
+ */
+export const EditorOptionsSchema: GenMessage<EditorOptions> = /*@__PURE__*/
+  messageDesc(file_evaluator_v1_run, 2);
 
 /**
  * A command-line agent. The limits hold for each attempt.
@@ -257,7 +333,7 @@ export type AgentOptions = Message<"evaluator.v1.AgentOptions"> & {
  * Use `create(AgentOptionsSchema)` to create a new message.
  */
 export const AgentOptionsSchema: GenMessage<AgentOptions> = /*@__PURE__*/
-  messageDesc(file_evaluator_v1_run, 2);
+  messageDesc(file_evaluator_v1_run, 3);
 
 /**
  * Which model to call, and how.
@@ -331,7 +407,7 @@ export type ModelOptions = Message<"evaluator.v1.ModelOptions"> & {
  * Use `create(ModelOptionsSchema)` to create a new message.
  */
 export const ModelOptionsSchema: GenMessage<ModelOptions> = /*@__PURE__*/
-  messageDesc(file_evaluator_v1_run, 3);
+  messageDesc(file_evaluator_v1_run, 4);
 
 /**
  * How a trial is played.
@@ -340,7 +416,8 @@ export const ModelOptionsSchema: GenMessage<ModelOptions> = /*@__PURE__*/
  */
 export type TrialOptions = Message<"evaluator.v1.TrialOptions"> & {
   /**
-   * `diff`, `diff-fenced`, `udiff`, `whole` or `patch`. The default is the suite's, else `diff`.
+   * `diff`, `diff-fenced`, `udiff`, `whole` or `patch`, or the tool-call format `str-replace` or
+   * `apply-patch`. The default is the suite's, else `diff`.
    *
    * @generated from field: optional string edit_format = 1;
    */
@@ -383,6 +460,13 @@ export type TrialOptions = Message<"evaluator.v1.TrialOptions"> & {
    * @generated from field: evaluator.v1.Feedback feedback = 7;
    */
   feedback: Feedback;
+
+  /**
+   * Model calls in one attempt of a tool-call format. The default is 50.
+   *
+   * @generated from field: optional int32 max_turns = 8;
+   */
+  maxTurns?: number | undefined;
 };
 
 /**
@@ -390,7 +474,7 @@ export type TrialOptions = Message<"evaluator.v1.TrialOptions"> & {
  * Use `create(TrialOptionsSchema)` to create a new message.
  */
 export const TrialOptionsSchema: GenMessage<TrialOptions> = /*@__PURE__*/
-  messageDesc(file_evaluator_v1_run, 4);
+  messageDesc(file_evaluator_v1_run, 5);
 
 /**
  * How tests are run.
@@ -440,7 +524,7 @@ export type GradeOptions = Message<"evaluator.v1.GradeOptions"> & {
  * Use `create(GradeOptionsSchema)` to create a new message.
  */
 export const GradeOptionsSchema: GenMessage<GradeOptions> = /*@__PURE__*/
-  messageDesc(file_evaluator_v1_run, 5);
+  messageDesc(file_evaluator_v1_run, 6);
 
 /**
  * How fast and how far a run goes. No score depends on it, so ResumeRun may change it.
@@ -475,7 +559,7 @@ export type Pace = Message<"evaluator.v1.Pace"> & {
  * Use `create(PaceSchema)` to create a new message.
  */
 export const PaceSchema: GenMessage<Pace> = /*@__PURE__*/
-  messageDesc(file_evaluator_v1_run, 6);
+  messageDesc(file_evaluator_v1_run, 7);
 
 /**
  * Where a run stands. FAILED, CANCELLED and INTERRUPTED runs can be resumed.
