@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from pathlib import PurePosixPath
 
 from evaluator.languages.language import Language
 
@@ -30,6 +31,14 @@ def framework_runner(language: str, test: bytes) -> str | None:
     """Where script tests are the default: the runner of the framework that this file uses."""
     runner, sign = _FRAMEWORKS.get(language, (None, None))
     return runner if sign and sign.search(test) and not _RESULT_LINE.search(test) else None
+
+
+def name_for_framework(language: str, path: str) -> str:
+    """pytest passes over `tests/add.py`, which would also be imported in place of the answer."""
+    file = PurePosixPath(path)
+    if language != "python" or file.stem.startswith("test_") or file.stem.endswith("_test"):
+        return path
+    return str(file.with_stem(f"test_{file.stem}"))
 
 
 def runner_for(language: Language, tests: Mapping[str, bytes], support: Mapping[str, bytes]) -> str:

@@ -3,6 +3,7 @@
 import glob
 import json
 import posixpath
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
@@ -10,6 +11,7 @@ from pathlib import Path, PurePosixPath
 from evaluator.errors import InputError
 from evaluator.exercise import Exercise
 from evaluator.languages import LANGUAGES, Language
+from evaluator.languages.detection import framework_runner
 from evaluator.suites.folder import SuiteFolder
 from evaluator.suites.layout import SuiteLayout
 from evaluator.suites.settings import FILE, OwnCommand, SuiteSettings
@@ -19,6 +21,7 @@ _CONFIG = ".meta/config.json"
 _INSTRUCTIONS = (".docs/introduction.md", ".docs/instructions.md", ".docs/instructions.append.md")
 _REFERENCE_TREE = ".meta/src/reference/"
 _REFERENCE_BY_PATH = ".meta/reference/"
+_IMPORT_FROM_ABOVE = re.compile(r"""(\bfrom ['"]|\brequire\(['"])\.\./(?!\.)""")
 
 
 def _load(suite: SuiteFolder, settings: SuiteSettings) -> list[Exercise]:
@@ -80,7 +83,7 @@ class _ExerciseFolder:
 
     def exercise(self) -> Exercise:
         listed = self._listed()
-        language = self._language(listed["solution"])
+        language = self._language(listed["solution"], listed["test"])
         visible = {
             path: as_utf8(data) if _is_code(path, language) else data
             for path, data in self.files.items()
@@ -105,11 +108,14 @@ class _ExerciseFolder:
         reference = stub | {p: text for p, text in solved.items() if p not in visible or p in stub}
         own = self.own if self.own and self.own.language == language.name else None
         options = own.options if own else {}
-        if listed["test"] and (own or language.runner == language.flat_runner):
+        runner = "command" if own else language.runner
+        if not own and language.runner == language.flat_runner:
+            runner = framework_runner(language.name, b"\n".join(tests.values())) or runner
+        if listed["test"] and (own or runner == language.flat_runner):
             options["script"] = listed["test"][0]
         exercise = Exercise(
             id=f"{language.name}/{self.path.name}",
-            runner="command" if own else language.runner,
+            runner=runner,
             instructions=self._instructions(),
             stub=stub,
             tests=tests,
@@ -145,14 +151,13 @@ class _ExerciseFolder:
         if _CONFIG not in self.files:
             raise self._fault(_CONFIG, "is missing. Add it, or move the folder out of the suite")
         try:
-            config = json.loads(self._text(_CONFIG))
+            lists = _files_of(self._text(_CONFIG))
         except json.JSONDecodeError as error:
             raise self._fault(_CONFIG, f"is not valid JSON: {error}") from error
-        lists = config.get("files") if isinstance(config, dict) else None
         if not isinstance(lists, dict):
             raise self._fault(_CONFIG, 'needs "files", with the lists "solution" and "test"')
         listed = {}
-        for key in ("solution", "test", "example"):
+        for key in ("solution", "test", "example", "exemplar"):
             paths = lists.get(key, [])
             if not isinstance(paths, list) or not all(isinstance(path, str) for path in paths):
                 raise self._fault(_CONFIG, f"needs a list of paths for files.{key}")
@@ -160,9 +165,10 @@ class _ExerciseFolder:
             for path in listed[key]:
                 if path not in self.files:
                     raise self._fault(_CONFIG, f"lists {path!r}, which is not in the exercise")
-        return listed
+        # A concept exercise has an exemplar where the others have an example.
+        return listed | {"example": listed["example"] or listed["exemplar"]}
 
-    def _language(self, solution: list[str]) -> Language | _OtherLanguage:
+    def _language(self, solution: list[str], tests: list[str]) -> Language | _OtherLanguage:
         """Told by the stub, since a track's folder may have any name."""
         for language in LANGUAGES.values():
             code = [path for path in solution if not language.is_build_file(path)]
@@ -178,12 +184,14 @@ class _ExerciseFolder:
         present = [
             each for each in LANGUAGES.values() if any(p.endswith(each.suffixes) for p in solution)
         ]
-        if len(present) == 1:
+        # C's headers look like those of C++, but its tests don't.
+        if len(present) == 1 and (not tests or any(p.endswith(present[0].suffixes) for p in tests)):
             return present[0]
         raise self._fault(
             _CONFIG,
             f"lists no editable file in a known language ({', '.join(LANGUAGES)}): "
-            f"files.solution is {solution}",
+            f"files.solution is {solution}. For another language, give its command under [test] "
+            f"in {FILE}",
         )
 
     def _instructions(self) -> str:
@@ -217,7 +225,13 @@ class _ExerciseFolder:
                 places[self._place(example, [path for path in stub if path not in places])] = (
                     example
                 )
-        return {place: self._text(path) for place, path in places.items()}
+        return {place: self._moved(path, place) for place, path in places.items()}
+
+    def _moved(self, path: str, place: str) -> str:
+        """An example that imports its exercise's files from within `.meta` will lie beside them."""
+        text = self._text(path)
+        moves_up = posixpath.dirname(path) == ".meta" and "/" not in place
+        return _IMPORT_FROM_ABOVE.sub(r"\1./", text) if moves_up else text
 
     def _place(self, example: str, free: list[str]) -> str:
         """The stub that an example solves: the one of its name, else the first of its suffix."""
@@ -233,6 +247,19 @@ class _ExerciseFolder:
 
     def _fault(self, path: str, problem: str) -> InputError:
         return InputError(f"{self.path / path} {problem}.", "suite")
+
+
+def _files_of(config: str) -> object:
+    """A slip below `files` does no harm, and the TypeScript track has several."""
+    try:
+        whole = json.loads(config)
+    except json.JSONDecodeError as error:
+        if key := re.search(r'"files"\s*:\s*', config[: error.pos]):
+            files, end = json.JSONDecoder().raw_decode(config, key.end())
+            if end < error.pos:
+                return files
+        raise
+    return whole.get("files") if isinstance(whole, dict) else None
 
 
 def _is_code(path: str, language: Language | _OtherLanguage) -> bool:

@@ -40,12 +40,12 @@ def extract_method(source: str, owner: str, method: str) -> str | None:
 
     Only the method is tokenized: parsing all of every file would take seconds for a suite.
     """
-    decorators = r"(?:^[ \t]*@.*\n)*"
     head = re.search(rf"(?m)^([ \t]*)class {re.escape(owner)}\b", source)
-    start = re.compile(rf"(?m){decorators}^([ \t]+)(?:async )?def {re.escape(method)}\(")
-    if not (head and (found := start.search(source, head.end()))):
+    signature = re.compile(rf"(?m)^([ \t]+)(?:async )?def {re.escape(method)}\(")
+    if not (head and (found := signature.search(source, head.end()))):
         return None
-    lines = io.StringIO(source[found.start() :], newline="").readlines()
+    start = _with_decorators(source, found.start(), found[1])
+    lines = io.StringIO(source[start:], newline="").readlines()
     try:
         length, in_strings = _extent(lines)
     except (tokenize.TokenError, SyntaxError):
@@ -62,11 +62,23 @@ def extract_method(source: str, owner: str, method: str) -> str | None:
     elif receiver:
         function = function[: receiver.start(1)] + function[receiver.end(1) :]
     # The last statement at the top level that begins no later than the class.
-    tops = re.finditer(rf"(?m){decorators}^(?:class|def|if|try)\b", source[: head.end()])
-    at = max((top.start() for top in tops), default=0)
-    rest = source[at : found.start()] + "".join(lines[length:])
+    tops = re.finditer(r"(?m)^(?:class|def|if|try)\b", source[: head.end()])
+    at = _with_decorators(source, max((top.start() for top in tops), default=0), "")
+    rest = source[at:start] + "".join(lines[length:])
     moved = f"{source[:at]}{function.rstrip()}\n\n\n{rest}"
     return re.sub(rf"\b(self|cls)\.{re.escape(method)}\(", f"{method}({passed}", moved)
+
+
+def _with_decorators(source: str, start: int, indent: str) -> int:
+    """Where the definition at `start` begins, with its decorators of however many lines."""
+    at = start
+    for line in reversed(source[:start].splitlines(keepends=True)):
+        at -= len(line)
+        if line.startswith(f"{indent}@"):
+            start = at
+        elif not line.startswith(tuple(indent + each for each in " \t)")):
+            break
+    return start
 
 
 def _extent(lines: list[str]) -> tuple[int, set[int]]:

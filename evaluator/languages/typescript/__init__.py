@@ -3,9 +3,9 @@
 from pathlib import Path
 
 from evaluator.edits import Syntax
-from evaluator.languages.javascript.jest import Jest
 from evaluator.languages.javascript.toolchain import TOOLCHAIN
 from evaluator.languages.language import Language
+from evaluator.languages.typescript.jest import TypeScriptJest
 
 _FOLDER = Path(__file__).parent
 _TESTS = ("*.spec.ts", "*.test.ts", "*.spec.tsx", "*.test.tsx")
@@ -13,8 +13,8 @@ _TESTS = ("*.spec.ts", "*.test.ts", "*.spec.tsx", "*.test.tsx")
 LANGUAGE = Language(
     name="typescript",
     syntax=Syntax.read(_FOLDER),
-    runners={"jest": Jest},
-    runner="jest",
+    runners={"jest-typescript": TypeScriptJest},
+    runner="jest-typescript",
     suffixes=(".ts", ".tsx", ".mts", ".cts"),
     toolchain=TOOLCHAIN,
     test_files=(*_TESTS, "__tests__/*"),

@@ -1,0 +1,202 @@
+<?php
+// Runs inside the sandbox: run_phpunit.php AUTOLOAD KEY REPORT TEST_FILE...
+// It calls the test cases itself, since PHPUnit's own reports are files that a solution can write.
+
+namespace Evaluator;
+
+use PHPUnit\Framework\{IncompleteTest, SkippedTest, TestCase};
+use SebastianBergmann\Comparator\{Comparator, ComparisonFailure, Factory};
+use ReflectionClass;
+use ReflectionMethod;
+use Throwable;
+
+require $argv[1];
+
+/** To PHP's `==`, and so to assertEquals, `true` equals nearly every string and number. */
+final class TrueIsNotEverything extends Comparator
+{
+    public function accepts($expected, $actual): bool
+    {
+        $isTrue = fn ($value) => $value === true;
+        $isOther = fn ($value) => \is_scalar($value) && !\in_array($value, [true, 1, '1'], true);
+        return $isTrue($actual) && $isOther($expected) || $isTrue($expected) && $isOther($actual);
+    }
+
+    public function assertEquals($expected, $actual, $delta = 0.0, $canonicalize = false, $ignoreCase = false): void
+    {
+        throw new ComparisonFailure($expected, $actual, '', '');
+    }
+}
+
+/** Serves one `require` from memory, so that the file can be gone before any solution runs. */
+final class DeletedFile
+{
+    public static string $next = '';
+    public $context;
+    private string $rest;
+
+    public static function load(string $path, string $source): void
+    {
+        self::$next = $source;
+        \stream_wrapper_unregister('file');
+        \stream_wrapper_register('file', self::class);
+        unset($source);
+        require $path;
+    }
+
+    public function stream_open(): bool
+    {
+        [$this->rest, self::$next] = [self::$next, ''];
+        return \stream_wrapper_restore('file');
+    }
+
+    public function stream_read(int $count): string
+    {
+        [$start, $this->rest] = [\substr($this->rest, 0, $count), \substr($this->rest, $count)];
+        return $start;
+    }
+
+    public function stream_eof(): bool { return $this->rest === ''; }
+    public function stream_stat(): array { return ['size' => \strlen($this->rest)]; }
+    public function stream_set_option(): bool { return false; }
+}
+
+/** The arguments of a method's attributes of one name, and of its annotations of that name. */
+function marks(ReflectionMethod $method, string $name): array
+{
+    \preg_match_all("/@$name\\b[ \\t]*([\\w:]*)/i", (string) $method->getDocComment(), $found);
+    $attributes = $method->getAttributes("PHPUnit\\Framework\\Attributes\\$name");
+    return [...$found[1], ...\array_map(fn ($each) => $each->getArguments()[0] ?? '', $attributes)];
+}
+
+/** Label => arguments. A test that has no data runs once. */
+function dataSets(ReflectionClass $class, ReflectionMethod $method): array
+{
+    $sets = \array_values(\array_filter(marks($method, 'TestWith'), '\is_array'));
+    \preg_match('/@testWith\s+((?:\[.*\][\s*]*)+)/', (string) $method->getDocComment(), $rows);
+    foreach (\preg_split('/\n[\s*]*/', \rtrim($rows[1] ?? '', "* \n\r"), -1, PREG_SPLIT_NO_EMPTY) as $row) {
+        $sets[] = \json_decode($row, true, 512, JSON_THROW_ON_ERROR);
+    }
+    foreach (marks($method, 'DataProvider') as $name) {
+        $provider = $class->getMethod($name);
+        foreach ($provider->invoke($provider->isStatic() ? null : $class->newInstance($name)) as $key => $set) {
+            \is_int($key) ? $sets[] = $set : $sets[$key] = $set;
+        }
+    }
+    return $sets ?: ['' => []];
+}
+
+function runTest(ReflectionClass $class, string $method, $label, array $data, array $inputs): mixed
+{
+    $test = $class->newInstance($method, $data, $label);
+    if ($data && $class->hasMethod('setData')) {
+        $test->setData($label, $data); // From PHPUnit 10 on, the constructor doesn't take them.
+    }
+    $test->setDependencyInput($inputs);
+    $test->runBare();
+    return $class->hasMethod('getResult') ? $test->getResult() : $test->result();
+}
+
+function explained(Throwable $error, string $library): string
+{
+    $difference = \method_exists($error, 'getComparisonFailure') ? $error->getComparisonFailure()?->getDiff() : '';
+    $kind = \str_starts_with($error::class, 'PHPUnit\\') ? '' : $error::class . ': ';
+    $lines = [\rtrim($kind . $error->getMessage() . $difference)];
+    foreach ([['file' => $error->getFile(), 'line' => $error->getLine()], ...$error->getTrace()] as $frame) {
+        $file = $frame['file'] ?? __FILE__;
+        if ($file !== __FILE__ && !\str_starts_with($file, $library) && \count($lines) < 6) {
+            $lines[] = "  at $file:{$frame['line']}";
+        }
+    }
+    return \implode("\n", $lines);
+}
+
+/** Whether a class that is not PHPUnit's own, nor a test's, has a say in comparisons. */
+function isTamperedWith(string $library, array $tests): bool
+{
+    $custom = (new ReflectionClass(Factory::class))->getProperty('customComparators');
+    $ours = \preg_grep('/^(PHPUnit|SebastianBergmann)\\\\/i', \get_declared_classes());
+    foreach ([...$ours, ...$custom->getValue(Factory::getInstance())] as $class) {
+        $file = (string) (new ReflectionClass($class))->getFileName();
+        if ($file !== __FILE__ && !\str_starts_with($file, $library) && !\in_array($file, $tests)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/** Yields the records of one class. */
+function classResults(ReflectionClass $class, string $library): iterable
+{
+    $returned = [];
+    $setUp = null;
+    try {
+        $class->name::setUpBeforeClass();
+    } catch (Throwable $setUp) {
+    }
+    foreach ($class->getMethods(ReflectionMethod::IS_PUBLIC) as $method) {
+        if (!\str_starts_with($method->name, 'test') && !marks($method, 'Test')) {
+            continue;
+        }
+        $inputs = \array_map(fn ($name) => $returned[$name] ?? null, marks($method, 'Depends'));
+        foreach (dataSets($class, $method) as $label => $data) {
+            $name = "$class->name::$method->name" . ($label === '' ? '' : "[$label]");
+            yield [$name, 'started', ''];
+            try {
+                $setUp && throw $setUp;
+                $returned[$method->name] = runTest($class, $method->name, $label, $data, $inputs);
+                $record = [$name, 'passed', ''];
+            } catch (SkippedTest | IncompleteTest $error) {
+                $record = [$name, 'skipped', $error->getMessage()];
+            } catch (Throwable $error) {
+                $record = [$name, 'failed', explained($error, $library)];
+            }
+            yield $record;
+        }
+    }
+    $setUp || $class->name::tearDownAfterClass();
+}
+
+function results(array $tests, string $library): iterable
+{
+    $sources = \array_map('\file_get_contents', $tests);
+    \array_map('\unlink', $tests);
+    try {
+        foreach ($tests as $number => $path) {
+            DeletedFile::load($path, $sources[$number]);
+        }
+    } catch (Throwable $error) {
+        yield ['', 'unloadable', explained($error, $library)];
+        return;
+    }
+    foreach (\get_declared_classes() as $name) {
+        $class = new ReflectionClass($name);
+        if ($class->isSubclassOf(TestCase::class) && $class->isInstantiable() && \in_array($class->getFileName(), $tests)) {
+            foreach (classResults($class, $library) as $record) {
+                yield $record;
+            }
+        }
+    }
+}
+
+function main(string $autoload, string $keyPath, string $reportPath, string ...$tests): void
+{
+    // A local variable is out of the reach of reflection and backtraces.
+    $key = \file_get_contents($keyPath);
+    \unlink($keyPath);
+    $report = \fopen($reportPath, 'a');
+    $library = \dirname($autoload, 2) . '/';
+    $tests = \array_map('\realpath', $tests);
+    Factory::getInstance()->register(new TrueIsNotEverything());
+    $number = 0;
+    foreach (results($tests, $library) as $record) {
+        if ($record[1] === 'passed' && isTamperedWith($library, $tests)) {
+            $record = ['', 'tampered', 'It replaced a part of PHPUnit.'];
+        }
+        $record[2] = \substr($record[2], 0, 20000);
+        $line = $number++ . ' ' . \json_encode($record, JSON_INVALID_UTF8_SUBSTITUTE);
+        \fwrite($report, \hash_hmac('sha256', $line, $key) . " $line\n");
+    }
+}
+
+main(...\array_slice($argv, 1));

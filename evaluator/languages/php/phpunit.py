@@ -1,0 +1,65 @@
+"""PHP, with PHPUnit."""
+
+import re
+from pathlib import Path
+
+from evaluator.digest import digest
+from evaluator.errors import SetupError
+from evaluator.exercise import Files
+from evaluator.languages.excerpts import with_statements
+from evaluator.languages.php.toolchain import TOOLCHAIN
+from evaluator.languages.reports import SignedReport
+from evaluator.languages.runner import Report, Runner, compile_solution, hook_source
+from evaluator.sandbox import Sandbox
+from evaluator.toolchains import BuildEnvironment
+
+LIBRARY = Path("/usr/share/php/PHPUnit")
+"""Where Debian and Ubuntu put it. conda-forge has no PHPUnit."""
+REMEDY = "apt install phpunit"
+_SETTINGS = (
+    *("display_errors=stderr", "log_errors=0", "html_errors=0", "memory_limit=-1"),
+    *("short_open_tag=0", f"include_path=.:{LIBRARY.parent}", "date.timezone=UTC"),
+)
+_PHP = ("php", *(f"-d{setting}" for setting in _SETTINGS))
+
+
+def installed_version() -> str | None:
+    try:
+        source = (LIBRARY / "Runner/Version.php").read_text("utf-8")
+    except OSError:
+        return None
+    found = re.search(r"'(\d+\.\d+[\d.]*)'", source)
+    return found[1] if found else digest(source)[:12]
+
+
+class PhpUnit(Runner):
+    def prepare(self, environment: BuildEnvironment) -> None:
+        environment.use(TOOLCHAIN)
+        if not (version := installed_version()):
+            raise SetupError(f"These tests need PHPUnit in {LIBRARY}. Run `{REMEDY}`.")
+        environment.versions["phpunit"] = version
+        source = hook_source(__file__, "run_phpunit.php")
+
+        def copy(folder: Path) -> None:
+            (folder / "run_phpunit.php").write_text(source)
+
+        self._harness = environment.build("phpunit", (source, version), "a test harness", copy)
+        sources = self.test_sources("*.php")
+        self._tests = {p: text for p, text in sources.items() if re.search(r"\bextends\b", text)}
+        # In a flat suite, the others are shared by all tasks.
+        if (script := self.exercise.options.get("script")) in self._tests:
+            self._tests = {script: self._tests[script]}
+
+    def test(self, sandbox: Sandbox, files: Files) -> Report:
+        for path in files:
+            if path.endswith(".php"):
+                compile_solution(sandbox, *_PHP, "-l", f"./{path}")
+        report = SignedReport(sandbox)
+        harness = (self._harness / "run_phpunit.php", LIBRARY / "Autoload.php")
+        done = sandbox.run(*_PHP, *harness, report.key_path, report.path, *self._tests)
+        cases = report.read(done).cases
+        return Report(with_statements(cases, self._tests), done.output, done.code)
+
+    def declared(self) -> list[str]:
+        method = r"(?m)^\s*(?:public )?function (test\w*)\("
+        return [name for source in self._tests.values() for name in re.findall(method, source)]
