@@ -5,14 +5,15 @@
     assert model.requests[0].last == "..."
 
 The script runs in a thread for each call, so it may sleep or wait. It returns the reply's text,
-a `Completion` or a fault. EVALUATOR_RETRY_SECONDS=0.01 shortens the product's backoff.
+a `Completion` or a fault. Text and completions are streamed to a request that asks for that.
+EVALUATOR_RETRY_SECONDS=0.01 shortens the product's backoff.
 """
 
 import json
 import socket
 import struct
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from enum import Enum, auto
@@ -82,6 +83,13 @@ def error(status: int, message: str, code: str | None = None, **headers: str) ->
     return Response(status, body, {k.replace("_", "-"): v for k, v in headers.items()})
 
 
+def events(chunks: Iterable[Any]) -> Response:
+    """Server-sent events. A chunk that is not text is sent as JSON."""
+    lines = (chunk if isinstance(chunk, str) else json.dumps(chunk) for chunk in chunks)
+    body = "".join(f"data: {line}\n\n" for line in lines)
+    return Response(200, body, {"content-type": "text/event-stream"})
+
+
 RATE_LIMIT = error(429, "Too many requests.", "rate_limit_exceeded", retry_after="0")
 SERVER_ERROR = error(500, "Something broke.")
 HTML_PAGE = Response(200, "<html>Please wait</html>", {"content-type": "text/html"})
@@ -100,7 +108,7 @@ class ScriptedModel(ThreadingHTTPServer):
     def __init__(
         self, script: Callable[[Request], Answer], pages: Mapping[str, Any] | None = None
     ) -> None:
-        """`pages` gives the JSON of other paths, such as `/props`."""
+        """`pages` gives the JSON of other paths, such as `/props`, or a function that answers."""
         super().__init__(("127.0.0.1", 0), _Handler)
         self.script = script
         self.pages = pages or {}
@@ -130,7 +138,10 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_GET(self) -> None:
         page = self.server.pages.get(self.path)
-        self._send(error(404, "No such page.") if page is None else Response(200, page))
+        if callable(page):
+            self._send(page())
+        else:
+            self._send(error(404, "No such page.") if page is None else Response(200, page))
 
     def do_POST(self) -> None:
         length = int(self.headers["content-length"])
@@ -182,6 +193,8 @@ class _Handler(BaseHTTPRequestHandler):
 
 def _response(request: Request, completion: Completion) -> Response:
     message = {"role": "assistant", "content": completion.text, **completion.message}
+    if request.body.get("stream"):
+        return events(_chunks(request, completion, message))
     body = {
         "id": f"scripted-{request.number}",
         "object": "chat.completion",
@@ -192,3 +205,37 @@ def _response(request: Request, completion: Completion) -> Response:
         **completion.extra,
     }
     return Response(200, body)
+
+
+def _chunks(request: Request, completion: Completion, message: Mapping[str, Any]) -> Iterator[Any]:
+    def chunk(*choices: Mapping[str, Any], **fields: Any) -> dict[str, Any]:
+        head = {"id": f"scripted-{request.number}", "object": "chat.completion.chunk", "created": 1}
+        return {**head, "model": request.body.get("model"), "choices": choices, **fields}
+
+    for delta in _deltas(message):
+        yield chunk({"index": 0, "delta": delta, "finish_reason": None})
+    last = {"index": 0, "delta": {}, "finish_reason": completion.finish_reason}
+    if completion.usage and request.body.get("stream_options", {}).get("include_usage"):
+        yield from (chunk(last), chunk(usage=completion.usage, **completion.extra))
+    else:
+        yield chunk(last, **completion.extra)
+    yield "[DONE]"
+
+
+def _deltas(message: Mapping[str, Any]) -> Iterator[Mapping[str, Any]]:
+    for name in sorted(message, key=lambda name: (name != "role", "reasoning" not in name)):
+        value = message[name]
+        if name == "tool_calls":
+            for index, call in enumerate(value):
+                function = call["function"]
+                yield {name: [{**call, "index": index, "function": {**function, "arguments": ""}}]}
+                for piece in _pieces(function["arguments"]):
+                    yield {name: [{"index": index, "function": {"arguments": piece}}]}
+        elif isinstance(value, str) and name != "role":
+            yield from ({name: piece} for piece in _pieces(value))
+        else:
+            yield {name: value}
+
+
+def _pieces(text: str) -> list[str]:
+    return [text[start : start + 5] for start in range(0, len(text), 5)]

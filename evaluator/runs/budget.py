@@ -1,12 +1,33 @@
 """Holds a run's model calls to its concurrency and its budget."""
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
+from weakref import WeakValueDictionary
 
 from evaluator.analysis.results import AttemptRecord
+from evaluator.runs.hints import HintCounter
 from evaluator.solvers import Answer, Solver, SolverRequest
+from evaluator.solvers.locality import server_slots
+from evaluator.spec import RunSpec
 from evaluator.store import State, Stop, StopCause
+
+DEFAULT_CONCURRENCY = 8
+
+
+class CallSlots:
+    """Runs of one model, in several edit formats say, keep to one limit together."""
+
+    def __init__(self) -> None:
+        self._shared: WeakValueDictionary[object, asyncio.Semaphore] = WeakValueDictionary()
+
+    def of(self, spec: RunSpec, conditions: Mapping[str, str]) -> tuple[int, asyncio.Semaphore]:
+        """The number of calls at once, and what holds the run to it."""
+        model, base = spec.model.model, spec.model.api_base
+        # A call that waited in the server's queue would look slow, and could time out.
+        slots = server_slots(model, base, conditions)
+        count = spec.pace.concurrency or min(slots or DEFAULT_CONCURRENCY, DEFAULT_CONCURRENCY)
+        return count, self._shared.setdefault((model, base, count), asyncio.Semaphore(count))
 
 
 class Halted(Exception):
@@ -16,21 +37,19 @@ class Halted(Exception):
 class CallLimiter(Solver):
     """A solver that counts its cost, and admits no call once the run has a reason to stop."""
 
-    def __init__(
-        self, solver: Solver, slots: asyncio.Semaphore, max_cost: float | None, spent: float
-    ) -> None:
+    def __init__(self, solver: Solver, max_cost: float | None, spent: float) -> None:
         self.stop: Stop | None = None
         self.calls_in_flight = 0
         self._solver = solver
-        self._slots = slots
+        self._hints = HintCounter()
         self._max_cost = max_cost
         self._spent = spent
         self._unpriced = False
 
     @asynccontextmanager
-    async def admit(self) -> AsyncIterator[None]:
+    async def admit(self, slots: asyncio.Semaphore) -> AsyncIterator[None]:
         """A call is in flight until its reply is stored, which bounds what a kill can lose."""
-        async with self._slots:
+        async with slots:
             self.stop = self.stop or self._over_budget()
             if self.stop:
                 raise Halted
@@ -43,6 +62,7 @@ class CallLimiter(Solver):
     async def answer(self, request: SolverRequest) -> Answer:
         answer = await self._solver.answer(request)
         reply = answer.reply
+        self._hints.count(reply)
         self._spent += reply.usage.cost or 0
         self._unpriced |= AttemptRecord(0, ending=reply.ending, usage=reply.usage).unpriced
         return answer

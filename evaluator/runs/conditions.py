@@ -5,7 +5,7 @@ from dataclasses import asdict
 
 from evaluator import __version__
 from evaluator.digest import digest
-from evaluator.errors import SolverError
+from evaluator.errors import InputError, SolverError
 from evaluator.exercise import Exercise
 from evaluator.grading import limits_for
 from evaluator.runs.errors import RefusedError
@@ -61,6 +61,15 @@ def exercises_digest(exercises: Iterable[Exercise]) -> str:
 
 def machine_conditions(versions: Mapping[str, str]) -> dict[str, str]:
     return {k if k == "sandbox" else f"toolchain.{k}": v for k, v in versions.items()}
+
+
+def require_sandbox(wanted: str | None, machine: Mapping[str, str]) -> None:
+    if wanted not in (None, "auto", machine["sandbox"]):
+        raise InputError(
+            f"`grading.sandbox` is {wanted}, but the service's sandbox is {machine['sandbox']}. "
+            f"Leave it out, or use a service that has {wanted}.",
+            "sandbox",
+        )
 
 
 def require_same_plan(recorded: Mapping[str, str], planned: Mapping[str, str]) -> None:

@@ -7,8 +7,13 @@ from contextlib import suppress
 
 from evaluator.analysis.rates import Summary
 from evaluator.errors import EvaluatorError, SetupError, SolverError
-from evaluator.runs.budget import CallLimiter
-from evaluator.runs.conditions import machine_conditions, require_same_machine, require_same_server
+from evaluator.runs.budget import CallLimiter, CallSlots
+from evaluator.runs.conditions import (
+    machine_conditions,
+    require_same_machine,
+    require_same_server,
+    require_sandbox,
+)
 from evaluator.runs.context import ServiceContext
 from evaluator.runs.errors import RefusedError
 from evaluator.runs.full_disk import retry_on_disk_full
@@ -24,14 +29,13 @@ _TICK_SECONDS = 0.2
 
 
 class Execution:
-    def __init__(
-        self, run: Run, plan: Plan, services: ServiceContext, slots: asyncio.Semaphore
-    ) -> None:
+    def __init__(self, run: Run, plan: Plan, services: ServiceContext, slots: CallSlots) -> None:
         self._run = run
         self._plan = plan
         self._services = services
+        self._slots = slots
         self._limiter = CallLimiter(
-            plan.solver, slots, plan.spec.pace.max_cost, run.summary.usage.cost or 0
+            plan.solver, plan.spec.pace.max_cost, run.summary.usage.cost or 0
         )
         self._deadline: float | None = None
 
@@ -66,20 +70,25 @@ class Execution:
 
     async def _work(self) -> None:
         try:
-            await retry_on_disk_full(self._begin)
-            await TrialPool(self._run, self._plan, self._limiter, self._services, self._fail).run()
+            conditions = await retry_on_disk_full(self._begin)
+            calls, slots = self._slots.of(self._plan.spec, conditions)
+            await TrialPool(
+                self._run, self._plan, self._limiter, calls, slots, self._services, self._fail
+            ).run()
         except Exception as error:
             self._fail(error)
 
-    async def _begin(self) -> None:
+    async def _begin(self) -> dict[str, str]:
         run, store = self._run, self._services.store
         exercises = list(self._plan.exercises.values())
         machine = machine_conditions(await self._services.grader.prepare(exercises))
         require_same_machine(run.conditions, machine)
+        require_sandbox(run.spec.grading.sandbox, machine)
         server = await self._plan.solver.server_conditions()
         conditions = {**self._plan.conditions, **machine, **server}
         require_same_server(run.conditions, conditions, await store.trials.any_reply(run.id))
         await store.runs.begin(run.id, conditions)
+        return conditions
 
     def _fail(self, error: Exception) -> None:
         self.halt(stop_for(error))

@@ -12,9 +12,10 @@ from evaluator.runs.progress import post_notice
 from evaluator.runs.regrading import SourceRun
 from evaluator.runs.replies import replay_file
 from evaluator.sandbox import SandboxChoice
-from evaluator.solvers import Solver, build_solver
+from evaluator.solvers import Solver, build_solver, takes_temperature
 from evaluator.solvers.prompting import check_templates
-from evaluator.spec import MOST_TRIALS, AgentOptions, Replies, RunSpec, Selection
+from evaluator.spec import MOST_TRIALS, AgentOptions, Direct, Replies, RunSpec, Selection
+from evaluator.spec.protocols import TrialProtocol
 from evaluator.suites import Suite, load_suite, select
 
 
@@ -34,6 +35,16 @@ class Plan:
             for exercise in self.exercises.values()
             for sample in range(self.spec.samples)
         ]
+
+
+def with_protocol_defaults(spec: RunSpec) -> RunSpec:
+    """For a new run only, so that a stored one goes on as it began. Blocks: it may load litellm."""
+    model = spec.model
+    told = model.temperature is not None or "temperature" in model.params
+    asks_as_aider = spec.trial.protocol is TrialProtocol.AIDER and isinstance(spec.source, Direct)
+    if asks_as_aider and not told and takes_temperature(model):
+        return replace(spec, model=replace(model, temperature=0.0))
+    return spec
 
 
 def make_plan(spec: RunSpec, sandbox: SandboxChoice, source_run: SourceRun | None = None) -> Plan:
@@ -70,7 +81,7 @@ def selected(suite: Suite, selection: Selection) -> tuple[Exercise, ...]:
 
 def _live_solver(spec: RunSpec, sandbox: SandboxChoice) -> Solver:
     if not isinstance(spec.source, AgentOptions):
-        return build_solver(spec.model)
+        return build_solver(spec.model, post_notice)
     from evaluator.solvers.agent import build_agent
 
     return build_agent(spec.source, spec.model, sandbox, post_notice)

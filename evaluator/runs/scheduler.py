@@ -14,19 +14,20 @@ from weakref import WeakValueDictionary
 
 from evaluator.analysis.rates import score
 from evaluator.errors import InputError
-from evaluator.runs.budget import budget_message
+from evaluator.runs.budget import CallSlots, budget_message
 from evaluator.runs.conditions import (
     as_recorded,
     machine_conditions,
     require_same_machine,
     require_same_plan,
+    require_sandbox,
 )
 from evaluator.runs.context import ServiceContext
 from evaluator.runs.errors import BusyError, ClosingError, RefusedError
 from evaluator.runs.execution import Execution, stop_for, stop_for_errors
 from evaluator.runs.full_disk import retry_on_disk_full
 from evaluator.runs.importing import ImportedRun, read_import
-from evaluator.runs.plan import Plan, make_plan
+from evaluator.runs.plan import Plan, make_plan, with_protocol_defaults
 from evaluator.runs.progress import ProgressFeed
 from evaluator.runs.regrading import find_source_run
 from evaluator.spec import Imported, Regrade, RunSpec
@@ -59,7 +60,7 @@ class Scheduler:
         self._admit = admit
         self._tasks: set[asyncio.Task[Any]] = set()
         self._executions: dict[str, Execution] = {}
-        self._slots: WeakValueDictionary[object, asyncio.Semaphore] = WeakValueDictionary()
+        self._slots = CallSlots()
 
     async def create(self, spec: RunSpec, request_id: str = "", validate_only: bool = False) -> Run:
         if len(request_id) > 128:
@@ -72,7 +73,10 @@ class Scheduler:
         if isinstance(spec.source, Imported):
             found = await asyncio.to_thread(read_import, spec, spec.source)
             return await self._import(found, request, validate_only)
-        plan = await self._plan(_without_endless_budget(spec))
+        if spec.grading.sandbox not in (None, "auto"):
+            require_sandbox(spec.grading.sandbox, await self._services.grader.prepare(()))
+        spec = await asyncio.to_thread(with_protocol_defaults, _without_endless_budget(spec))
+        plan = await self._plan(spec)
         run = Run("", plan.spec, State.QUEUED, plan.conditions, *score((), spec.trial), _now())
         if validate_only:
             return run
@@ -200,11 +204,7 @@ class Scheduler:
     async def _execute(self, run: Run, plan: Plan) -> Stop:
         if self.closing:
             return Stop(State.INTERRUPTED)
-        # Runs of one model, in several edit formats say, keep to one limit together.
-        model, concurrency = plan.spec.model, plan.spec.pace.concurrency
-        key = (model.model, model.api_base, concurrency)
-        slots = self._slots.setdefault(key, asyncio.Semaphore(concurrency))
-        execution = self._executions[run.id] = Execution(run, plan, self._services, slots)
+        execution = self._executions[run.id] = Execution(run, plan, self._services, self._slots)
         try:
             return await execution.carry_out()
         finally:

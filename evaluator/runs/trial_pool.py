@@ -29,6 +29,8 @@ class TrialPool:
         run: Run,
         plan: Plan,
         limiter: CallLimiter,
+        concurrency: int,
+        call_slots: asyncio.Semaphore,
         services: ServiceContext,
         fail: Callable[[Exception], None],
     ) -> None:
@@ -36,11 +38,12 @@ class TrialPool:
         self._run = run
         self._plan = plan
         self._limiter = limiter
+        self._admit = partial(limiter.admit, call_slots)
         self._services = services
         self._fail = fail
         pace = plan.spec.pace
         # Twice the slots, so that there is always a trial waiting for each kind of slot.
-        self._count = min(2 * (pace.concurrency + services.grader.slots), run.summary.trials)
+        self._count = min(2 * (concurrency + services.grader.slots), run.summary.trials)
         self._test_slots = asyncio.Semaphore(pace.jobs or self._count)
         self._waiting: deque[TrialRecord] = deque()
         self._taken: Key | None = None
@@ -123,9 +126,7 @@ class TrialPool:
             write = partial(trials.record, self._run, record, attempt)
             await retry_on_disk_full(write)
 
-        trial = Trial(
-            exercise, record.sample, spec.trial, self._limiter, grade, keep, self._limiter.admit
-        )
+        trial = Trial(exercise, record.sample, spec.trial, self._limiter, grade, keep, self._admit)
         result = await run_trial(trial, stored)
         source_run = self._plan.source_run
         caveat = await source_run.caveat(exercise, record.sample, spec.trial) if source_run else ""

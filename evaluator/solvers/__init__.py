@@ -1,6 +1,6 @@
 """What produces edits: a model, a baseline, or replies that were made earlier."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cache
 
 from evaluator import entry_points
@@ -21,6 +21,7 @@ __all__ = [
     "build_solver",
     "is_baseline",
     "read_replies",
+    "takes_temperature",
 ]
 
 
@@ -28,7 +29,7 @@ def is_baseline(name: str) -> bool:
     return name in BASELINES
 
 
-def build_solver(model: ModelOptions) -> Solver:
+def build_solver(model: ModelOptions, notify: Callable[[str], None] = lambda _: None) -> Solver:
     """One for each run. Raises `InputError`. Call it in a thread: litellm takes seconds to load."""
     if is_baseline(model.model):
         return ReferenceSolver() if model.model == "reference" else NoopSolver()
@@ -36,7 +37,16 @@ def build_solver(model: ModelOptions) -> Solver:
         return plugin.build(model)
     from evaluator.solvers.model import ModelSolver
 
-    return ModelSolver(model)
+    return ModelSolver(model, notify)
+
+
+def takes_temperature(model: ModelOptions) -> bool:
+    """Whether it is a model that accepts a temperature of 0. Call it in a thread."""
+    if is_baseline(model.model) or model.model.partition("/")[0] in _plugins():
+        return False
+    from evaluator.solvers.model import arguments
+
+    return arguments.takes_temperature(model)
 
 
 @cache

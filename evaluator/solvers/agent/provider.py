@@ -40,6 +40,10 @@ class Provider:
         response = exchange.response.model_dump()
         choice = response["choices"][0]
         message = {name: value for name in _MESSAGE if (value := choice["message"].get(name))}
+        # OpenRouter wants these back with the results of the tool calls.
+        extras = choice["message"].get("provider_specific_fields") or {}
+        if details := choice["message"].get("reasoning_details") or extras.get("reasoning_details"):
+            message["reasoning_details"] = details
         completion = {
             "id": response["id"],
             "object": "chat.completion",

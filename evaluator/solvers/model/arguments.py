@@ -3,11 +3,14 @@
 import json
 import re
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from evaluator.errors import InputError
-from evaluator.solvers.model.endpoint import Endpoint
+from evaluator.solvers.model.body import table
+from evaluator.solvers.model.endpoint import Endpoint, find_endpoint
 from evaluator.solvers.model.litellm_setup import litellm
+from evaluator.solvers.model.thinking import require_mapped, thinking_fields
 from evaluator.spec import ModelOptions
 
 PRICES = ("input_cost_per_token", "output_cost_per_token")
@@ -40,9 +43,14 @@ def build_arguments(options: ModelOptions, endpoint: Endpoint) -> dict[str, Any]
         "max_tokens": options.max_tokens,
         "reasoning_effort": options.reasoning_effort or None,
     }
-    if options.thinking_tokens is not None:
-        name, value = _thinking(options.thinking_tokens, endpoint)
-        (settings if name == "thinking" else fields).setdefault(name, value)
+    for name, value in thinking_fields(options, endpoint).items():
+        if name == "chat_template_kwargs":
+            own = table(fields.get(name))
+            fields[name] = own if own.keys() & value.keys() else value | own
+        else:
+            (settings if name == "thinking" else fields).setdefault(name, value)
+    if endpoint.is_ollama and fields.pop("frequency_penalty", 0):
+        raise _bad("frequency_penalty would reach Ollama as repeat_penalty: set that instead")
     settings = {name: value for name, value in settings.items() if value is not None}
     if not endpoint.speaks_openai:
         _refuse_controls(fields)
@@ -59,12 +67,20 @@ def build_arguments(options: ModelOptions, endpoint: Endpoint) -> dict[str, Any]
     return arguments | settings
 
 
-def _thinking(budget: int, endpoint: Endpoint) -> tuple[str, object]:
-    if endpoint.provider == "openrouter":
-        return "reasoning", {"max_tokens": budget} if budget else {"enabled": False}
-    if budget:
-        return "thinking", {"type": "enabled", "budget_tokens": budget}
-    return ("think", False) if endpoint.is_ollama else ("thinking", {"type": "disabled"})
+def takes_temperature(options: ModelOptions) -> bool:
+    """Whether a temperature of 0 can go with the other options. Raises `InputError`."""
+    endpoint = find_endpoint(options)
+    thinks = options.thinking_tokens or options.reasoning_effort not in (None, "", "none")
+    # Anthropic refuses one beside thinking, which litellm doesn't know.
+    if endpoint.is_claude and (
+        thinks or options.params.keys() & {"thinking", "reasoning", "top_p"}
+    ):
+        return False
+    try:
+        build_arguments(replace(options, temperature=0.0), endpoint)
+    except InputError:
+        return False
+    return True
 
 
 def _checked_params(params: Mapping[str, object]) -> dict[str, Any]:
@@ -120,6 +136,7 @@ def _check_support(settings: Mapping[str, Any], endpoint: Endpoint) -> None:
             continue  # The others need it.
         if others == everything and settings[name] != {"type": "disabled"}:
             raise _bad(f"{name} would not be sent to {endpoint.model}: leave it out")
+    require_mapped(settings, mapped, endpoint)
 
 
 def _bad(message: str) -> InputError:

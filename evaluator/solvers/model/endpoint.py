@@ -31,6 +31,10 @@ class Endpoint:
         return self.provider in OLLAMA
 
     @property
+    def is_claude(self) -> bool:
+        return self.provider == "anthropic" or "claude" in self.model
+
+    @property
     def speaks_openai(self) -> bool:
         return _speaks_openai(self.provider)
 

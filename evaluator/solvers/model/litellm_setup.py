@@ -2,11 +2,14 @@
 
 import logging
 import os
+import sys
 import warnings
 
 os.environ["LITELLM_MODE"] = "PRODUCTION"
 os.environ.setdefault("LITELLM_LOCAL_MODEL_COST_MAP", "True")
 os.environ.setdefault("LITELLM_LOCAL_ANTHROPIC_BETA_HEADERS", "True")
+# A router forgets a connection that is silent while the model thinks.
+os.environ.setdefault("AIOHTTP_SO_KEEPALIVE", "True")
 
 # Their records may quote a request, key and all.
 for _name in ("LiteLLM", "LiteLLM Router", "LiteLLM Proxy", "openai._base_client"):
@@ -22,5 +25,7 @@ import litellm  # noqa: E402
 litellm.suppress_debug_info = True
 litellm.disable_hf_tokenizer_download = True
 litellm.drop_params = False
+# A model that repeats itself in a stream runs into its token limit, as in a plain call.
+litellm.REPEATED_STREAMING_CHUNK_LIMIT = sys.maxsize
 
 __all__ = ["litellm"]

@@ -1,32 +1,55 @@
-"""What a llama.cpp server says of itself at `/props`, as conditions of a run."""
+"""What a llama.cpp server says of itself at `/props`."""
 
 import asyncio
-from collections.abc import Mapping
+import re
+import time
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import httpx
 
 from evaluator.digest import digest
+from evaluator.errors import SolverError
 from evaluator.solvers.locality import server_root
+from evaluator.solvers.model.body import table
 from evaluator.solvers.model.endpoint import Endpoint
 
 _SECONDS = 5
+_POLL_SECONDS = 0.5
 _SAMPLING = ("temperature", "top_k", "top_p", "min_p", "repeat_penalty", "presence_penalty")
 
 
-async def server_conditions(endpoint: Endpoint) -> dict[str, str]:
-    """Empty for any other server."""
+async def read_props(
+    endpoint: Endpoint, patience: float, notify: Callable[[str], None]
+) -> Mapping[str, Any]:
+    """Empty for any other server. Waits for one that is loading its model."""
     if not (endpoint.is_custom and endpoint.base):
         return {}
     headers = {"Authorization": f"Bearer {endpoint.key}"} if endpoint.key else {}
-    url = f"{server_root(endpoint.base)}/props"
+    url, deadline = f"{server_root(endpoint.base)}/props", time.monotonic() + patience
     try:
-        async with asyncio.timeout(_SECONDS), httpx.AsyncClient(headers=headers) as client:
-            props = _table((await client.get(url)).raise_for_status().json())
+        async with httpx.AsyncClient(headers=headers) as client:
+            while _is_loading(page := await asyncio.wait_for(client.get(url), _SECONDS)):
+                if time.monotonic() > deadline:
+                    raise SolverError(
+                        f"The server is still loading its model after {patience:g} s. "
+                        "Resume the run once it is ready.",
+                        fatal=True,
+                    )
+                notify("Waiting for the server to load its model")
+                await asyncio.sleep(_POLL_SECONDS)
+        return table(page.raise_for_status().json())
     except (httpx.HTTPError, httpx.InvalidURL, ValueError, RecursionError, TimeoutError):
         return {}
-    settings = _table(props.get("default_generation_settings"))
-    sampling, template = _table(settings.get("params")) or settings, props.get("chat_template")
+
+
+def _is_loading(page: httpx.Response) -> bool:
+    return page.status_code == 503 and bool(re.search("(?i)loading|unavailable_error", page.text))
+
+
+def as_conditions(props: Mapping[str, Any]) -> dict[str, str]:
+    settings = table(props.get("default_generation_settings"))
+    sampling, template = table(settings.get("params")) or settings, props.get("chat_template")
     found = {
         "model_path": props.get("model_path"),
         "build": props.get("build_info"),
@@ -40,7 +63,3 @@ async def server_conditions(endpoint: Endpoint) -> dict[str, str]:
         for name, value in found.items()
         if isinstance(value, str | int | float)
     }
-
-
-def _table(value: object) -> Mapping[str, Any]:
-    return value if isinstance(value, Mapping) else {}

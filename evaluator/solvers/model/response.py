@@ -2,11 +2,15 @@
 
 import math
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 from evaluator.attempt import Ending, Reply, Usage
 from evaluator.solvers.model.arguments import PRICES
+from evaluator.solvers.model.body import first_choice, table
 from evaluator.solvers.model.endpoint import Endpoint
+from evaluator.solvers.model.fault_rules import FaultKind
+from evaluator.solvers.model.litellm_setup import litellm
 from evaluator.solvers.model.request import Exchange
 from evaluator.solvers.reasoning import answer_of
 from evaluator.text import without_surrogates
@@ -20,23 +24,65 @@ HINTS = {
     Ending.CONTEXT_OVERFLOW: "The conversation does not fit the model's context: "
     "give the server a larger one, or lower `model.max_tokens`.",
 }
+_ONLY_REASONING = (
+    "The model sent no text beside its reasoning. If the answer is in there, the server's "
+    "reasoning parser or chat template does not suit the model."
+)
+_REFUSAL = "The model sent a refusal, which is stored with its reasoning."
+_TOOL_CALL = (
+    "The model made a tool call, which is stored with its reasoning, but was offered no tool: "
+    "turn off the server's tool-call parser, or try another `trial.edit_format`."
+)
+_FILTERED = "The provider's content filter stopped the reply, or the model refused."
+_FAULT_HINTS = {
+    FaultKind.REPETITION: "The server stopped the model for repeating itself: "
+    "check `model.temperature` and the repeat penalty.",
+    FaultKind.BAD_TOOL_CALL: "The model wrote a tool call that the server could not parse.",
+}
 
 
 def read_reply(exchange: Exchange, endpoint: Endpoint, params: Mapping[str, Any]) -> Reply:
-    choice = exchange.response.choices[0]
-    text = _storable(choice.message.content, endpoint)
-    reasoning = _storable(getattr(choice.message, "reasoning_content", None), endpoint)
+    """Of a call that offered no tools."""
+    message = exchange.response.choices[0].message
+    text = _storable(message.content, endpoint)
     usage = read_usage(exchange, endpoint, params)
-    answer = answer_of(text)
-    ending = Ending.COMPLETE if answer else Ending.EMPTY
-    if choice.finish_reason == "length":
-        reasoned = reasoning or text.strip() or usage.reasoning_tokens
-        ending = Ending.REASONING_EXHAUSTED if reasoned and not answer else Ending.TRUNCATED
-    hint = HINTS.get(ending, "")
-    if choice.finish_reason == "content_filter":
-        ending = Ending.TRUNCATED if answer else Ending.EMPTY
-        hint = "The provider's content filter stopped the reply."
+    ending, hint = read_ending(exchange, text, usage)
+    # Kept where they are shown but never parsed for edits.
+    asides = [getattr(message, "reasoning_content", None)]
+    if refusal := _refusal(exchange):
+        asides.append(f"[refusal]\n{refusal}")
+    for call in message.tool_calls or ():
+        function = getattr(call, "function", None)
+        asides.append(
+            f"[tool call]\n{function.name}({function.arguments})" if function else str(call)
+        )
+        hint = hint if ending.ran_out_of_tokens else _TOOL_CALL
+    reasoning = _storable("\n\n".join(filter(None, asides)), endpoint)
     return Reply(text, reasoning, ending, hint, usage, exchange.sent)
+
+
+def read_ending(exchange: Exchange, text: str, usage: Usage) -> tuple[Ending, str]:
+    """How the text of a response ended, with the hint for that."""
+    choice = exchange.response.choices[0]
+    answer = answer_of(text)
+    reasoned = (getattr(choice.message, "reasoning_content", None) or text).strip()
+    if choice.finish_reason == "content_filter":
+        return Ending.TRUNCATED if answer else Ending.EMPTY, _FILTERED
+    if choice.finish_reason == "length":
+        exhausted = (reasoned or usage.reasoning_tokens) and not answer
+        ending = Ending.REASONING_EXHAUSTED if exhausted else Ending.TRUNCATED
+    else:
+        ending = Ending.COMPLETE if answer else Ending.EMPTY
+    if exchange.fault:
+        return ending, _FAULT_HINTS[exchange.fault]
+    if _refusal(exchange):
+        return ending, _REFUSAL
+    return ending, _ONLY_REASONING if ending is Ending.EMPTY and reasoned else HINTS.get(ending, "")
+
+
+def _refusal(exchange: Exchange) -> object:
+    said = getattr(exchange.response.choices[0].message, "refusal", None)
+    return said or table(first_choice(exchange.body).get("message")).get("refusal")
 
 
 def read_usage(exchange: Exchange, endpoint: Endpoint, params: Mapping[str, Any]) -> Usage:
@@ -47,21 +93,40 @@ def read_usage(exchange: Exchange, endpoint: Endpoint, params: Mapping[str, Any]
     ):
         return Usage(seconds=exchange.seconds, tokens_per_second=_server_speed(exchange.body))
     assert usage is not None
-    cost = _number(getattr(usage, "cost", None))
+    cost = _billed(table(exchange.body.get("usage")))
     if params.get(PRICES[0]) is not None:
         cost = usage.prompt_tokens * params[PRICES[0]] + usage.completion_tokens * params[PRICES[1]]
     elif cost is None and not endpoint.is_local:
-        cost = exchange.response._hidden_params.get("response_cost") or None
+        cost = _list_price(exchange.response, endpoint)
+    # Ollama doesn't count reasoning apart, so any figure is litellm's estimate.
+    details = None if endpoint.is_ollama else usage.completion_tokens_details
     return Usage(
         prompt_tokens=usage.prompt_tokens,
         completion_tokens=usage.completion_tokens,
-        reasoning_tokens=getattr(usage.completion_tokens_details, "reasoning_tokens", None),
+        reasoning_tokens=getattr(details, "reasoning_tokens", None),
         cached_tokens=getattr(usage.prompt_tokens_details, "cached_tokens", None),
         cost=cost,
         seconds=exchange.seconds,
         tokens_per_second=_server_speed(exchange.body)
         or usage.completion_tokens / exchange.seconds,
     )
+
+
+def _billed(usage: Mapping[str, Any]) -> float | None:
+    """With the user's own key, OpenRouter's `cost` is only its fee. Otherwise it is the whole."""
+    cost = _number(usage.get("cost"))
+    upstream = _number(table(usage.get("cost_details")).get("upstream_inference_cost"))
+    return (cost or 0) + upstream if upstream and (usage.get("is_byok") or not cost) else cost
+
+
+def _list_price(response: Any, endpoint: Endpoint) -> float | None:
+    cost = response._hidden_params.get("response_cost")
+    if not cost:  # A response that was put together from a stream has not been priced.
+        with suppress(Exception):
+            cost = litellm.completion_cost(
+                response, endpoint.model, custom_llm_provider=endpoint.provider
+            )
+    return _number(cost) or None
 
 
 def _server_speed(body: Mapping[str, Any]) -> float | None:

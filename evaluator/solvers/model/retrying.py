@@ -11,7 +11,8 @@ from itertools import count
 from typing import TypeVar
 
 from evaluator.errors import InputError, SolverError
-from evaluator.solvers.model.errors import Fault, FaultKind
+from evaluator.solvers.model.errors import Fault
+from evaluator.solvers.model.fault_rules import FaultKind
 
 T = TypeVar("T")
 
@@ -24,10 +25,14 @@ _PAUSE_SECONDS = 60
 _FATAL = {
     FaultKind.BAD_KEY: "refused the key ({}): set a valid one (see `model.api_key_env`)",
     FaultKind.UNKNOWN_MODEL: "was not found ({}): check `model.model` and `model.api_base`",
-    FaultKind.NO_QUOTA: "has no quota left ({}): add credit, then resume the run",
+    FaultKind.NO_QUOTA: "has no quota left ({}): add credit, raise the spending limit "
+    "or wait, then resume the run",
+    FaultKind.LIMIT_TOO_HIGH: "has no room for the prompt beside the token limit ({}): "
+    "start a run with a lower `model.max_tokens`",
 }
 _FIXES = {
     FaultKind.TRANSIENT: "check that the provider is up, then resume the run",
+    FaultKind.CUT_WHILE_SILENT: "check the provider and any gateway, then resume the run",
     FaultKind.RATE_LIMIT: "resume the run later, or lower `pace.concurrency`",
     FaultKind.TIMEOUT: "check the provider, or raise `model.request_timeout`",
 }
@@ -39,7 +44,7 @@ class Retrier:
     def __init__(self, model: str) -> None:
         self._model = model
         self._unit = _backoff_unit()
-        self._replies = 0
+        self.replies = 0
         self._given_up = 0
         """Calls that failed for good since the last reply."""
         self._paused_until = 0.0
@@ -49,7 +54,7 @@ class Retrier:
         """Raises `SolverError`."""
         if self._given_up and time.monotonic() < self._paused_until:
             raise SolverError(self._last_error)
-        used, failing, first_seen = 0, 0.0, self._replies
+        used, failing, first_seen = 0, 0.0, self.replies
         seen = first_seen
         for tried in count():
             started = time.monotonic()
@@ -62,15 +67,15 @@ class Retrier:
             took = time.monotonic() - started
             failing += took
             # A provider that answers our other calls is only asking this one to wait its turn.
-            if fault.kind is not FaultKind.RATE_LIMIT or seen == self._replies:
+            if fault.kind is not FaultKind.RATE_LIMIT or seen == self.replies:
                 used += _TRIES_FOR_A_TIMEOUT if fault.kind is FaultKind.TIMEOUT else 1
-            seen = self._replies
+            seen = self.replies
             if self._given_up or used >= _TRIES or (tried and failing > _MOST_SECONDS_FAILING):
-                raise self._give_up(fault, took, alone=first_seen != self._replies)
+                raise self._give_up(fault, took, alone=first_seen != self.replies)
             longest = 60 if fault.kind is FaultKind.RATE_LIMIT else 8
             backoff = self._unit * min(2 ** min(tried, 9) / 2, longest) * random.uniform(0.5, 1)
             await asyncio.sleep(fault.retry_after + backoff)
-        self._replies += 1
+        self.replies += 1
         self._given_up = 0
         return result
 
@@ -81,7 +86,7 @@ class Retrier:
             # Before any reply the options are the likely cause, and every trial has the same.
             raise SolverError(
                 f"{self._model} refused the request ({fault}): check the model's options",
-                fatal=fault.kind is FaultKind.REFUSED and not self._replies,
+                fatal=fault.kind is not FaultKind.FILTERED and not self.replies,
             )
         if fault.retry_after > _LONGEST_RETRY_AFTER:
             wait = f"asks us to wait {fault.retry_after:.0f} s ({fault})"

@@ -4,17 +4,23 @@ import asyncio
 import json
 import math
 import re
-from collections.abc import Mapping, Sequence
+import time
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 from evaluator.attempt import Ending, Message, Reply
+from evaluator.solvers.model import llama_cpp, thinking
 from evaluator.solvers.model.arguments import build_arguments
-from evaluator.solvers.model.endpoint import find_endpoint
-from evaluator.solvers.model.errors import Fault, FaultKind
-from evaluator.solvers.model.llama_cpp import server_conditions
-from evaluator.solvers.model.request import Exchange, send
+from evaluator.solvers.model.body import table
+from evaluator.solvers.model.endpoint import Endpoint, find_endpoint
+from evaluator.solvers.model.errors import Fault
+from evaluator.solvers.model.fault_rules import FaultKind
+from evaluator.solvers.model.litellm_setup import litellm
+from evaluator.solvers.model.request import Exchange, failed_exchange
 from evaluator.solvers.model.response import HINTS, read_reply
 from evaluator.solvers.model.retrying import Retrier
+from evaluator.solvers.model.streaming import Sender
 from evaluator.solvers.prompting import conversation
 from evaluator.solvers.solver import Answer, Solver, SolverRequest
 from evaluator.spec import ModelOptions
@@ -22,32 +28,42 @@ from evaluator.spec import ModelOptions
 # A server of one's own may have no limit, and a small model may never stop.
 _DEFAULT_MAX_TOKENS = 16_384
 _LIMIT_FIELDS = ("max_tokens", "max_completion_tokens", "n_predict", "num_predict")
-_ABOUT_THE_LIMIT = re.compile("max_(completion_|new_)?tokens|in the completion|output tokens")
+_ABOUT_THE_LIMIT = re.compile(
+    "max_(completion_|new_)?tokens|in the (completion|output)|output tokens"
+)
 _SLOWEST_TOKENS_A_SECOND = 2
 _BASE_TIMEOUT = 1200
 _CONTEXT_STEP = 8192
 
 
 class ModelSolver(Solver):
-    def __init__(self, options: ModelOptions) -> None:
+    def __init__(
+        self, options: ModelOptions, notify: Callable[[str], None] = lambda _: None
+    ) -> None:
         self._options = options
+        self._notify = notify
         self.endpoint = endpoint = find_endpoint(options)
         arguments = build_arguments(options, endpoint)
         self._arguments = {"model": options.model, "api_base": options.api_base or None} | arguments
         self._retrier = Retrier(options.model)
         fields = arguments | arguments.get("extra_body", {})
-        limits = [fields[name] for name in _LIMIT_FIELDS if name in fields]
-        self._adds_limit = endpoint.is_custom and not limits
-        self._max_tokens = next(
-            (limit for limit in limits if isinstance(limit, int) and limit > 0),
-            _DEFAULT_MAX_TOKENS + (options.thinking_tokens or 0),
-        )
+        self._has_limit = any(name in fields for name in _LIMIT_FIELDS)
+        self._max_tokens = _limit_in(fields) or _DEFAULT_MAX_TOKENS + (options.thinking_tokens or 0)
+        self._default_limit = self._max_tokens if endpoint.is_custom else _full_output(endpoint)
         generating = self._max_tokens / _SLOWEST_TOKENS_A_SECOND if endpoint.is_custom else 0
-        self._timeout = options.request_timeout or _BASE_TIMEOUT + generating
+        timeout = options.request_timeout or _BASE_TIMEOUT + generating
+        self._sender = Sender(endpoint, timeout, options.stream, notify)
         self._context = 0
+        self._obeys_thinking = False
 
     async def server_conditions(self) -> dict[str, str]:
-        return await server_conditions(self.endpoint)
+        props = await llama_cpp.read_props(self.endpoint, _BASE_TIMEOUT, self._notify)
+        effort, template = self._options.reasoning_effort, props.get("chat_template")
+        if effort and template and "extra_body" in self._arguments:
+            body = self._arguments["extra_body"]
+            switches = thinking.llama_cpp_switches(effort, str(template))
+            body["chat_template_kwargs"] = switches | table(body.get("chat_template_kwargs"))
+        return llama_cpp.as_conditions(props)
 
     async def answer(self, request: SolverRequest) -> Answer:
         prompt = await conversation(request)
@@ -61,28 +77,73 @@ class ModelSolver(Solver):
         return await asyncio.to_thread(read_reply, exchange, self.endpoint, self._options.params)
 
     async def complete(self, fields: Mapping[str, Any]) -> Exchange | None:
-        """None if the messages overflow the context. Raises `SolverError`."""
+        """One chat completion from OpenAI's fields, such as `messages` and `tools`.
+
+        The run's options win over them. None if the messages overflow the context.
+        Raises `SolverError`.
+        """
         arguments = {**fields, **self._arguments}
         if self.endpoint.is_ollama:
-            arguments.setdefault("num_ctx", self._context_for(arguments["messages"]))
-        return await self._retrier.call(lambda: self._send(arguments))
+            arguments.pop("frequency_penalty", None)  # litellm would send it as repeat_penalty.
+            arguments.setdefault("num_ctx", self._context_for(fields))
+        exchange = await self._retrier.call(lambda: self._send(arguments))
+        if exchange and not (exchange.fault or self._obeys_thinking):
+            # Only the first reply is checked: a later lapse is the model's own doing.
+            thinking.require_obeyed(self._options, self.endpoint, exchange)
+            self._obeys_thinking = True
+        return exchange
 
     async def _send(self, arguments: Mapping[str, Any]) -> Exchange | None:
-        limit = {"max_tokens": self._max_tokens} if self._adds_limit else {}
+        given = _limit_in({**arguments, **arguments.get("extra_body", {})})
+        default = None if given or self._has_limit else self._default_limit
+        limit, started = {"max_tokens": default} if default else {}, time.monotonic()
         try:
-            return await send(self.endpoint, {**limit, **arguments}, self._timeout)
-        except Fault as fault:
-            refused = fault.kind in (FaultKind.CONTEXT_OVERFLOW, FaultKind.REFUSED)
-            if not (limit and refused and _ABOUT_THE_LIMIT.search(str(fault))):
-                if fault.kind is FaultKind.CONTEXT_OVERFLOW:
-                    return None
-                raise
-        # It was our limit that didn't fit, so this server has a lower one of its own.
-        self._adds_limit = False
-        return await self._send(arguments)
+            return await self._sender.send({**arguments, **limit})
+        except Fault as error:
+            fault = error
+        if fault.kind in (FaultKind.REPETITION, FaultKind.BAD_TOOL_CALL):
+            return failed_exchange(fault, self.endpoint, arguments, time.monotonic() - started)
+        overflows = fault.kind is FaultKind.CONTEXT_OVERFLOW
+        about_limit = _ABOUT_THE_LIMIT.search(str(fault))
+        if (
+            default
+            and about_limit
+            and (fault.kind is FaultKind.REFUSED or (overflows and self.endpoint.is_custom))
+        ):
+            # It was our limit that didn't fit, so this server has a lower one of its own.
+            self._default_limit = None
+            return await self._send(arguments)
+        if not overflows:
+            raise fault
+        if about_limit and self._has_limit and given and (context := fault.context_size):
+            # Above half of the context, the limit is more to blame than a first prompt.
+            most = context - 1 if _has_replies(arguments) else context / 2
+            if given > most:
+                raise Fault(FaultKind.LIMIT_TOO_HIGH, str(fault))
+        return None
 
-    def _context_for(self, messages: object) -> int:
+    def _context_for(self, fields: object) -> int:
         """Ollama cuts a longer prompt in silence, and reloads the model when the size changes."""
-        tokens = len(json.dumps(messages, ensure_ascii=False).encode()) / 2.5 + self._max_tokens
-        self._context = max(self._context, math.ceil(tokens / _CONTEXT_STEP) * _CONTEXT_STEP)
+        tokens = len(json.dumps(fields, ensure_ascii=False).encode(errors="replace")) / 2.5
+        steps = math.ceil((tokens + self._max_tokens) / _CONTEXT_STEP)
+        self._context = max(self._context, steps * _CONTEXT_STEP)
         return self._context
+
+
+def _limit_in(fields: Mapping[str, Any]) -> int | None:
+    limits = (fields.get(name) for name in _LIMIT_FIELDS)
+    return next((limit for limit in limits if isinstance(limit, int) and limit > 0), None)
+
+
+def _has_replies(arguments: Mapping[str, Any]) -> bool:
+    return any(message.get("role") == "assistant" for message in arguments["messages"])
+
+
+def _full_output(endpoint: Endpoint) -> int | None:
+    """Without a limit, Claude gets its thinking budget plus 4,096 tokens, and Bedrock 4,096."""
+    if endpoint.provider == "bedrock" or (endpoint.is_claude and endpoint.provider != "openrouter"):
+        with suppress(Exception):  # litellm doesn't know the model.
+            info = litellm.get_model_info(endpoint.model, endpoint.provider)
+            output, context = info["max_output_tokens"], info["max_input_tokens"]
+            return output if output and context and output < context else None
+    return None
