@@ -88,8 +88,9 @@ def _continued(items: list[dict[str, Any]], piece: Mapping[str, Any]) -> dict[st
         is_sealed = "signature" in item or "data" in item
         if not is_sealed and all(piece[name] == item[name] for name in known):
             return item
-    items.append({})
-    return items[-1]
+    new: dict[str, Any] = {}
+    items.append(new)
+    return new
 
 
 def _joined(value: Any) -> Any:

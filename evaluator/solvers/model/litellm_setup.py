@@ -26,6 +26,6 @@ litellm.suppress_debug_info = True
 litellm.disable_hf_tokenizer_download = True
 litellm.drop_params = False
 # A model that repeats itself in a stream runs into its token limit, as in a plain call.
-litellm.REPEATED_STREAMING_CHUNK_LIMIT = sys.maxsize
+litellm.REPEATED_STREAMING_CHUNK_LIMIT = sys.maxsize  # type: ignore[attr-defined]
 
 __all__ = ["litellm"]

@@ -113,7 +113,7 @@ def _from_body(body: Mapping[str, Any], wire: Wire) -> Any:
         return None
     choice = {**choice, "message": with_plain_content(table(choice["message"]))}
     with suppress(Exception):
-        return litellm.utils.convert_to_model_response_object(
+        return litellm.utils.convert_to_model_response_object(  # type: ignore[attr-defined]
             json.loads(json.dumps({**body, "object": "chat.completion", "choices": [choice]})),
             litellm.ModelResponse(),
         )

@@ -44,7 +44,8 @@ class ModelSolver(Solver):
         self._notify = notify
         self.endpoint = endpoint = find_endpoint(options)
         arguments = build_arguments(options, endpoint)
-        self._arguments = {"model": options.model, "api_base": options.api_base or None} | arguments
+        address = {"model": options.model, "api_base": options.api_base or None}
+        self._arguments: dict[str, Any] = address | arguments
         self._retrier = Retrier(options.model)
         fields = arguments | arguments.get("extra_body", {})
         self._has_limit = any(name in fields for name in _LIMIT_FIELDS)
