@@ -83,7 +83,8 @@ def _merge(whole: dict[str, Any], piece: Mapping[str, Any]) -> None:
 
 def _continued(items: list[dict[str, Any]], piece: Mapping[str, Any]) -> dict[str, Any]:
     """The tool call or block of reasoning that a piece belongs to, which may be a new one."""
-    for item in reversed(items if "index" in piece else items[-1:]):
+    earlier: list[dict[str, Any]] = items if "index" in piece else items[-1:]
+    for item in earlier[::-1]:
         known = [n for n in ("index", "id", "type") if piece.get(n) not in (None, "") and n in item]
         is_sealed = "signature" in item or "data" in item
         if not is_sealed and all(piece[name] == item[name] for name in known):
