@@ -114,6 +114,7 @@ class ServerConfig(Table):
     max_upload_mb: _Count = 256
     max_stored_uploads_mb: _Count = 10_240
     allow_uploads: bool = True
+    allow_landlock_uploads: bool = False
     allow_paths: bool = False
     allow_git: bool = False
     allow_any_model: bool = False

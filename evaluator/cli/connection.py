@@ -14,6 +14,7 @@ from evaluator_client.connection import route
 from evaluator.cli import interrupts
 from evaluator.errors import EvaluatorError, InputError
 from evaluator.sandbox import SandboxChoice
+from evaluator.spec.run_spec import SANDBOXES
 
 _WRONG_INPUT = (
     grpc.StatusCode.INVALID_ARGUMENT,
@@ -35,10 +36,12 @@ class Target:
     jobs: int | None = None
     no_sandbox: bool = False
     ray: str | None = None
+    backend: str | None = None
+    """The option `sandbox`."""
 
     @property
     def sandbox(self) -> SandboxChoice:
-        return SandboxChoice.NONE if self.no_sandbox else SandboxChoice.AUTO
+        return sandbox_choice(self.backend, self.no_sandbox)
 
     def command(self, name: str, run_id: str) -> str:
         """A command about a run, ready to be typed."""
@@ -47,9 +50,21 @@ class Target:
             words += ["--server", self.server]
         if self.no_sandbox and name == "resume":
             words.append("--no-sandbox")
+        if self.backend and not self.server and name == "resume":
+            words += ["--sandbox", self.backend]
         if self.ray and name == "resume":
             words += ["--ray", self.ray]
         return " ".join(words)
+
+
+def sandbox_choice(backend: str | None, no_sandbox: bool) -> SandboxChoice:
+    if backend is None:
+        return SandboxChoice.NONE if no_sandbox else SandboxChoice.AUTO
+    if backend not in SANDBOXES:
+        raise InputError(f"--sandbox is {backend!r}. Give one of: {', '.join(SANDBOXES)}.")
+    if no_sandbox:
+        raise InputError(f"--no-sandbox contradicts the sandbox {backend}. Give only one of them.")
+    return SandboxChoice(backend)
 
 
 @contextmanager

@@ -23,6 +23,7 @@ from evaluator.cli.terminal import (
     print_wrapped,
     table,
 )
+from evaluator.sandbox import WEAKER_UNDER_LANDLOCK, SandboxChoice
 
 _MOST_ERRORS = 5
 _ROOM_FOR_INTERVALS = 110
@@ -204,6 +205,8 @@ def _notes(run: v1.Run, trials: Sequence[v1.Trial]) -> list[str]:
         notes.append(one_line(f"These pass with no edit: {', '.join(stubs)}.", 400))
     if run.conditions.get("sandbox", "").startswith("none"):
         notes.append("The tests ran without a sandbox.")
+    if run.conditions.get("sandbox") == SandboxChoice.LANDLOCK:
+        notes.append(f"The sandbox was Landlock, which is weaker: {WEAKER_UNDER_LANDLOCK}.")
     return notes
 
 

@@ -7,7 +7,7 @@ from shutil import which
 from evaluator.errors import InputError, SetupError
 from evaluator.grading.executor import TestExecutor
 from evaluator.languages import LANGUAGES
-from evaluator.sandbox import NoSandboxError, SandboxChoice
+from evaluator.sandbox import WEAKER_UNDER_LANDLOCK, NoSandboxError, SandboxChoice
 from evaluator.suites import load_suite
 from evaluator.toolchains import Progress, ToolchainResolver
 from evaluator.toolchains.resolver import NotInstalledError
@@ -30,9 +30,9 @@ def inspect() -> list[Requirement]:
 
 def _sandbox(resolver: ToolchainResolver) -> Requirement:
     try:
-        return Requirement("sandbox", True, resolver.backend().description)
-    except NotInstalledError:
-        return Requirement("sandbox", False, "no bubblewrap", "evaluator setup")
+        backend = resolver.backend()
+        weaker = f": {WEAKER_UNDER_LANDLOCK}" if backend.name == SandboxChoice.LANDLOCK else ""
+        return Requirement("sandbox", True, backend.description + weaker)
     except NoSandboxError as error:
         return Requirement("sandbox", False, error.problem, error.remedy)
     except SetupError as error:

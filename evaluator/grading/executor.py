@@ -1,24 +1,38 @@
 """Runs one job's tests on this machine."""
 
 import threading
-from collections.abc import Mapping
-from dataclasses import replace
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from typing import TypeVar
 
 from cachetools import LRUCache
 
-from evaluator.errors import BrokenExerciseError
+from evaluator import folders
+from evaluator.digest import digest
+from evaluator.errors import BrokenExerciseError, SetupError
 from evaluator.exercise import DELETED, Exercise
 from evaluator.grading.feedback import normalize_output
 from evaluator.grading.jobs import Job, PreparedExercise, RawResult
 from evaluator.languages import LANGUAGES, RUNNERS, CompileError, Runner
 from evaluator.languages.runner import TamperedError
-from evaluator.sandbox import LimitExceededError, Sandbox
+from evaluator.sandbox import LimitExceededError, Sandbox, StoppedError
 from evaluator.sandbox.monitor import oom_kills
 from evaluator.toolchains import BuildEnvironment, ToolchainResolver
 from evaluator.verdict import Case, Status
 
 _OUTPUT_CHARACTERS = 24_000
 _MESSAGE_CHARACTERS = 1_500
+_TRIES = 4
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class _Ready:
+    runner: Runner
+    environment: BuildEnvironment
+    resolver: ToolchainResolver
+    """It knows which cached folders these two use."""
 
 
 class TestExecutor:
@@ -26,7 +40,7 @@ class TestExecutor:
 
     def __init__(self, resolver: ToolchainResolver) -> None:
         self._resolver = resolver
-        self._ready: LRUCache[str, tuple[Runner, BuildEnvironment]] = LRUCache(2048)
+        self._ready: LRUCache[str, _Ready] = LRUCache(2048)
         self._lock = threading.Lock()
 
     def versions(self, languages: frozenset[str]) -> Mapping[str, str]:
@@ -37,24 +51,27 @@ class TestExecutor:
         return versions
 
     def prepare(self, exercise: Exercise, fetch: bool) -> PreparedExercise:
-        runner, environment = self._runner(exercise, fetch)
-        return PreparedExercise(environment.fingerprint, tuple(runner.declared()))
+        ready = self._with_runner(exercise, fetch, lambda ready: ready)
+        fingerprint = digest(ready.environment.fingerprint, self._resolver.backend().name)
+        return PreparedExercise(fingerprint, tuple(ready.runner.declared()))
 
     def tools(self, exercise: Exercise, fetch: bool) -> Mapping[str, str]:
         """The versions of what grades this exercise."""
-        return self._runner(exercise, fetch)[1].versions
+        return self._with_runner(exercise, fetch, lambda ready: ready.environment.versions)
 
     def run(self, job: Job, stop: threading.Event | None = None) -> RawResult:
         """A host short of memory kills a sandbox's process first, whoever caused the shortage."""
         for _ in range(2):
             kills = oom_kills()
-            result = self._run_once(job, stop)
+            result = self._with_runner(
+                job.exercise, job.fetch, lambda r: self._run_once(r, job, stop)
+            )
             if oom_kills() == kills or not (result.stopped or result.exit_code):
                 return result
         return replace(result, stopped=Status.MEMORY_LIMIT)
 
-    def _run_once(self, job: Job, stop: threading.Event | None) -> RawResult:
-        runner, environment = self._runner(job.exercise, job.fetch)
+    def _run_once(self, ready: _Ready, job: Job, stop: threading.Event | None) -> RawResult:
+        runner, environment = ready.runner, ready.environment
         files = {path: text for path, text in job.files.items() if job.exercise.may_write(path)}
         with self._resolver.sandbox(
             environment.view, job.limits, job.exercise.name, stop
@@ -71,18 +88,31 @@ class TestExecutor:
                 result = RawResult(error.status, (), error.output)
             return _portable(result, sandbox, environment)
 
-    def _runner(self, exercise: Exercise, fetch: bool) -> tuple[Runner, BuildEnvironment]:
-        with self._lock:
-            ready = self._ready.get(exercise.digest)
-        if ready and ready[1].exists():
-            return ready
+    def _with_runner(self, exercise: Exercise, fetch: bool, work: Callable[[_Ready], T]) -> T:
+        """Neither a result nor an error counts if the cache lost some of the runner meanwhile."""
         if exercise.runner not in RUNNERS:
             raise BrokenExerciseError(f"No test runner is called {exercise.runner!r}.")
-        environment = BuildEnvironment(self._resolver, fetch)
-        ready = RUNNERS[exercise.runner](exercise, environment), environment
-        with self._lock:
-            self._ready[exercise.digest] = ready
-        return ready
+        for _ in range(_TRIES):
+            with self._lock:
+                ready = self._ready.get(exercise.digest)
+            resolver = ready.resolver if ready else self._resolver.tracking()
+            try:
+                if not ready:
+                    environment = BuildEnvironment(resolver, fetch)
+                    runner = RUNNERS[exercise.runner](exercise, environment)
+                    with self._lock:
+                        ready = self._ready[exercise.digest] = _Ready(runner, environment, resolver)
+                result = work(ready)
+                if resolver.is_intact():
+                    return result
+            except StoppedError:
+                raise
+            except Exception:
+                if resolver.is_intact():
+                    raise
+            with self._lock:
+                self._ready.pop(exercise.digest, None)
+        raise SetupError(f"Files keep vanishing from the cache in {folders.cache()}.")
 
 
 def _portable(result: RawResult, sandbox: Sandbox, environment: BuildEnvironment) -> RawResult:

@@ -1,12 +1,18 @@
 """Runs commands under limits. Knows nothing of exercises."""
 
-from evaluator.sandbox.backend import NoSandboxError, SandboxBackend, SandboxChoice
+from evaluator.sandbox.backend import (
+    WEAKER_UNDER_LANDLOCK,
+    NoSandboxError,
+    SandboxBackend,
+    SandboxChoice,
+)
 from evaluator.sandbox.pool import Pool
 from evaluator.sandbox.sandbox import CommandResult, LimitExceededError, Sandbox, StoppedError
 from evaluator.sandbox.selection import select_backend
 from evaluator.sandbox.spec import Mount, SandboxSpec
 
 __all__ = [
+    "WEAKER_UNDER_LANDLOCK",
     "CommandResult",
     "LimitExceededError",
     "Mount",

@@ -19,7 +19,13 @@ class SandboxChoice(StrEnum):
 
     AUTO = "auto"
     BUBBLEWRAP = "bubblewrap"
+    LANDLOCK = "landlock"
     NONE = "none"
+
+
+WEAKER_UNDER_LANDLOCK = (
+    "tests share the host's user, loopback ports, process list and disk, and have no /tmp"
+)
 
 
 class NoSandboxError(SetupError):
@@ -41,6 +47,7 @@ class Instance:
     monitor: ResourceMonitor
     kill: Callable[[], None]
     """Returns when everything inside is dead."""
+    disk_is_full: Callable[[], bool]
     killed_from_outside: Callable[[], bool] = lambda: False
     """Asked when the shell has died, which code inside can also bring about."""
 

@@ -12,30 +12,17 @@ from pathlib import Path
 
 from evaluator.errors import SetupError
 from evaluator.limits import Limits
-from evaluator.sandbox.backend import Instance, NoSandboxError
+from evaluator.sandbox.backend import Instance
 from evaluator.sandbox.filesystem import SandboxFiles
 from evaluator.sandbox.monitor import ResourceMonitor
 from evaluator.sandbox.sandbox import Sandbox
 from evaluator.sandbox.shell import Shell
-from evaluator.sandbox.spec import SandboxSpec
+from evaluator.sandbox.spec import NETWORK_FILES, SYSTEM_FILES, SandboxSpec
+from evaluator.sandbox.syscalls import as_descriptor, common_filter
 
-_REMEDY = (
-    "allow user namespaces (Ubuntu 24.04: `sudo sysctl "
-    "kernel.apparmor_restrict_unprivileged_userns=0`; containers: see docs/sandbox.md), "
-    "or pass --no-sandbox to run model-written code unconfined"
-)
 _PACKAGES = ("bubblewrap=0.11",)
 SCRATCH = "/tmp"
 SHARED_MEMORY_MB = 64
-
-# Not the whole of /usr: container images keep applications, and so suites, in /usr/src.
-_PARTS = ("bin", "sbin", "lib", "lib32", "lib64", "libexec", "include", "share")
-_SYSTEM = (
-    *(f"{top}/{part}" for top in ("", "/usr", "/usr/local") for part in _PARTS),
-    "/etc/alternatives",
-    "/etc/ld.so.cache",
-)
-_NETWORK = ("/etc/resolv.conf", "/etc/hosts", "/etc/nsswitch.conf", "/etc/ssl", "/etc/pki")
 _FIRST_UID = 1_900_000_000
 
 
@@ -51,15 +38,16 @@ class Bubblewrap:
 
     @property
     def description(self) -> str:
-        return self.program
+        return f"bubblewrap ({self.program})"
 
     @contextmanager
     def start(self, shell: Shell, spec: SandboxSpec, limits: Limits) -> Iterator[Instance]:
         with ExitStack() as stack:
             info, informing = os.pipe()
             with os.fdopen(info) as information:
-                with os.fdopen(informing):
-                    shell.spawn(self._command(spec, limits, informing), spec, SCRATCH, [informing])
+                with os.fdopen(informing), os.fdopen(rules := as_descriptor(common_filter())):
+                    command = self._command(spec, limits, informing, rules)
+                    shell.spawn(command, spec, SCRATCH, [informing, rules])
                 stack.callback(shell.kill_group)
                 # The monitor gives the verdict; this holds until its next poll. Shells differ on
                 # the flag.
@@ -82,7 +70,9 @@ class Bubblewrap:
                 files.write(path, text.encode())
             monitor = ResourceMonitor(Path(f"/proc/{pid}/root/proc"), limits)
             # Code inside can kill the shell, but only the host can kill bubblewrap itself.
-            yield Instance(SCRATCH, files, monitor, kill, lambda: shell.process.wait() < 0)
+            yield Instance(
+                SCRATCH, files, monitor, kill, files.is_full, lambda: shell.process.wait() < 0
+            )
 
     def _uid(self) -> int | None:
         return _FIRST_UID + threading.get_native_id() if self.drop_root else None
@@ -94,9 +84,12 @@ class Bubblewrap:
         files = {"etc/passwd": f"sandbox:x:{uid}:{gid}::{SCRATCH}/home:/bin/sh\n"}
         return files if spec.network else {**files, "etc/hosts": "127.0.0.1 localhost sandbox\n"}
 
-    def _command(self, spec: SandboxSpec, limits: Limits, info_fd: int) -> list[str]:
+    def _command(
+        self, spec: SandboxSpec, limits: Limits, info_fd: int, filter_fd: int
+    ) -> list[str]:
         """The words to put before the command that runs inside."""
         words = [self.program, "--die-with-parent", "--new-session", "--info-fd", str(info_fd)]
+        words += ["--seccomp", str(filter_fd)]
         words += ["--unshare-pid", "--unshare-ipc", "--unshare-uts", "--unshare-cgroup-try"]
         words += ["--hostname", "sandbox", "--proc", "/proc", "--dev", "/dev"]
         if not spec.network:
@@ -116,7 +109,7 @@ class Bubblewrap:
 
 
 def find_bubblewrap(install: Callable[[tuple[str, ...]], Path]) -> Bubblewrap:
-    """`install` gives the prefix of conda-forge packages. Raises `NoSandboxError`."""
+    """`install` gives the prefix of conda-forge packages. Raises `SetupError`."""
     result: Bubblewrap | str = ""
     if program := shutil.which("bwrap"):
         result = _try(program)
@@ -124,7 +117,7 @@ def find_bubblewrap(install: Callable[[tuple[str, ...]], Path]) -> Bubblewrap:
     if isinstance(result, str) and (not program or "nknown option" in result):
         result = _try(str(install(_PACKAGES) / "bin/bwrap"))
     if isinstance(result, str):
-        raise NoSandboxError(result, _REMEDY)
+        raise SetupError(result)
     return result
 
 
@@ -144,7 +137,7 @@ def _try(program: str) -> Bubblewrap | str:
 def _mounts(spec: SandboxSpec) -> list[str]:
     words: list[str] = []
     shown: list[Path] = []
-    for path in map(Path, _SYSTEM + (_NETWORK if spec.network else ())):
+    for path in map(Path, SYSTEM_FILES + (NETWORK_FILES if spec.network else ())):
         if path.is_symlink() and path.parent != Path("/etc"):
             words += [*_parents(path), "--symlink", str(path.readlink()), str(path)]
         elif path.exists():

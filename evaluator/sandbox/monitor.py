@@ -6,7 +6,7 @@ thousand idle threads both reserve far more memory than they use.
 
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -23,7 +23,6 @@ _PATIENCE = 10
 @dataclass(frozen=True)
 class _Process:
     folder: Path
-    session: int
     running: bool
     threads: int
     cpu_seconds: float
@@ -31,10 +30,12 @@ class _Process:
 
 
 class ResourceMonitor:
-    """`proc` lists the tree alone, or `session` picks the tree out of it."""
+    """`proc` lists the tree alone, or `members` picks the tree out of it."""
 
-    def __init__(self, proc: Path, limits: Limits, session: int | None = None) -> None:
-        self._proc, self._limits, self._session = proc, limits, session
+    def __init__(
+        self, proc: Path, limits: Limits, members: Callable[[], list[int]] | None = None
+    ) -> None:
+        self._proc, self._limits, self._members = proc, limits, members
         self._cpu = 0.0
         self.restart()
 
@@ -45,7 +46,7 @@ class ResourceMonitor:
 
     def poll(self) -> Status | None:
         """The limit that the tree is over, if any."""
-        tree = [p for p in _processes(self._proc) if self._session in (None, p.session)]
+        tree = list(_processes(self._proc, self._members() if self._members else None))
         if sum(p.threads for p in tree) > self._limits.processes:
             return Status.PROCESS_LIMIT
         most = self._limits.memory_mb << 20
@@ -69,22 +70,35 @@ class ResourceMonitor:
         self.seconds += used if starved else elapsed
 
 
-def _processes(folder: Path) -> Iterator[_Process]:
+def descendants(ancestor: int) -> list[int]:
+    found = [ancestor]
+    for process in found:
+        for thread in _numbered(Path(f"/proc/{process}/task")):
+            with suppress(OSError):
+                children = Path(f"/proc/{process}/task/{thread}/children").read_bytes()
+                found += map(int, children.split())
+    return list(dict.fromkeys(found[1:]))
+
+
+def _numbered(folder: Path) -> list[int]:
     with suppress(OSError), os.scandir(folder) as entries:
-        for name in (each.name for each in entries):
-            if name.isdigit():
-                entry = folder / name
-                with suppress(OSError, IndexError):
-                    # The fields of proc_pid_stat(5), from the third on.
-                    field = (entry / "stat").read_bytes().rpartition(b") ")[2].split()
-                    yield _Process(
-                        entry,
-                        session=int(field[3]),
-                        running=field[0] == b"R",
-                        threads=int(field[17]),
-                        cpu_seconds=sum(map(int, field[11:15])) * _TICK,
-                        resident=int(field[21]) * _PAGE,
-                    )
+        return [int(entry.name) for entry in entries if entry.name.isdigit()]
+    return []
+
+
+def _processes(folder: Path, numbers: list[int] | None = None) -> Iterator[_Process]:
+    for number in _numbered(folder) if numbers is None else numbers:
+        entry = folder / str(number)
+        with suppress(OSError, IndexError):
+            # The fields of proc_pid_stat(5), from the third on.
+            field = (entry / "stat").read_bytes().rpartition(b") ")[2].split()
+            yield _Process(
+                entry,
+                running=field[0] == b"R",
+                threads=int(field[17]),
+                cpu_seconds=sum(map(int, field[11:15])) * _TICK,
+                resident=int(field[21]) * _PAGE,
+            )
 
 
 def _wants_a_core(process: _Process) -> bool:

@@ -98,7 +98,7 @@ class Sandbox:
             try:
                 self._files.write(self._inside(path), data)
             except OSError:
-                if self._files.is_full():
+                if self._instance.disk_is_full():
                     raise LimitExceededError(Status.DISK_LIMIT, "") from None
                 raise
 
@@ -140,11 +140,12 @@ class Sandbox:
             if not self._drain(output):
                 return Status.OUTPUT_LIMIT
             if self._shell.control.fileno() in ready:
-                return Status.DISK_LIMIT if self._files.is_full() else self._exit_code()
+                return Status.DISK_LIMIT if self._instance.disk_is_full() else self._exit_code()
             if self._stop and self._stop.is_set():
                 raise StoppedError
             if (now := time.monotonic()) >= due:
-                if over := Status.DISK_LIMIT if self._files.is_full() else self._monitor.poll():
+                full = self._instance.disk_is_full()
+                if over := Status.DISK_LIMIT if full else self._monitor.poll():
                     return over
                 # A large tree is slow to read: spend at most a fifth of the time on it.
                 due = now + max(_POLL_SECONDS, 5 * (time.monotonic() - now))

@@ -1,6 +1,7 @@
 """The shell inside a sandbox. It takes commands over a socket and prints to a pipe."""
 
 import os
+import select
 import signal
 import socket
 import subprocess
@@ -10,6 +11,7 @@ from contextlib import suppress
 from evaluator.sandbox.spec import SandboxSpec
 
 _SYSTEM_PATH = ("/usr/local/bin", "/usr/bin", "/bin")
+_COMPLAINT_SECONDS = 5
 _SETUP = "umask 022; ulimit -c 0; echo 1000 >/proc/self/oom_score_adj;"
 
 
@@ -54,7 +56,10 @@ class Shell:
             self.control.sendall(f"{{ {_SETUP} {setup} }} 2>/dev/null; echo\n".encode())
             if self.control.recv(1):
                 return
-        self.process.wait()
+        # The wrapper may close the socket before it has printed why.
+        waiting = select.poll()
+        waiting.register(self.output, select.POLLHUP)
+        waiting.poll(_COMPLAINT_SECONDS * 1000)
         raise OSError(" ".join(b"".join(self.printed()).decode(errors="replace").split()))
 
     def printed(self) -> Iterator[bytes]:

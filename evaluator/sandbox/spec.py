@@ -4,6 +4,15 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
+# Not the whole of /usr: container images keep applications, and so suites, in /usr/src.
+_PARTS = ("bin", "sbin", "lib", "lib32", "lib64", "libexec", "include", "share")
+SYSTEM_FILES = (
+    *(f"{top}/{part}" for top in ("", "/usr", "/usr/local") for part in _PARTS),
+    "/etc/alternatives",
+    "/etc/ld.so.cache",
+)
+NETWORK_FILES = ("/etc/resolv.conf", "/etc/hosts", "/etc/nsswitch.conf", "/etc/ssl", "/etc/pki")
+
 
 @dataclass(frozen=True)
 class Mount:

@@ -29,10 +29,11 @@ from evaluator.suites import SourceKind, bundled_suites, load_suite, source_kind
 from evaluator.suites.clone import Remote
 
 
-def permissive(commands: bool = True) -> Config:
+def permissive(commands: bool = True, landlock_uploads: bool = True) -> Config:
     """For a caller who is also the service's user."""
     switches = {name: True for name in ServerConfig.model_fields if name.startswith("allow_")}
-    return Config(server=ServerConfig.model_validate(switches | {"allow_commands": commands}))
+    switches |= {"allow_commands": commands, "allow_landlock_uploads": landlock_uploads}
+    return Config(server=ServerConfig.model_validate(switches))
 
 
 class AccessPolicy:
@@ -40,6 +41,9 @@ class AccessPolicy:
         self.config = config
         self._rules = config.server
         self._confined = sandbox is not SandboxChoice.NONE
+        self._too_weak = (
+            sandbox is SandboxChoice.LANDLOCK and not self._rules.allow_landlock_uploads
+        )
         self._listed = _listed_suites(config)
 
     @property
@@ -111,6 +115,7 @@ class AccessPolicy:
     def check_uploading(self) -> None:
         if not self._rules.allow_uploads:
             raise DeniedError("use uploads", "allow_uploads")
+        self._check_strength()
 
     def check_own_code(self, field: str) -> None:
         """With no sandbox, a reply of the caller's, or a prompt that asks for one, is a command."""
@@ -122,6 +127,11 @@ class AccessPolicy:
             raise RefusedError(
                 "Uploads run only in the sandbox. Start the service without --no-sandbox."
             )
+        self._check_strength()
+
+    def _check_strength(self) -> None:
+        if self._too_weak:
+            raise DeniedError("use uploads while its sandbox is Landlock", "allow_landlock_uploads")
 
     def _check_suite(self, source: str, pinned: bool = False) -> None:
         kind = source_kind(source)
@@ -150,7 +160,8 @@ class AccessPolicy:
     def _about_uploads(self) -> str:
         if not self._confined:
             return "It takes no uploads, since it has --no-sandbox."
-        return "It takes uploads." if self._rules.allow_uploads else "It takes no uploads."
+        takes = self._rules.allow_uploads and not self._too_weak
+        return "It takes uploads." if takes else "It takes no uploads."
 
     def _check_solver(self, spec: RunSpec) -> None:
         self.check_running(spec)

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import AsyncIterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AsyncExitStack, asynccontextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +15,7 @@ from grpc_reflection.v1alpha import reflection
 
 from evaluator import folders
 from evaluator.config import Config
+from evaluator.errors import SetupError
 from evaluator.grading import Grader
 from evaluator.runs.context import ServiceContext
 from evaluator.runs.progress import post_notice
@@ -31,6 +32,7 @@ from evaluator.service.upload_servicer import UploadServicer
 from evaluator.spec import Pace
 from evaluator.spec.options import check
 from evaluator.store import Store
+from evaluator.toolchains import ToolchainResolver
 
 SERVICE_NAME: str = service_pb2.DESCRIPTOR.services_by_name["EvaluatorService"].full_name
 
@@ -82,6 +84,7 @@ async def run_server(listener: ListenConfig, options: ServerOptions) -> AsyncIte
     check(Pace(jobs=options.jobs))
     # These threads mostly wait for git and the disk; the default of cores + 4 would queue them.
     asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(64))
+    options = replace(options, sandbox=await asyncio.to_thread(_settled_sandbox, options))
     access = AccessPolicy(options.config, options.sandbox)
     await asyncio.to_thread(access.check_config)
     server = grpc.aio.server(
@@ -105,6 +108,22 @@ async def run_server(listener: ListenConfig, options: ServerOptions) -> AsyncIte
             stack.callback(asyncio.create_task(_keep_adopting(scheduler)).cancel)
         await server.start()
         yield port
+
+
+def _settled_sandbox(options: ServerOptions) -> SandboxChoice:
+    """Where it decides what callers may do, `auto` is settled before the first call."""
+    if options.sandbox is not SandboxChoice.AUTO:
+        return options.sandbox
+    if options.ray not in (None, "local"):
+        # Workers that each chose their own would mix two sandboxes in one score.
+        return SandboxChoice.BUBBLEWRAP
+    if options.config.server.allow_landlock_uploads:
+        return SandboxChoice.AUTO
+    try:
+        return SandboxChoice(ToolchainResolver().backend().name)
+    except SetupError:
+        # It can still show its runs, and the first call that grades is told the cause.
+        return SandboxChoice.BUBBLEWRAP
 
 
 async def _grader(options: ServerOptions) -> Grader:

@@ -1,12 +1,16 @@
 """This machine's sandbox and toolchains, each found once."""
 
+import copy
 import os
 import re
 import threading
 from collections import defaultdict
 from collections.abc import Callable
-from dataclasses import replace
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
+from typing import Self
 
 import evaluator
 from evaluator import folders
@@ -20,9 +24,36 @@ from evaluator.sandbox import (
     SandboxSpec,
     select_backend,
 )
-from evaluator.toolchains import cache, conda
+from evaluator.toolchains import cache, conda, contents
 from evaluator.toolchains.host import error_summary
 from evaluator.toolchains.toolchain import Installation, Toolchain, installation, on_host
+
+_Builds = dict[Path, str]
+"""Folders in the cache, with the build of each."""
+
+
+@dataclass
+class _Chosen:
+    backend: SandboxBackend | None = None
+    builds: _Builds = field(default_factory=dict)
+
+
+def _all_intact(builds: _Builds) -> bool:
+    return all(contents.is_intact(*each) for each in builds.copy().items())
+
+
+class _DeletedError(SetupError):
+    pass
+
+
+def _make_undisturbed(make: Callable[[Path], None], folder: Path) -> None:
+    """If the cache is deleted half-way, `make` fails, or makes the folder again with a part."""
+    with Path(f"{folder}.lock").open() as lock:
+        try:
+            make(folder)
+        finally:
+            if not os.fstat(lock.fileno()).st_nlink:
+                raise _DeletedError(f"The cache was deleted while {folder} was being made.")
 
 
 class NotInstalledError(SetupError):
@@ -38,14 +69,31 @@ class ToolchainResolver:
     ) -> None:
         self._choice, self._install = sandbox, install
         self._progress = progress or (lambda *_: None)
-        self._backend: SandboxBackend | None = None
-        self._found: dict[str, Installation] = {}
+        self._backend = _Chosen()
+        self._found: dict[str, tuple[Installation, _Builds]] = {}
         self._locks: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
+        self._used: _Builds = {}
+
+    def tracking(self) -> Self:
+        """The same resolver, with a record of its own of the cached folders that it hands out."""
+        twin = copy.copy(self)
+        twin._used = {}
+        return twin
+
+    def is_intact(self) -> bool:
+        """False once anything was deleted from a folder that it handed out."""
+        return _all_intact(self._used)
 
     def backend(self) -> SandboxBackend:
+        chosen = self._backend
         with self._locks["sandbox"]:
-            self._backend = self._backend or select_backend(self._choice, self.packages)
-        return self._backend
+            if not (chosen.backend and _all_intact(chosen.builds)):
+                # Never another kind than before: a run has recorded that one.
+                choice = SandboxChoice(chosen.backend.name) if chosen.backend else self._choice
+                finder = self.tracking()
+                chosen.backend = select_backend(choice, finder.packages)
+                chosen.builds = finder._used
+            return chosen.backend
 
     def sandbox(
         self,
@@ -62,9 +110,12 @@ class ToolchainResolver:
 
     def toolchain(self, toolchain: Toolchain) -> Installation:
         with self._locks[toolchain.name]:
-            if toolchain.name not in self._found:
-                self._found[toolchain.name] = self._find(toolchain)
-            return self._found[toolchain.name]
+            known = self._found.get(toolchain.name)
+            if not (known and _all_intact(known[1])):
+                finder = self.tracking()
+                known = self._found[toolchain.name] = finder._find(toolchain), finder._used
+        self._used.update(known[1])
+        return known[0]
 
     def packages(self, packages: tuple[str, ...]) -> Path:
         """The prefix that holds these conda-forge packages."""
@@ -76,13 +127,26 @@ class ToolchainResolver:
         return prefix
 
     def make(self, folder: Path, doing: str, make: Callable[[Path], None]) -> str:
-        if found := cache.build_id(folder):
-            return found
+        build = cache.build_id(folder)
+        if not (build and contents.is_intact(folder, build)):
+            build = self._make_anew(folder, doing, make, damaged=build)
+            contents.is_intact(folder, build)  # The first look records what it holds.
+        contents.note_use(folder)
+        self._used[folder] = build
+        return build
+
+    def _make_anew(
+        self, folder: Path, doing: str, make: Callable[[Path], None], damaged: str | None
+    ) -> str:
         if not self._install:
             raise NotInstalledError(f"still to do: {doing[0].lower()}{doing[1:]}")
+        if damaged:
+            contents.discard(folder, damaged)
         self._progress(doing, None)
         try:
-            return cache.make_once(folder, make)
+            with suppress(_DeletedError):
+                return cache.make_once(folder, partial(_make_undisturbed, make))
+            return cache.make_once(folder, partial(_make_undisturbed, make))
         finally:
             self._progress(doing, 1.0)
 

@@ -1,4 +1,4 @@
-"""Runs one shell script in a sandbox and prints what came of it: probe.py USER LIMITS SCRIPT"""
+"""Runs one shell script in a sandbox and prints what came of it: probe.py KIND LIMITS SCRIPT"""
 
 import json
 import os
@@ -6,21 +6,31 @@ import sys
 import tempfile
 
 from evaluator.limits import Limits
-from evaluator.sandbox import LimitExceededError, SandboxChoice, SandboxSpec
+from evaluator.sandbox import LimitExceededError, Sandbox, SandboxChoice, SandboxSpec
+from evaluator.sandbox.landlock import Landlock
 from evaluator.toolchains import ToolchainResolver
 
 NOBODY = 65534
 
 
-def main(user, limits, script):
-    if user == "ordinary" and os.geteuid() == 0:
-        tempfile.gettempdir()
-        os.environ.update(EVALUATOR_HOME="/nonexistent", EVALUATOR_CACHE="/nonexistent")
-        os.setgroups([])
-        os.setgid(NOBODY)
-        os.setuid(NOBODY)
-    choice = SandboxChoice.NONE if user == "unconfined" else SandboxChoice.AUTO
-    with ToolchainResolver(choice).sandbox(SandboxSpec(), Limits(**json.loads(limits))) as sandbox:
+def become_ordinary():
+    import ctypes
+
+    tempfile.gettempdir()
+    os.environ.update(EVALUATOR_HOME="/nonexistent", EVALUATOR_CACHE="/nonexistent")
+    os.setgroups([])
+    os.setgid(NOBODY)
+    os.setuid(NOBODY)
+    ctypes.CDLL(None).prctl(4, 1, 0, 0, 0)  # PR_SET_DUMPABLE, as after a login.
+    sys.executable = "/usr/bin/python3"  # Root's own may be in its home folder.
+
+
+def main(kind, limits, script):
+    name, *traits = kind.split("-")
+    if "ordinary" in traits and os.geteuid() == 0:
+        become_ordinary()
+    backend = Landlock(4) if "abi4" in traits else ToolchainResolver(SandboxChoice(name)).backend()
+    with Sandbox(backend, SandboxSpec(), Limits(**json.loads(limits))) as sandbox:
         sandbox.write({"given.txt": "given"})
         try:
             done = sandbox.run("bash", "-c", script)

@@ -2,7 +2,10 @@
 
 from dataclasses import asdict
 
+import typer
+
 from evaluator.cli import flags
+from evaluator.cli.exits import ExitCode
 
 
 def doctor(as_json: flags.Json = False) -> None:
@@ -14,9 +17,11 @@ def doctor(as_json: flags.Json = False) -> None:
 
     findings = inspect()
     places = {"home": str(folders.home()), "cache": str(folders.cache())}
+    has_sandbox = any(finding.name == "sandbox" and finding.ready for finding in findings)
+    code = ExitCode.DONE if has_sandbox else ExitCode.FAULT
     if as_json:
         print_json({"findings": [asdict(finding) for finding in findings], **places})
-        return
+        raise typer.Exit(code)
     rows = table(("needed", "status", "detail"))
     for finding in findings:
         detail = "\n".join(filter(None, (finding.detail, "" if finding.ready else finding.remedy)))
@@ -24,3 +29,4 @@ def doctor(as_json: flags.Json = False) -> None:
     out.print(rows)
     print_out(f"\nRuns are kept in {places['home']} (EVALUATOR_HOME).")
     print_out(f"Toolchains and caches are kept in {places['cache']} (EVALUATOR_CACHE).")
+    raise typer.Exit(code)

@@ -42,7 +42,7 @@ def regrade(
 
     finish = watching.detach if detach else watching.follow
     target, thresholds = (
-        Target(server, choices.get("jobs"), no_sandbox, ray),
+        Target(server, choices.get("jobs"), no_sandbox, ray, choices.get("sandbox")),
         watching.Thresholds(fail_under, baseline),
     )
     raise typer.Exit(finish(target, start, as_json, thresholds))

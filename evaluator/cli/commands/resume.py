@@ -4,10 +4,11 @@ import typer
 
 from evaluator.cli import flags
 from evaluator.cli.spec_flags import takes
+from evaluator.errors import InputError
 from evaluator.spec.options import Choices
 
 
-@takes("concurrency", "jobs", "max_cost")
+@takes("concurrency", "jobs", "max_cost", "sandbox")
 def resume(
     run_id: flags.RunId,
     choices: Choices,
@@ -23,6 +24,8 @@ def resume(
     from evaluator.cli.connection import Target
 
     pace = requests.run_spec(choices).pace
+    if server and "sandbox" in choices:
+        raise InputError("The server chooses its sandbox: give --sandbox to `evaluator serve`.")
     finish = watching.detach if detach else watching.follow
-    target = Target(server, choices.get("jobs"), no_sandbox, ray)
+    target = Target(server, choices.get("jobs"), no_sandbox, ray, choices.get("sandbox"))
     raise typer.Exit(finish(target, lambda client: [client.resume_run(run_id, pace)], as_json))

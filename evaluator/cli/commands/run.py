@@ -56,7 +56,7 @@ def run(
     models, formats = choices.pop("model", []), choices.pop("edit_format", [])
     _check_combination(choices, models, formats, config, again)
     target, thresholds = (
-        Target(server, choices.get("jobs"), no_sandbox, ray),
+        Target(server, choices.get("jobs"), no_sandbox, ray, choices.get("sandbox")),
         watching.Thresholds(fail_under, baseline),
     )
     if config is not None:

@@ -14,7 +14,7 @@ _LISTEN = (
 )
 
 
-@takes("jobs")
+@takes("jobs", "sandbox")
 def serve(
     *,
     listen: Annotated[str | None, flag("--listen", "HOST:PORT", _LISTEN)] = None,
@@ -31,9 +31,9 @@ def serve(
     no_sandbox: flags.NoSandbox = False,
 ) -> None:
     """Start the gRPC service. It goes on with the runs that an earlier one left."""
+    from evaluator.cli.connection import sandbox_choice
     from evaluator.config import Config, load_config
     from evaluator.runs.execution import GRACE_SECONDS
-    from evaluator.sandbox import SandboxChoice
     from evaluator.service import daemon
     from evaluator.service.access import permissive
     from evaluator.service.listener import listen_config
@@ -48,10 +48,11 @@ def serve(
     )
     if config is None and not (listener.token or listener.tls):
         # Only loopback gets this far: one person, on their own machine.
-        rules = permissive(commands=no_sandbox)
+        rules = permissive(commands=no_sandbox, landlock_uploads=False)
+    settings = merge(rules.given, choices)
     options = ServerOptions(
-        jobs=merge(rules.given, choices).get("jobs"),
-        sandbox=SandboxChoice.NONE if no_sandbox else SandboxChoice.AUTO,
+        jobs=settings.get("jobs"),
+        sandbox=sandbox_choice(settings.get("sandbox"), no_sandbox),
         ray=ray,
         config=rules,
         adopts_runs=True,

@@ -45,7 +45,8 @@ def validate(
         selection=spec.selection, grading=spec.grading, repeat=repeat
     )
     results: list[v1.Validation] = []
-    with connect(Target(server, choices.get("jobs"), no_sandbox, ray)) as client, Bars() as bars:
+    target = Target(server, choices.get("jobs"), no_sandbox, ray, choices.get("sandbox"))
+    with connect(target) as client, Bars() as bars:
         request.selection.suite = reachable(client, server, request.selection.suite)
         for event in client.validate_exercises(request):
             if event.HasField("notice"):

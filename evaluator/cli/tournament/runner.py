@@ -47,7 +47,8 @@ class PlannedRun:
 class Tournament:
     def __init__(self, entrants: Sequence[Entrant], target: Target, again: bool) -> None:
         """`again` takes no notice of earlier runs."""
-        pace = entrants[0].specs[0].pace
+        pace, grading = entrants[0].specs[0].pace, entrants[0].specs[0].grading
+        target = replace(target, backend=grading.sandbox or target.backend)
         self._entrants = entrants
         self._target = replace(target, jobs=pace.jobs) if pace.HasField("jobs") else target
         self._again = again

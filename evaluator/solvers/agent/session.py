@@ -6,10 +6,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from evaluator.errors import SetupError
 from evaluator.exercise import Exercise, Files
 from evaluator.grading.feedback import truncate_middle
 from evaluator.limits import Limits
-from evaluator.sandbox import LimitExceededError, Sandbox, SandboxSpec, StoppedError
+from evaluator.sandbox import LimitExceededError, Sandbox, SandboxChoice, SandboxSpec, StoppedError
 from evaluator.solvers.agent.changes import Changes, read_changes
 from evaluator.toolchains import ToolchainResolver
 from evaluator.verdict import Status
@@ -59,6 +60,12 @@ class Session:
         return self._sandbox.seconds if self._sandbox else 0.0
 
     def run(self) -> AgentResult:
+        if self._resolver.backend().name == SandboxChoice.LANDLOCK:
+            # No reference run would show that an agent failed for want of them.
+            raise SetupError(
+                "Agents need a /tmp and a loopback of their own, which the sandbox Landlock cannot "
+                "give. Run them where bubblewrap works: see docs/sandbox.md."
+            )
         task, code, exceeded = self._task, None, None
         with self._resolver.sandbox(task.view, LIMITS, task.exercise.name, self.stop) as sandbox:
             self._sandbox = sandbox
