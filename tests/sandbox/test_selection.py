@@ -123,8 +123,8 @@ async def test_an_agent_is_refused_under_landlock():
 def test_uploads_under_landlock_need_the_configs_word(tmp_path):
     suite = shell_suite(tmp_path / "suite")
     with configured(tmp_path) as client:
-        assert "allow_landlock_uploads" in refusal(
-            StatusCode.PERMISSION_DENIED, client.upload, suite
-        )
+        error = refusal(client.upload, suite)
+    assert error.code is StatusCode.PERMISSION_DENIED
+    assert "allow_landlock_uploads" in str(error)
     with configured(tmp_path, "[server]\nallow_landlock_uploads = true") as client:
         assert client.upload(suite)
