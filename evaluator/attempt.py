@@ -1,11 +1,13 @@
 """One turn of a trial: the prompt, the reply, its edit and the verdict."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, fields
 from enum import StrEnum
+from typing import Any
 
 from evaluator.digest import added
 from evaluator.edits import EditStatus
+from evaluator.edits import ToolCall as ToolCall
 from evaluator.exercise import Files
 from evaluator.verdict import Verdict
 
@@ -26,6 +28,8 @@ class Ending(StrEnum):
     CONTEXT_OVERFLOW = "context_overflow"
     AGENT_LIMIT = "agent_limit"
     """An agent was stopped at its limit of steps, tokens, cost or time."""
+    TURN_LIMIT = "turn_limit"
+    """The model was still calling tools at its last turn."""
 
     @property
     def ran_out_of_tokens(self) -> bool:
@@ -44,19 +48,26 @@ class Usage:
     seconds: float | None = None
     tokens_per_second: float | None = None
     steps: int | None = None
-    """An agent's model calls."""
+    """The model calls, where an attempt can take several."""
 
 
-@dataclass(frozen=True)
-class ToolCall:
-    id: str
-    name: str
-    arguments: str
-    """As the model wrote them: JSON, or the text for a free-form tool."""
-    result: str | None = None
-    """What the model was told. None if the call got no answer."""
-    fault: str | None = None
-    """The kind of a malformed call."""
+def total_usage(parts: Sequence[Usage]) -> Usage:
+    """Of model calls. Each figure is the sum over those that report it."""
+
+    def total(name: str) -> Any:
+        known = [value for part in parts if (value := getattr(part, name)) is not None]
+        return sum(known) if known else None
+
+    speeds = ((part.completion_tokens, part.tokens_per_second) for part in parts)
+    timed = [(tokens, tokens / speed) for tokens, speed in speeds if tokens and speed]
+    speed = sum(n for n, _ in timed) / sum(seconds for _, seconds in timed) if timed else None
+    sums = {each.name: total(each.name) for each in fields(Usage)}
+    return Usage(**sums | {"tokens_per_second": speed, "steps": len(parts)})
+
+
+class Role(StrEnum):
+    ARCHITECT = "architect"
+    EDITOR = "editor"
 
 
 @dataclass(frozen=True)
@@ -67,6 +78,12 @@ class Step:
     reasoning: str = ""
     tool_calls: tuple[ToolCall, ...] = ()
     usage: Usage = Usage()
+    role: Role | None = None
+    """In a run that has an editor: which model answered."""
+    prompt: tuple[Message, ...] = ()
+    """If it began a conversation other than the attempt's."""
+    message: str = ""
+    """As JSON, what the provider wants back in later turns, with its signed reasoning."""
 
 
 @dataclass(frozen=True)
@@ -86,6 +103,8 @@ class Reply:
     """Files that an agent changed but may not."""
     steps: tuple[Step, ...] = added(())
     """The model calls behind it, where it took several."""
+    unfinished: bool = added(False)
+    """The solver is to be asked again, and will add a step."""
 
 
 @dataclass(frozen=True)
@@ -100,11 +119,13 @@ class Edit:
     error: str | None = None
     placeholder: bool = False
     """A comment stands for code that was dropped."""
+    tool_calls: tuple[ToolCall, ...] = ()
+    """With their results. A stored attempt has them in its reply's steps instead."""
 
 
 @dataclass(frozen=True)
 class Attempt:
-    """Stored twice: with the reply alone as soon as it arrives, then when it has been judged."""
+    """Stored as soon as its reply arrives or grows by a step, and again once it is judged."""
 
     number: int
     """From 1."""

@@ -12,6 +12,7 @@ from evaluator.exercise import Exercise, Files
 from evaluator.solvers import NoReply, Solver, SolverRequest
 from evaluator.solvers.applying import apply_edit
 from evaluator.solvers.feedback import feedback_for
+from evaluator.solvers.tool_calls import calls_of, with_results
 from evaluator.spec import TrialOptions
 from evaluator.verdict import Status, Verdict
 from evaluator.workspace import Workspace
@@ -27,7 +28,7 @@ class Trial:
     solver: Solver
     grade: Grade
     record: Callable[[Attempt], Awaitable[None]]
-    """Stores by (number, turn): first the bare reply, then the judged attempt."""
+    """Stores by (number, turn): the reply after each model call, then the judged attempt."""
     admit: Callable[[], AbstractAsyncContextManager[None]] = nullcontext
     """Is held from asking for a reply until that reply is stored."""
 
@@ -56,7 +57,9 @@ async def run_trial(trial: Trial, stored: Sequence[Attempt] = ()) -> TrialResult
     async with Workspace(trial.exercise, attempts) as workspace:
         while True:
             last = attempts[-1] if attempts else None
-            if last and last.verdict is None:
+            if last and last.reply.unfinished:
+                attempts[-1] = await _ask(trial, workspace.files, tuple(attempts[:-1]), last)
+            elif last and last.verdict is None:
                 attempts[-1] = await _conclude(trial, workspace, last)
                 await trial.record(attempts[-1])
             elif last and last.verdict and last.verdict.status is Status.PASSED:
@@ -72,9 +75,14 @@ async def run_trial(trial: Trial, stored: Sequence[Attempt] = ()) -> TrialResult
                     return TrialResult(Outcome.UNSOLVED, str(reason))
 
 
-async def _ask(trial: Trial, files: Files, earlier: tuple[Attempt, ...]) -> Attempt:
-    request = SolverRequest(trial.exercise, trial.sample, files, earlier, trial.options)
+async def _ask(
+    trial: Trial, files: Files, earlier: tuple[Attempt, ...], begun: Attempt | None = None
+) -> Attempt:
+    """One model call: a whole reply, or the next step of the attempt that is `begun`."""
     number, turn = _next_turn(earlier[-1] if earlier else None, trial.options)
+    request = SolverRequest(
+        trial.exercise, trial.sample, files, earlier, trial.options, begun, turn
+    )
     async with trial.admit():
         answer = await trial.solver.answer(request)
         attempt = Attempt(number, turn, answer.prompt, answer.reply)
@@ -86,8 +94,12 @@ async def _conclude(trial: Trial, workspace: Workspace, attempt: Attempt) -> Att
     judged = await judge(
         trial.exercise, workspace.files, attempt.reply, trial.options, trial.grade, attempt.turn
     )
-    edit = replace(judged.edit, diff=await workspace.commit(attempt, judged.edit.files))
-    return replace(attempt, edit=edit, verdict=judged.verdict, feedback=judged.feedback)
+    reply = with_results(attempt.reply, judged.edit.tool_calls)
+    diff = await workspace.commit(attempt, judged.edit.files)
+    edit = replace(judged.edit, diff=diff, tool_calls=())
+    return replace(
+        attempt, reply=reply, edit=edit, verdict=judged.verdict, feedback=judged.feedback
+    )
 
 
 async def judge(
@@ -101,7 +113,7 @@ async def judge(
     """Applies a reply, runs the tests if they are due, and words the feedback."""
     edit = await asyncio.to_thread(apply_edit, exercise, files, reply, options)
     tests_are_due = not _may_mend(edit, reply, turn, options) and (
-        edit.status is EditStatus.APPLIED or options.protocol.rules.always_tests
+        edit.error is None or edit.files != files or options.protocol.rules.always_tests
     )
     verdict = await grade(edit.files) if tests_are_due else Verdict(Status.NOT_RUN)
     return Judgement(edit, verdict, feedback_for(edit, verdict, options, reply.ending))
@@ -120,5 +132,6 @@ def _may_mend(edit: Edit, reply: Reply, turn: int, options: TrialOptions) -> boo
     return (
         edit.status is EditStatus.MALFORMED
         and not reply.ending.ran_out_of_tokens
+        and not (edit.tool_calls or calls_of(reply))  # Each was answered as it came.
         and turn < options.protocol.rules.mending_turns
     )

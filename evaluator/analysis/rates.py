@@ -17,7 +17,7 @@ from evaluator.analysis.tally import (
     groups,
     tally,
 )
-from evaluator.attempt import Outcome, Usage
+from evaluator.attempt import Outcome, Role, Usage
 from evaluator.spec import TrialOptions
 
 T = TypeVar("T")
@@ -67,6 +67,11 @@ class Summary:
     causes: Mapping[str, int]
     rescued_causes: Mapping[str, int]
     repairs: Mapping[str, int]
+    faults: Mapping[str, int]
+    architect_usage: Usage | None
+    editor_usage: Usage | None
+    lines_changed: int
+    reference_lines_changed: int
 
     @property
     def partial(self) -> bool:
@@ -176,7 +181,17 @@ def _summary(counts: Tally, exercises: Mapping[str, Tally], options: TrialOption
         causes=_named(counts, "cause"),
         rescued_causes=_named(counts, "rescued"),
         repairs=_named(counts, "repair"),
+        faults=_named(counts, "fault"),
+        architect_usage=_usage_of(counts, Role.ARCHITECT),
+        editor_usage=_usage_of(counts, Role.EDITOR),
+        lines_changed=counts["lines_changed"],
+        reference_lines_changed=counts["reference_lines_changed"],
     )
+
+
+def _usage_of(counts: Tally, role: Role) -> Usage | None:
+    own = _named(counts, role)
+    return _usage(Tally(own)) if own else None
 
 
 def _usage(counts: Tally) -> Usage:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field, replace
 from typing import Self
 
-from evaluator.attempt import Attempt, Ending, Outcome, Usage
+from evaluator.attempt import Attempt, Ending, Outcome, Reply, Role, Usage, total_usage
 from evaluator.edits import EditStatus
 from evaluator.edits.result import Repair
 from evaluator.verdict import Flag, Status
@@ -35,6 +35,14 @@ class AttemptRecord:
     """The solver gave files, as agents do, so there was no reply to be well-formed."""
     placeholder: bool = False
     flagged_lines: tuple[Flag, ...] = ()
+    faults: tuple[str, ...] = ()
+    """Of each malformed tool call, or of the one reply of a text format."""
+    mended: bool = False
+    """An edit succeeded after the last malformed tool call."""
+    architect_usage: Usage | None = None
+    editor_usage: Usage | None = None
+    unpriced_steps: bool = False
+    """Some of its model calls are missing from its cost."""
 
     @property
     def flags(self) -> tuple[str, ...]:
@@ -55,7 +63,7 @@ class AttemptRecord:
         counted = self.usage.prompt_tokens or self.usage.completion_tokens
         # A provider that refused the prompt, or sent and counted nothing, billed nothing.
         billed = counted or self.ending not in (Ending.CONTEXT_OVERFLOW, Ending.EMPTY)
-        return self.usage.cost is None and bool(billed)
+        return self.unpriced_steps or (self.usage.cost is None and bool(billed))
 
     @property
     def cause(self) -> str | None:
@@ -64,12 +72,14 @@ class AttemptRecord:
             return None
         if self.imported:
             return _UNKNOWN
-        applied = self.edit_status is EditStatus.APPLIED
+        applied = self.edit_status is EditStatus.APPLIED or self.mended
         whole = applied and Repair.CUT_IN_FILE not in self.repairs
-        if self.ending is Ending.AGENT_LIMIT or not (whole or self.ending is Ending.COMPLETE):
+        stopped = self.ending in (Ending.AGENT_LIMIT, Ending.TURN_LIMIT, Ending.CONTEXT_OVERFLOW)
+        if stopped or not (whole or self.ending is Ending.COMPLETE):
             return self.ending.value
-        if self.edit_status is EditStatus.MALFORMED:
-            return f"malformed.{self.fault}" if self.fault else "malformed"
+        if self.edit_status is EditStatus.MALFORMED and not self.mended:
+            fault = self.faults[-1] if self.faults else self.fault
+            return f"malformed.{fault}" if fault else "malformed"
         if self.edit_status is EditStatus.NO_EDIT:
             return "no_edit"
         if self.placeholder and self.verdict is not Status.TAMPERED:
@@ -86,14 +96,21 @@ class AttemptRecord:
             hint=reply.hint,
             usage=reply.usage,
             gave_files=reply.files is not None,
+            architect_usage=_usage_of(reply, Role.ARCHITECT),
+            editor_usage=_usage_of(reply, Role.EDITOR),
+            unpriced_steps=any(s.usage.prompt_tokens and s.usage.cost is None for s in reply.steps),
         )
         if edit:
+            calls = [call for step in reply.steps for call in step.tool_calls if call.fault]
+            faults = [] if record.gave_files else [call.fault for call in calls] or [edit.fault]
             record = replace(
                 record,
                 edit_status=edit.status,
                 repairs=edit.repairs,
                 fault=edit.fault,
                 placeholder=edit.placeholder,
+                faults=tuple(filter(None, faults)),
+                mended=bool(calls and edit.fault and not edit.error),
             )
         if verdict:
             record = replace(
@@ -106,6 +123,11 @@ class AttemptRecord:
                 flagged_lines=verdict.flags,
             )
         return record
+
+
+def _usage_of(reply: Reply, role: Role) -> Usage | None:
+    parts = [step.usage for step in reply.steps if step.role is role]
+    return total_usage(parts) if parts else None
 
 
 @dataclass(frozen=True)
@@ -124,6 +146,9 @@ class TrialRecord:
     note: str = ""
     imported_malformed_replies: int | None = None
     """The count that came with an imported trial, whose replies are not known."""
+    lines_changed: int | None = None
+    """Added and removed between the stub and the solution, if the trial is solved."""
+    reference_lines_changed: int | None = None
 
     @property
     def language(self) -> str:

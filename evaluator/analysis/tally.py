@@ -10,7 +10,7 @@ from collections.abc import Sequence
 
 from evaluator.analysis.checks import checks
 from evaluator.analysis.results import AttemptRecord, TrialRecord
-from evaluator.attempt import Ending, Outcome
+from evaluator.attempt import Ending, Outcome, Role, Usage
 from evaluator.edits import EditStatus
 from evaluator.spec import TrialOptions
 from evaluator.verdict import Status
@@ -52,6 +52,9 @@ def tally(trial: TrialRecord, options: TrialOptions) -> Tally:
     _count_edits(counts, trial, options)
     _count_checks(counts, trial)
     _count_causes(counts, trial)
+    if trial.lines_changed is not None and trial.reference_lines_changed is not None:
+        counts["lines_changed"] += trial.lines_changed
+        counts["reference_lines_changed"] += trial.reference_lines_changed
     for attempt in trial.attempts:
         if not attempt.imported or attempt is trial.attempts[-1]:
             _count_usage(counts, attempt)
@@ -76,6 +79,7 @@ def _count_edits(counts: Tally, trial: TrialRecord, options: TrialOptions) -> No
     counts["replies"] += len(replies)
     counts["applied"] += len(applied)
     counts.update(f"repair:{name}" for each in applied for name in set(each.repairs))
+    counts.update(f"fault:{name}" for each in replies for name in each.faults)
     if not options.protocol.rules.well_formed_by_trial:
         counts["edits"] += len(replies)
         counts["parsed_edits"] += len(replies)
@@ -130,14 +134,19 @@ def _last(attempts: Sequence[AttemptRecord]) -> AttemptRecord:
 
 
 def _count_usage(counts: Tally, attempt: AttemptRecord) -> None:
-    usage = attempt.usage
-    for name, scale in USAGE_SCALES.items():
-        if (value := getattr(usage, name)) is not None:
-            counts[name] += round(value * scale)
-            counts[f"{name}_known"] += 1
+    _add_usage(counts, attempt.usage, "")
+    _add_usage(counts, attempt.architect_usage or Usage(), f"{Role.ARCHITECT}:")
+    _add_usage(counts, attempt.editor_usage or Usage(), f"{Role.EDITOR}:")
     counts["unpriced"] += attempt.unpriced
-    if usage.tokens_per_second and usage.completion_tokens:
-        counts["timed_tokens"] += usage.completion_tokens
-        counts["timed_micros"] += round(usage.completion_tokens / usage.tokens_per_second * 10**6)
     if attempt.ending is not Ending.COMPLETE:
         counts[f"ending:{attempt.ending}"] += 1
+
+
+def _add_usage(counts: Tally, usage: Usage, prefix: str) -> None:
+    for name, scale in USAGE_SCALES.items():
+        if (value := getattr(usage, name)) is not None:
+            counts[f"{prefix}{name}"] += round(value * scale)
+            counts[f"{prefix}{name}_known"] += 1
+    if (speed := usage.tokens_per_second) and (tokens := usage.completion_tokens):
+        counts[f"{prefix}timed_tokens"] += tokens
+        counts[f"{prefix}timed_micros"] += round(tokens / speed * 10**6)

@@ -1,5 +1,7 @@
 """One trial in full: prompts, replies, diffs and test output."""
 
+import json
+
 from evaluator_client import v1
 from rich.rule import Rule
 from rich.text import Text
@@ -8,6 +10,7 @@ from evaluator.cli.formatting import coloured, duration, fraction, usage_words, 
 from evaluator.cli.scores import attempt_words
 from evaluator.cli.spec_flags import with_flags
 from evaluator.cli.terminal import out, plain, print_out
+from evaluator.text import without_surrogates
 
 _DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
 
@@ -32,10 +35,13 @@ def print_transcript(trial: v1.Trial) -> None:
 
 
 def _print_answer(attempt: v1.Attempt) -> None:
-    told, usage = attempt.transcript, attempt.usage
-    facts = usage_words(usage) + ([duration(usage.seconds)] if usage.seconds else [])
-    _section("Reasoning", told.reply.reasoning)
-    _section(f"Reply ({' · '.join(facts)})", told.reply.text or "(empty)")
+    told = attempt.transcript
+    for number, step in enumerate(told.reply.steps, 1):
+        _print_step(number, step)
+    # The steps say it all, except what an agent printed.
+    if attempt.gave_files or not told.reply.steps:
+        _section("Reasoning", told.reply.reasoning)
+        _section(f"Reply ({_facts(attempt.usage)})", told.reply.text or "(empty)")
     _section("Hint", with_flags(attempt.hint))
     _section("Edit error", told.edit.error)
     _section("Repairs", ", ".join(told.edit.repairs))
@@ -53,6 +59,34 @@ def _print_answer(attempt: v1.Attempt) -> None:
         _section("Fixed", "\n".join(verdict.fixed))
         _section("Broken", "\n".join(verdict.broken))
         _section("Left out", "\n".join(verdict.left_out))
+
+
+def _print_step(number: int, step: v1.Step) -> None:
+    title = f"Step {number}" + (f", {step.role}" if step.role else "")
+    for message in step.prompt:
+        _section(f"{title}, prompt ({message.role})", message.content)
+    print_out()
+    print_out(f"{title} ({_facts(step.usage)})".removesuffix(" ()"), "bold")
+    _section("Reasoning", step.reasoning)
+    _section("Reply", step.text or ("" if step.tool_calls else "(empty)"))
+    for call in step.tool_calls:
+        _section(f"Call {call.name}".strip(), _arguments(call.arguments) or "(no arguments)")
+        _section(f"Error ({call.fault})" if call.fault else "Result", call.result)
+
+
+def _arguments(text: str) -> str:
+    """Code is easier to read as lines than as a JSON string."""
+    try:
+        named = json.loads(text).items()
+    except (ValueError, RecursionError, AttributeError):
+        return text
+    shown = ((k, v.rstrip("\n") if isinstance(v, str) else json.dumps(v)) for k, v in named)
+    lines = (f"{name}:\n{value}" if "\n" in value else f"{name}: {value}" for name, value in shown)
+    return without_surrogates("\n".join(lines))
+
+
+def _facts(usage: v1.Usage) -> str:
+    return " · ".join(usage_words(usage) + ([duration(usage.seconds)] if usage.seconds else []))
 
 
 def _rule(title: str) -> None:

@@ -1,5 +1,6 @@
 """The two things that every format does: apply a reply, and write one."""
 
+import json
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Protocol
@@ -11,8 +12,9 @@ from evaluator.edits.changes import Change, changes
 from evaluator.edits.document import BOM, split_lines
 from evaluator.edits.placeholders import has_placeholder
 from evaluator.edits.reasoning import read_answer
-from evaluator.edits.result import EditFault, EditResult, EditRules, EditStatus, Repair
+from evaluator.edits.result import EditFault, EditResult, EditRules, EditStatus, Repair, ToolCall
 from evaluator.edits.state import Abandoned, EditState
+from evaluator.edits.tools import TOOL_FORMATS, apply_calls, read_calls, write_calls
 from evaluator.errors import InputError
 from evaluator.text import without_surrogates
 
@@ -33,9 +35,10 @@ _FORMATS: dict[str, _Format] = {
     "patch": patch,
 }
 FORMATS: tuple[str, ...] = tuple(_FORMATS)
-"""The built-in ones."""
+"""The built-in text formats."""
+_BUILT_IN = (*FORMATS, *TOOL_FORMATS)
 ADDED_FORMATS: Mapping[str, EditFormat] = entry_points.Registry(
-    lambda: entry_points.load(entry_points.EDIT_FORMATS, EditFormat, FORMATS)
+    lambda: entry_points.load(entry_points.EDIT_FORMATS, EditFormat, _BUILT_IN)
 )
 _DEFAULT_RULES = EditRules()
 _UNCHANGED = "No file was changed. Send all of your edits again."
@@ -44,7 +47,10 @@ _UNCHANGED = "No file was changed. Send all of your edits again."
 def apply_reply(
     files: Mapping[str, str], reply: str, format: str, rules: EditRules = _DEFAULT_RULES
 ) -> EditResult:
-    """Applies all of a reply's edits or none. A bad reply never raises."""
+    """Applies all of a reply's edits or none, but tool calls one by one. It never raises for a
+    bad reply."""
+    if format in TOOL_FORMATS:
+        return apply_calls(files, read_calls(reply), format, rules)
     chosen = _format(format)
     answer = read_answer(reply)
     state = EditState(files, rules, len(reply))
@@ -75,6 +81,9 @@ def write_change(before: Mapping[str, str], after: Mapping[str, str], format: st
     A format that can't delete a file empties it, and line ends, a BOM and a missing final newline
     may stay as they were. Raises ValueError if the format can't carry the lines themselves.
     """
+    if tools := TOOL_FORMATS.get(format):
+        calls = tools.write(before, after)
+        return write_calls([ToolCall("", tools.tool.name, json.dumps(each)) for each in calls])
     chosen = _format(format)
     near = []
     for rewrite in (False, True):
@@ -94,12 +103,12 @@ def write_change(before: Mapping[str, str], after: Mapping[str, str], format: st
 
 def format_names() -> tuple[str, ...]:
     """With those that other packages add."""
-    return (*FORMATS, *ADDED_FORMATS)
+    return (*_BUILT_IN, *ADDED_FORMATS)
 
 
 def check_format(name: str) -> str:
     """The name, if it is that of an edit format."""
-    if name not in FORMATS and name not in ADDED_FORMATS:
+    if name not in _BUILT_IN and name not in ADDED_FORMATS:
         known = ", ".join(format_names())
         raise InputError(f"There is no edit format {name!r}. Use one of: {known}.", "edit_format")
     return name

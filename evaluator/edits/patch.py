@@ -12,10 +12,10 @@ from evaluator.edits.paths import capped, shown
 from evaluator.edits.result import EditFault, Refusal, Repair
 from evaluator.edits.state import EditState
 
-_BEGIN, _END, _END_OF_FILE = "*** Begin Patch", "*** End Patch", "*** End of File"
+BEGIN, END, _END_OF_FILE = "*** Begin Patch", "*** End Patch", "*** End of File"
 _ACTION = re.compile(r"\*\*\* (Add|Update|Delete) File:(.*)", re.DOTALL)
 _MOVE = "*** Move to:"
-SHAPE = f"`{_BEGIN}`, then `*** Update File: PATH` and its hunks, then `{_END}`"
+SHAPE = f"`{BEGIN}`, then `*** Update File: PATH` and its hunks, then `{END}`"
 
 
 @dataclass
@@ -48,7 +48,7 @@ def apply(lines: Sequence[str], state: EditState) -> None:
 
 
 def write(changes: Sequence[Change]) -> Iterator[str]:
-    yield _BEGIN
+    yield BEGIN
     for change in changes:
         if change.new is None:
             yield f"*** Delete File: {change.path}"
@@ -56,7 +56,7 @@ def write(changes: Sequence[Change]) -> Iterator[str]:
         yield f"*** {'Add' if change.old is None else 'Update'} File: {change.path}"
         for hunk in change.hunks():
             yield from hunk.rows if change.old is None else ("@@", *hunk.rows)
-    yield _END
+    yield END
 
 
 def _actions(lines: Sequence[str], state: EditState) -> Iterator[_Action]:
@@ -65,14 +65,14 @@ def _actions(lines: Sequence[str], state: EditState) -> Iterator[_Action]:
     for line in lines:
         marker = line.rstrip(" \t*") if inside else line.strip().rstrip(" *")
         header = _ACTION.match(line if inside else marker)
-        if marker == (_END if inside else _BEGIN):
+        if marker == (END if inside else BEGIN):
             if line != marker:
                 state.repair(Repair.MARKER_SPACES)
             if action:
                 yield action
             inside, action = not inside, None
         elif header and not inside:
-            why = f"it is not between `{_BEGIN}` and `{_END}`."
+            why = f"it is not between `{BEGIN}` and `{END}`."
             state.refuse(_Action(header[1], header[2]).label, EditFault.BAD_SYNTAX, why)
         elif header:
             if action:
@@ -84,7 +84,7 @@ def _actions(lines: Sequence[str], state: EditState) -> Iterator[_Action]:
             why = f"the line {line[:80]!r} is under no Add File, Update File or Delete File line."
             state.refuse("The patch", EditFault.BAD_SYNTAX, why)
     if inside:
-        state.refuse("The patch", EditFault.CUT_OFF, f"it has no `{_END}` line.")
+        state.refuse("The patch", EditFault.CUT_OFF, f"it has no `{END}` line.")
 
 
 def _path(text: str, state: EditState, *, may_create: bool, has_old_lines: bool = False) -> str:

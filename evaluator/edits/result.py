@@ -24,6 +24,9 @@ class EditFault(StrEnum):
     BAD_SYNTAX = "bad_syntax"
     NEEDS_REPAIR = "needs_repair"
     TOO_COMPLEX = "too_complex"
+    BAD_JSON = "bad_json"
+    UNKNOWN_TOOL = "unknown_tool"
+    BAD_ARGUMENTS = "bad_arguments"
 
 
 class Repair(StrEnum):
@@ -78,6 +81,18 @@ class EditRules:
 
 
 @dataclass(frozen=True)
+class ToolCall:
+    id: str
+    name: str
+    arguments: str
+    """As the model wrote them: JSON, or the text for a free-form tool."""
+    result: str | None = None
+    """What the model was told. None if the call got no answer."""
+    fault: str | None = None
+    """The kind of a malformed call."""
+
+
+@dataclass(frozen=True)
 class EditResult:
     status: EditStatus
     files: dict[str, str]
@@ -89,3 +104,5 @@ class EditResult:
     """An `EditFault`, if the reply is malformed."""
     placeholder: bool = False
     """A comment stands for code that was dropped."""
+    tool_calls: tuple[ToolCall, ...] = ()
+    """In a tool-call format: each call, with its result."""

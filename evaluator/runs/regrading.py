@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
-from evaluator.attempt import Attempt
+from evaluator.attempt import Attempt, Usage
 from evaluator.errors import InputError, SolverError
 from evaluator.exercise import Exercise
 from evaluator.runs.conditions import exercises_digest
@@ -107,11 +107,9 @@ class StoredReplies(Solver):
                 raise NoReply(STALE_RETRY)
             if record.graded:
                 raise NoReply(NO_RETRY)
-        if index < len(stored):
-            reply = stored[index].reply
-            # The source run paid for it. No price at all, since 0 would make the model look free.
-            if reply.usage.cost:
-                reply = replace(reply, usage=replace(reply.usage, cost=None))
+        if index < len(stored) and not (reply := stored[index].reply).unfinished:
+            steps = tuple(replace(step, usage=_unpriced(step.usage)) for step in reply.steps)
+            reply = replace(reply, usage=_unpriced(reply.usage), steps=steps)
             return Answer(stored[index].prompt, reply)
         if record.graded:
             raise NoReply(record.note)
@@ -133,6 +131,11 @@ class StoredReplies(Solver):
             and then.verdict.status is now.verdict.status
             and _outcomes(then) == _outcomes(now)
         )
+
+
+def _unpriced(usage: Usage) -> Usage:
+    """The source run paid for it. No price at all, since 0 would make the model look free."""
+    return replace(usage, cost=None) if usage.cost else usage
 
 
 def _outcomes(attempt: Attempt) -> dict[str, str]:

@@ -3,30 +3,34 @@
 from dataclasses import replace
 
 from evaluator.attempt import Edit, Reply
-from evaluator.edits import EditFault, EditRules, EditStatus, apply_reply
+from evaluator.edits import TOOL_FORMATS, EditFault, EditResult, EditRules, EditStatus, apply_reply
 from evaluator.exercise import Exercise, Files
 from evaluator.languages import repair
 from evaluator.paths import is_plain_relative
 from evaluator.solvers.prompting import edit_format_of
+from evaluator.solvers.tool_calls import apply_tool_calls
 from evaluator.spec import TrialOptions
 
 
 def apply_edit(exercise: Exercise, files: Files, reply: Reply, options: TrialOptions) -> Edit:
     """One reply under the exercise's rules, with no git and so no diff. CPU work: use a thread."""
-    if reply.files is None:
-        edit = _parse(exercise, files, reply, options)
-    else:
+    calls_tools = reply.files is None and edit_format_of(exercise, options) in TOOL_FORMATS
+    if reply.files is not None:
         edit = _adopt(exercise, files, reply.files)
-    if edit.status is not EditStatus.APPLIED:
+    else:
+        result = (apply_tool_calls if calls_tools else _parse)(exercise, files, reply, options)
+        edit = Edit(**vars(result))
+    if edit.status is not EditStatus.APPLIED and not (calls_tools and edit.files != files):
         return edit
     repaired, repairs = repair(exercise, edit.files)
     if repairs and options.strict:
         error = f"No edit was applied: the code needs a repair ({', '.join(repairs)})."
-        return Edit(EditStatus.MALFORMED, files, fault=EditFault.NEEDS_REPAIR, error=error)
+        refused = Edit(EditStatus.MALFORMED, files, fault=EditFault.NEEDS_REPAIR, error=error)
+        return replace(refused, tool_calls=edit.tool_calls)
     return replace(edit, files=repaired, repairs=(*edit.repairs, *repairs))
 
 
-def _parse(exercise: Exercise, files: Files, reply: Reply, options: TrialOptions) -> Edit:
+def _parse(exercise: Exercise, files: Files, reply: Reply, options: TrialOptions) -> EditResult:
     rules = EditRules(
         # A project's source file that the model was not shown must not be taken for a new one.
         may_write=lambda path: path in files or path in exercise.stub or exercise.may_add(path),
@@ -35,16 +39,7 @@ def _parse(exercise: Exercise, files: Files, reply: Reply, options: TrialOptions
         lenient=options.protocol.rules.lenient_edits,
         name_untold=exercise.verbatim,
     )
-    result = apply_reply(files, reply.text, edit_format_of(exercise, options), rules)
-    return Edit(
-        result.status,
-        result.files,
-        "",
-        result.repairs,
-        result.fault,
-        result.error,
-        result.placeholder,
-    )
+    return apply_reply(files, reply.text, edit_format_of(exercise, options), rules)
 
 
 def _adopt(exercise: Exercise, before: Files, left: Files) -> Edit:

@@ -18,6 +18,10 @@ class SolverRequest:
     earlier: tuple[Attempt, ...] = ()
     """The trial's attempts so far, all judged. The last holds the feedback to be answered."""
     options: TrialOptions = field(default_factory=TrialOptions)
+    begun: Attempt | None = None
+    """The attempt to go on with, if the solver left its reply unfinished."""
+    turn: int = 0
+    """Above 0 if a malformed edit is to be mended within its attempt."""
 
 
 class NoReply(Exception):

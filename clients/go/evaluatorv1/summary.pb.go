@@ -74,8 +74,16 @@ type Summary struct {
 	Repairs map[string]int32 `protobuf:"bytes,27,rep,name=repairs,proto3" json:"repairs,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"varint,2,opt,name=value"`
 	// The solved trials whose passing attempt has a flag.
 	SolvedFlagged int32 `protobuf:"varint,28,opt,name=solved_flagged,json=solvedFlagged,proto3" json:"solved_flagged,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	// The number of malformed replies, or in a tool-call format of malformed calls, of each kind.
+	Faults map[string]int32 `protobuf:"bytes,29,rep,name=faults,proto3" json:"faults,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"varint,2,opt,name=value"`
+	// In a run that has an editor: each model's part of `usage`.
+	ArchitectUsage *Usage `protobuf:"bytes,30,opt,name=architect_usage,json=architectUsage,proto3" json:"architect_usage,omitempty"`
+	EditorUsage    *Usage `protobuf:"bytes,31,opt,name=editor_usage,json=editorUsage,proto3" json:"editor_usage,omitempty"`
+	// Sums of the trials' fields of these names, over the solved trials that have both.
+	LinesChanged          int32 `protobuf:"varint,32,opt,name=lines_changed,json=linesChanged,proto3" json:"lines_changed,omitempty"`
+	ReferenceLinesChanged int32 `protobuf:"varint,33,opt,name=reference_lines_changed,json=referenceLinesChanged,proto3" json:"reference_lines_changed,omitempty"`
+	unknownFields         protoimpl.UnknownFields
+	sizeCache             protoimpl.SizeCache
 }
 
 func (x *Summary) Reset() {
@@ -300,6 +308,41 @@ func (x *Summary) GetRepairs() map[string]int32 {
 func (x *Summary) GetSolvedFlagged() int32 {
 	if x != nil {
 		return x.SolvedFlagged
+	}
+	return 0
+}
+
+func (x *Summary) GetFaults() map[string]int32 {
+	if x != nil {
+		return x.Faults
+	}
+	return nil
+}
+
+func (x *Summary) GetArchitectUsage() *Usage {
+	if x != nil {
+		return x.ArchitectUsage
+	}
+	return nil
+}
+
+func (x *Summary) GetEditorUsage() *Usage {
+	if x != nil {
+		return x.EditorUsage
+	}
+	return nil
+}
+
+func (x *Summary) GetLinesChanged() int32 {
+	if x != nil {
+		return x.LinesChanged
+	}
+	return 0
+}
+
+func (x *Summary) GetReferenceLinesChanged() int32 {
+	if x != nil {
+		return x.ReferenceLinesChanged
 	}
 	return 0
 }
@@ -554,7 +597,7 @@ var File_evaluator_v1_summary_proto protoreflect.FileDescriptor
 
 const file_evaluator_v1_summary_proto_rawDesc = "" +
 	"\n" +
-	"\x1aevaluator/v1/summary.proto\x12\fevaluator.v1\x1a\x18evaluator/v1/trial.proto\"\xf5\v\n" +
+	"\x1aevaluator/v1/summary.proto\x12\fevaluator.v1\x1a\x18evaluator/v1/trial.proto\"\xbe\x0e\n" +
 	"\aSummary\x12\x16\n" +
 	"\x06trials\x18\x01 \x01(\x05R\x06trials\x12\x16\n" +
 	"\x06errors\x18\x02 \x01(\x05R\x06errors\x12\x16\n" +
@@ -589,7 +632,12 @@ const file_evaluator_v1_summary_proto_rawDesc = "" +
 	"\x06causes\x18\x19 \x03(\v2!.evaluator.v1.Summary.CausesEntryR\x06causes\x12O\n" +
 	"\x0erescued_causes\x18\x1a \x03(\v2(.evaluator.v1.Summary.RescuedCausesEntryR\rrescuedCauses\x12<\n" +
 	"\arepairs\x18\x1b \x03(\v2\".evaluator.v1.Summary.RepairsEntryR\arepairs\x12%\n" +
-	"\x0esolved_flagged\x18\x1c \x01(\x05R\rsolvedFlagged\x1a:\n" +
+	"\x0esolved_flagged\x18\x1c \x01(\x05R\rsolvedFlagged\x129\n" +
+	"\x06faults\x18\x1d \x03(\v2!.evaluator.v1.Summary.FaultsEntryR\x06faults\x12<\n" +
+	"\x0farchitect_usage\x18\x1e \x01(\v2\x13.evaluator.v1.UsageR\x0earchitectUsage\x126\n" +
+	"\feditor_usage\x18\x1f \x01(\v2\x13.evaluator.v1.UsageR\veditorUsage\x12#\n" +
+	"\rlines_changed\x18  \x01(\x05R\flinesChanged\x126\n" +
+	"\x17reference_lines_changed\x18! \x01(\x05R\x15referenceLinesChanged\x1a:\n" +
 	"\fEndingsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\x05R\x05value:\x028\x01\x1a9\n" +
@@ -600,6 +648,9 @@ const file_evaluator_v1_summary_proto_rawDesc = "" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\x05R\x05value:\x028\x01\x1a:\n" +
 	"\fRepairsEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\x05R\x05value:\x028\x01\x1a9\n" +
+	"\vFaultsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\x05R\x05value:\x028\x01B\r\n" +
 	"\v_solve_rateB\x13\n" +
@@ -654,7 +705,7 @@ func file_evaluator_v1_summary_proto_rawDescGZIP() []byte {
 	return file_evaluator_v1_summary_proto_rawDescData
 }
 
-var file_evaluator_v1_summary_proto_msgTypes = make([]protoimpl.MessageInfo, 11)
+var file_evaluator_v1_summary_proto_msgTypes = make([]protoimpl.MessageInfo, 12)
 var file_evaluator_v1_summary_proto_goTypes = []any{
 	(*Summary)(nil),   // 0: evaluator.v1.Summary
 	(*PassAtK)(nil),   // 1: evaluator.v1.PassAtK
@@ -664,17 +715,18 @@ var file_evaluator_v1_summary_proto_goTypes = []any{
 	nil,               // 5: evaluator.v1.Summary.CausesEntry
 	nil,               // 6: evaluator.v1.Summary.RescuedCausesEntry
 	nil,               // 7: evaluator.v1.Summary.RepairsEntry
-	nil,               // 8: evaluator.v1.Breakdown.LanguagesEntry
-	nil,               // 9: evaluator.v1.Breakdown.TiersEntry
-	nil,               // 10: evaluator.v1.Breakdown.TagsEntry
-	(*Usage)(nil),     // 11: evaluator.v1.Usage
+	nil,               // 8: evaluator.v1.Summary.FaultsEntry
+	nil,               // 9: evaluator.v1.Breakdown.LanguagesEntry
+	nil,               // 10: evaluator.v1.Breakdown.TiersEntry
+	nil,               // 11: evaluator.v1.Breakdown.TagsEntry
+	(*Usage)(nil),     // 12: evaluator.v1.Usage
 }
 var file_evaluator_v1_summary_proto_depIdxs = []int32{
 	2,  // 0: evaluator.v1.Summary.solved_by_attempt:type_name -> evaluator.v1.Rate
 	2,  // 1: evaluator.v1.Summary.well_formed:type_name -> evaluator.v1.Rate
 	2,  // 2: evaluator.v1.Summary.strict_well_formed:type_name -> evaluator.v1.Rate
 	2,  // 3: evaluator.v1.Summary.checks:type_name -> evaluator.v1.Rate
-	11, // 4: evaluator.v1.Summary.usage:type_name -> evaluator.v1.Usage
+	12, // 4: evaluator.v1.Summary.usage:type_name -> evaluator.v1.Usage
 	4,  // 5: evaluator.v1.Summary.endings:type_name -> evaluator.v1.Summary.EndingsEntry
 	2,  // 6: evaluator.v1.Summary.first_checks:type_name -> evaluator.v1.Rate
 	2,  // 7: evaluator.v1.Summary.rescued:type_name -> evaluator.v1.Rate
@@ -682,18 +734,21 @@ var file_evaluator_v1_summary_proto_depIdxs = []int32{
 	5,  // 9: evaluator.v1.Summary.causes:type_name -> evaluator.v1.Summary.CausesEntry
 	6,  // 10: evaluator.v1.Summary.rescued_causes:type_name -> evaluator.v1.Summary.RescuedCausesEntry
 	7,  // 11: evaluator.v1.Summary.repairs:type_name -> evaluator.v1.Summary.RepairsEntry
-	8,  // 12: evaluator.v1.Breakdown.languages:type_name -> evaluator.v1.Breakdown.LanguagesEntry
-	9,  // 13: evaluator.v1.Breakdown.tiers:type_name -> evaluator.v1.Breakdown.TiersEntry
-	10, // 14: evaluator.v1.Breakdown.tags:type_name -> evaluator.v1.Breakdown.TagsEntry
-	0,  // 15: evaluator.v1.Breakdown.without_passing_stubs:type_name -> evaluator.v1.Summary
-	0,  // 16: evaluator.v1.Breakdown.LanguagesEntry.value:type_name -> evaluator.v1.Summary
-	0,  // 17: evaluator.v1.Breakdown.TiersEntry.value:type_name -> evaluator.v1.Summary
-	0,  // 18: evaluator.v1.Breakdown.TagsEntry.value:type_name -> evaluator.v1.Summary
-	19, // [19:19] is the sub-list for method output_type
-	19, // [19:19] is the sub-list for method input_type
-	19, // [19:19] is the sub-list for extension type_name
-	19, // [19:19] is the sub-list for extension extendee
-	0,  // [0:19] is the sub-list for field type_name
+	8,  // 12: evaluator.v1.Summary.faults:type_name -> evaluator.v1.Summary.FaultsEntry
+	12, // 13: evaluator.v1.Summary.architect_usage:type_name -> evaluator.v1.Usage
+	12, // 14: evaluator.v1.Summary.editor_usage:type_name -> evaluator.v1.Usage
+	9,  // 15: evaluator.v1.Breakdown.languages:type_name -> evaluator.v1.Breakdown.LanguagesEntry
+	10, // 16: evaluator.v1.Breakdown.tiers:type_name -> evaluator.v1.Breakdown.TiersEntry
+	11, // 17: evaluator.v1.Breakdown.tags:type_name -> evaluator.v1.Breakdown.TagsEntry
+	0,  // 18: evaluator.v1.Breakdown.without_passing_stubs:type_name -> evaluator.v1.Summary
+	0,  // 19: evaluator.v1.Breakdown.LanguagesEntry.value:type_name -> evaluator.v1.Summary
+	0,  // 20: evaluator.v1.Breakdown.TiersEntry.value:type_name -> evaluator.v1.Summary
+	0,  // 21: evaluator.v1.Breakdown.TagsEntry.value:type_name -> evaluator.v1.Summary
+	22, // [22:22] is the sub-list for method output_type
+	22, // [22:22] is the sub-list for method input_type
+	22, // [22:22] is the sub-list for extension type_name
+	22, // [22:22] is the sub-list for extension extendee
+	0,  // [0:22] is the sub-list for field type_name
 }
 
 func init() { file_evaluator_v1_summary_proto_init() }
@@ -711,7 +766,7 @@ func file_evaluator_v1_summary_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_evaluator_v1_summary_proto_rawDesc), len(file_evaluator_v1_summary_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   11,
+			NumMessages:   12,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -86,6 +86,8 @@ const (
 	Ending_ENDING_REASONING_EXHAUSTED Ending = 4
 	Ending_ENDING_CONTEXT_OVERFLOW    Ending = 5
 	Ending_ENDING_AGENT_LIMIT         Ending = 6
+	// The model was still calling tools at `max_turns`.
+	Ending_ENDING_TURN_LIMIT Ending = 7
 )
 
 // Enum value maps for Ending.
@@ -98,6 +100,7 @@ var (
 		4: "ENDING_REASONING_EXHAUSTED",
 		5: "ENDING_CONTEXT_OVERFLOW",
 		6: "ENDING_AGENT_LIMIT",
+		7: "ENDING_TURN_LIMIT",
 	}
 	Ending_value = map[string]int32{
 		"ENDING_UNSPECIFIED":         0,
@@ -107,6 +110,7 @@ var (
 		"ENDING_REASONING_EXHAUSTED": 4,
 		"ENDING_CONTEXT_OVERFLOW":    5,
 		"ENDING_AGENT_LIMIT":         6,
+		"ENDING_TURN_LIMIT":          7,
 	}
 )
 
@@ -143,8 +147,9 @@ type EditStatus int32
 const (
 	EditStatus_EDIT_STATUS_UNSPECIFIED EditStatus = 0
 	EditStatus_EDIT_STATUS_APPLIED     EditStatus = 1
-	EditStatus_EDIT_STATUS_MALFORMED   EditStatus = 2
-	EditStatus_EDIT_STATUS_NO_EDIT     EditStatus = 3
+	// In a tool-call format: some call failed. The edits of the others stay, and are tested.
+	EditStatus_EDIT_STATUS_MALFORMED EditStatus = 2
+	EditStatus_EDIT_STATUS_NO_EDIT   EditStatus = 3
 )
 
 // Enum value maps for EditStatus.
@@ -352,9 +357,13 @@ type Trial struct {
 	// Why the outcome is UNSOLVED: what went wrong first in the last attempt. It is an ending such
 	// as `truncated`, `no_edit`, `malformed.FAULT`, `failed_tests`, `placeholder`, a verdict such as
 	// `compile_error`, or `unknown`.
-	Cause         *string `protobuf:"bytes,12,opt,name=cause,proto3,oneof" json:"cause,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Cause *string `protobuf:"bytes,12,opt,name=cause,proto3,oneof" json:"cause,omitempty"`
+	// Set for a solved trial: the lines added and removed between the stub and the solution.
+	LinesChanged *int32 `protobuf:"varint,13,opt,name=lines_changed,json=linesChanged,proto3,oneof" json:"lines_changed,omitempty"`
+	// The same for the exercise's reference, if it has one.
+	ReferenceLinesChanged *int32 `protobuf:"varint,14,opt,name=reference_lines_changed,json=referenceLinesChanged,proto3,oneof" json:"reference_lines_changed,omitempty"`
+	unknownFields         protoimpl.UnknownFields
+	sizeCache             protoimpl.SizeCache
 }
 
 func (x *Trial) Reset() {
@@ -471,6 +480,20 @@ func (x *Trial) GetCause() string {
 	return ""
 }
 
+func (x *Trial) GetLinesChanged() int32 {
+	if x != nil && x.LinesChanged != nil {
+		return *x.LinesChanged
+	}
+	return 0
+}
+
+func (x *Trial) GetReferenceLinesChanged() int32 {
+	if x != nil && x.ReferenceLinesChanged != nil {
+		return *x.ReferenceLinesChanged
+	}
+	return 0
+}
+
 // One turn of a trial: a reply, its edit and the verdict of the tests.
 type Attempt struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -507,9 +530,14 @@ type Attempt struct {
 	// The names of the heuristics that find this pass suspect.
 	Flags []string `protobuf:"bytes,18,rep,name=flags,proto3" json:"flags,omitempty"`
 	// The lines behind `flags`.
-	FlaggedLines  []*Flag `protobuf:"bytes,19,rep,name=flagged_lines,json=flaggedLines,proto3" json:"flagged_lines,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	FlaggedLines []*Flag `protobuf:"bytes,19,rep,name=flagged_lines,json=flaggedLines,proto3" json:"flagged_lines,omitempty"`
+	// The kind of each malformed tool call, in order; in a text format, `fault`.
+	Faults []string `protobuf:"bytes,20,rep,name=faults,proto3" json:"faults,omitempty"`
+	// In a run that has an editor: each model's part of `usage`.
+	ArchitectUsage *Usage `protobuf:"bytes,21,opt,name=architect_usage,json=architectUsage,proto3" json:"architect_usage,omitempty"`
+	EditorUsage    *Usage `protobuf:"bytes,22,opt,name=editor_usage,json=editorUsage,proto3" json:"editor_usage,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
 }
 
 func (x *Attempt) Reset() {
@@ -675,6 +703,27 @@ func (x *Attempt) GetFlaggedLines() []*Flag {
 	return nil
 }
 
+func (x *Attempt) GetFaults() []string {
+	if x != nil {
+		return x.Faults
+	}
+	return nil
+}
+
+func (x *Attempt) GetArchitectUsage() *Usage {
+	if x != nil {
+		return x.ArchitectUsage
+	}
+	return nil
+}
+
+func (x *Attempt) GetEditorUsage() *Usage {
+	if x != nil {
+		return x.EditorUsage
+	}
+	return nil
+}
+
 // A line of a passing solution that a heuristic finds suspect.
 type Flag struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -834,7 +883,9 @@ type Reply struct {
 	// Files that an agent changed but may not.
 	Dropped []string `protobuf:"bytes,4,rep,name=dropped,proto3" json:"dropped,omitempty"`
 	// The model calls behind it, where it took several.
-	Steps         []*Step `protobuf:"bytes,5,rep,name=steps,proto3" json:"steps,omitempty"`
+	Steps []*Step `protobuf:"bytes,5,rep,name=steps,proto3" json:"steps,omitempty"`
+	// The attempt has more steps to come.
+	Unfinished    bool `protobuf:"varint,6,opt,name=unfinished,proto3" json:"unfinished,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -904,13 +955,24 @@ func (x *Reply) GetSteps() []*Step {
 	return nil
 }
 
+func (x *Reply) GetUnfinished() bool {
+	if x != nil {
+		return x.Unfinished
+	}
+	return false
+}
+
 // One model call within an attempt.
 type Step struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Text          string                 `protobuf:"bytes,1,opt,name=text,proto3" json:"text,omitempty"`
-	Reasoning     string                 `protobuf:"bytes,2,opt,name=reasoning,proto3" json:"reasoning,omitempty"`
-	ToolCalls     []*ToolCall            `protobuf:"bytes,3,rep,name=tool_calls,json=toolCalls,proto3" json:"tool_calls,omitempty"`
-	Usage         *Usage                 `protobuf:"bytes,4,opt,name=usage,proto3" json:"usage,omitempty"`
+	state     protoimpl.MessageState `protogen:"open.v1"`
+	Text      string                 `protobuf:"bytes,1,opt,name=text,proto3" json:"text,omitempty"`
+	Reasoning string                 `protobuf:"bytes,2,opt,name=reasoning,proto3" json:"reasoning,omitempty"`
+	ToolCalls []*ToolCall            `protobuf:"bytes,3,rep,name=tool_calls,json=toolCalls,proto3" json:"tool_calls,omitempty"`
+	Usage     *Usage                 `protobuf:"bytes,4,opt,name=usage,proto3" json:"usage,omitempty"`
+	// In a run that has an editor: `architect` or `editor`.
+	Role *string `protobuf:"bytes,5,opt,name=role,proto3,oneof" json:"role,omitempty"`
+	// Set if the step began a conversation other than the attempt's, as an editor does.
+	Prompt        []*ChatMessage `protobuf:"bytes,6,rep,name=prompt,proto3" json:"prompt,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -969,6 +1031,20 @@ func (x *Step) GetToolCalls() []*ToolCall {
 func (x *Step) GetUsage() *Usage {
 	if x != nil {
 		return x.Usage
+	}
+	return nil
+}
+
+func (x *Step) GetRole() string {
+	if x != nil && x.Role != nil {
+		return *x.Role
+	}
+	return ""
+}
+
+func (x *Step) GetPrompt() []*ChatMessage {
+	if x != nil {
+		return x.Prompt
 	}
 	return nil
 }
@@ -1065,7 +1141,7 @@ type Usage struct {
 	// Time spent waiting for the model.
 	Seconds         *float64 `protobuf:"fixed64,6,opt,name=seconds,proto3,oneof" json:"seconds,omitempty"`
 	TokensPerSecond *float64 `protobuf:"fixed64,7,opt,name=tokens_per_second,json=tokensPerSecond,proto3,oneof" json:"tokens_per_second,omitempty"`
-	// An agent's model calls.
+	// The model calls, where an attempt can take several.
 	Steps         *int64 `protobuf:"varint,8,opt,name=steps,proto3,oneof" json:"steps,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -1172,7 +1248,9 @@ type Edit struct {
 	// What to tell the model when the edit was not applied.
 	Error *string `protobuf:"bytes,6,opt,name=error,proto3,oneof" json:"error,omitempty"`
 	// A comment stands for code that was dropped.
-	Placeholder   bool `protobuf:"varint,7,opt,name=placeholder,proto3" json:"placeholder,omitempty"`
+	Placeholder bool `protobuf:"varint,7,opt,name=placeholder,proto3" json:"placeholder,omitempty"`
+	// ApplyEdit and GradeReply, in a tool-call format: each call with its result.
+	ToolCalls     []*ToolCall `protobuf:"bytes,8,rep,name=tool_calls,json=toolCalls,proto3" json:"tool_calls,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1254,6 +1332,13 @@ func (x *Edit) GetPlaceholder() bool {
 		return x.Placeholder
 	}
 	return false
+}
+
+func (x *Edit) GetToolCalls() []*ToolCall {
+	if x != nil {
+		return x.ToolCalls
+	}
+	return nil
 }
 
 // What the tests said about one set of files.
@@ -1462,7 +1547,7 @@ var File_evaluator_v1_trial_proto protoreflect.FileDescriptor
 
 const file_evaluator_v1_trial_proto_rawDesc = "" +
 	"\n" +
-	"\x18evaluator/v1/trial.proto\x12\fevaluator.v1\x1a\x1bevaluator/v1/exercise.proto\"\xb7\x03\n" +
+	"\x18evaluator/v1/trial.proto\x12\fevaluator.v1\x1a\x1bevaluator/v1/exercise.proto\"\xcc\x04\n" +
 	"\x05Trial\x12\x1a\n" +
 	"\bexercise\x18\x01 \x01(\tR\bexercise\x12\x16\n" +
 	"\x06sample\x18\x02 \x01(\x05R\x06sample\x124\n" +
@@ -1478,13 +1563,17 @@ const file_evaluator_v1_trial_proto_rawDesc = "" +
 	" \x01(\x05H\x03R\n" +
 	"testsTotal\x88\x01\x01\x12\x12\n" +
 	"\x04note\x18\v \x01(\tR\x04note\x12\x19\n" +
-	"\x05cause\x18\f \x01(\tH\x04R\x05cause\x88\x01\x01B\n" +
+	"\x05cause\x18\f \x01(\tH\x04R\x05cause\x88\x01\x01\x12(\n" +
+	"\rlines_changed\x18\r \x01(\x05H\x05R\flinesChanged\x88\x01\x01\x12;\n" +
+	"\x17reference_lines_changed\x18\x0e \x01(\x05H\x06R\x15referenceLinesChanged\x88\x01\x01B\n" +
 	"\n" +
 	"\b_outcomeB\b\n" +
 	"\x06_errorB\a\n" +
 	"\x05_tierB\x0e\n" +
 	"\f_tests_totalB\b\n" +
-	"\x06_cause\"\xe9\x05\n" +
+	"\x06_causeB\x10\n" +
+	"\x0e_lines_changedB\x1a\n" +
+	"\x18_reference_lines_changed\"\xf7\x06\n" +
 	"\aAttempt\x12\x16\n" +
 	"\x06number\x18\x01 \x01(\x05R\x06number\x12\x12\n" +
 	"\x04turn\x18\x02 \x01(\x05R\x04turn\x12>\n" +
@@ -1511,7 +1600,10 @@ const file_evaluator_v1_trial_proto_rawDesc = "" +
 	"transcript\x12 \n" +
 	"\vplaceholder\x18\x11 \x01(\bR\vplaceholder\x12\x14\n" +
 	"\x05flags\x18\x12 \x03(\tR\x05flags\x127\n" +
-	"\rflagged_lines\x18\x13 \x03(\v2\x12.evaluator.v1.FlagR\fflaggedLinesB\x0e\n" +
+	"\rflagged_lines\x18\x13 \x03(\v2\x12.evaluator.v1.FlagR\fflaggedLines\x12\x16\n" +
+	"\x06faults\x18\x14 \x03(\tR\x06faults\x12<\n" +
+	"\x0farchitect_usage\x18\x15 \x01(\v2\x13.evaluator.v1.UsageR\x0earchitectUsage\x126\n" +
+	"\feditor_usage\x18\x16 \x01(\v2\x13.evaluator.v1.UsageR\veditorUsageB\x0e\n" +
 	"\f_edit_statusB\n" +
 	"\n" +
 	"\b_verdictB\b\n" +
@@ -1527,19 +1619,25 @@ const file_evaluator_v1_trial_proto_rawDesc = "" +
 	"\x05reply\x18\x02 \x01(\v2\x13.evaluator.v1.ReplyR\x05reply\x12&\n" +
 	"\x04edit\x18\x03 \x01(\v2\x12.evaluator.v1.EditR\x04edit\x12/\n" +
 	"\averdict\x18\x04 \x01(\v2\x15.evaluator.v1.VerdictR\averdict\x12\x1a\n" +
-	"\bfeedback\x18\x05 \x01(\tR\bfeedback\"\x9a\x01\n" +
+	"\bfeedback\x18\x05 \x01(\tR\bfeedback\"\xba\x01\n" +
 	"\x05Reply\x12\x12\n" +
 	"\x04text\x18\x01 \x01(\tR\x04text\x12\x1c\n" +
 	"\treasoning\x18\x02 \x01(\tR\treasoning\x12\x1b\n" +
 	"\tsent_json\x18\x03 \x01(\tR\bsentJson\x12\x18\n" +
 	"\adropped\x18\x04 \x03(\tR\adropped\x12(\n" +
-	"\x05steps\x18\x05 \x03(\v2\x12.evaluator.v1.StepR\x05steps\"\x9a\x01\n" +
+	"\x05steps\x18\x05 \x03(\v2\x12.evaluator.v1.StepR\x05steps\x12\x1e\n" +
+	"\n" +
+	"unfinished\x18\x06 \x01(\bR\n" +
+	"unfinished\"\xef\x01\n" +
 	"\x04Step\x12\x12\n" +
 	"\x04text\x18\x01 \x01(\tR\x04text\x12\x1c\n" +
 	"\treasoning\x18\x02 \x01(\tR\treasoning\x125\n" +
 	"\n" +
 	"tool_calls\x18\x03 \x03(\v2\x16.evaluator.v1.ToolCallR\ttoolCalls\x12)\n" +
-	"\x05usage\x18\x04 \x01(\v2\x13.evaluator.v1.UsageR\x05usage\"\x99\x01\n" +
+	"\x05usage\x18\x04 \x01(\v2\x13.evaluator.v1.UsageR\x05usage\x12\x17\n" +
+	"\x04role\x18\x05 \x01(\tH\x00R\x04role\x88\x01\x01\x121\n" +
+	"\x06prompt\x18\x06 \x03(\v2\x19.evaluator.v1.ChatMessageR\x06promptB\a\n" +
+	"\x05_role\"\x99\x01\n" +
 	"\bToolCall\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x1c\n" +
@@ -1565,7 +1663,7 @@ const file_evaluator_v1_trial_proto_rawDesc = "" +
 	"\n" +
 	"\b_secondsB\x14\n" +
 	"\x12_tokens_per_secondB\b\n" +
-	"\x06_steps\"\xc1\x02\n" +
+	"\x06_steps\"\xf8\x02\n" +
 	"\x04Edit\x120\n" +
 	"\x06status\x18\x01 \x01(\x0e2\x18.evaluator.v1.EditStatusR\x06status\x123\n" +
 	"\x05files\x18\x02 \x03(\v2\x1d.evaluator.v1.Edit.FilesEntryR\x05files\x12\x12\n" +
@@ -1573,7 +1671,9 @@ const file_evaluator_v1_trial_proto_rawDesc = "" +
 	"\arepairs\x18\x04 \x03(\tR\arepairs\x12\x19\n" +
 	"\x05fault\x18\x05 \x01(\tH\x00R\x05fault\x88\x01\x01\x12\x19\n" +
 	"\x05error\x18\x06 \x01(\tH\x01R\x05error\x88\x01\x01\x12 \n" +
-	"\vplaceholder\x18\a \x01(\bR\vplaceholder\x1a8\n" +
+	"\vplaceholder\x18\a \x01(\bR\vplaceholder\x125\n" +
+	"\n" +
+	"tool_calls\x18\b \x03(\v2\x16.evaluator.v1.ToolCallR\ttoolCalls\x1a8\n" +
 	"\n" +
 	"FilesEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
@@ -1603,7 +1703,7 @@ const file_evaluator_v1_trial_proto_rawDesc = "" +
 	"\x13OUTCOME_UNSPECIFIED\x10\x00\x12\x12\n" +
 	"\x0eOUTCOME_SOLVED\x10\x01\x12\x14\n" +
 	"\x10OUTCOME_UNSOLVED\x10\x02\x12\x11\n" +
-	"\rOUTCOME_ERROR\x10\x03*\xb2\x01\n" +
+	"\rOUTCOME_ERROR\x10\x03*\xc9\x01\n" +
 	"\x06Ending\x12\x16\n" +
 	"\x12ENDING_UNSPECIFIED\x10\x00\x12\x13\n" +
 	"\x0fENDING_COMPLETE\x10\x01\x12\x14\n" +
@@ -1611,7 +1711,8 @@ const file_evaluator_v1_trial_proto_rawDesc = "" +
 	"\fENDING_EMPTY\x10\x03\x12\x1e\n" +
 	"\x1aENDING_REASONING_EXHAUSTED\x10\x04\x12\x1b\n" +
 	"\x17ENDING_CONTEXT_OVERFLOW\x10\x05\x12\x16\n" +
-	"\x12ENDING_AGENT_LIMIT\x10\x06*v\n" +
+	"\x12ENDING_AGENT_LIMIT\x10\x06\x12\x15\n" +
+	"\x11ENDING_TURN_LIMIT\x10\a*v\n" +
 	"\n" +
 	"EditStatus\x12\x1b\n" +
 	"\x17EDIT_STATUS_UNSPECIFIED\x10\x00\x12\x17\n" +
@@ -1682,24 +1783,28 @@ var file_evaluator_v1_trial_proto_depIdxs = []int32{
 	12, // 5: evaluator.v1.Attempt.usage:type_name -> evaluator.v1.Usage
 	8,  // 6: evaluator.v1.Attempt.transcript:type_name -> evaluator.v1.Transcript
 	7,  // 7: evaluator.v1.Attempt.flagged_lines:type_name -> evaluator.v1.Flag
-	17, // 8: evaluator.v1.Transcript.prompt:type_name -> evaluator.v1.ChatMessage
-	9,  // 9: evaluator.v1.Transcript.reply:type_name -> evaluator.v1.Reply
-	13, // 10: evaluator.v1.Transcript.edit:type_name -> evaluator.v1.Edit
-	14, // 11: evaluator.v1.Transcript.verdict:type_name -> evaluator.v1.Verdict
-	10, // 12: evaluator.v1.Reply.steps:type_name -> evaluator.v1.Step
-	11, // 13: evaluator.v1.Step.tool_calls:type_name -> evaluator.v1.ToolCall
-	12, // 14: evaluator.v1.Step.usage:type_name -> evaluator.v1.Usage
-	2,  // 15: evaluator.v1.Edit.status:type_name -> evaluator.v1.EditStatus
-	16, // 16: evaluator.v1.Edit.files:type_name -> evaluator.v1.Edit.FilesEntry
-	3,  // 17: evaluator.v1.Verdict.status:type_name -> evaluator.v1.VerdictStatus
-	15, // 18: evaluator.v1.Verdict.cases:type_name -> evaluator.v1.TestCase
-	7,  // 19: evaluator.v1.Verdict.flags:type_name -> evaluator.v1.Flag
-	4,  // 20: evaluator.v1.TestCase.outcome:type_name -> evaluator.v1.CaseOutcome
-	21, // [21:21] is the sub-list for method output_type
-	21, // [21:21] is the sub-list for method input_type
-	21, // [21:21] is the sub-list for extension type_name
-	21, // [21:21] is the sub-list for extension extendee
-	0,  // [0:21] is the sub-list for field type_name
+	12, // 8: evaluator.v1.Attempt.architect_usage:type_name -> evaluator.v1.Usage
+	12, // 9: evaluator.v1.Attempt.editor_usage:type_name -> evaluator.v1.Usage
+	17, // 10: evaluator.v1.Transcript.prompt:type_name -> evaluator.v1.ChatMessage
+	9,  // 11: evaluator.v1.Transcript.reply:type_name -> evaluator.v1.Reply
+	13, // 12: evaluator.v1.Transcript.edit:type_name -> evaluator.v1.Edit
+	14, // 13: evaluator.v1.Transcript.verdict:type_name -> evaluator.v1.Verdict
+	10, // 14: evaluator.v1.Reply.steps:type_name -> evaluator.v1.Step
+	11, // 15: evaluator.v1.Step.tool_calls:type_name -> evaluator.v1.ToolCall
+	12, // 16: evaluator.v1.Step.usage:type_name -> evaluator.v1.Usage
+	17, // 17: evaluator.v1.Step.prompt:type_name -> evaluator.v1.ChatMessage
+	2,  // 18: evaluator.v1.Edit.status:type_name -> evaluator.v1.EditStatus
+	16, // 19: evaluator.v1.Edit.files:type_name -> evaluator.v1.Edit.FilesEntry
+	11, // 20: evaluator.v1.Edit.tool_calls:type_name -> evaluator.v1.ToolCall
+	3,  // 21: evaluator.v1.Verdict.status:type_name -> evaluator.v1.VerdictStatus
+	15, // 22: evaluator.v1.Verdict.cases:type_name -> evaluator.v1.TestCase
+	7,  // 23: evaluator.v1.Verdict.flags:type_name -> evaluator.v1.Flag
+	4,  // 24: evaluator.v1.TestCase.outcome:type_name -> evaluator.v1.CaseOutcome
+	25, // [25:25] is the sub-list for method output_type
+	25, // [25:25] is the sub-list for method input_type
+	25, // [25:25] is the sub-list for extension type_name
+	25, // [25:25] is the sub-list for extension extendee
+	0,  // [0:25] is the sub-list for field type_name
 }
 
 func init() { file_evaluator_v1_trial_proto_init() }
@@ -1710,6 +1815,7 @@ func file_evaluator_v1_trial_proto_init() {
 	file_evaluator_v1_exercise_proto_init()
 	file_evaluator_v1_trial_proto_msgTypes[0].OneofWrappers = []any{}
 	file_evaluator_v1_trial_proto_msgTypes[1].OneofWrappers = []any{}
+	file_evaluator_v1_trial_proto_msgTypes[5].OneofWrappers = []any{}
 	file_evaluator_v1_trial_proto_msgTypes[6].OneofWrappers = []any{}
 	file_evaluator_v1_trial_proto_msgTypes[7].OneofWrappers = []any{}
 	file_evaluator_v1_trial_proto_msgTypes[8].OneofWrappers = []any{}

@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from evaluator_client.v1 import trial_pb2 as evaluator_dot_v1_dot_trial__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1a\x65valuator/v1/summary.proto\x12\x0c\x65valuator.v1\x1a\x18\x65valuator/v1/trial.proto\"\xf7\x08\n\x07Summary\x12\x0e\n\x06trials\x18\x01 \x01(\x05\x12\x0e\n\x06\x65rrors\x18\x02 \x01(\x05\x12\x0e\n\x06solved\x18\x03 \x01(\x05\x12\x1c\n\x14solved_first_attempt\x18\x04 \x01(\x05\x12\x0f\n\x07replies\x18\x05 \x01(\x05\x12\x1b\n\x13well_formed_replies\x18\x06 \x01(\x05\x12\x17\n\nsolve_rate\x18\x07 \x01(\x01H\x00\x88\x01\x01\x12\x1d\n\x10well_formed_rate\x18\x08 \x01(\x01H\x01\x88\x01\x01\x12\x10\n\x08unsolved\x18\t \x01(\x05\x12\x12\n\nunfinished\x18\n \x01(\x05\x12\x0f\n\x07partial\x18\x0b \x01(\x08\x12-\n\x11solved_by_attempt\x18\x0c \x03(\x0b\x32\x12.evaluator.v1.Rate\x12\'\n\x0bwell_formed\x18\r \x01(\x0b\x32\x12.evaluator.v1.Rate\x12.\n\x12strict_well_formed\x18\x0e \x01(\x0b\x32\x12.evaluator.v1.Rate\x12\"\n\x06\x63hecks\x18\x0f \x01(\x0b\x32\x12.evaluator.v1.Rate\x12\"\n\x05usage\x18\x10 \x01(\x0b\x32\x13.evaluator.v1.Usage\x12\x18\n\x10unpriced_replies\x18\x11 \x01(\x05\x12\x13\n\x0btests_fixed\x18\x12 \x01(\x05\x12\x14\n\x0ctests_broken\x18\x13 \x01(\x05\x12\x33\n\x07\x65ndings\x18\x14 \x03(\x0b\x32\".evaluator.v1.Summary.EndingsEntry\x12(\n\x0c\x66irst_checks\x18\x15 \x01(\x0b\x32\x12.evaluator.v1.Rate\x12#\n\x07rescued\x18\x16 \x01(\x0b\x32\x12.evaluator.v1.Rate\x12(\n\tpass_at_k\x18\x17 \x03(\x0b\x32\x15.evaluator.v1.PassAtK\x12\x13\n\x0bregressions\x18\x18 \x01(\x05\x12\x31\n\x06\x63\x61uses\x18\x19 \x03(\x0b\x32!.evaluator.v1.Summary.CausesEntry\x12@\n\x0erescued_causes\x18\x1a \x03(\x0b\x32(.evaluator.v1.Summary.RescuedCausesEntry\x12\x33\n\x07repairs\x18\x1b \x03(\x0b\x32\".evaluator.v1.Summary.RepairsEntry\x12\x16\n\x0esolved_flagged\x18\x1c \x01(\x05\x1a.\n\x0c\x45ndingsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x05:\x02\x38\x01\x1a-\n\x0b\x43\x61usesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x05:\x02\x38\x01\x1a\x34\n\x12RescuedCausesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x05:\x02\x38\x01\x1a.\n\x0cRepairsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x05:\x02\x38\x01\x42\r\n\x0b_solve_rateB\x13\n\x11_well_formed_rate\"l\n\x07PassAtK\x12\t\n\x01k\x18\x01 \x01(\x05\x12\x11\n\texercises\x18\x02 \x01(\x05\x12\r\n\x05value\x18\x03 \x01(\x01\x12\x10\n\x03low\x18\x04 \x01(\x01H\x00\x88\x01\x01\x12\x11\n\x04high\x18\x05 \x01(\x01H\x01\x88\x01\x01\x42\x06\n\x04_lowB\x07\n\x05_high\"\xbe\x01\n\x04Rate\x12\r\n\x05\x63ount\x18\x01 \x01(\x05\x12\r\n\x05total\x18\x02 \x01(\x05\x12\x12\n\x05value\x18\x03 \x01(\x01H\x00\x88\x01\x01\x12\x15\n\x08\x61t_least\x18\x04 \x01(\x01H\x01\x88\x01\x01\x12\x14\n\x07\x61t_most\x18\x05 \x01(\x01H\x02\x88\x01\x01\x12\x10\n\x03low\x18\x06 \x01(\x01H\x03\x88\x01\x01\x12\x11\n\x04high\x18\x07 \x01(\x01H\x04\x88\x01\x01\x42\x08\n\x06_valueB\x0b\n\t_at_leastB\n\n\x08_at_mostB\x06\n\x04_lowB\x07\n\x05_high\"\xb2\x03\n\tBreakdown\x12\x39\n\tlanguages\x18\x01 \x03(\x0b\x32&.evaluator.v1.Breakdown.LanguagesEntry\x12\x31\n\x05tiers\x18\x02 \x03(\x0b\x32\".evaluator.v1.Breakdown.TiersEntry\x12/\n\x04tags\x18\x03 \x03(\x0b\x32!.evaluator.v1.Breakdown.TagsEntry\x12\x34\n\x15without_passing_stubs\x18\x04 \x01(\x0b\x32\x15.evaluator.v1.Summary\x1aG\n\x0eLanguagesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12$\n\x05value\x18\x02 \x01(\x0b\x32\x15.evaluator.v1.Summary:\x02\x38\x01\x1a\x43\n\nTiersEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12$\n\x05value\x18\x02 \x01(\x0b\x32\x15.evaluator.v1.Summary:\x02\x38\x01\x1a\x42\n\tTagsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12$\n\x05value\x18\x02 \x01(\x0b\x32\x15.evaluator.v1.Summary:\x02\x38\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1a\x65valuator/v1/summary.proto\x12\x0c\x65valuator.v1\x1a\x18\x65valuator/v1/trial.proto\"\xea\n\n\x07Summary\x12\x0e\n\x06trials\x18\x01 \x01(\x05\x12\x0e\n\x06\x65rrors\x18\x02 \x01(\x05\x12\x0e\n\x06solved\x18\x03 \x01(\x05\x12\x1c\n\x14solved_first_attempt\x18\x04 \x01(\x05\x12\x0f\n\x07replies\x18\x05 \x01(\x05\x12\x1b\n\x13well_formed_replies\x18\x06 \x01(\x05\x12\x17\n\nsolve_rate\x18\x07 \x01(\x01H\x00\x88\x01\x01\x12\x1d\n\x10well_formed_rate\x18\x08 \x01(\x01H\x01\x88\x01\x01\x12\x10\n\x08unsolved\x18\t \x01(\x05\x12\x12\n\nunfinished\x18\n \x01(\x05\x12\x0f\n\x07partial\x18\x0b \x01(\x08\x12-\n\x11solved_by_attempt\x18\x0c \x03(\x0b\x32\x12.evaluator.v1.Rate\x12\'\n\x0bwell_formed\x18\r \x01(\x0b\x32\x12.evaluator.v1.Rate\x12.\n\x12strict_well_formed\x18\x0e \x01(\x0b\x32\x12.evaluator.v1.Rate\x12\"\n\x06\x63hecks\x18\x0f \x01(\x0b\x32\x12.evaluator.v1.Rate\x12\"\n\x05usage\x18\x10 \x01(\x0b\x32\x13.evaluator.v1.Usage\x12\x18\n\x10unpriced_replies\x18\x11 \x01(\x05\x12\x13\n\x0btests_fixed\x18\x12 \x01(\x05\x12\x14\n\x0ctests_broken\x18\x13 \x01(\x05\x12\x33\n\x07\x65ndings\x18\x14 \x03(\x0b\x32\".evaluator.v1.Summary.EndingsEntry\x12(\n\x0c\x66irst_checks\x18\x15 \x01(\x0b\x32\x12.evaluator.v1.Rate\x12#\n\x07rescued\x18\x16 \x01(\x0b\x32\x12.evaluator.v1.Rate\x12(\n\tpass_at_k\x18\x17 \x03(\x0b\x32\x15.evaluator.v1.PassAtK\x12\x13\n\x0bregressions\x18\x18 \x01(\x05\x12\x31\n\x06\x63\x61uses\x18\x19 \x03(\x0b\x32!.evaluator.v1.Summary.CausesEntry\x12@\n\x0erescued_causes\x18\x1a \x03(\x0b\x32(.evaluator.v1.Summary.RescuedCausesEntry\x12\x33\n\x07repairs\x18\x1b \x03(\x0b\x32\".evaluator.v1.Summary.RepairsEntry\x12\x16\n\x0esolved_flagged\x18\x1c \x01(\x05\x12\x31\n\x06\x66\x61ults\x18\x1d \x03(\x0b\x32!.evaluator.v1.Summary.FaultsEntry\x12,\n\x0f\x61rchitect_usage\x18\x1e \x01(\x0b\x32\x13.evaluator.v1.Usage\x12)\n\x0c\x65\x64itor_usage\x18\x1f \x01(\x0b\x32\x13.evaluator.v1.Usage\x12\x15\n\rlines_changed\x18  \x01(\x05\x12\x1f\n\x17reference_lines_changed\x18! \x01(\x05\x1a.\n\x0c\x45ndingsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x05:\x02\x38\x01\x1a-\n\x0b\x43\x61usesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x05:\x02\x38\x01\x1a\x34\n\x12RescuedCausesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x05:\x02\x38\x01\x1a.\n\x0cRepairsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x05:\x02\x38\x01\x1a-\n\x0b\x46\x61ultsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x05:\x02\x38\x01\x42\r\n\x0b_solve_rateB\x13\n\x11_well_formed_rate\"l\n\x07PassAtK\x12\t\n\x01k\x18\x01 \x01(\x05\x12\x11\n\texercises\x18\x02 \x01(\x05\x12\r\n\x05value\x18\x03 \x01(\x01\x12\x10\n\x03low\x18\x04 \x01(\x01H\x00\x88\x01\x01\x12\x11\n\x04high\x18\x05 \x01(\x01H\x01\x88\x01\x01\x42\x06\n\x04_lowB\x07\n\x05_high\"\xbe\x01\n\x04Rate\x12\r\n\x05\x63ount\x18\x01 \x01(\x05\x12\r\n\x05total\x18\x02 \x01(\x05\x12\x12\n\x05value\x18\x03 \x01(\x01H\x00\x88\x01\x01\x12\x15\n\x08\x61t_least\x18\x04 \x01(\x01H\x01\x88\x01\x01\x12\x14\n\x07\x61t_most\x18\x05 \x01(\x01H\x02\x88\x01\x01\x12\x10\n\x03low\x18\x06 \x01(\x01H\x03\x88\x01\x01\x12\x11\n\x04high\x18\x07 \x01(\x01H\x04\x88\x01\x01\x42\x08\n\x06_valueB\x0b\n\t_at_leastB\n\n\x08_at_mostB\x06\n\x04_lowB\x07\n\x05_high\"\xb2\x03\n\tBreakdown\x12\x39\n\tlanguages\x18\x01 \x03(\x0b\x32&.evaluator.v1.Breakdown.LanguagesEntry\x12\x31\n\x05tiers\x18\x02 \x03(\x0b\x32\".evaluator.v1.Breakdown.TiersEntry\x12/\n\x04tags\x18\x03 \x03(\x0b\x32!.evaluator.v1.Breakdown.TagsEntry\x12\x34\n\x15without_passing_stubs\x18\x04 \x01(\x0b\x32\x15.evaluator.v1.Summary\x1aG\n\x0eLanguagesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12$\n\x05value\x18\x02 \x01(\x0b\x32\x15.evaluator.v1.Summary:\x02\x38\x01\x1a\x43\n\nTiersEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12$\n\x05value\x18\x02 \x01(\x0b\x32\x15.evaluator.v1.Summary:\x02\x38\x01\x1a\x42\n\tTagsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12$\n\x05value\x18\x02 \x01(\x0b\x32\x15.evaluator.v1.Summary:\x02\x38\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -40,6 +40,8 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_SUMMARY_RESCUEDCAUSESENTRY']._serialized_options = b'8\001'
   _globals['_SUMMARY_REPAIRSENTRY']._loaded_options = None
   _globals['_SUMMARY_REPAIRSENTRY']._serialized_options = b'8\001'
+  _globals['_SUMMARY_FAULTSENTRY']._loaded_options = None
+  _globals['_SUMMARY_FAULTSENTRY']._serialized_options = b'8\001'
   _globals['_BREAKDOWN_LANGUAGESENTRY']._loaded_options = None
   _globals['_BREAKDOWN_LANGUAGESENTRY']._serialized_options = b'8\001'
   _globals['_BREAKDOWN_TIERSENTRY']._loaded_options = None
@@ -47,25 +49,27 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_BREAKDOWN_TAGSENTRY']._loaded_options = None
   _globals['_BREAKDOWN_TAGSENTRY']._serialized_options = b'8\001'
   _globals['_SUMMARY']._serialized_start=71
-  _globals['_SUMMARY']._serialized_end=1214
-  _globals['_SUMMARY_ENDINGSENTRY']._serialized_start=983
-  _globals['_SUMMARY_ENDINGSENTRY']._serialized_end=1029
-  _globals['_SUMMARY_CAUSESENTRY']._serialized_start=1031
-  _globals['_SUMMARY_CAUSESENTRY']._serialized_end=1076
-  _globals['_SUMMARY_RESCUEDCAUSESENTRY']._serialized_start=1078
-  _globals['_SUMMARY_RESCUEDCAUSESENTRY']._serialized_end=1130
-  _globals['_SUMMARY_REPAIRSENTRY']._serialized_start=1132
-  _globals['_SUMMARY_REPAIRSENTRY']._serialized_end=1178
-  _globals['_PASSATK']._serialized_start=1216
-  _globals['_PASSATK']._serialized_end=1324
-  _globals['_RATE']._serialized_start=1327
-  _globals['_RATE']._serialized_end=1517
-  _globals['_BREAKDOWN']._serialized_start=1520
-  _globals['_BREAKDOWN']._serialized_end=1954
-  _globals['_BREAKDOWN_LANGUAGESENTRY']._serialized_start=1746
-  _globals['_BREAKDOWN_LANGUAGESENTRY']._serialized_end=1817
-  _globals['_BREAKDOWN_TIERSENTRY']._serialized_start=1819
-  _globals['_BREAKDOWN_TIERSENTRY']._serialized_end=1886
-  _globals['_BREAKDOWN_TAGSENTRY']._serialized_start=1888
-  _globals['_BREAKDOWN_TAGSENTRY']._serialized_end=1954
+  _globals['_SUMMARY']._serialized_end=1457
+  _globals['_SUMMARY_ENDINGSENTRY']._serialized_start=1179
+  _globals['_SUMMARY_ENDINGSENTRY']._serialized_end=1225
+  _globals['_SUMMARY_CAUSESENTRY']._serialized_start=1227
+  _globals['_SUMMARY_CAUSESENTRY']._serialized_end=1272
+  _globals['_SUMMARY_RESCUEDCAUSESENTRY']._serialized_start=1274
+  _globals['_SUMMARY_RESCUEDCAUSESENTRY']._serialized_end=1326
+  _globals['_SUMMARY_REPAIRSENTRY']._serialized_start=1328
+  _globals['_SUMMARY_REPAIRSENTRY']._serialized_end=1374
+  _globals['_SUMMARY_FAULTSENTRY']._serialized_start=1376
+  _globals['_SUMMARY_FAULTSENTRY']._serialized_end=1421
+  _globals['_PASSATK']._serialized_start=1459
+  _globals['_PASSATK']._serialized_end=1567
+  _globals['_RATE']._serialized_start=1570
+  _globals['_RATE']._serialized_end=1760
+  _globals['_BREAKDOWN']._serialized_start=1763
+  _globals['_BREAKDOWN']._serialized_end=2197
+  _globals['_BREAKDOWN_LANGUAGESENTRY']._serialized_start=1989
+  _globals['_BREAKDOWN_LANGUAGESENTRY']._serialized_end=2060
+  _globals['_BREAKDOWN_TIERSENTRY']._serialized_start=2062
+  _globals['_BREAKDOWN_TIERSENTRY']._serialized_end=2129
+  _globals['_BREAKDOWN_TAGSENTRY']._serialized_start=2131
+  _globals['_BREAKDOWN_TAGSENTRY']._serialized_end=2197
 # @@protoc_insertion_point(module_scope)

@@ -105,6 +105,26 @@ class Summary(_message.Message):
         def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
         def WhichOneof(self, oneof_group: _Never) -> None: ...
 
+    @_typing.final
+    class FaultsEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.int
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.int = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
     TRIALS_FIELD_NUMBER: _builtins.int
     ERRORS_FIELD_NUMBER: _builtins.int
     SOLVED_FIELD_NUMBER: _builtins.int
@@ -133,6 +153,11 @@ class Summary(_message.Message):
     RESCUED_CAUSES_FIELD_NUMBER: _builtins.int
     REPAIRS_FIELD_NUMBER: _builtins.int
     SOLVED_FLAGGED_FIELD_NUMBER: _builtins.int
+    FAULTS_FIELD_NUMBER: _builtins.int
+    ARCHITECT_USAGE_FIELD_NUMBER: _builtins.int
+    EDITOR_USAGE_FIELD_NUMBER: _builtins.int
+    LINES_CHANGED_FIELD_NUMBER: _builtins.int
+    REFERENCE_LINES_CHANGED_FIELD_NUMBER: _builtins.int
     trials: _builtins.int
     """All trials, ended or not."""
     errors: _builtins.int
@@ -158,6 +183,9 @@ class Summary(_message.Message):
     """The graded trials that end with a test broken. Repo tasks only."""
     solved_flagged: _builtins.int
     """The solved trials whose passing attempt has a flag."""
+    lines_changed: _builtins.int
+    """Sums of the trials' fields of these names, over the solved trials that have both."""
+    reference_lines_changed: _builtins.int
     @_builtins.property
     def solved_by_attempt(self) -> _containers.RepeatedCompositeFieldContainer[Global___Rate]:
         """The solve rate after attempt 1, then cumulatively after each retry."""
@@ -208,6 +236,16 @@ class Summary(_message.Message):
     def repairs(self) -> _containers.ScalarMap[_builtins.str, _builtins.int]:
         """The number of applied replies that needed each repair."""
 
+    @_builtins.property
+    def faults(self) -> _containers.ScalarMap[_builtins.str, _builtins.int]:
+        """The number of malformed replies, or in a tool-call format of malformed calls, of each kind."""
+
+    @_builtins.property
+    def architect_usage(self) -> _trial_pb2.Usage:
+        """In a run that has an editor: each model's part of `usage`."""
+
+    @_builtins.property
+    def editor_usage(self) -> _trial_pb2.Usage: ...
     def __init__(
         self,
         *,
@@ -239,10 +277,15 @@ class Summary(_message.Message):
         rescued_causes: _abc.Mapping[_builtins.str, _builtins.int] | None = ...,
         repairs: _abc.Mapping[_builtins.str, _builtins.int] | None = ...,
         solved_flagged: _builtins.int = ...,
+        faults: _abc.Mapping[_builtins.str, _builtins.int] | None = ...,
+        architect_usage: _trial_pb2.Usage | None = ...,
+        editor_usage: _trial_pb2.Usage | None = ...,
+        lines_changed: _builtins.int = ...,
+        reference_lines_changed: _builtins.int = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_solve_rate", b"_solve_rate", "_well_formed_rate", b"_well_formed_rate", "checks", b"checks", "first_checks", b"first_checks", "rescued", b"rescued", "solve_rate", b"solve_rate", "strict_well_formed", b"strict_well_formed", "usage", b"usage", "well_formed", b"well_formed", "well_formed_rate", b"well_formed_rate"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_solve_rate", b"_solve_rate", "_well_formed_rate", b"_well_formed_rate", "architect_usage", b"architect_usage", "checks", b"checks", "editor_usage", b"editor_usage", "first_checks", b"first_checks", "rescued", b"rescued", "solve_rate", b"solve_rate", "strict_well_formed", b"strict_well_formed", "usage", b"usage", "well_formed", b"well_formed", "well_formed_rate", b"well_formed_rate"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_solve_rate", b"_solve_rate", "_well_formed_rate", b"_well_formed_rate", "causes", b"causes", "checks", b"checks", "endings", b"endings", "errors", b"errors", "first_checks", b"first_checks", "partial", b"partial", "pass_at_k", b"pass_at_k", "regressions", b"regressions", "repairs", b"repairs", "replies", b"replies", "rescued", b"rescued", "rescued_causes", b"rescued_causes", "solve_rate", b"solve_rate", "solved", b"solved", "solved_by_attempt", b"solved_by_attempt", "solved_first_attempt", b"solved_first_attempt", "solved_flagged", b"solved_flagged", "strict_well_formed", b"strict_well_formed", "tests_broken", b"tests_broken", "tests_fixed", b"tests_fixed", "trials", b"trials", "unfinished", b"unfinished", "unpriced_replies", b"unpriced_replies", "unsolved", b"unsolved", "usage", b"usage", "well_formed", b"well_formed", "well_formed_rate", b"well_formed_rate", "well_formed_replies", b"well_formed_replies"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_solve_rate", b"_solve_rate", "_well_formed_rate", b"_well_formed_rate", "architect_usage", b"architect_usage", "causes", b"causes", "checks", b"checks", "editor_usage", b"editor_usage", "endings", b"endings", "errors", b"errors", "faults", b"faults", "first_checks", b"first_checks", "lines_changed", b"lines_changed", "partial", b"partial", "pass_at_k", b"pass_at_k", "reference_lines_changed", b"reference_lines_changed", "regressions", b"regressions", "repairs", b"repairs", "replies", b"replies", "rescued", b"rescued", "rescued_causes", b"rescued_causes", "solve_rate", b"solve_rate", "solved", b"solved", "solved_by_attempt", b"solved_by_attempt", "solved_first_attempt", b"solved_first_attempt", "solved_flagged", b"solved_flagged", "strict_well_formed", b"strict_well_formed", "tests_broken", b"tests_broken", "tests_fixed", b"tests_fixed", "trials", b"trials", "unfinished", b"unfinished", "unpriced_replies", b"unpriced_replies", "unsolved", b"unsolved", "usage", b"usage", "well_formed", b"well_formed", "well_formed_rate", b"well_formed_rate", "well_formed_replies", b"well_formed_replies"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__solve_rate: _TypeAlias = _typing.Literal["solve_rate"]  # noqa: Y015
     _WhichOneofArgType__solve_rate: _TypeAlias = _typing.Literal["_solve_rate", b"_solve_rate"]  # noqa: Y015

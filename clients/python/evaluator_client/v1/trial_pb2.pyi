@@ -55,6 +55,8 @@ class _EndingEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Ending.ValueTy
     ENDING_REASONING_EXHAUSTED: _Ending.ValueType  # 4
     ENDING_CONTEXT_OVERFLOW: _Ending.ValueType  # 5
     ENDING_AGENT_LIMIT: _Ending.ValueType  # 6
+    ENDING_TURN_LIMIT: _Ending.ValueType  # 7
+    """The model was still calling tools at `max_turns`."""
 
 class Ending(_Ending, metaclass=_EndingEnumTypeWrapper):
     """How a reply ended. All but COMPLETE are the model's failures."""
@@ -66,6 +68,8 @@ ENDING_EMPTY: Ending.ValueType  # 3
 ENDING_REASONING_EXHAUSTED: Ending.ValueType  # 4
 ENDING_CONTEXT_OVERFLOW: Ending.ValueType  # 5
 ENDING_AGENT_LIMIT: Ending.ValueType  # 6
+ENDING_TURN_LIMIT: Ending.ValueType  # 7
+"""The model was still calling tools at `max_turns`."""
 Global___Ending: _TypeAlias = Ending  # noqa: Y015
 
 class _EditStatus:
@@ -77,6 +81,7 @@ class _EditStatusEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_EditStatus
     EDIT_STATUS_UNSPECIFIED: _EditStatus.ValueType  # 0
     EDIT_STATUS_APPLIED: _EditStatus.ValueType  # 1
     EDIT_STATUS_MALFORMED: _EditStatus.ValueType  # 2
+    """In a tool-call format: some call failed. The edits of the others stay, and are tested."""
     EDIT_STATUS_NO_EDIT: _EditStatus.ValueType  # 3
 
 class EditStatus(_EditStatus, metaclass=_EditStatusEnumTypeWrapper):
@@ -85,6 +90,7 @@ class EditStatus(_EditStatus, metaclass=_EditStatusEnumTypeWrapper):
 EDIT_STATUS_UNSPECIFIED: EditStatus.ValueType  # 0
 EDIT_STATUS_APPLIED: EditStatus.ValueType  # 1
 EDIT_STATUS_MALFORMED: EditStatus.ValueType  # 2
+"""In a tool-call format: some call failed. The edits of the others stay, and are tested."""
 EDIT_STATUS_NO_EDIT: EditStatus.ValueType  # 3
 Global___EditStatus: _TypeAlias = EditStatus  # noqa: Y015
 
@@ -174,6 +180,8 @@ class Trial(_message.Message):
     TESTS_TOTAL_FIELD_NUMBER: _builtins.int
     NOTE_FIELD_NUMBER: _builtins.int
     CAUSE_FIELD_NUMBER: _builtins.int
+    LINES_CHANGED_FIELD_NUMBER: _builtins.int
+    REFERENCE_LINES_CHANGED_FIELD_NUMBER: _builtins.int
     exercise: _builtins.str
     """The exercise's id, `language/name`."""
     sample: _builtins.int
@@ -195,6 +203,10 @@ class Trial(_message.Message):
     as `truncated`, `no_edit`, `malformed.FAULT`, `failed_tests`, `placeholder`, a verdict such as
     `compile_error`, or `unknown`.
     """
+    lines_changed: _builtins.int
+    """Set for a solved trial: the lines added and removed between the stub and the solution."""
+    reference_lines_changed: _builtins.int
+    """The same for the exercise's reference, if it has one."""
     @_builtins.property
     def attempts(self) -> _containers.RepeatedCompositeFieldContainer[Global___Attempt]: ...
     @_builtins.property
@@ -214,17 +226,23 @@ class Trial(_message.Message):
         tests_total: _builtins.int | None = ...,
         note: _builtins.str = ...,
         cause: _builtins.str | None = ...,
+        lines_changed: _builtins.int | None = ...,
+        reference_lines_changed: _builtins.int | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_cause", b"_cause", "_error", b"_error", "_outcome", b"_outcome", "_tests_total", b"_tests_total", "_tier", b"_tier", "cause", b"cause", "error", b"error", "outcome", b"outcome", "tests_total", b"tests_total", "tier", b"tier"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_cause", b"_cause", "_error", b"_error", "_lines_changed", b"_lines_changed", "_outcome", b"_outcome", "_reference_lines_changed", b"_reference_lines_changed", "_tests_total", b"_tests_total", "_tier", b"_tier", "cause", b"cause", "error", b"error", "lines_changed", b"lines_changed", "outcome", b"outcome", "reference_lines_changed", b"reference_lines_changed", "tests_total", b"tests_total", "tier", b"tier"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_cause", b"_cause", "_error", b"_error", "_outcome", b"_outcome", "_tests_total", b"_tests_total", "_tier", b"_tier", "attempts", b"attempts", "cause", b"cause", "error", b"error", "exercise", b"exercise", "language", b"language", "note", b"note", "outcome", b"outcome", "sample", b"sample", "stub_passes", b"stub_passes", "tags", b"tags", "tests_total", b"tests_total", "tier", b"tier"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_cause", b"_cause", "_error", b"_error", "_lines_changed", b"_lines_changed", "_outcome", b"_outcome", "_reference_lines_changed", b"_reference_lines_changed", "_tests_total", b"_tests_total", "_tier", b"_tier", "attempts", b"attempts", "cause", b"cause", "error", b"error", "exercise", b"exercise", "language", b"language", "lines_changed", b"lines_changed", "note", b"note", "outcome", b"outcome", "reference_lines_changed", b"reference_lines_changed", "sample", b"sample", "stub_passes", b"stub_passes", "tags", b"tags", "tests_total", b"tests_total", "tier", b"tier"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__cause: _TypeAlias = _typing.Literal["cause"]  # noqa: Y015
     _WhichOneofArgType__cause: _TypeAlias = _typing.Literal["_cause", b"_cause"]  # noqa: Y015
     _WhichOneofReturnType__error: _TypeAlias = _typing.Literal["error"]  # noqa: Y015
     _WhichOneofArgType__error: _TypeAlias = _typing.Literal["_error", b"_error"]  # noqa: Y015
+    _WhichOneofReturnType__lines_changed: _TypeAlias = _typing.Literal["lines_changed"]  # noqa: Y015
+    _WhichOneofArgType__lines_changed: _TypeAlias = _typing.Literal["_lines_changed", b"_lines_changed"]  # noqa: Y015
     _WhichOneofReturnType__outcome: _TypeAlias = _typing.Literal["outcome"]  # noqa: Y015
     _WhichOneofArgType__outcome: _TypeAlias = _typing.Literal["_outcome", b"_outcome"]  # noqa: Y015
+    _WhichOneofReturnType__reference_lines_changed: _TypeAlias = _typing.Literal["reference_lines_changed"]  # noqa: Y015
+    _WhichOneofArgType__reference_lines_changed: _TypeAlias = _typing.Literal["_reference_lines_changed", b"_reference_lines_changed"]  # noqa: Y015
     _WhichOneofReturnType__tests_total: _TypeAlias = _typing.Literal["tests_total"]  # noqa: Y015
     _WhichOneofArgType__tests_total: _TypeAlias = _typing.Literal["_tests_total", b"_tests_total"]  # noqa: Y015
     _WhichOneofReturnType__tier: _TypeAlias = _typing.Literal["tier"]  # noqa: Y015
@@ -234,7 +252,11 @@ class Trial(_message.Message):
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__error) -> _WhichOneofReturnType__error | None: ...
     @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__lines_changed) -> _WhichOneofReturnType__lines_changed | None: ...
+    @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__outcome) -> _WhichOneofReturnType__outcome | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__reference_lines_changed) -> _WhichOneofReturnType__reference_lines_changed | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__tests_total) -> _WhichOneofReturnType__tests_total | None: ...
     @_typing.overload
@@ -267,6 +289,9 @@ class Attempt(_message.Message):
     PLACEHOLDER_FIELD_NUMBER: _builtins.int
     FLAGS_FIELD_NUMBER: _builtins.int
     FLAGGED_LINES_FIELD_NUMBER: _builtins.int
+    FAULTS_FIELD_NUMBER: _builtins.int
+    ARCHITECT_USAGE_FIELD_NUMBER: _builtins.int
+    EDITOR_USAGE_FIELD_NUMBER: _builtins.int
     number: _builtins.int
     """From 1."""
     turn: _builtins.int
@@ -310,6 +335,16 @@ class Attempt(_message.Message):
     def flagged_lines(self) -> _containers.RepeatedCompositeFieldContainer[Global___Flag]:
         """The lines behind `flags`."""
 
+    @_builtins.property
+    def faults(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The kind of each malformed tool call, in order; in a text format, `fault`."""
+
+    @_builtins.property
+    def architect_usage(self) -> Global___Usage:
+        """In a run that has an editor: each model's part of `usage`."""
+
+    @_builtins.property
+    def editor_usage(self) -> Global___Usage: ...
     def __init__(
         self,
         *,
@@ -332,10 +367,13 @@ class Attempt(_message.Message):
         placeholder: _builtins.bool = ...,
         flags: _abc.Iterable[_builtins.str] | None = ...,
         flagged_lines: _abc.Iterable[Global___Flag] | None = ...,
+        faults: _abc.Iterable[_builtins.str] | None = ...,
+        architect_usage: Global___Usage | None = ...,
+        editor_usage: Global___Usage | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_edit_status", b"_edit_status", "_fault", b"_fault", "_verdict", b"_verdict", "edit_status", b"edit_status", "fault", b"fault", "transcript", b"transcript", "usage", b"usage", "verdict", b"verdict"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_edit_status", b"_edit_status", "_fault", b"_fault", "_verdict", b"_verdict", "architect_usage", b"architect_usage", "edit_status", b"edit_status", "editor_usage", b"editor_usage", "fault", b"fault", "transcript", b"transcript", "usage", b"usage", "verdict", b"verdict"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_edit_status", b"_edit_status", "_fault", b"_fault", "_verdict", b"_verdict", "edit_status", b"edit_status", "ending", b"ending", "fault", b"fault", "flagged_lines", b"flagged_lines", "flags", b"flags", "gave_files", b"gave_files", "hint", b"hint", "number", b"number", "placeholder", b"placeholder", "repairs", b"repairs", "tests_broken", b"tests_broken", "tests_fixed", b"tests_fixed", "tests_passed", b"tests_passed", "tests_total", b"tests_total", "transcript", b"transcript", "truncated", b"truncated", "turn", b"turn", "usage", b"usage", "verdict", b"verdict"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_edit_status", b"_edit_status", "_fault", b"_fault", "_verdict", b"_verdict", "architect_usage", b"architect_usage", "edit_status", b"edit_status", "editor_usage", b"editor_usage", "ending", b"ending", "fault", b"fault", "faults", b"faults", "flagged_lines", b"flagged_lines", "flags", b"flags", "gave_files", b"gave_files", "hint", b"hint", "number", b"number", "placeholder", b"placeholder", "repairs", b"repairs", "tests_broken", b"tests_broken", "tests_fixed", b"tests_fixed", "tests_passed", b"tests_passed", "tests_total", b"tests_total", "transcript", b"transcript", "truncated", b"truncated", "turn", b"turn", "usage", b"usage", "verdict", b"verdict"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__edit_status: _TypeAlias = _typing.Literal["edit_status"]  # noqa: Y015
     _WhichOneofArgType__edit_status: _TypeAlias = _typing.Literal["_edit_status", b"_edit_status"]  # noqa: Y015
@@ -433,10 +471,13 @@ class Reply(_message.Message):
     SENT_JSON_FIELD_NUMBER: _builtins.int
     DROPPED_FIELD_NUMBER: _builtins.int
     STEPS_FIELD_NUMBER: _builtins.int
+    UNFINISHED_FIELD_NUMBER: _builtins.int
     text: _builtins.str
     reasoning: _builtins.str
     sent_json: _builtins.str
     """The request's parameters as they were really sent, as a JSON object. Never a key."""
+    unfinished: _builtins.bool
+    """The attempt has more steps to come."""
     @_builtins.property
     def dropped(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Files that an agent changed but may not."""
@@ -453,10 +494,11 @@ class Reply(_message.Message):
         sent_json: _builtins.str = ...,
         dropped: _abc.Iterable[_builtins.str] | None = ...,
         steps: _abc.Iterable[Global___Step] | None = ...,
+        unfinished: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["dropped", b"dropped", "reasoning", b"reasoning", "sent_json", b"sent_json", "steps", b"steps", "text", b"text"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["dropped", b"dropped", "reasoning", b"reasoning", "sent_json", b"sent_json", "steps", b"steps", "text", b"text", "unfinished", b"unfinished"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -472,12 +514,20 @@ class Step(_message.Message):
     REASONING_FIELD_NUMBER: _builtins.int
     TOOL_CALLS_FIELD_NUMBER: _builtins.int
     USAGE_FIELD_NUMBER: _builtins.int
+    ROLE_FIELD_NUMBER: _builtins.int
+    PROMPT_FIELD_NUMBER: _builtins.int
     text: _builtins.str
     reasoning: _builtins.str
+    role: _builtins.str
+    """In a run that has an editor: `architect` or `editor`."""
     @_builtins.property
     def tool_calls(self) -> _containers.RepeatedCompositeFieldContainer[Global___ToolCall]: ...
     @_builtins.property
     def usage(self) -> Global___Usage: ...
+    @_builtins.property
+    def prompt(self) -> _containers.RepeatedCompositeFieldContainer[_exercise_pb2.ChatMessage]:
+        """Set if the step began a conversation other than the attempt's, as an editor does."""
+
     def __init__(
         self,
         *,
@@ -485,12 +535,16 @@ class Step(_message.Message):
         reasoning: _builtins.str = ...,
         tool_calls: _abc.Iterable[Global___ToolCall] | None = ...,
         usage: Global___Usage | None = ...,
+        role: _builtins.str | None = ...,
+        prompt: _abc.Iterable[_exercise_pb2.ChatMessage] | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["usage", b"usage"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_role", b"_role", "role", b"role", "usage", b"usage"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["reasoning", b"reasoning", "text", b"text", "tool_calls", b"tool_calls", "usage", b"usage"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_role", b"_role", "prompt", b"prompt", "reasoning", b"reasoning", "role", b"role", "text", b"text", "tool_calls", b"tool_calls", "usage", b"usage"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    _WhichOneofReturnType__role: _TypeAlias = _typing.Literal["role"]  # noqa: Y015
+    _WhichOneofArgType__role: _TypeAlias = _typing.Literal["_role", b"_role"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__role) -> _WhichOneofReturnType__role | None: ...
 
 Global___Step: _TypeAlias = Step  # noqa: Y015
 
@@ -561,7 +615,7 @@ class Usage(_message.Message):
     """Time spent waiting for the model."""
     tokens_per_second: _builtins.float
     steps: _builtins.int
-    """An agent's model calls."""
+    """The model calls, where an attempt can take several."""
     def __init__(
         self,
         *,
@@ -646,6 +700,7 @@ class Edit(_message.Message):
     FAULT_FIELD_NUMBER: _builtins.int
     ERROR_FIELD_NUMBER: _builtins.int
     PLACEHOLDER_FIELD_NUMBER: _builtins.int
+    TOOL_CALLS_FIELD_NUMBER: _builtins.int
     status: Global___EditStatus.ValueType
     diff: _builtins.str
     """The change as a git diff. Set in the attempts of a run."""
@@ -663,6 +718,10 @@ class Edit(_message.Message):
     def repairs(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The names of the slips that were forgiven."""
 
+    @_builtins.property
+    def tool_calls(self) -> _containers.RepeatedCompositeFieldContainer[Global___ToolCall]:
+        """ApplyEdit and GradeReply, in a tool-call format: each call with its result."""
+
     def __init__(
         self,
         *,
@@ -673,10 +732,11 @@ class Edit(_message.Message):
         fault: _builtins.str | None = ...,
         error: _builtins.str | None = ...,
         placeholder: _builtins.bool = ...,
+        tool_calls: _abc.Iterable[Global___ToolCall] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_error", b"_error", "_fault", b"_fault", "error", b"error", "fault", b"fault"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_error", b"_error", "_fault", b"_fault", "diff", b"diff", "error", b"error", "fault", b"fault", "files", b"files", "placeholder", b"placeholder", "repairs", b"repairs", "status", b"status"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_error", b"_error", "_fault", b"_fault", "diff", b"diff", "error", b"error", "fault", b"fault", "files", b"files", "placeholder", b"placeholder", "repairs", b"repairs", "status", b"status", "tool_calls", b"tool_calls"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__error: _TypeAlias = _typing.Literal["error"]  # noqa: Y015
     _WhichOneofArgType__error: _TypeAlias = _typing.Literal["_error", b"_error"]  # noqa: Y015
