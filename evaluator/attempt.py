@@ -1,7 +1,7 @@
 """One turn of a trial: the prompt, the reply, its edit and the verdict."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from enum import StrEnum
 from typing import Any
 
@@ -61,8 +61,8 @@ def total_usage(parts: Sequence[Usage]) -> Usage:
     speeds = ((part.completion_tokens, part.tokens_per_second) for part in parts)
     timed = [(tokens, tokens / speed) for tokens, speed in speeds if tokens and speed]
     speed = sum(n for n, _ in timed) / sum(seconds for _, seconds in timed) if timed else None
-    sums = {each.name: total(each.name) for each in fields(Usage)}
-    return Usage(**sums | {"tokens_per_second": speed, "steps": len(parts)})
+    sums: dict[str, Any] = {each.name: total(each.name) for each in fields(Usage)}
+    return replace(Usage(**sums), tokens_per_second=speed, steps=len(parts))
 
 
 class Role(StrEnum):

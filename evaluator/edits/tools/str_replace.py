@@ -32,7 +32,7 @@ def _run(arguments: Arguments, state: EditState, read_only: Mapping[str, bytes])
         raise bad_argument("command", f"one of view, {', '.join(_EDITS)}")
     asked = text_argument(arguments, "path")
     # A scratch file such as /tmp/main.py must not replace the project's.
-    path = view.relative(asked) if command == "create" else view.locate(asked, state)
+    path = view.relative(asked) if command == "create" else view.locate(asked, state.given)
     if asked.startswith("/"):
         if command == "create" and "/" in path and path not in state:
             require_safe(asked)
