@@ -71,6 +71,13 @@ def require_space(folder: Path) -> None:
             raise
 
 
+def make_writable(folder: Path) -> None:
+    """For a sandbox, which may run under another uid, to go on with a folder that is being made."""
+    for path in (folder, *folder.rglob("*")):
+        if not path.is_symlink():
+            path.chmod(path.stat().st_mode | (0o777 if path.is_dir() else 0o666))
+
+
 def _make_readable(folder: Path) -> None:
     """A sandbox may run under another uid, whatever the umask was."""
     for path in (folder, *folder.rglob("*")):

@@ -127,9 +127,7 @@ class BuildEnvironment:
         if authorities := host_authorities():
             trust = dict.fromkeys(trust, str(folder / "authorities.pem"))
             shutil.copyfile(authorities, folder / "authorities.pem")
-        for path in folder.rglob("*"):
-            if not path.is_symlink():
-                path.chmod(path.stat().st_mode | (0o777 if path.is_dir() else 0o666))
+        cache.make_writable(folder)
         with self.build_sandbox(folder, network=True) as sandbox:
             sandbox.write(files or {})
             done = sandbox.run(*words, env={k: v for k, v in trust.items() if v} | dict(env or {}))

@@ -24,7 +24,7 @@ def kill_with_parent() -> list[str]:
     return [setpriv, "--pdeathsig", "KILL"] if setpriv else []
 
 
-def run_on_host(what: str, *words: str | Path, cwd: Path, env: Mapping[str, str]) -> None:
+def run_on_host(what: str, *words: str | Path, cwd: Path, env: Mapping[str, str]) -> str:
     """For package managers, which need the network and the user's proxy and mirror settings."""
     try:
         done = subprocess.run(
@@ -48,6 +48,7 @@ def run_on_host(what: str, *words: str | Path, cwd: Path, env: Mapping[str, str]
         )
     if done.returncode:
         raise download_error(what, output)
+    return output
 
 
 def download_error(what: str, output: str) -> DownloadError:

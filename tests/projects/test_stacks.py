@@ -1,0 +1,46 @@
+"""Each sample project runs as it is, with its real toolchain and packages."""
+
+import pytest
+
+from evaluator.grading.executor import TestExecutor as Executor
+from evaluator.grading.jobs import Job
+from evaluator.limits import Limits
+from evaluator.toolchains import ToolchainResolver
+from tests.projects.samples import SAMPLES, exercise_of, files_of
+
+EXECUTOR = Executor(ToolchainResolver())
+
+
+def run(exercise, changed=()):
+    return EXECUTOR.run(Job(exercise, {**exercise.stub, **dict(changed)}, Limits(), True))
+
+
+def outcomes(result):
+    return {case.name: case.outcome for case in result.cases}
+
+
+def with_fault(name, exercise):
+    source = SAMPLES[name]["source"]
+    return {source: exercise.stub[source].replace("return low", "return high")}
+
+
+@pytest.mark.parametrize("name", SAMPLES)
+def test_a_fault_fails_its_test_alone_and_the_message_shows_the_statement(name):
+    sample, exercise = SAMPLES[name], exercise_of(files_of(name))
+    result = run(exercise, with_fault(name, exercise))
+    low, *others = sample["tests"]
+    assert exercise.language == sample["language"]
+    assert outcomes(result) == {low: "failed", **dict.fromkeys(others, "passed")}, result.output
+    assert sample["failing_statement"] in next(c.message for c in result.cases if c.name == low)
+
+
+@pytest.mark.parametrize("name", SAMPLES)
+def test_only_the_chosen_test_files_run(name):
+    result = run(exercise_of(files_of(name), [SAMPLES[name]["wrap_tests"]]))
+    assert outcomes(result) == {SAMPLES[name]["tests"][-1]: "passed"}, result.output
+
+
+@pytest.mark.parametrize("name", sorted(SAMPLES.keys() - {"gradle"}))
+def test_source_that_does_not_parse_is_a_compile_error(name):
+    result = run(exercise_of(files_of(name)), {SAMPLES[name]["source"]: "}{ (\n"})
+    assert result.stopped == "compile_error", result
