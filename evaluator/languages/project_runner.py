@@ -3,14 +3,16 @@
 import re
 import shlex
 from abc import abstractmethod
+from collections import ChainMap
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
+from typing import cast
 
 from evaluator.exercise import Files
 from evaluator.languages.excerpts import with_statements
-from evaluator.languages.runner import CompileError, Report, Runner
+from evaluator.languages.runner import AgentEnvironment, CompileError, Report, Runner
 from evaluator.sandbox import CommandResult, Sandbox
 from evaluator.text import without_bom, without_surrogates
 from evaluator.verdict import Case, CaseOutcome
@@ -41,6 +43,13 @@ class ProjectRunner(Runner):
     def declared(self) -> list[str]:
         return [""]
 
+    def agent_environment(self) -> AgentEnvironment:
+        return AgentEnvironment(setup=self.setup)
+
+    def rewritten(self, files: Files) -> Files:
+        """Files that must change before the tests of this solution can run."""
+        return {}
+
     def run(
         self, sandbox: Sandbox, *words: str | Path, env: Mapping[str, str] | None = None
     ) -> CommandResult:
@@ -57,7 +66,9 @@ class ProjectRunner(Runner):
     def files(self) -> Mapping[str, bytes]:
         """The project as the task starts."""
         stub = {path: without_surrogates(t).encode() for path, t in self.exercise.stub.items()}
-        return {**stub, **self.exercise.support, **self.exercise.tests}
+        # Not a copy, since a mined suite's tasks share their files.
+        fixed = cast("list[dict[str, bytes]]", [self.exercise.tests, self.exercise.support])
+        return ChainMap(*fixed, stub)
 
     @cached_property
     def chosen(self) -> list[str]:

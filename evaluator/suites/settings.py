@@ -10,6 +10,7 @@ from pydantic import Field, field_validator
 from evaluator.edits import format_names
 from evaluator.errors import InputError
 from evaluator.exercise import Exercise
+from evaluator.languages.project import kinds
 from evaluator.suggest import did_you_mean
 from evaluator.suites.folder import SuiteFolder
 from evaluator.toml_file import Table, Text, read_toml
@@ -27,26 +28,15 @@ class _Limits(Table):
     disk_mb: _Size | None = None
 
 
-class _Task(Table):
-    tier: Text | None = None
-    tags: list[Text] | None = None
-    limits: _Limits = _Limits()
-    repo_task: bool | None = None
+class _TaskCommand(Table):
+    """What a task leaves out, it takes from the suite's `[test]`."""
 
-
-class OwnCommand(Table):
-    language: str
-    command: Text
-    report: Text
+    command: Text | None = None
+    report: Text | None = None
+    setup: str = ""
     build: str = ""
     packages: list[Text] = Field(default_factory=list)
-
-    @field_validator("language")
-    @classmethod
-    def _fits_an_id(cls, name: str) -> str:
-        if not name or not all(letter.isalnum() or letter in "+#_-" for letter in name):
-            raise ValueError('should be one word, such as "perl"')
-        return name.lower()
+    project_packages: bool | None = None
 
     @field_validator("packages", mode="before")
     @classmethod
@@ -58,10 +48,36 @@ class OwnCommand(Table):
         """For the runner `command`."""
         packages = " ".join("".join(package.split()) for package in self.packages)
         every = self.model_dump(exclude={"language"}) | {"packages": packages}
+        if self.project_packages is not None:
+            every["project_packages"] = str(self.project_packages).lower()
         return {key: value for key, value in every.items() if value}
 
 
-class SuiteSettings(_Task):
+class OwnCommand(_TaskCommand):
+    language: str
+    command: Text
+    report: Text
+
+    @field_validator("language")
+    @classmethod
+    def _fits_an_id(cls, name: str) -> str:
+        if not name or not all(letter.isalnum() or letter in "+#_-" for letter in name):
+            raise ValueError('should be one word, such as "perl"')
+        return name.lower()
+
+
+class _Defaults(Table):
+    tier: Text | None = None
+    tags: list[Text] | None = None
+    limits: _Limits = _Limits()
+    repo_task: bool | None = None
+
+
+class _Task(_Defaults):
+    test: _TaskCommand | None = None
+
+
+class SuiteSettings(_Defaults):
     edit_format: str | None = None
     edition: Literal["2015", "2018", "2021", "2024"] | None = None
     test: OwnCommand | None = None
@@ -103,11 +119,33 @@ def apply_settings(
         exercise = replace(exercise, edit_format=settings.edit_format or exercise.edit_format)
         for layer in (settings, tasks.get(exercise.name), tasks.get(exercise.id)):
             exercise = _overlay(exercise, layer) if layer else exercise
+        # The other layouts have taken in `[test]` as they loaded.
+        if settings.test and settings.test.language == exercise.language and _is_mined(exercise):
+            exercise = _with_command(exercise, settings.test)
+        for task in filter(None, (tasks.get(exercise.name), tasks.get(exercise.id))):
+            exercise = _with_command(exercise, task.test) if task.test else exercise
+        if exercise.runner == "command" and not exercise.options.keys() >= {"command", "report"}:
+            raise InputError(
+                f"{shown}/{FILE}: the `test` of {exercise.name!r} needs a `command` and a "
+                "`report`. Add them there, or to `[test]`.",
+                "suite",
+            )
         settled.append(exercise)
     return settled
 
 
-def _overlay(exercise: Exercise, layer: _Task) -> Exercise:
+def _is_mined(exercise: Exercise) -> bool:
+    return any(kind.runner == exercise.runner for kind in kinds())
+
+
+def _with_command(exercise: Exercise, test: _TaskCommand) -> Exercise:
+    """A key that is set to nothing takes back the suite's."""
+    kept = {k: v for k, v in exercise.options.items() if k not in test.model_fields_set}
+    project = {"project": exercise.runner} if _is_mined(exercise) else {}
+    return replace(exercise, runner="command", options=kept | project | test.options)
+
+
+def _overlay(exercise: Exercise, layer: _Defaults) -> Exercise:
     return replace(
         exercise,
         tier=layer.tier or exercise.tier,

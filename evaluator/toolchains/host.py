@@ -51,6 +51,13 @@ def run_on_host(what: str, *words: str | Path, cwd: Path, env: Mapping[str, str]
     return output
 
 
+def write_files(folder: Path, files: Mapping[str, str | bytes]) -> None:
+    """What a package manager is to read."""
+    for path, data in files.items():
+        (folder / path).parent.mkdir(parents=True, exist_ok=True)
+        (folder / path).write_bytes(data.encode() if isinstance(data, str) else data)
+
+
 def download_error(what: str, output: str) -> DownloadError:
     return DownloadError(
         f"Could not fetch {what}: {error_summary(output)} Check the network and the package names."

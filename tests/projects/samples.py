@@ -8,7 +8,10 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from evaluator.exercise import Exercise
+from evaluator.grading.executor import TestExecutor
+from evaluator.grading.jobs import Job
 from evaluator.languages.project import detect, only
+from evaluator.limits import Limits
 from evaluator.toolchains import BuildEnvironment, ToolchainResolver
 
 SAMPLES = {
@@ -16,6 +19,7 @@ SAMPLES = {
     for path in sorted(Path(__file__).with_name("fixtures").glob("*.toml"))
 }
 DATE = datetime(2025, 6, 1, tzinfo=UTC)
+EXECUTOR = TestExecutor(ToolchainResolver())
 
 
 def files_of(name, commits=None):
@@ -53,3 +57,11 @@ def exercise_of(files, test_files=()):
         options={**pins.options, **only(test_files)},
         new_files=project.new_files,
     )
+
+
+def run(exercise, changed=()):
+    return EXECUTOR.run(Job(exercise, {**exercise.stub, **dict(changed)}, Limits(), True))
+
+
+def outcomes(result):
+    return {case.name: case.outcome for case in result.cases}

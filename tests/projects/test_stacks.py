@@ -2,21 +2,7 @@
 
 import pytest
 
-from evaluator.grading.executor import TestExecutor as Executor
-from evaluator.grading.jobs import Job
-from evaluator.limits import Limits
-from evaluator.toolchains import ToolchainResolver
-from tests.projects.samples import SAMPLES, exercise_of, files_of
-
-EXECUTOR = Executor(ToolchainResolver())
-
-
-def run(exercise, changed=()):
-    return EXECUTOR.run(Job(exercise, {**exercise.stub, **dict(changed)}, Limits(), True))
-
-
-def outcomes(result):
-    return {case.name: case.outcome for case in result.cases}
+from tests.projects.samples import SAMPLES, exercise_of, files_of, outcomes, run
 
 
 def with_fault(name, exercise):

@@ -106,3 +106,19 @@ def test_a_wrong_setting_is_named_in_one_line(tmp_path, toml, message):
     with pytest.raises(InputError, match=r"^[^\n]*suite\.toml[^\n]*$") as caught:
         load(tmp_path, toml)
     assert message in str(caught.value)
+
+
+def test_a_task_changes_single_keys_of_the_suites_test_command(tmp_path):
+    files = {f"prompts/{name}.md": "Do." for name in "ab"} | {"tests/a.t": "", "tests/b.t": ""}
+    more = 'setup = "cpanm ."\nbuild = "perl -c"\n[tasks.b.test]\ncommand = "prove -v"\nbuild = ""'
+    a, b = load(tmp_path, PERL + more, files)
+    shared = {"report": "*.xml", "setup": "cpanm ."}
+    assert a.options == {**shared, "script": "tests/a.t", "command": "prove", "build": "perl -c"}
+    assert b.options == {**shared, "script": "tests/b.t", "command": "prove -v"}
+
+
+def test_one_task_may_have_a_test_command_while_the_others_have_none(tmp_path):
+    a, b = load(tmp_path, '[tasks.b.test]\ncommand = "make"\nreport = "r.xml"')
+    assert (a.runner, b.runner, b.options["command"]) == ("rust-appended", "command", "make")
+    with pytest.raises(InputError, match="the `test` of 'b' needs a `command` and a `report`"):
+        load(tmp_path, '[tasks.b.test]\ncommand = "make"')

@@ -23,7 +23,7 @@ from evaluator.languages.javascript.toolchain import TOOLCHAIN
 from evaluator.languages.project_runner import OWN_FOLDER
 from evaluator.toolchains import BuildEnvironment, run_on_host
 from evaluator.toolchains.cache import make_writable
-from evaluator.toolchains.host import DownloadError
+from evaluator.toolchains.host import DownloadError, write_files
 
 NPM_LOCK = f"{OWN_FOLDER}/package-lock.json"
 PNPM_LOCK = f"{OWN_FOLDER}/pnpm-lock.yaml"
@@ -83,7 +83,7 @@ def resolve(
         locks = {"yarn.lock": _for_npm_from_yarn(yarn, folder, env)} if yarn else given
         # A lock file may hold packages that are newer than its commit says it is.
         for limit in ((f"--before={date.isoformat()}",), ()):
-            _write(folder, manifests | locks)
+            write_files(folder, manifests | locks)
             command = ("npm", "install", "--package-lock-only", *_NPM, *limit)
             try:
                 run_on_host(_WHAT, *command, cwd=folder, env=env)
@@ -110,7 +110,7 @@ def install(environment: BuildEnvironment, texts: Mapping[str, str]) -> Path:
         files, command = _for_npm(texts), ("npm", "install", *_NPM)
 
     def download(folder: Path) -> None:
-        _write(folder, files)
+        write_files(folder, files)
         env = {**environment.host_env(TOOLCHAIN), "CI": "true", "NODE_ENV": "development"}
         run_on_host(_WHAT, *command, cwd=folder, env=env)
         _run_scripts(environment, folder, node)
@@ -291,9 +291,3 @@ def _yaml(texts: Mapping[str, str], path: str) -> dict[str, Any]:
     except (yaml.YAMLError, TypeError) as error:
         why = " ".join(str(error).split())
         raise BrokenExerciseError(f"Its {path} can't be read: {why}. Correct it.") from error
-
-
-def _write(folder: Path, files: Mapping[str, str]) -> None:
-    for path, text in files.items():
-        (folder / path).parent.mkdir(parents=True, exist_ok=True)
-        (folder / path).write_text(text, "utf-8")

@@ -6,7 +6,7 @@ const { stripVTControlCharacters } = require('util');
 
 const { writeSync } = fs;
 const { stringify } = JSON;
-const NOT_THE_PROJECT = /\n\s+at .*(node_modules|node:|<anonymous>).*/g;
+const NOT_THE_PROJECT = /\n\s+at .*(node_modules|node:|\(<anonymous>\)).*/g;
 
 module.exports = function openReport() {
   const { EVALUATOR_REPORT: path, EVALUATOR_PROJECT: project } = process.env;
