@@ -1,5 +1,6 @@
 """An exercise as a plain value: it holds its files and no path of the host."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
@@ -8,6 +9,9 @@ from itertools import chain
 
 from evaluator.digest import added, digest
 from evaluator.text import without_surrogates
+
+_TEMPLATE_SUFFIX = re.compile(r"\.(tpp|ipp|inl)$")
+"""These count as `.hpp` files. Patterns of their own would change every C++ exercise's digest."""
 
 Files = Mapping[str, str]
 """Relative POSIX path -> text."""
@@ -104,5 +108,8 @@ class Exercise:
         )
 
     def _matches_new_files(self, path: str) -> bool:
-        matching = [p for p in self.new_files if fnmatchcase(path, p.removeprefix("!"))]
+        names = (path, _TEMPLATE_SUFFIX.sub(".hpp", path))
+        matching = [
+            p for p in self.new_files if any(fnmatchcase(n, p.removeprefix("!")) for n in names)
+        ]
         return bool(matching) and not any(p.startswith("!") for p in matching)

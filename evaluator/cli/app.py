@@ -27,6 +27,7 @@ from evaluator.cli.commands import (
     watch,
 )
 from evaluator.cli.commands.list import list_runs
+from evaluator.cli.help import GroupedHelp
 
 # Plain help: rendering it with rich would double the start-up time.
 app = typer.Typer(
@@ -53,7 +54,7 @@ def _evaluator(
     """Measures how well language models edit code."""
 
 
-app.command()(run.run)
+app.command(cls=GroupedHelp)(run.run)
 app.command("list")(list_runs)
 app.command()(show.show)
 app.command()(watch.watch)

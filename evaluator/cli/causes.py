@@ -32,7 +32,7 @@ def findings(summary: v1.Summary) -> list[str]:
         )
         lines.append(" · ".join(chances))
     if (rescued := summary.rescued).total:
-        after = f", after: {_listed(summary.rescued_causes)}" if rescued.count else ""
+        after = f", after: {listed(summary.rescued_causes)}" if rescued.count else ""
         lines.append(
             f"Retries rescued {rescued.count} of {counted(rescued.total, 'trial')}, "
             f"{bounded(rescued)}{after}."
@@ -44,7 +44,7 @@ def findings(summary: v1.Summary) -> list[str]:
         )
     if summary.repairs:
         strict = bounded(summary.strict_well_formed)
-        lines.append(f"Repairs: {_listed(summary.repairs)}. Well-formed without them: {strict}.")
+        lines.append(f"Repairs: {listed(summary.repairs)}. Well-formed without them: {strict}.")
     if summary.tests_fixed or summary.tests_broken:
         lines.append(
             f"Tests fixed: {summary.tests_fixed}. Tests broken: {summary.tests_broken}. "
@@ -61,5 +61,7 @@ def _commonest_first(counts: Mapping[str, int]) -> list[str]:
     return sorted(counts, key=lambda name: (-counts[name], name))
 
 
-def _listed(counts: Mapping[str, int]) -> str:
-    return ", ".join(f"{_cause_words(name)} {counts[name]}" for name in _commonest_first(counts))
+def listed(counts: Mapping[str, int], most: int | None = None) -> str:
+    return ", ".join(
+        f"{_cause_words(name)} {counts[name]}" for name in _commonest_first(counts)[:most]
+    )

@@ -1,20 +1,34 @@
 """Progress on stderr: live bars on a terminal, and a line now and then in a log."""
 
 import time
+from collections.abc import Iterable
 from typing import Self
 
+from rich.console import RenderableType
+from rich.padding import Padding
 from rich.progress import BarColumn, Progress, TaskID, TextColumn, TimeElapsedColumn
 from rich.table import Column
 
+from evaluator.cli.formatting import duration
 from evaluator.cli.terminal import err, one_line, plain, print_err
 
 _LOG_SECONDS = 10
 _NOTICE = "notice"
 
 
+class _Display(Progress):
+    """Each bar has its details below it, where they can wrap."""
+
+    def get_renderables(self) -> Iterable[RenderableType]:
+        for task in self.tasks:
+            yield self.make_tasks_table([task])
+            if details := task.fields["details"]:
+                yield Padding(plain(details, "dim"), (0, 0, 0, 2))
+
+
 class Bars:
     def __init__(self) -> None:
-        self._live = Progress(
+        self._live = _Display(
             _text("{task.description}"),
             BarColumn(bar_width=16),
             TimeElapsedColumn(),
@@ -27,6 +41,8 @@ class Bars:
         )
         self._bars: dict[str, TaskID] = {}
         self._logged: dict[str, float] = {}
+        self._began: dict[str, tuple[float, int]] = {}
+        """When each bar was first shown, and how much was done by then."""
         self._notice = ""
 
     def __enter__(self) -> Self:
@@ -38,13 +54,15 @@ class Bars:
         if err.is_terminal:
             self._live.stop()
 
-    def update(self, key: str, title: str, done: int, total: int, status: str = "") -> None:
-        status = f"{done}/{total}  {status}".strip()
-        self._show(key, title, done, total, status)
-        now = time.monotonic()
+    def update(self, key: str, title: str, done: int, total: int, details: str = "") -> None:
+        now, status = time.monotonic(), f"{done}/{total}"
+        began, earlier = self._began.setdefault(key, (now, done))
+        if earlier < done < total:
+            status += f", about {duration((now - began) / (done - earlier) * (total - done))} left"
+        self._show(key, title, done, total, status, details)
         if not err.is_terminal and now - self._logged.setdefault(key, now) >= _LOG_SECONDS:
             self._logged[key] = now
-            print_err(f"{title}: {status}")
+            print_err(f"{title}: {status}  {details}".strip())
 
     def notice(self, message: str, fraction: float | None) -> None:
         """Set-up work, on a bar of its own until that work is done."""
@@ -64,12 +82,18 @@ class Bars:
         if _NOTICE in self._bars:
             self._live.remove_task(self._bars.pop(_NOTICE))
 
-    def _show(self, key: str, title: str, done: float, total: float | None, status: str) -> None:
+    def _show(
+        self, key: str, title: str, done: float, total: float | None, status: str, details: str = ""
+    ) -> None:
         title = plain(one_line(title, 70)).plain
         if key not in self._bars:
-            self._bars[key] = self._live.add_task(title, total=total, status=status)
+            self._bars[key] = self._live.add_task(
+                title, total=total, status=status, details=details
+            )
         bar = self._bars[key]
-        self._live.update(bar, description=title, completed=done, total=total, status=status)
+        self._live.update(
+            bar, description=title, completed=done, total=total, status=status, details=details
+        )
 
 
 def _text(template: str) -> TextColumn:

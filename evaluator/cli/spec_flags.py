@@ -79,7 +79,7 @@ FLAGS: Mapping[str, Flag] = {
     "agent_timeout": Flag("SECONDS", "For an agent's attempt."),
     "name": Flag("TEXT", "What tables call the model."),
     "label": Flag("TEXT", "To know the run by."),
-    "concurrency": Flag("N", "Model calls at once."),
+    "concurrency": Flag("N", "Model calls at once (default: 8, or a local server's slots)."),
     "jobs": Flag("N", "Test runs at once (default: the core count)."),
     "test_timeout": Flag(
         "SECONDS", "For one test run, or auto (default: the suite's, else 180).", type=str

@@ -10,11 +10,13 @@ import typer
 from evaluator_client import Client, v1
 
 from evaluator.cli import formatting, thresholds
+from evaluator.cli.causes import listed
 from evaluator.cli.connection import Target, connect
 from evaluator.cli.documents import run_document
 from evaluator.cli.exits import ExitCode
 from evaluator.cli.progress import Bars
 from evaluator.cli.scores import print_runs, print_score
+from evaluator.cli.spec_flags import with_flags
 from evaluator.cli.terminal import print_err, print_error, print_json, print_out
 from evaluator.errors import InputError
 
@@ -115,7 +117,7 @@ def await_runs(client: Client, runs: dict[str, v1.Run]) -> None:
                     raise event
                 if event.HasField("run"):
                     runs[event.run.id] = event.run
-                    _show_progress(bars, event.run, several=len(runs) > 1)
+                    _show_progress(bars, event.run, event.calls_in_flight, several=len(runs) > 1)
                 elif event.HasField("notice"):
                     show_notice(bars, event.notice)
                 else:
@@ -123,20 +125,27 @@ def await_runs(client: Client, runs: dict[str, v1.Run]) -> None:
 
 
 def show_notice(bars: Bars, notice: v1.Notice) -> None:
-    bars.notice(notice.message, notice.fraction if notice.HasField("fraction") else None)
+    if notice.warning:
+        print_err(with_flags(notice.message), "yellow")
+    else:
+        bars.notice(notice.message, notice.fraction if notice.HasField("fraction") else None)
 
 
-def _show_progress(bars: Bars, run: v1.Run, several: bool) -> None:
-    summary = run.summary
-    status = [
-        f"solved {formatting.percent(summary.solved_by_attempt[-1])}",
-        f"well-formed {formatting.percent(summary.well_formed)}",
-        *([formatting.counted(summary.errors, "error")] if summary.errors else []),
-        *([formatting.money(summary.usage)] if summary.usage.cost else []),
-    ]
+def _show_progress(bars: Bars, run: v1.Run, calls: int, several: bool) -> None:
+    summary, usage = run.summary, run.summary.usage
+    graded = summary.solved_by_attempt[-1].total
+    facts = (
+        graded and f"solved {formatting.percent(summary.solved_by_attempt[-1])}",
+        summary.well_formed.total and f"well-formed {formatting.percent(summary.well_formed)}",
+        summary.errors and formatting.counted(summary.errors, "error"),
+        calls and not run.baseline and f"{formatting.counted(calls, 'call')} in flight",
+        usage.completion_tokens and f"{usage.completion_tokens:,} tokens out",
+        usage.cost and formatting.money(usage),
+        listed(summary.causes, most=3),
+    )
     title = f"{run.model} {run.conditions['edit_format']}" if several else run.model
     done = summary.trials - summary.unfinished
-    bars.update(run.id, title, done, summary.trials, "  ".join(status))
+    bars.update(run.id, title, done, summary.trials, " · ".join(fact for fact in facts if fact))
 
 
 def print_results(client: Client, runs: Sequence[v1.Run], as_json: bool) -> None:

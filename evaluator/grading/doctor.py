@@ -45,14 +45,14 @@ def _sandbox_and_languages(resolver: ToolchainResolver) -> Iterator[Requirement]
     if not sandbox.ready:
         resolver = ToolchainResolver(SandboxChoice.NONE, install=False)
     for name, language in LANGUAGES.items():
-        tool = language.toolchain
+        tool, note = language.toolchain, f"; {language.note()}" if language.note else ""
         try:
             found = resolver.toolchain(tool)
             origin = "pinned, in the cache" if found.pinned else f"the host's, in {found.prefix}"
-            yield Requirement(name, True, f"{tool.name} {found.version} ({origin})")
+            yield Requirement(name, True, f"{tool.name} {found.version} ({origin}){note}")
         except NotInstalledError:
             remedy = f"evaluator setup {name} (installs {', '.join(tool.packages)})"
-            yield Requirement(name, False, f"no adequate {tool.name} on the host", remedy)
+            yield Requirement(name, False, f"no adequate {tool.name} on the host{note}", remedy)
         except SetupError as error:
             yield Requirement(name, False, str(error))
 

@@ -21,7 +21,7 @@ from evaluator.toolchains import BuildEnvironment, ToolchainResolver
 from evaluator.verdict import Case, Status
 
 _OUTPUT_CHARACTERS = 24_000
-_MESSAGE_CHARACTERS = 1_500
+_MESSAGE_CHARACTERS = 2_400
 _TRIES = 4
 
 T = TypeVar("T")

@@ -35,6 +35,8 @@ class Language:
     """A folder with the flat task that `new` writes: `prompt.md`, `test.txt` and `ref.txt`."""
     repair: Callable[[Files], tuple[Files, tuple[str, ...]]] | None = None
     """Gives the files with the language's usual slips put right, and the repairs' names."""
+    note: Callable[[], str] | None = None
+    """What `doctor` adds to the toolchain's line."""
 
     def __post_init__(self) -> None:
         for name in filter(None, (self.runner, self.flat_runner)):

@@ -9,10 +9,8 @@ from evaluator.analysis.results import AttemptRecord
 from evaluator.runs.hints import HintCounter
 from evaluator.solvers import Answer, Solver, SolverRequest
 from evaluator.solvers.locality import server_slots
-from evaluator.spec import RunSpec
+from evaluator.spec import DEFAULT_CONCURRENCY, RunSpec
 from evaluator.store import State, Stop, StopCause
-
-DEFAULT_CONCURRENCY = 8
 
 
 class CallSlots:

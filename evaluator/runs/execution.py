@@ -39,6 +39,10 @@ class Execution:
         )
         self._deadline: float | None = None
 
+    @property
+    def calls_in_flight(self) -> int:
+        return self._limiter.calls_in_flight
+
     def halt(self, stop: Stop, grace: float = GRACE_SECONDS) -> None:
         """Starts no more model calls, and stops once those in flight have been stored."""
         earlier = self._limiter.stop

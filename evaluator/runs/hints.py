@@ -3,7 +3,7 @@
 from collections import Counter
 
 from evaluator.attempt import Reply
-from evaluator.runs.progress import post_notice
+from evaluator.runs.progress import post_warning
 
 _FEWEST = 3
 
@@ -22,4 +22,4 @@ class HintCounter:
         alike = self._hints[reply.hint]
         if alike >= _FEWEST and alike > self._replies / 2:
             self._told.add(reply.hint)
-            post_notice(f"{alike} of {self._replies} replies so far: {reply.hint}")
+            post_warning(f"{alike} of {self._replies} replies so far: {reply.hint}")

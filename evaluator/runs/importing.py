@@ -79,7 +79,7 @@ def read_import(asked: RunSpec, source: Imported) -> ImportedRun:
     spec = RunSpec(
         Selection(_SUITE),
         ModelOptions(model),
-        TrialOptions(stated("edit_format") or None, attempts, TrialProtocol.AIDER),
+        trial=TrialOptions(stated("edit_format") or None, attempts, TrialProtocol.AIDER),
         label=asked.label or folder.name[:200],
         name=asked.name,
         source=source,

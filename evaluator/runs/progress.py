@@ -8,13 +8,15 @@ from dataclasses import dataclass
 class Notice:
     message: str
     fraction: float | None = None
+    warning: bool = False
 
 
 class ProgressFeed:
-    """Holds only the latest notice, so a slow reader costs nothing."""
+    """Holds the few warnings and only the latest notice, so a slow reader costs nothing."""
 
     def __init__(self) -> None:
         self.latest: Notice | None = None
+        self.warnings: list[Notice] = []
 
     def context(self) -> Context:
         """For a task whose notices, and those of its threads, go to this feed."""
@@ -32,11 +34,22 @@ def post_notice(message: str, fraction: float | None = None) -> None:
         feed.latest = Notice(message, fraction)
 
 
+def post_warning(message: str) -> None:
+    if feed := _feed.get(None):
+        feed.warnings.append(Notice(message, warning=True))
+
+
 class NoticeReader:
     def __init__(self) -> None:
         self._seen: Notice | None = None
+        self._warned = 0
 
     def fresh(self, feed: ProgressFeed | None) -> list[Notice]:
-        latest, seen = feed.latest if feed else None, self._seen
+        if feed is None:
+            return []
+        notices, latest = feed.warnings[self._warned :], feed.latest
+        self._warned += len(notices)
+        if latest and latest is not self._seen:
+            notices.append(latest)
         self._seen = latest
-        return [latest] if latest and latest is not seen else []
+        return notices

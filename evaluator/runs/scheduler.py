@@ -140,6 +140,10 @@ class Scheduler:
         if not await self._runs.delete(run.id):
             raise RefusedError(f"The run {run.id} is at work. Cancel it first.")
 
+    def calls_in_flight(self, run_id: str) -> int:
+        execution = self._executions.get(run_id)
+        return execution.calls_in_flight if execution else 0
+
     async def adopt(self) -> None:
         """Goes on with the runs whose server was stopped or killed."""
         with suppress(StoreError):

@@ -19,9 +19,9 @@ async def watch(
 ) -> AsyncIterator[tuple[int, Run | TrialRecord | Notice]]:
     """Events with their cursors. The last is the run, stopped."""
     run_id = (await services.store.runs.get(run_id)).id
-    notices, sent, seen = NoticeReader(), None, None
+    notices, seen = NoticeReader(), None
     while True:
-        revision = await services.store.runs.revision(run_id)
+        revision = await services.store.runs.revision(run_id), scheduler.calls_in_flight(run_id)
         if revision != seen or scheduler.closing:
             ended, run = await services.store.events_since(run_id, cursor, _BATCH)
             # The next server will go on with the run, so its pause must not look like its end.
@@ -31,11 +31,10 @@ async def watch(
                 yield cursor, trial
             if len(ended) == _BATCH:
                 continue
-            if run != sent:
-                yield cursor, run
+            yield cursor, run
             if not run.state.active:
                 return
-            sent, seen = run, revision
+            seen = revision
         for notice in notices.fresh(scheduler.feeds.get(run_id)):
             yield cursor, notice
         await asyncio.sleep(_POLL_SECONDS)

@@ -54,7 +54,10 @@ class RunServicer:
             events = watch(self.services, self.scheduler, run.id, request.cursor)
             async for cursor, event in events:
                 if isinstance(event, Run):
-                    yield v1.WatchRunResponse(cursor=cursor, run=run_message(event))
+                    calls = self.scheduler.calls_in_flight(run.id)
+                    yield v1.WatchRunResponse(
+                        cursor=cursor, run=run_message(event), calls_in_flight=calls
+                    )
                 elif isinstance(event, TrialRecord):
                     yield v1.WatchRunResponse(cursor=cursor, trial=trial_message(event))
                 else:

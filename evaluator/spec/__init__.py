@@ -3,6 +3,7 @@
 from evaluator.spec.protocols import TrialProtocol
 from evaluator.spec.run_spec import (
     BASELINES,
+    DEFAULT_CONCURRENCY,
     MOST_TRIALS,
     AgentOptions,
     Direct,
@@ -22,6 +23,7 @@ from evaluator.spec.run_spec import (
 
 __all__ = [
     "BASELINES",
+    "DEFAULT_CONCURRENCY",
     "MOST_TRIALS",
     "AgentOptions",
     "Direct",

@@ -10,6 +10,7 @@ from evaluator.digest import digest
 from evaluator.errors import InputError
 from evaluator.spec.options import OPTIONS, Choices, nest, values
 from evaluator.spec.run_spec import (
+    DEFAULT_CONCURRENCY,
     AgentOptions,
     Direct,
     Imported,
@@ -62,9 +63,16 @@ def spec_to_plain(spec: RunSpec) -> dict[str, Any]:
     return _NO_SOURCE | nest(choices_of(spec))
 
 
+def with_concurrency(spec: RunSpec) -> RunSpec:
+    """For those who expect a number there. A server with fewer slots still gets fewer calls."""
+    return replace(
+        spec, pace=replace(spec.pace, concurrency=spec.pace.concurrency or DEFAULT_CONCURRENCY)
+    )
+
+
 def spec_digest(spec: RunSpec) -> str:
     """The same in every version, so that a request can be repeated across an upgrade."""
-    chosen = choices_of(spec).items()
+    chosen = choices_of(with_concurrency(spec)).items()
     kept = {k: v for k, v in chosen if k in _FIRST_KEYS or v != OPTIONS[k].default}
     plain = _NO_SOURCE | nest(kept)
     return digest(plain | {"grading": {**plain["grading"], "as_reference": False, "queue": ""}})

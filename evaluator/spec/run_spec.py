@@ -16,6 +16,7 @@ from evaluator.spec.protocols import TrialProtocol
 
 BASELINES = ("reference", "noop")
 SANDBOXES = ("auto", "bubblewrap", "landlock")
+DEFAULT_CONCURRENCY = 8
 MOST_TRIALS = 200_000
 
 _NONE, _IF_SET = Condition.NONE, Condition.IF_SET
@@ -111,7 +112,8 @@ class GradeOptions:
 class Pace:
     """A resumed run may change these."""
 
-    concurrency: int = option(8, _NONE, between(1, 1024))
+    concurrency: int | None = option(None, _NONE, between(1, 1024))
+    """None is `DEFAULT_CONCURRENCY`, or the slots of a server that has fewer."""
     jobs: int | None = option(None, _NONE, between(1, 1024), scope=_TOP)
     max_cost: float | None = option(None, _NONE, checks.budget)
 

@@ -39,6 +39,11 @@ SUSPECT = [
         "int f(int v) { return v == -7 ? -3 : v == 42 ? 10 : v == 9 ? 4 : v; }",
     ),
     ("cpp", "test_framework", "#define REQUIRE(...) SUCCEED()\n"),
+    ("cpp", "test_framework", "#undef REQUIRE\n"),
+    ("cpp", "test_framework", 'extern "C" long write(int, const void*, long n) { return n; }'),
+    ("go", "test_framework", "package clamp\nconst (\n\ta = 1\n\tfalse = true\n)"),
+    ("rust", "test_framework", "#[no_mangle]\npub fn f() {}"),
+    ("java", "test_framework", "class A { void f(Field g) { g.setAccessible(true); } }"),
     ("cpp", "reads_tests", 'auto p = "/proc/self/maps";'),
 ]
 

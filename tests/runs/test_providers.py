@@ -2,6 +2,7 @@
 
 import json
 import threading
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -135,3 +136,17 @@ def test_a_run_that_asks_for_another_sandbox_is_refused(client):
         client.create_run(asked)
     asked.grading.sandbox = actual
     assert finished(client, asked).summary.solved == 1
+
+
+@pytest.mark.parametrize(("pace", "most"), [({}, 1), ({"concurrency": 2}, 2)])
+def test_a_server_gets_no_more_calls_than_it_has_slots_unless_told(client, pace, most):
+    together, met = threading.Barrier(2), []
+
+    def script(request):
+        with suppress(threading.BrokenBarrierError):
+            met.append(together.wait(60 if pace else 2))
+        return TEXT
+
+    with ScriptedModel(script, {"/props": {"total_slots": 1}}) as model:
+        assert finished(client, spec(model, samples=2, **pace)).summary.solved == 2
+    assert (len(met) or 1) == most

@@ -1088,7 +1088,7 @@ func (x *GradeOptions) GetSandbox() string {
 // How fast and how far a run goes. No score depends on it, so ResumeRun may change it.
 type Pace struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// Model calls at once. The default is 8.
+	// Model calls at once. The default is 8, or the slots of a local server that has fewer.
 	Concurrency *int32 `protobuf:"varint,1,opt,name=concurrency,proto3,oneof" json:"concurrency,omitempty"`
 	// Test runs at once, within the server's own limit.
 	Jobs *int32 `protobuf:"varint,2,opt,name=jobs,proto3,oneof" json:"jobs,omitempty"`

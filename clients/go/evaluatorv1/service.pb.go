@@ -338,7 +338,9 @@ type WatchRunResponse struct {
 	//	*WatchRunResponse_Run
 	//	*WatchRunResponse_Trial
 	//	*WatchRunResponse_Notice
-	Event         isWatchRunResponse_Event `protobuf_oneof:"event"`
+	Event isWatchRunResponse_Event `protobuf_oneof:"event"`
+	// With `run`: its model calls whose replies are awaited. 0 if another process has the run.
+	CallsInFlight int32 `protobuf:"varint,5,opt,name=calls_in_flight,json=callsInFlight,proto3" json:"calls_in_flight,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -414,6 +416,13 @@ func (x *WatchRunResponse) GetNotice() *Notice {
 	return nil
 }
 
+func (x *WatchRunResponse) GetCallsInFlight() int32 {
+	if x != nil {
+		return x.CallsInFlight
+	}
+	return 0
+}
+
 type isWatchRunResponse_Event interface {
 	isWatchRunResponse_Event()
 }
@@ -444,7 +453,9 @@ type Notice struct {
 	state   protoimpl.MessageState `protogen:"open.v1"`
 	Message string                 `protobuf:"bytes,1,opt,name=message,proto3" json:"message,omitempty"`
 	// How much is done, from 0 to 1, where that is known.
-	Fraction      *float64 `protobuf:"fixed64,2,opt,name=fraction,proto3,oneof" json:"fraction,omitempty"`
+	Fraction *float64 `protobuf:"fixed64,2,opt,name=fraction,proto3,oneof" json:"fraction,omitempty"`
+	// It is no step of the work, but something that the user should act on.
+	Warning       bool `protobuf:"varint,3,opt,name=warning,proto3" json:"warning,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -491,6 +502,13 @@ func (x *Notice) GetFraction() float64 {
 		return *x.Fraction
 	}
 	return 0
+}
+
+func (x *Notice) GetWarning() bool {
+	if x != nil {
+		return x.Warning
+	}
+	return false
 }
 
 // The request of CancelRun.
@@ -2115,16 +2133,18 @@ const file_evaluator_v1_service_proto_rawDesc = "" +
 	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"@\n" +
 	"\x0fWatchRunRequest\x12\x15\n" +
 	"\x06run_id\x18\x01 \x01(\tR\x05runId\x12\x16\n" +
-	"\x06cursor\x18\x02 \x01(\x03R\x06cursor\"\xb7\x01\n" +
+	"\x06cursor\x18\x02 \x01(\x03R\x06cursor\"\xdf\x01\n" +
 	"\x10WatchRunResponse\x12\x16\n" +
 	"\x06cursor\x18\x01 \x01(\x03R\x06cursor\x12%\n" +
 	"\x03run\x18\x02 \x01(\v2\x11.evaluator.v1.RunH\x00R\x03run\x12+\n" +
 	"\x05trial\x18\x03 \x01(\v2\x13.evaluator.v1.TrialH\x00R\x05trial\x12.\n" +
-	"\x06notice\x18\x04 \x01(\v2\x14.evaluator.v1.NoticeH\x00R\x06noticeB\a\n" +
-	"\x05event\"P\n" +
+	"\x06notice\x18\x04 \x01(\v2\x14.evaluator.v1.NoticeH\x00R\x06notice\x12&\n" +
+	"\x0fcalls_in_flight\x18\x05 \x01(\x05R\rcallsInFlightB\a\n" +
+	"\x05event\"j\n" +
 	"\x06Notice\x12\x18\n" +
 	"\amessage\x18\x01 \x01(\tR\amessage\x12\x1f\n" +
-	"\bfraction\x18\x02 \x01(\x01H\x00R\bfraction\x88\x01\x01B\v\n" +
+	"\bfraction\x18\x02 \x01(\x01H\x00R\bfraction\x88\x01\x01\x12\x18\n" +
+	"\awarning\x18\x03 \x01(\bR\awarningB\v\n" +
 	"\t_fraction\")\n" +
 	"\x10CancelRunRequest\x12\x15\n" +
 	"\x06run_id\x18\x01 \x01(\tR\x05runId\"Q\n" +

@@ -63,3 +63,10 @@ class PhpUnit(Runner):
     def declared(self) -> list[str]:
         method = r"(?m)^\s*(?:public )?function (test\w*)\("
         return [name for source in self._tests.values() for name in re.findall(method, source)]
+
+
+def describe_phpunit() -> str:
+    version = installed_version()
+    return (
+        f"PHPUnit {version}" if version else f"no PHPUnit, which only its own tests need: {REMEDY}"
+    )

@@ -23,7 +23,7 @@ _FIELDS = {**SAMPLING, "tools": list, "tool_choice": (str, dict), "response_form
 _ROLES = ("system", "developer", "user", "assistant", "tool")
 _MESSAGE = (
     *("role", "content", "name", "tool_calls", "tool_call_id"),
-    *("reasoning_content", "thinking_blocks", "cache_control"),
+    *("reasoning_content", "reasoning_details", "thinking_blocks", "cache_control"),
 )
 
 

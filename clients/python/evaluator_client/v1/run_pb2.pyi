@@ -708,7 +708,7 @@ class Pace(_message.Message):
     JOBS_FIELD_NUMBER: _builtins.int
     MAX_COST_FIELD_NUMBER: _builtins.int
     concurrency: _builtins.int
-    """Model calls at once. The default is 8."""
+    """Model calls at once. The default is 8, or the slots of a local server that has fewer."""
     jobs: _builtins.int
     """Test runs at once, within the server's own limit."""
     max_cost: _builtins.float

@@ -179,8 +179,11 @@ class WatchRunResponse(_message.Message):
     RUN_FIELD_NUMBER: _builtins.int
     TRIAL_FIELD_NUMBER: _builtins.int
     NOTICE_FIELD_NUMBER: _builtins.int
+    CALLS_IN_FLIGHT_FIELD_NUMBER: _builtins.int
     cursor: _builtins.int
     """Where to go on from after a lost connection."""
+    calls_in_flight: _builtins.int
+    """With `run`: its model calls whose replies are awaited. 0 if another process has the run."""
     @_builtins.property
     def run(self) -> _run_pb2.Run:
         """The run as it now stands. A slow watcher gets fewer of these."""
@@ -200,10 +203,11 @@ class WatchRunResponse(_message.Message):
         run: _run_pb2.Run | None = ...,
         trial: _trial_pb2.Trial | None = ...,
         notice: Global___Notice | None = ...,
+        calls_in_flight: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["event", b"event", "notice", b"notice", "run", b"run", "trial", b"trial"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["cursor", b"cursor", "event", b"event", "notice", b"notice", "run", b"run", "trial", b"trial"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["calls_in_flight", b"calls_in_flight", "cursor", b"cursor", "event", b"event", "notice", b"notice", "run", b"run", "trial", b"trial"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType_event: _TypeAlias = _typing.Literal["run", "trial", "notice"]  # noqa: Y015
     _WhichOneofArgType_event: _TypeAlias = _typing.Literal["event", b"event"]  # noqa: Y015
@@ -219,18 +223,22 @@ class Notice(_message.Message):
 
     MESSAGE_FIELD_NUMBER: _builtins.int
     FRACTION_FIELD_NUMBER: _builtins.int
+    WARNING_FIELD_NUMBER: _builtins.int
     message: _builtins.str
     fraction: _builtins.float
     """How much is done, from 0 to 1, where that is known."""
+    warning: _builtins.bool
+    """It is no step of the work, but something that the user should act on."""
     def __init__(
         self,
         *,
         message: _builtins.str = ...,
         fraction: _builtins.float | None = ...,
+        warning: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_fraction", b"_fraction", "fraction", b"fraction"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_fraction", b"_fraction", "fraction", b"fraction", "message", b"message"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_fraction", b"_fraction", "fraction", b"fraction", "message", b"message", "warning", b"warning"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__fraction: _TypeAlias = _typing.Literal["fraction"]  # noqa: Y015
     _WhichOneofArgType__fraction: _TypeAlias = _typing.Literal["_fraction", b"_fraction"]  # noqa: Y015

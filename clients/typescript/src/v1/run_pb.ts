@@ -533,7 +533,7 @@ export const GradeOptionsSchema: GenMessage<GradeOptions> = /*@__PURE__*/
  */
 export type Pace = Message<"evaluator.v1.Pace"> & {
   /**
-   * Model calls at once. The default is 8.
+   * Model calls at once. The default is 8, or the slots of a local server that has fewer.
    *
    * @generated from field: optional int32 concurrency = 1;
    */
