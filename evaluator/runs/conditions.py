@@ -21,8 +21,10 @@ def planned_conditions(
     spec: RunSpec, suite: str, exercises: Sequence[Exercise], solver: Solver
 ) -> dict[str, str]:
     """The conditions that are known before work begins."""
-    limits = [asdict(limits_for(each, spec.grading)) for each in exercises]
-    formats = (edit_format_of(each, spec.trial) for each in exercises)
+    # A suite may have a great many exercises, and few settings among them.
+    kinds = {(each.edit_format, *each.limits.items()): each for each in exercises}.values()
+    limits = [asdict(limits_for(each, spec.grading)) for each in kinds]
+    formats = (edit_format_of(each, spec.trial) for each in kinds)
     templates = templates_used(spec.trial, exercises, agent=spec.agent is not None)
     found: dict[str, str | None] = {
         **options.conditions(spec),

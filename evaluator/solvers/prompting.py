@@ -3,14 +3,15 @@
 import asyncio
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from itertools import product
 from os.path import commonpath
 
-from evaluator.attempt import Attempt, Edit, Message
+from evaluator.attempt import Attempt, Edit, Message, Reply
 from evaluator.digest import digest
-from evaluator.edits import EditStatus, check_format, format_names
+from evaluator.edits import TOOL_FORMATS, EditStatus, check_format, format_names
 from evaluator.edits.fences import fence_for
 from evaluator.errors import InputError
-from evaluator.exercise import Exercise, Files
+from evaluator.exercise import DELETED, Exercise, Files
 from evaluator.solvers.feedback import feedback_for
 from evaluator.solvers.reasoning import answer_of
 from evaluator.solvers.solver import SolverRequest
@@ -31,34 +32,41 @@ def edit_format_of(exercise: Exercise, options: TrialOptions) -> str:
     return check_format(options.edit_format or exercise.edit_format or "diff")
 
 
-async def conversation(request: SolverRequest) -> tuple[Message, ...]:
+def looks_around(exercise: Exercise, options: TrialOptions) -> bool:
+    """Whether the model has a tool to find the place with, and so is not told it."""
+    return exercise.whole_project and edit_format_of(exercise, options) in TOOL_FORMATS
+
+
+async def conversation(request: SolverRequest, architect: bool = False) -> tuple[Message, ...]:
     """What a model is asked at this point of the trial."""
+    exercise, options = request.exercise, request.options
     if not request.earlier:
-        return first_prompt(request.exercise, request.options)
-    return await asyncio.to_thread(
-        retry_prompt, request.exercise, request.options, request.earlier[-1], request.files
-    )
+        return first_prompt(exercise, options, architect)
+    last = request.earlier[-1]
+    return await asyncio.to_thread(retry_prompt, exercise, options, last, request.files, architect)
 
 
-def first_prompt(exercise: Exercise, options: TrialOptions) -> tuple[Message, ...]:
-    if _is_verbatim(exercise, options):
+def first_prompt(
+    exercise: Exercise, options: TrialOptions, architect: bool = False
+) -> tuple[Message, ...]:
+    if _is_verbatim(exercise, options) and not architect:
         system, task = "", exercise.instructions
     else:
         values = _values(exercise, options, exercise.stub)
-        system = render("system.j2", options.templates, values)
-        task = render(_task_template(exercise), options.templates, values)
+        names = _model_templates(exercise, options, architect)[:2]
+        system, task = (render(name, options.templates, values) for name in names)
     system = "\n".join(part for part in (options.system_prefix, system) if part)
     return (*([Message("system", system)] if system else []), Message("user", task))
 
 
 def retry_prompt(
-    exercise: Exercise, options: TrialOptions, last: Attempt, files: Files
+    exercise: Exercise, options: TrialOptions, last: Attempt, files: Files, architect: bool = False
 ) -> tuple[Message, ...]:
     """The conversation so far without its reasoning, the feedback, and the files as they stand."""
     # Some providers refuse a message that is empty.
     said = answer_of(last.reply.text) or "(no reply)"
     values = _values(exercise, options, files) | {"feedback": last.feedback}
-    retry = render("retry.j2", options.templates, values)
+    retry = render(_model_templates(exercise, options, architect)[2], options.templates, values)
     return (*last.prompt, Message("assistant", said), Message("user", retry))
 
 
@@ -84,16 +92,20 @@ def task_without_hint(exercise: Exercise, options: TrialOptions) -> str:
     return render("project-search.j2", options.templates, values)
 
 
-def templates_used(options: TrialOptions, exercises: Sequence[Exercise], agent: bool) -> set[str]:
+def templates_used(
+    options: TrialOptions, exercises: Sequence[Exercise], agent: bool, editor: bool = False
+) -> set[str]:
     """The names of those whose text can reach the solver."""
-    names: set[str] = set()
+    retries = options.attempts > 1 or (options.protocol.rules.mending_turns and not agent)
+    names = {"feedback.j2"} if retries else set()
     for each in exercises:
         if agent:
             names.update(_agent_templates(each))
-        elif not _is_verbatim(each, options):
-            names.update(("system.j2", _task_template(each)))
-    if options.attempts > 1 or (options.protocol.rules.mending_turns and not agent):
-        names |= {"feedback.j2"} if agent else {"feedback.j2", "retry.j2"}
+            continue
+        for architect in {False, editor}:
+            *first, retry = _model_templates(each, options, architect)
+            names.update(first if editor or not _is_verbatim(each, options) else ())
+            names.update([retry] if retries else ())
     if any("rules" in variables_of(name, options.templates) for name in names):
         names |= {f"{edit_format_of(each, options)}.j2" for each in exercises}
     return names
@@ -113,19 +125,25 @@ def check_templates(templates: Mapping[str, str]) -> None:
             "templates",
         )
     exercise = Exercise("python/sample", "python", "Do it.", {"sample.py": "pass\n"}, {})
-    for name in format_names():
-        options = TrialOptions(edit_format=name, templates=templates)
-        first_prompt(exercise, options)
-    render("retry.j2", templates, _values(exercise, options, exercise.stub) | {"feedback": "No."})
     project = replace(exercise, older_tests={})
-    first_prompt(project, options)
+    last = Attempt(1, 0, (), Reply(""), feedback="No.")
+    for name, each, architect in product(format_names(), (exercise, project), (False, True)):
+        options = TrialOptions(edit_format=name, templates=templates)
+        first_prompt(each, options, architect)
+        retry_prompt(each, options, last, each.stub, architect)
     for each in (exercise, project):
         agent_prompt(SolverRequest(each, 0, each.stub, (), options))
     feedback_for(Edit(EditStatus.NO_EDIT, {}, error="None."), Verdict(Status.FAILED), options)
 
 
-def _task_template(exercise: Exercise) -> str:
-    return "project-task.j2" if exercise.whole_project else "task.j2"
+def _model_templates(exercise: Exercise, options: TrialOptions, architect: bool) -> tuple[str, ...]:
+    """Of the system prompt, the task and the retry."""
+    task = "project-task.j2" if exercise.whole_project else "task.j2"
+    if architect:
+        return "architect.j2", task, "architect-retry.j2"
+    if looks_around(exercise, options):
+        return "project-tools.j2", "project-search.j2", "project-tools-retry.j2"
+    return "system.j2", task, "retry.j2"
 
 
 def _agent_templates(exercise: Exercise) -> tuple[str, ...]:
@@ -140,7 +158,7 @@ def _is_verbatim(exercise: Exercise, options: TrialOptions) -> bool:
 
 def _values(exercise: Exercise, options: TrialOptions, files: Files) -> dict[str, object]:
     """All that a template can see: plain text, never the exercise with its tests and reference."""
-    listed = sorted(files.items())
+    listed = sorted((path, text) for path, text in files.items() if text != DELETED)
     patterns = exercise.new_files
     if exercise.whole_project:
         # Like the stub, these paths are the hint that stands in for looking around.

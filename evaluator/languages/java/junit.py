@@ -56,7 +56,16 @@ class JUnit(Runner):
             with environment.build_sandbox(folder) as sandbox:
                 sandbox.write(sources)
                 must_run(sandbox, "javac", *build)
-                must_run(sandbox, "jar", "cf", launcher, "-C", "out", ".")
+                must_run(
+                    sandbox,
+                    "jar",
+                    f"-J-Djava.io.tmpdir={sandbox.root}/temp",
+                    "cf",
+                    launcher,
+                    "-C",
+                    "out",
+                    ".",
+                )
                 dump = f"-XX:ArchiveClassesAtExit={folder}"
                 sandbox.run(*COMPILER_JVM, f"{dump}/javac.jsa", "-cp", launcher, MAIN, *build)
                 sandbox.run(*JVM, f"{dump}/junit.jsa", "-cp", classes, *launch)
