@@ -76,7 +76,6 @@ def read_replies(
 
 def _parse(line: str) -> tuple[_Line, str]:
     """The line, and which of `_ANSWERS` it has."""
-    # pydantic's own JSON parser refuses a lone surrogate.
     if (fields := parse_object(line)) is None:
         raise ValueError(f"not a JSON object; write one a line, like {_EXAMPLE}")
     given = [key for key in _ANSWERS if key in fields]

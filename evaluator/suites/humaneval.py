@@ -1,6 +1,7 @@
 """A task in the fields of HumanEval, or of EvalPlus's HumanEval+ and MBPP+."""
 
 from evaluator.exercise import Exercise
+from evaluator.suites.line_exercise import LineExercise
 from evaluator.suites.task_fields import FieldError, Fields
 
 _ANSWER = "solution.py"
@@ -33,7 +34,7 @@ def _exercise(
     if not entry_point.isidentifier():
         raise FieldError("entry_point", "must be the name of a Python function")
     solution = fields.text("canonical_solution", "")
-    return Exercise(
+    return LineExercise(
         id="python/" + fields.name("task_id"),
         runner=runner,
         instructions=f"Write the function `{entry_point}` that {_ANSWER} describes.\n",

@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from pydantic_core import from_json
+
 from evaluator.errors import InputError
 from evaluator.text import decode_prose, without_bom
 
@@ -33,7 +35,11 @@ def numbered_lines(path: Path, field: str) -> Iterator[tuple[int, str]]:
 def parse_object(line: str) -> dict[str, Any] | None:
     """None unless the line is a JSON object."""
     try:
-        value = json.loads(line)
-    except (ValueError, RecursionError):
-        return None
+        value = from_json(line, cache_strings="keys")
+    except ValueError:
+        # That parser is the quicker one, but refuses a lone surrogate and very long numbers.
+        try:
+            value = json.loads(line)
+        except (ValueError, RecursionError):
+            return None
     return value if isinstance(value, dict) else None

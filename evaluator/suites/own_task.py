@@ -4,6 +4,7 @@ from evaluator.exercise import Exercise
 from evaluator.languages import LANGUAGES
 from evaluator.languages.detection import runner_for, with_build_file
 from evaluator.suggest import did_you_mean
+from evaluator.suites.line_exercise import LineExercise
 from evaluator.suites.task_fields import FieldError, Fields
 
 _KEYS = {
@@ -31,7 +32,7 @@ def exercise(fields: Fields) -> Exercise:
     _require_apart({"stub": list(stub), "tests": list(tests), "support": list(support)})
     for path in reference.keys() - stub.keys():
         raise FieldError("reference", f'has {path!r}, which "stub" lacks. Add it there, even empty')
-    return Exercise(
+    return LineExercise(
         id=f"{language.name}/{fields.name('id')}",
         runner=runner_for(language, tests, support),
         instructions=fields.filled("instructions"),

@@ -27,10 +27,12 @@ def record(job_path: str, into: str) -> None:
     function = channel.ask("get", job["entry_point"])
     job["expected"] = {}
     for name, inputs in job["inputs"].items():
-        results = [channel.ask("timed", function, args, 0) for args in inputs]
-        if job["comparison"] == "is_none":
-            results = [(value is not None, seconds) for value, seconds in results]
-        job["expected"][name] = results
+        job["expected"][name] = []
+        for args in inputs:
+            value, seconds = channel.ask("timed", function, args, 0)
+            value = value is not None if job["comparison"] == "is_none" else value
+            # Some results are huge, so each stays packed until it is needed.
+            job["expected"][name].append((marshal.dumps(value), seconds))
     with open(into, "wb") as output:  # noqa: PTH123
         marshal.dump(job, output)
 
@@ -39,7 +41,8 @@ def tests(channel: Channel, job: "dict[str, Any]", defined: "Any") -> "Tests":
     def test(name: str) -> None:
         function, tolerance = channel.ask("get", job["entry_point"]), job["atol"]
         is_right = _COMPARISONS[job["comparison"]]
-        for args, (wanted, took) in zip(job["inputs"][name], job["expected"][name], strict=True):
+        for args, (packed, took) in zip(job["inputs"][name], job["expected"][name], strict=True):
+            wanted = marshal.loads(packed)
             # As in EvalPlus, the tolerance stays once a result has needed it.
             tolerance = tolerance or (1e-6 if _is_floats(wanted) else 0)
             seconds = max(_LEAST_SECONDS, _TIME_FACTOR * took)

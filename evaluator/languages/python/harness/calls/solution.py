@@ -1,6 +1,7 @@
 """The solution's process."""
 
 import _signal  # type: ignore[import-not-found]  # `signal` is slow to import.
+import gc
 import os
 import sys
 
@@ -23,6 +24,7 @@ def start() -> "tuple[Channel, int]":
         os.close(from_tests)
         os.close(to_tests)
         _keep_memory_private()
+        gc.disable()  # It would search each large result many times over.
         # With `getattr`, a function that a test passes would lead to all of the test.
         return Channel(from_solution, to_solution, {"iter": iter, "next": next}), process
     try:
