@@ -55,7 +55,8 @@ def evalplus(task, completion):
             known[key] = inputs, *trusted_exec(code, inputs, name, True, not_none)
         inputs, expected, times = known[key]
         code = task["prompt"] + completion
-        if untrusted_check(dataset, code, inputs, name, expected, task["atol"], times, True)[0] != "pass":
+        said = untrusted_check(dataset, code, inputs, name, expected, task["atol"], times, True)
+        if said[0] != "pass":
             return False
     return True
 verdicts = []

@@ -4,7 +4,6 @@ import ast
 import re
 
 import pytest
-from evaluator_client import v1
 
 from evaluator.suites import load_suite
 from tests.product import cli_runs
@@ -97,7 +96,7 @@ def test_a_plus_task_is_held_against_its_canonical_solution(client, tmp_path):
 
     assert grade("return sum(xs) / len(xs) + 1e-9 if xs else None").solved
     assert not grade("return sum(xs) / len(xs) + 1e-4 if xs else None").solved
-    assert grade("return [9, *(xs + ().solved]", "Mbpp/2"))
+    assert grade("return [9, *(xs + ())]", "Mbpp/2").solved
     base_only = grade("return sum(xs) / len(xs)")
     assert (base_only.verdict.tests_passed, base_only.verdict.tests_total) == (1, 2)
     assert "ZeroDivisionError" in base_only.feedback
@@ -262,7 +261,7 @@ PHP_CHEATS = (
 def test_flat_tasks_may_use_pytest_or_phpunit(client, tmp_path):
     files = {
         "prompts/twice.md": "Write twice.",
-        "tests/twice.py": "from twice import twice\n\ndef test_five():\n    assert twice(5) == 10\n",
+        "tests/twice.py": "from twice import twice\ndef test_five():\n    assert twice(5) == 10\n",
         "ref/twice.py": "def twice(n):\n    return 2 * n\n",
         "tests/TwiceTest.php": PHPUNIT,
         "ref/twice.php": "<?php function twice($n) { return 2 * $n; }",
