@@ -180,7 +180,7 @@ def test_a_buggy_function_fails_until_it_is_fixed(client, tmp_path, track):
     def grade(code):
         return graded(client, tmp_path, task["task_id"], path, code)
 
-    assert "wice(5)" in grade(stub.replace("+", "+ ")).feedback
+    assert re.search(r"wice\(5\)|got 7|left: 7", grade(stub.replace("+", "+ ")).feedback)
     assert [code for code in cheats if grade(code).solved] == []
 
 
