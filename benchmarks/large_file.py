@@ -48,7 +48,8 @@ def parse(path: Path) -> float:
 
 def first_trial(client: Client, path: Path) -> float:
     began = time.monotonic()
-    spec = v1.RunSpec(selection=v1.Selection(suite=str(path)), model={"model": "reference"})
+    model = v1.ModelOptions(model="reference")
+    spec = v1.RunSpec(selection=v1.Selection(suite=str(path)), model=model)
     run = client.create_run(spec)
     while not client.get_run(run.id).summary.solved:
         time.sleep(0.02)
