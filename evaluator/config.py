@@ -111,6 +111,7 @@ class ServerConfig(Table):
     tls_cert: _Path | None = None
     tls_key: _Path | None = None
     behind_proxy: bool = False
+    metrics: Text | None = None
     max_upload_mb: _Count = 256
     max_stored_uploads_mb: _Count = 10_240
     allow_uploads: bool = True

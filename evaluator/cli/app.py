@@ -6,6 +6,7 @@ import typer
 
 from evaluator import __version__
 from evaluator.cli.commands import (
+    cache,
     cancel,
     compare,
     delete,
@@ -74,3 +75,4 @@ app.command()(overlap.overlap)
 app.command()(serve.serve)
 app.command()(doctor.doctor)
 app.command()(setup.setup)
+app.command()(cache.cache)

@@ -1,11 +1,13 @@
 """Grades files and validates exercises, on whichever workers it is given."""
 
 import asyncio
+import time
 from collections.abc import Iterable
 from dataclasses import replace
 
 from cachetools import LRUCache
 
+from evaluator import metrics
 from evaluator.errors import BrokenExerciseError
 from evaluator.exercise import Exercise, Files
 from evaluator.grading import verdict_cache
@@ -17,6 +19,7 @@ from evaluator.grading.judging import Expectation, judge, passing
 from evaluator.grading.local import LocalBackend
 from evaluator.grading.locks import SingleFlight
 from evaluator.grading.repo_tasks import listed
+from evaluator.languages import LANGUAGES
 from evaluator.sandbox import SandboxChoice
 from evaluator.spec import GradeOptions
 from evaluator.toolchains import Progress, ToolchainResolver
@@ -87,12 +90,17 @@ class Grader:
                 verdict_cache.put(key, result)
             return replace(verdict, cached=bool(earlier))
 
+        started = time.monotonic()
         if options.use_cache:
             key = await self._dispatcher.key(job, queue, limits, auto, expected.names)
             verdict, shared = await self._in_flight.share(key, recall_or_run)
             verdict = replace(verdict, cached=verdict.cached or shared)
         else:
             verdict = judge(await self._dispatcher.run(job, queue), expected, limits)
+        metrics.GRADING_SECONDS.observe(time.monotonic() - started)
+        # An uploaded suite can name any language, and a label's values are kept for ever.
+        language = exercise.language if exercise.language in LANGUAGES else "other"
+        metrics.GRADINGS.labels(language, verdict.status, str(verdict.cached).lower()).inc()
         # Whoever rejects flagged passes gives no partial credit for a cheat that half works.
         earned = verdict.status is Status.PASSED or (
             options.reject_flagged and verdict.tests_passed

@@ -8,6 +8,8 @@ from dataclasses import dataclass, field
 from typing import Generic, TypeVar
 from weakref import WeakValueDictionary
 
+from evaluator import metrics
+
 T = TypeVar("T")
 
 
@@ -24,7 +26,8 @@ class FairSemaphore:
         self._queues.setdefault(queue, deque()).append(turn)
         self._serve()
         try:
-            await turn
+            with metrics.TEST_RUNS_WAITING.track_inprogress():
+                await turn
             yield
         finally:
             if not turn.cancelled():

@@ -45,9 +45,12 @@ def _contents(places: Iterable[Path]) -> list[bytes]:
 
 def get(key: str) -> RawResult | None:
     try:
-        return _CODEC.validate_json(_file(key).read_bytes())
+        result = _CODEC.validate_json(_file(key).read_bytes())
     except (OSError, ValidationError):
         return None
+    with suppress(OSError):
+        os.utime(_file(key))  # The least recently used are the first to be pruned.
+    return result
 
 
 def put(key: str, result: RawResult) -> None:

@@ -4,6 +4,8 @@ A shell inside takes the commands over a socket, so that compiling and testing s
 folder and one budget.
 """
 
+import fcntl
+import os
 import posixpath
 import select
 import shlex
@@ -165,7 +167,16 @@ class Sandbox:
             raise SetupError("A sandbox was killed from outside; is the machine out of memory?")
         return _KILLED
 
+    def _hold_mounts(self) -> None:
+        """A shared lock on each folder tells whoever prunes the cache that it is in use."""
+        for mount in self._spec.mounts:
+            with suppress(OSError):
+                descriptor = os.open(mount.path, os.O_RDONLY | os.O_DIRECTORY)
+                self._closing.callback(os.close, descriptor)
+                fcntl.flock(descriptor, fcntl.LOCK_SH | fcntl.LOCK_NB)
+
     def _start(self) -> None:
+        self._hold_mounts()
         self._shell = Shell()
         self._closing.callback(self._shell.close)
         started = self._backend.start(self._shell, self._spec, self._limits)

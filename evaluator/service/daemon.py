@@ -7,7 +7,10 @@ import signal
 from collections.abc import Callable
 from datetime import UTC, datetime
 
-from evaluator.service.listener import ListenConfig
+from prometheus_client import start_http_server
+
+from evaluator.errors import InputError
+from evaluator.service.listener import ListenConfig, host_and_port
 from evaluator.service.server import ServerOptions, run_server
 
 _log = logging.getLogger(__name__)
@@ -28,8 +31,21 @@ class _JsonLines(logging.Formatter):
         return json.dumps(line, default=str)
 
 
+def serve_metrics(address: str) -> str:
+    """In a thread of its own, until the process ends. Gives the address, with its real port."""
+    host, port = host_and_port(address, "--metrics")
+    try:
+        server, _ = start_http_server(port, host.strip("[]"))
+    except (OSError, UnicodeError) as error:
+        cause = getattr(error, "strerror", None) or error
+        raise InputError(
+            f"Cannot serve metrics on {address}: {cause}. Give another --metrics."
+        ) from None
+    return f"{host}:{server.server_port}"
+
+
 def serve(listener: ListenConfig, options: ServerOptions, ready: Callable[[str], None]) -> None:
-    """`ready` is told the address, with the port that was chosen if the door gave 0."""
+    """`ready` is told the address, with the port that was chosen if the listener gave 0."""
     host = listener.address.rpartition(":")[0]
     handler = logging.StreamHandler()
     handler.setFormatter(_JsonLines())

@@ -11,6 +11,7 @@ from typing import Any
 
 import grpc
 
+from evaluator import metrics
 from evaluator.service.errors import Context
 
 _log = logging.getLogger(__name__)
@@ -108,7 +109,10 @@ def _logged(method: str, context: Any) -> Iterator[None]:
         code = context.code() or grpc.StatusCode.UNKNOWN
         raise
     finally:
+        seconds = round(time.monotonic() - began, 3)
+        # A caller without the token can name any method, and a label's values are kept for ever.
+        label = "any" if code is grpc.StatusCode.UNAUTHENTICATED else method
+        metrics.CALL_SECONDS.labels(label, code.name).observe(seconds)
         if method in _CHANGES or code not in (grpc.StatusCode.OK, grpc.StatusCode.CANCELLED):
-            seconds = round(time.monotonic() - began, 3)
             line = {"method": method, "code": code.name, "peer": peer, "seconds": seconds}
             _log.info("call", extra=line)

@@ -32,11 +32,9 @@ class ListenConfig:
 
 
 def listen_config(config: ServerConfig) -> ListenConfig:
-    """Refuses a door that others could reach without a token, or listen at in clear."""
+    """Refuses an address that others could reach without a token, or listen at in clear."""
     address = DEFAULT_ADDRESS if config.listen is None else config.listen
-    host, _, port = address.rpartition(":")
-    if not host or not port.isdecimal() or int(port) > 65535:
-        raise InputError(f"--listen must be HOST:PORT, such as 127.0.0.1:50051, not {address!r}.")
+    host, _ = host_and_port(address, "--listen")
     variable = config.token_env or TOKEN_VARIABLE
     try:
         token = checked_token(os.environ.get(variable))
@@ -54,6 +52,13 @@ def listen_config(config: ServerConfig) -> ListenConfig:
             "or --behind-proxy if a proxy in front does the TLS."
         )
     return ListenConfig(address, token, tls)
+
+
+def host_and_port(address: str, option: str) -> tuple[str, int]:
+    host, _, port = address.rpartition(":")
+    if not host or not port.isdecimal() or int(port) > 65535:
+        raise InputError(f"{option} must be HOST:PORT, such as 127.0.0.1:50051, not {address!r}.")
+    return host, int(port)
 
 
 def _credentials(cert: Path | None, key: Path | None) -> grpc.ServerCredentials | None:

@@ -1,6 +1,7 @@
 """Puts the service together, and takes it down in the order that loses nothing."""
 
 import asyncio
+import gc
 from collections.abc import AsyncIterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AsyncExitStack, asynccontextmanager
@@ -13,10 +14,11 @@ from evaluator_client.v1 import service_pb2, service_pb2_grpc
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 
-from evaluator import folders
+from evaluator import folders, pruning
 from evaluator.config import Config
 from evaluator.errors import SetupError
 from evaluator.grading import Grader
+from evaluator.grading.local import in_thread
 from evaluator.runs.context import ServiceContext
 from evaluator.runs.progress import post_notice
 from evaluator.runs.scheduler import Scheduler
@@ -51,6 +53,7 @@ _OPTIONS = (
     ("grpc.http2.min_ping_interval_without_data_ms", 10_000),
 )
 _ADOPT_SECONDS = 2
+_TRIM_SECONDS = 30
 
 
 @dataclass(frozen=True)
@@ -82,6 +85,9 @@ class Servicer(RunServicer, ResultsServicer, ExerciseServicer, UploadServicer):
 async def run_server(listener: ListenConfig, options: ServerOptions) -> AsyncIterator[int]:
     """Serves at the listener's address until the block ends. Gives the port."""
     check(Pace(jobs=options.jobs))
+    # Loading a large suite makes many objects and no garbage, and a third of it was collecting.
+    gc.set_threshold(50_000, 20, 20)
+    pruning.limit_bytes()  # A slip in the variable should stop the server, not its trimming.
     # These threads mostly wait for git and the disk; the default of cores + 4 would queue them.
     asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(64))
     options = replace(options, sandbox=await asyncio.to_thread(_settled_sandbox, options))
@@ -106,6 +112,7 @@ async def run_server(listener: ListenConfig, options: ServerOptions) -> AsyncIte
             # Before the first call, so that a watcher who comes back finds its run at work.
             await scheduler.adopt()
             stack.callback(asyncio.create_task(_keep_adopting(scheduler)).cancel)
+        stack.callback(asyncio.create_task(_keep_trimming()).cancel)
         await server.start()
         yield port
 
@@ -143,6 +150,13 @@ async def _register(server: grpc.aio.Server, servicer: Any) -> Any:
     names = [SERVICE_NAME, health.SERVICE_NAME, reflection.SERVICE_NAME]
     reflection.enable_server_reflection(names, server)
     return health_service
+
+
+async def _keep_trimming() -> None:
+    while True:
+        # A short command should not spend its time measuring the cache.
+        await asyncio.sleep(_TRIM_SECONDS)
+        await in_thread(pruning.trim_if_due)
 
 
 async def _keep_adopting(scheduler: Scheduler) -> None:

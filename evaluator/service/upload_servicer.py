@@ -7,13 +7,16 @@ from evaluator_client import v1
 
 from evaluator.config import ServerConfig
 from evaluator.errors import InputError
+from evaluator.runs.context import ServiceContext
 from evaluator.service.access import AccessPolicy
 from evaluator.service.errors import Context, map_errors
-from evaluator.uploads.receiving import Receiver, TooLargeError, stored_bytes
+from evaluator.uploads.receiving import Receiver, TooLargeError, make_room
+from evaluator.uploads.sources import DIGEST
 
 
 class UploadServicer:
     access: AccessPolicy
+    services: ServiceContext
 
     async def Upload(
         self, requests: AsyncIterator[v1.UploadRequest], context: Context
@@ -25,7 +28,9 @@ class UploadServicer:
             request = await anext(requests, None)
             if request is None or request.size < 0:
                 raise InputError("The first message needs a `name` and a `size`.", "size")
-            await asyncio.to_thread(_require_room, request.size, self.access.config.server)
+            sources = await self.services.store.runs.sources()
+            needed = {digest for source in sources for digest in DIGEST.findall(source)}
+            await asyncio.to_thread(_require_room, request.size, self.access.config.server, needed)
             receiver = await asyncio.to_thread(Receiver, request.name, request.size)
             try:
                 while request is not None:
@@ -37,14 +42,14 @@ class UploadServicer:
                 await asyncio.shield(asyncio.to_thread(receiver.discard))
 
 
-def _require_room(size: int, limits: ServerConfig) -> None:
+def _require_room(size: int, limits: ServerConfig, needed: set[str]) -> None:
     if size > limits.max_upload_mb << 20:
         raise TooLargeError(
             f"The upload has {size / 2**20:.1f} MiB, and the server takes {limits.max_upload_mb}. "
             "Leave files out, or raise max_upload_mb in its config."
         )
-    if stored_bytes() + size > limits.max_stored_uploads_mb << 20:
+    if not make_room((limits.max_stored_uploads_mb << 20) - size, needed):
         raise TooLargeError(
-            "The server has no room for more uploads. Delete some from `uploads` in its "
-            "EVALUATOR_HOME, or raise max_stored_uploads_mb in its config."
+            "The server has no room for more uploads. Delete runs that use uploads, "
+            "or raise max_stored_uploads_mb in its config."
         )

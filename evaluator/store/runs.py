@@ -116,6 +116,14 @@ class RunTable:
 
         return await self._database.write(lambda db: [add(db, each) for each in bundled])
 
+    async def sources(self) -> list[str]:
+        """The suites and files that stored runs name."""
+        query = (
+            "SELECT json_extract(spec, '$.selection.suite') FROM runs"
+            " UNION SELECT json_extract(spec, '$.replies') FROM runs"
+        )
+        return await self._database.read(lambda db: [source for (source,) in db.execute(query)])
+
     async def revision(self, run_id: str) -> tuple[object, ...]:
         """Changes whenever the run does, and is much cheaper to read."""
         query = f"SELECT touched, {_SHOWN_STATE} FROM runs WHERE id = ?"

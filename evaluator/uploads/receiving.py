@@ -7,7 +7,7 @@ import shutil
 import tempfile
 import threading
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -22,6 +22,7 @@ MOST_ENTRIES = 50_000
 _LONGEST_PATH = 1024
 _DEEPEST = 32
 _BLOCK = 4096
+_IN_USE_SECONDS = 3600
 _ABANDONED_SECONDS = 86_400
 
 
@@ -74,6 +75,7 @@ class Receiver:
             except OSError:
                 if not (uploads_dir() / name).is_dir():
                     raise
+                os.utime(uploads_dir() / name)
         return PREFIX + name
 
     def discard(self) -> None:
@@ -104,6 +106,23 @@ def stored_bytes() -> int:
             elif holder.stat().st_mtime < time.time() - _ABANDONED_SECONDS:
                 shutil.rmtree(holder)
     return total
+
+
+def make_room(most_bytes: int, needed: Container[str]) -> bool:
+    """Removes uploads until they take no more than this, least recently used first. It spares
+    those used in the last hour, and those whose digests are `needed`."""
+    excess = stored_bytes() - most_bytes
+    with suppress(OSError):
+        for used, holder in sorted(
+            (each.stat().st_mtime, each) for each in uploads_dir().glob("*")
+        ):
+            spare = DIGEST.fullmatch(holder.name) and holder.name not in needed
+            if excess > 0 and spare and used < time.time() - _IN_USE_SECONDS:
+                excess -= _size(holder)
+                del _sizes[holder]
+                # At one stroke, so that nobody loads a part of it.
+                shutil.rmtree(holder.rename(holder.with_name(f"partial-{holder.name}")))
+    return excess <= 0
 
 
 _sizes: dict[Path, int] = {}

@@ -2,6 +2,7 @@
 
 import os
 import re
+from contextlib import suppress
 from pathlib import Path
 
 from evaluator import folders
@@ -22,6 +23,8 @@ def resolve(source: str, field: str = "suite") -> str:
     digest = source.removeprefix(PREFIX)
     if DIGEST.fullmatch(digest):
         for path in (uploads_dir() / digest).glob("*"):
+            with suppress(OSError):
+                os.utime(path.parent)  # The least recently used are the first to be removed.
             return str(path)
     raise InputError(f"There is no {source[:80]!r} here. Upload it again.", field)
 

@@ -55,3 +55,14 @@ async def test_the_automatic_limit_follows_the_reference_unless_a_limit_is_given
         await grader.grade(starter(), exiting(), GradeOptions(**options))
     usual, auto, given = (job.limits.seconds for job in backend.jobs[-3:])
     assert (usual, given) == (180, 90) and AUTO_FLOOR <= auto < 180
+
+
+async def test_a_test_that_only_waits_gives_up_its_slot(monkeypatch):
+    monkeypatch.setattr("evaluator.grading.dispatcher.LONG_SECONDS", 0.2)
+    grader = Grader(jobs=1)
+    await grader.validate(starter(), GradeOptions())
+    sleeping = {"clamp.py": "import time\ntime.sleep(600)\n"}
+    slow = asyncio.create_task(grader.grade(starter(), sleeping, GradeOptions(use_cache=False)))
+    await asyncio.sleep(0.1)
+    assert (await grader.grade(starter(), exiting(), GradeOptions())).status == "incomplete"
+    assert slow.cancel()

@@ -1,5 +1,6 @@
 """`evaluator serve`."""
 
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -26,6 +27,9 @@ def serve(
     behind_proxy: Annotated[
         bool, flag("--behind-proxy", None, "Do without TLS, since a proxy in front has it.")
     ] = False,
+    metrics: Annotated[
+        str | None, flag("--metrics", "HOST:PORT", "Serve Prometheus metrics at /metrics.")
+    ] = None,
     choices: Choices,
     ray: flags.Ray = None,
     no_sandbox: flags.NoSandbox = False,
@@ -40,12 +44,11 @@ def serve(
     from evaluator.service.server import ServerOptions
 
     rules = Config() if config is None else load_config(config)
-    given = {"listen": listen, "tls_cert": tls_cert, "tls_key": tls_key}
+    given = {"listen": listen, "tls_cert": tls_cert, "tls_key": tls_key, "metrics": metrics}
     chosen = {name: value for name, value in given.items() if value is not None}
     behind_proxy |= rules.server.behind_proxy
-    listener = listen_config(
-        rules.server.model_copy(update={**chosen, "behind_proxy": behind_proxy})
-    )
+    server = rules.server.model_copy(update={**chosen, "behind_proxy": behind_proxy})
+    listener = listen_config(server)
     if config is None and not (listener.token or listener.tls):
         # Only loopback gets this far: one person, on their own machine.
         rules = permissive(commands=no_sandbox, landlock_uploads=False)
@@ -58,4 +61,8 @@ def serve(
         adopts_runs=True,
         grace=GRACE_SECONDS,
     )
+    if (address := server.metrics) is not None:
+        print(
+            f"Metrics are at http://{daemon.serve_metrics(str(address))}/metrics", file=sys.stderr
+        )
     daemon.serve(listener, options, lambda address: print(f"Listening on {address}", flush=True))

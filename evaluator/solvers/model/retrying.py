@@ -10,6 +10,7 @@ from contextlib import suppress
 from itertools import count
 from typing import TypeVar
 
+from evaluator import metrics
 from evaluator.errors import InputError, SolverError
 from evaluator.solvers.model.errors import Fault
 from evaluator.solvers.model.fault_rules import FaultKind
@@ -63,6 +64,7 @@ class Retrier:
                 break
             except Fault as error:
                 fault = error
+            metrics.PROVIDER_FAULTS.labels(fault.kind.name.lower()).inc()
             self._raise_if_final(fault)
             took = time.monotonic() - started
             failing += took
