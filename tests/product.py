@@ -47,7 +47,7 @@ def server(address):
         yield process
 
 
-def free_address():
+def free_address() -> str:
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         return f"127.0.0.1:{probe.getsockname()[1]}"

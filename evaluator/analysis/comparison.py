@@ -48,12 +48,14 @@ class Comparison:
     conditions: Mapping[str, Mapping[str, str | None]] = field(default_factory=dict)
 
 
-def compare_runs(a: Document, b: Document, worst_case: bool = False) -> Comparison:
+def compare_runs(
+    a: Document, b: Document, worst_case: bool = False, with_interval: bool = True
+) -> Comparison:
     """Ungraded trials are left out or, in the worst case, are unsolved in A and solved in B."""
     ungraded_a, ungraded_b = (False, True) if worst_case else (None, None)
     solved_a, solved_b = _outcomes(a, ungraded_a), _outcomes(b, ungraded_b)
     return replace(
-        compare(solved_a, solved_b),
+        compare(solved_a, solved_b, with_interval),
         a=a["id"],
         b=b["id"],
         unpaired=len(solved_a.keys() ^ solved_b.keys()),
@@ -71,7 +73,7 @@ def with_significance(comparisons: Sequence[Comparison]) -> list[Comparison]:
     ]
 
 
-def compare(a: Outcomes, b: Outcomes) -> Comparison:
+def compare(a: Outcomes, b: Outcomes, with_interval: bool = True) -> Comparison:
     shared = sorted(name for name in a.keys() & b.keys() if a[name] and b[name])
     if not shared:
         return Comparison()
@@ -82,7 +84,7 @@ def compare(a: Outcomes, b: Outcomes) -> Comparison:
     single = all(len(run[name]) == 1 for run in (a, b) for name in shared)
     differences = list(gaps.values())
     enough = len(won) + len(lost) >= _FEWEST_TO_RESAMPLE
-    low, high = _bootstrap(differences) if enough else (None, None)
+    low, high = _bootstrap(differences) if enough and with_interval else (None, None)
     return Comparison(
         pairs=len(shared),
         won=won,
