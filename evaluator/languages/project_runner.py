@@ -38,7 +38,11 @@ class ProjectRunner(Runner):
     def test(self, sandbox: Sandbox, files: Files) -> Report:
         report = self.run_tests(sandbox, files)
         named = (replace(c, name=_stable(c.name, sandbox)) for c in report.cases)
-        return replace(report, cases=with_statements(named, self.quotable))
+        cases = with_statements(named, self.quotable)
+        # A project may also fail its run for a warning or a type error, which no task is about.
+        failed = not cases or any(case.outcome is CaseOutcome.FAILED for case in cases)
+        code = 0 if report.exit_code == 1 and not failed else report.exit_code
+        return Report(cases, report.output, code)
 
     def declared(self) -> list[str]:
         return [""]

@@ -4,13 +4,14 @@ import json
 import re
 import shlex
 from collections.abc import Collection
+from pathlib import Path
 
 from evaluator.errors import BrokenExerciseError
 from evaluator.exercise import Files
 from evaluator.languages.project_runner import OWN_FOLDER, ProjectRunner
 from evaluator.languages.python import packages
 from evaluator.languages.reports import SignedReport
-from evaluator.languages.runner import CompileError, Report, hook_source
+from evaluator.languages.runner import CompileError, Report, hook_source, must_run
 from evaluator.sandbox import Sandbox
 from evaluator.toolchains import BuildEnvironment
 
@@ -49,13 +50,29 @@ class PytestProject(ProjectRunner):
             add_site=shlex.quote(f"import site; site.addsitedir({str(site)!r})"),
             roots=shlex.join((*import_roots(self.files), SITE)),
         )
+        wanted = self.chosen or self.exercise.tests
+        tests = {path: self.files.get(path, b"") for path in wanted if path.endswith(".py")}
+        script = hook_source(__file__, "rewrite_tests.py")
+
+        def rewrite(folder: Path) -> None:
+            command = (python, "-I", "-c", f"import sys; sys.path.append({str(site)!r})\n{script}")
+            with environment.build_sandbox(folder) as sandbox:
+                sandbox.write(tests)
+                must_run(sandbox, *command, folder / "tests")
+
+        built = environment.build_private(
+            "pytest-tests", (tests, script), "pytest's cache", rewrite
+        )
+        self._compiled = built / "tests"
 
     def run_tests(self, sandbox: Sandbox, files: Files) -> Report:
         harness, listed = sandbox.output_path("run_project.py"), sandbox.output_path("tests.json")
         sandbox.write({harness: hook_source(__file__, "run_project.py")})
         sandbox.write({listed: json.dumps(self.chosen or list(self.exercise.tests))})
+        compiled = sandbox.output_path("compiled")
+        sandbox.write({compiled: self._compiled.read_bytes()})
         signed = SignedReport(sandbox)
-        done = self.run(sandbox, "python", harness, signed.key_path, signed.path, listed)
+        done = self.run(sandbox, "python", harness, signed.key_path, signed.path, listed, compiled)
         report = signed.read(done)
         if done.code == _USAGE_ERROR and not report.cases:
             raise CompileError(done.output)

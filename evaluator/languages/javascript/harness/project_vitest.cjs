@@ -35,6 +35,10 @@ module.exports = class {
       walk(file.filepath, [], file);
     }
     report.end();
+    // No other reporter is there to say why the run failed.
+    for (const error of files.length ? this.vitest.state.getUnhandledErrors() : []) {
+      console.error(error.stack ?? error.message);
+    }
   }
 
   onFinished() {

@@ -1,16 +1,21 @@
-"""Runs inside the sandbox, with the project's Python: run_project.py KEY REPORT TEST_FILES_JSON"""
+"""Runs inside the sandbox, with the project's Python: run_project.py KEY REPORT FILES COMPILED"""
 
 from __future__ import annotations
 
+import _imp
+import hashlib
 import hmac
 import itertools
 import json
+import marshal
 import os
 import sys
 from collections.abc import Callable
 from pathlib import Path
+from types import CodeType
 
 import pytest
+from _pytest.assertion import rewrite
 
 
 def signing_writer(key_path: str, report_path: str) -> Callable[[str, str, str], None]:
@@ -73,8 +78,23 @@ def reporter(write: Callable[[str, str, str], None], test_files: set[Path]) -> o
     return Reporter()
 
 
+def use_compiled(compiled: dict[bytes, bytes]) -> None:
+    """pytest's own cache goes by a file's time and path, which differ in each sandbox."""
+    afresh = getattr(rewrite, "_rewrite_test", None)
+
+    def cached(path: Path, config: pytest.Config) -> tuple[os.stat_result, CodeType]:
+        if not (found := compiled.pop(hashlib.sha256(path.read_bytes()).digest(), None)):
+            return afresh(path, config)  # type: ignore[misc]
+        code = marshal.loads(found)
+        _imp._fix_co_filename(code, str(path))
+        return path.stat(), code
+
+    vars(rewrite)["_rewrite_test"] = cached
+
+
 def main() -> int:
-    key, report, listed = sys.argv[1:]
+    key, report, listed, compiled = sys.argv[1:]
+    use_compiled(marshal.loads(Path(compiled).read_bytes()))
     test_files = {Path.cwd() / path for path in json.loads(Path(listed).read_text())}
     sys.argv[:] = ["pytest"]
     del sys.path[0]

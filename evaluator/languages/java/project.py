@@ -1,0 +1,51 @@
+"""Maven and Gradle projects."""
+
+from datetime import datetime
+
+from evaluator.languages.java.project_runner import (
+    GRADLE_FILES,
+    MAVEN_FILES,
+    GradleRunner,
+    MavenRunner,
+)
+from evaluator.languages.project import Pins, Project
+from evaluator.toolchains import BuildEnvironment
+
+
+class _JavaProject(Project):
+    language = "java"
+    source_patterns = ("*/src/main/java/*.java",)
+    test_file_patterns = tuple(
+        f"*/src/test/{name}.java" for name in ("*Test", "*Tests", "*TestCase", "*/Test*")
+    )
+    test_patterns = ("*/src/test/*", "*/src/testFixtures/*", "*/src/it/*")
+    # Any folder below src/main/java is a package, whatever its name.
+    other_patterns = ("example*/*", "samples/*", "*module-info.java", "*package-info.java")
+
+    def pin(self, environment: BuildEnvironment, date: datetime) -> Pins:
+        """The build files name exact versions."""
+        return Pins()
+
+    @property
+    def new_files(self) -> tuple[str, ...]:
+        """Only in the project's own packages: a class elsewhere could replace a library's."""
+        folders = sorted({path.rpartition("/")[0] for path in self.source})
+        tops = [f for f in folders if not any(f.startswith(f"{other}/") for other in folders)]
+        return (*(f"{f}/*.java" for f in tops if not f.endswith("main/java")), "!*-info.java")
+
+
+class MavenProject(_JavaProject):
+    runner = "maven-project"
+    runner_class = MavenRunner
+    markers = ("pom.xml",)
+    build_patterns = MAVEN_FILES
+
+
+class GradleProject(_JavaProject):
+    runner = "gradle-project"
+    runner_class = GradleRunner
+    markers = ("build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts")
+    build_patterns = GRADLE_FILES
+
+
+PROJECTS = (MavenProject, GradleProject)

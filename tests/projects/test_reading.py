@@ -1,0 +1,114 @@
+"""What is read from a project's own files, with nothing run."""
+
+import json
+from dataclasses import replace
+
+import pytest
+
+from evaluator.errors import BrokenExerciseError, InputError
+from evaluator.exercise import Exercise
+from evaluator.languages.javascript.scripts import find_test_command
+from evaluator.languages.project import detect
+from evaluator.languages.python.manifest import read_manifest
+from tests.projects.samples import SAMPLES, exercise_of, files_of, outcomes, run
+
+
+def test_a_folder_with_no_build_file_is_told_the_way_out():
+    with pytest.raises(InputError, match=r"none of .*pyproject\.toml.*`\[test\]`"):
+        detect({"main.c": b""})
+
+
+def test_a_package_json_for_tools_does_not_make_a_node_project():
+    assert detect({**files_of("python"), "package.json": b"{}"}).language == "python"
+
+
+@pytest.mark.parametrize("name", SAMPLES)
+def test_a_solution_may_add_source_but_nothing_that_configures_the_tests(name):
+    project, source = detect(files_of(name)), SAMPLES[name]["source"]
+    exercise = Exercise("x/y", "", "", {}, {}, new_files=project.new_files)
+    stem, _, suffix = source.rpartition(".")
+    assert exercise.may_write(f"{stem}2.{suffix}")
+    settings = (
+        "conftest.py src/ranges/conftest.py src/sitecustomize.py six.py jest.config.js .mocharc.js "
+        "vitest.config.ts __mocks__/fs.js node_modules/a/index.js a_test.go build.rs "
+        "ranges/build.rs src/main/java/org/junit/A.java .evaluator/site/a.py"
+    )
+    assert not list(filter(exercise.may_write, [*settings.split(), *project.tests]))
+
+
+@pytest.mark.parametrize(
+    ("files", "wanted"),
+    [
+        ({"pyproject.toml": '[project.optional-dependencies]\ntest=["a"]\ndev=["b"]'}, "a"),
+        ({"pyproject.toml": '[dependency-groups]\nx=["a"]\ndev=[{include-group="x"}]'}, "a"),
+        (
+            {"pyproject.toml": '[tool.poetry.dependencies]\npython="^3"\na="^0.4.1"'},
+            "a>=0.4.1,==0.4.*",
+        ),
+        (
+            {"setup.py": 'R = ["a"]\nsetup(install_requires=R + ["b"], tests_require=["c"])'},
+            "a b c",
+        ),
+        ({"setup.cfg": "[options]\ninstall_requires =\n  a  # why\n  b"}, "a b"),
+        (
+            {
+                "requirements/tests.txt": "-r x.txt\r\nb==1 \\\r\n  --hash=sha256:0",
+                "requirements/x.txt": "a",
+            },
+            "a b==1",
+        ),
+        ({"tox.ini": "[testenv]\ndeps =\n  a\n  old: b"}, "a"),
+    ],
+)
+def test_python_requirements_are_found_wherever_they_stand(files, wanted):
+    assert read_manifest(files).for_tests() == wanted.split()
+
+
+@pytest.mark.parametrize(
+    ("script", "words"),
+    [
+        ("cross-env TZ=UTC nyc mocha -R dot -t 500 'a b/*.js'", "TZ=UTC|mocha|-t 500|'a b/*.js'|"),
+        ("pnpm lint && vitest run --coverage --typecheck", "|vitest|--typecheck||"),
+        (
+            "node --no-warnings node_modules/jest/bin/jest.js",
+            "|node --no-warnings node_modules/jest/bin/jest.js|||",
+        ),
+        ("npm run build && node --import tsx --test test/*.ts", "|node|--import tsx|test/*.ts|tsc"),
+    ],
+)
+def test_the_framework_is_called_as_the_test_script_calls_it(script, words):
+    found = find_test_command({"test": script, "lint": "eslint .", "build": "tsc"})
+    parts = (found.variables, [found.program], found.flags, found.paths, found.builds)
+    assert "|".join(map(" ".join, parts)) == words
+
+
+def test_a_lock_file_of_yarn_is_kept_to_and_the_pins_name_no_registry():
+    lock = json.loads(exercise_of(files_of("jest")).support[".evaluator/package-lock.json"])
+    assert lock["packages"]["node_modules/jest"]["version"] == "29.6.4"
+    assert not any("resolved" in package for package in lock["packages"].values())
+
+
+def test_a_package_from_git_is_refused_since_npm_would_run_it():
+    package = b'{"dependencies": {"a": "git+file:///nowhere"}}'
+    with pytest.raises(BrokenExerciseError, match="a is not from the npm registry"):
+        exercise_of({"package.json": package})
+
+
+def test_python_packages_are_those_of_the_date_or_of_the_lock_file():
+    pins = ".evaluator/requirements.txt"
+    assert b"six==1.17.0" in exercise_of(files_of("python")).support[pins]
+    assert b"pytest==8.3.5" in exercise_of(files_of("python")).support[pins]
+    lock = {"uv.lock": b'[[package]]\nname = "six"\nversion = "1.15.0"'}
+    assert b"six==1.15.0" in exercise_of(files_of("python") | lock).support[pins]
+
+
+def test_no_python_of_a_child_process_sees_a_package_of_the_host():
+    test = b"""import glob, subprocess, sys
+def test_none():
+    assert not glob.glob(sys.base_prefix + "/lib/*/site-packages/*")
+    subprocess.run([sys.executable, "-I", "-c", "import six, ranges"], env={}, check=True)
+"""
+    result = run(
+        replace(exercise_of(files_of("python")), tests={"test_a.py": test, "test_b.py": b"("})
+    )
+    assert outcomes(result) == {"test_a.py::test_none": "passed", "test_b.py": "failed"}, result
