@@ -112,3 +112,19 @@ def test_none():
         replace(exercise_of(files_of("python")), tests={"test_a.py": test, "test_b.py": b"("})
     )
     assert outcomes(result) == {"test_a.py::test_none": "passed", "test_b.py": "failed"}, result
+
+
+def test_a_lock_file_of_pnpm_is_kept_to():
+    lock = b"""lockfileVersion: '9.0'
+importers: {.: {dependencies: {ms: {specifier: ^2.0.0, version: 2.1.1}}}}
+snapshots: {ms@2.1.1: {}}
+packages:
+  ms@2.1.1:
+    resolution:
+      integrity: "sha512-tgp+dl5cGk28utYktBsrFqA7HKgrhgPsg6Z/EfhWI4gl1Hwq8B/GmY/0oXZ6nF8hDVesS/\\
+        FpnYaD/kOWhYQvyg=="
+"""
+    test = b"require('node:test').test(require('ms/package.json').version, () => {});"
+    package = b'{"dependencies": {"ms": "^2.0.0"}}'
+    result = run(exercise_of({"package.json": package, "pnpm-lock.yaml": lock, "a.test.js": test}))
+    assert outcomes(result) == {"a.test.js: 2.1.1": "passed"}, result.output

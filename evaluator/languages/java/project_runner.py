@@ -51,10 +51,14 @@ class MavenRunner(ProjectRunner):
             command = (*_MAVEN, f"-Dmaven.repo.local={folder}/repository", "test", *_selecting([]))
             env = _trusting_the_host(environment, folder) | {"MAVEN_OPTS": _QUICK_START}
             command += ("-Dtest=WarmTest", "-Dmaven.main.skip=true")
-            environment.fetch_in_sandbox(folder, what, *command, files=builds | tests, env=env)
+            # A file's being there may switch on a profile, and so a plugin.
+            support = self.exercise.support
+            others = {path: support[path] for path in support if not path.endswith(".java")}
+            files: dict[str, str | bytes] = {**others, **builds, **tests}
+            environment.fetch_in_sandbox(folder, what, *command, files=files, env=env)
 
         what = "the project's Maven packages"
-        repository = environment.fetch("maven", builds, what, download) / "repository"
+        repository = environment.fetch("maven", (builds, _MAVEN), what, download) / "repository"
         options = f"-o -Dmaven.repo.local.tail={repository} -Dmaven.repo.local=$HOME/.m2/repository"
         self.setup = f'export MAVEN_ARGS="{options}" MAVEN_OPTS="{_QUICK_START}"'
 

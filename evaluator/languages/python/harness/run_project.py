@@ -84,9 +84,9 @@ def use_compiled(compiled: dict[bytes, bytes]) -> None:
 
     def cached(path: Path, config: pytest.Config) -> tuple[os.stat_result, CodeType]:
         if not (found := compiled.pop(hashlib.sha256(path.read_bytes()).digest(), None)):
-            return afresh(path, config)  # type: ignore[misc]
+            return afresh(path, config)  # type: ignore[misc, no-any-return]
         code = marshal.loads(found)
-        _imp._fix_co_filename(code, str(path))
+        _imp._fix_co_filename(code, str(path))  # type: ignore[attr-defined]
         return path.stat(), code
 
     vars(rewrite)["_rewrite_test"] = cached
