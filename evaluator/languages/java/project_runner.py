@@ -7,11 +7,12 @@ project's tests.
 import re
 import shlex
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from posixpath import dirname
 
 from evaluator.exercise import Files
-from evaluator.languages.java.gradle import _trusting_the_host
+from evaluator.languages.java import gradle as _gradle
 from evaluator.languages.java.toolchain import JDK
 from evaluator.languages.junit_xml import from_junit_xml
 from evaluator.languages.project import matches
@@ -21,6 +22,7 @@ from evaluator.sandbox import CommandResult, Sandbox
 from evaluator.toolchains import BuildEnvironment
 from evaluator.verdict import Case, CaseOutcome
 
+trusting_the_host = vars(_gradle).get("trusting_the_host") or vars(_gradle)["_trusting_the_host"]
 MAVEN_FILES = ("*/pom.xml", ".mvn/*")
 GRADLE_FILES = (
     *("*.gradle", "*.gradle.kts", "*/gradle.properties", "*/gradle.lockfile"),
@@ -34,6 +36,9 @@ _CHECKS = (
 )
 _MAVEN = ("mvn", "-B", "-q", "-Dstyle.color=never", *(f"-D{name}.skip=true" for name in _CHECKS))
 _QUICK_START = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"
+# Java ignores TMPDIR, and a sandbox need not have a /tmp.
+_TEMPORARY = 'export JAVA_TOOL_OPTIONS="$JAVA_TOOL_OPTIONS -Djava.io.tmpdir=$TMPDIR"\n'
+_IN_SHELL = ("sh", "-c", f'{_TEMPORARY}exec "$@"', "sh")
 _FOREIGN_FRAME = re.compile(r"\n\s+at (?:java\.base/|java\.|jdk\.|sun\.|org\.(?:junit|gradle)\.).*")
 
 
@@ -49,18 +54,18 @@ class MavenRunner(ProjectRunner):
 
         def download(folder: Path) -> None:
             command = (*_MAVEN, f"-Dmaven.repo.local={folder}/repository", "test", *_selecting([]))
-            env = _trusting_the_host(environment, folder) | {"MAVEN_OPTS": _QUICK_START}
+            env = trusting_the_host(environment, folder) | {"MAVEN_OPTS": _QUICK_START}
             command += ("-Dtest=WarmTest", "-Dmaven.main.skip=true")
             # A file's being there may switch on a profile, and so a plugin.
             support = self.exercise.support
             others = {path: support[path] for path in support if not path.endswith(".java")}
             files: dict[str, str | bytes] = {**others, **builds, **tests}
-            environment.fetch_in_sandbox(folder, what, *command, files=files, env=env)
+            environment.fetch_in_sandbox(folder, what, *_IN_SHELL, *command, files=files, env=env)
 
         what = "the project's Maven packages"
         repository = environment.fetch("maven", (builds, _MAVEN), what, download) / "repository"
         options = f"-o -Dmaven.repo.local.tail={repository} -Dmaven.repo.local=$HOME/.m2/repository"
-        self.setup = f'export MAVEN_ARGS="{options}" MAVEN_OPTS="{_QUICK_START}"'
+        self.setup = f'{_TEMPORARY}export MAVEN_ARGS="{options}" MAVEN_OPTS="{_QUICK_START}"'
 
     def run_tests(self, sandbox: Sandbox, files: Files) -> Report:
         options = ("-Dmaven.test.failure.ignore", "-Dmaven.test.redirectTestOutputToFile")
@@ -93,14 +98,17 @@ class GradleRunner(ProjectRunner):
             (folder / "init.gradle").write_text(script)
             (folder / "gradle.properties").write_text(settings)
             command = ("gradle", "-q", "-g", folder, "fetchDependencies")
-            env = _trusting_the_host(environment, folder)
-            environment.fetch_in_sandbox(folder, what, *command, files=builds | folders, env=env)
+            env = trusting_the_host(environment, folder)
+            environment.fetch_in_sandbox(
+                folder, what, *_IN_SHELL, *command, files=builds | folders, env=env
+            )
 
         what = "the project's Gradle packages"
         home = shlex.quote(
             str(environment.fetch("gradle", (builds, script, settings), what, download))
         )
         self.setup = (
+            f"{_TEMPORARY}"
             f'export GRADLE_USER_HOME="$HOME/.gradle" GRADLE_RO_DEP_CACHE={home}/caches\n'
             'mkdir -p "$HOME/.gradle"\n'
             f'cp -f {home}/init.gradle {home}/gradle.properties "$HOME/.gradle"'
@@ -146,6 +154,7 @@ def _cases(sandbox: Sandbox, pattern: str, given: Mapping[str, bytes]) -> tuple[
 
 def _report(cases: tuple[Case, ...], done: CommandResult, failed: bool) -> Report:
     """`failed` is what the build tool printed, which a solution can't take back."""
+    done = replace(done, output=re.sub(r"(?m)^Picked up JAVA_TOOL_OPTIONS.*\n", "", done.output))
     if done.code and not cases and re.search(r"(?i)compilation (error|fail)", done.output):
         raise CompileError(
             re.split(r"\nFAILURE: |\n\[ERROR\] Failed to execute", done.output)[0] or done.output
