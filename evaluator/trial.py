@@ -38,6 +38,7 @@ class TrialResult:
     outcome: Outcome
     note: str = ""
     """Why the trial ended before its attempts were used up, if unsolved."""
+    solution: Files | None = None
 
 
 @dataclass(frozen=True)
@@ -63,7 +64,7 @@ async def run_trial(trial: Trial, stored: Sequence[Attempt] = ()) -> TrialResult
                 attempts[-1] = await _conclude(trial, workspace, last)
                 await trial.record(attempts[-1])
             elif last and last.verdict and last.verdict.status is Status.PASSED:
-                return TrialResult(Outcome.SOLVED)
+                return TrialResult(Outcome.SOLVED, solution=workspace.files)
             elif _next_turn(last, trial.options)[0] > trial.options.attempts:
                 return TrialResult(Outcome.UNSOLVED)
             else:

@@ -14,6 +14,7 @@ from evaluator.cli.causes import listed
 from evaluator.cli.connection import Target, connect
 from evaluator.cli.documents import run_document
 from evaluator.cli.exits import ExitCode
+from evaluator.cli.format_table import edit_format_of, print_format_tables
 from evaluator.cli.progress import Bars
 from evaluator.cli.scores import print_runs, print_score
 from evaluator.cli.spec_flags import with_flags
@@ -143,7 +144,7 @@ def _show_progress(bars: Bars, run: v1.Run, calls: int, several: bool) -> None:
         usage.cost and formatting.money(usage),
         listed(summary.causes, most=3),
     )
-    title = f"{run.model} {run.conditions['edit_format']}" if several else run.model
+    title = f"{run.model} {edit_format_of(run)}" if several else run.model
     done = summary.trials - summary.unfinished
     bars.update(run.id, title, done, summary.trials, " · ".join(fact for fact in facts if fact))
 
@@ -160,6 +161,7 @@ def print_results(client: Client, runs: Sequence[v1.Run], as_json: bool) -> None
     if len(scored) > 1:
         print_out()
         print_runs(scored)
+        print_format_tables(client, scored)
 
 
 def _tell_of_regrade(run: v1.Run, trials: Sequence[v1.Trial]) -> None:

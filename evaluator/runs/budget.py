@@ -6,6 +6,7 @@ from contextlib import asynccontextmanager
 from weakref import WeakValueDictionary
 
 from evaluator.analysis.results import AttemptRecord
+from evaluator.attempt import Attempt
 from evaluator.runs.hints import HintCounter
 from evaluator.solvers import Answer, Solver, SolverRequest
 from evaluator.solvers.locality import server_slots
@@ -23,8 +24,11 @@ class CallSlots:
         """The number of calls at once, and what holds the run to it."""
         model, base = spec.model.model, spec.model.api_base
         # A call that waited in the server's queue would look slow, and could time out.
-        slots = server_slots(model, base, conditions)
-        count = spec.pace.concurrency or min(slots or DEFAULT_CONCURRENCY, DEFAULT_CONCURRENCY)
+        limits = [DEFAULT_CONCURRENCY, server_slots(model, base, conditions)]
+        if editor := spec.editor_model:
+            own = {"server.slots": conditions.get("server.editor.slots", "")}
+            limits.append(server_slots(editor.model, editor.api_base, own))
+        count = spec.pace.concurrency or min(filter(None, limits))
         return count, self._shared.setdefault((model, base, count), asyncio.Semaphore(count))
 
 
@@ -60,9 +64,11 @@ class CallLimiter(Solver):
     async def answer(self, request: SolverRequest) -> Answer:
         answer = await self._solver.answer(request)
         reply = answer.reply
-        self._hints.count(reply)
-        self._spent += reply.usage.cost or 0
-        self._unpriced |= AttemptRecord(0, ending=reply.ending, usage=reply.usage).unpriced
+        if not reply.unfinished:
+            self._hints.count(reply)
+        counted = request.begun.reply.usage.cost if request.begun else 0
+        self._spent += (reply.usage.cost or 0) - (counted or 0)
+        self._unpriced |= AttemptRecord.of(Attempt(0, 0, (), reply)).unpriced
         return answer
 
     def _over_budget(self) -> Stop | None:
@@ -74,7 +80,8 @@ class CallLimiter(Solver):
             reason = (
                 "The model's price is not known, so `pace.max_cost` cannot be kept. "
                 "Resume with `pace.max_cost` inf, or start anew with input_cost_per_token and "
-                "output_cost_per_token in `model.params_json`."
+                "output_cost_per_token in `model.params_json`, and for an editor in "
+                "`editor.params_json`."
             )
         else:
             return None

@@ -5,6 +5,7 @@ from dataclasses import asdict
 
 from evaluator import __version__
 from evaluator.digest import digest
+from evaluator.edits import TOOL_FORMATS
 from evaluator.errors import InputError, SolverError
 from evaluator.exercise import Exercise
 from evaluator.grading import limits_for
@@ -24,11 +25,10 @@ def planned_conditions(
     # A suite may have a great many exercises, and few settings among them.
     kinds = {(each.edit_format, *each.limits.items()): each for each in exercises}.values()
     limits = [asdict(limits_for(each, spec.grading)) for each in kinds]
-    formats = (edit_format_of(each, spec.trial) for each in kinds)
-    templates = templates_used(spec.trial, exercises, agent=spec.agent is not None)
+    templates = _templates(spec, exercises)
     found: dict[str, str | None] = {
         **options.conditions(spec),
-        "edit_format": "agent" if spec.agent else _distinct(formats),
+        **_editing(spec, kinds),
         "prompts": prompts_digest(spec.trial, templates),
         "suite": suite,
         "exercises": exercises_digest(exercises),
@@ -41,6 +41,20 @@ def planned_conditions(
     return {name: value for name, value in found.items() if value is not None}
 
 
+def _editing(spec: RunSpec, exercises: Iterable[Exercise]) -> dict[str, str]:
+    if spec.agent:
+        return {"edit_format": "agent"}
+    formats = {edit_format_of(each, spec.trial) for each in exercises}
+    found = {"edit_format": _distinct(formats)}
+    if spec.editor.model:  # As Aider's leaderboard has them.
+        found = {"edit_format": "architect", "editor_edit_format": _distinct(formats)}
+    return found | ({"max_turns": str(spec.trial.max_turns)} if formats & {*TOOL_FORMATS} else {})
+
+
+def _templates(spec: RunSpec, exercises: Sequence[Exercise]) -> set[str]:
+    return templates_used(spec.trial, exercises, spec.agent is not None, bool(spec.editor.model))
+
+
 def as_recorded(
     planned: Mapping[str, str],
     recorded: Mapping[str, str],
@@ -48,7 +62,7 @@ def as_recorded(
     exercises: Sequence[Exercise],
 ) -> dict[str, str]:
     """In store format 1, the digest of the prompts covers all the user's templates, used or not."""
-    names = templates_used(spec.trial, exercises, agent=spec.agent is not None)
+    names = _templates(spec, exercises)
     with_unused = prompts_digest(spec.trial, names | spec.trial.templates.keys())
     return (
         {**planned, "prompts": with_unused}

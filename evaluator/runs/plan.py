@@ -12,9 +12,17 @@ from evaluator.runs.progress import post_notice
 from evaluator.runs.regrading import SourceRun
 from evaluator.runs.replies import replay_file
 from evaluator.sandbox import SandboxChoice
-from evaluator.solvers import Solver, build_solver, takes_temperature
+from evaluator.solvers import Solver, build_architect, build_solver, takes_temperature
 from evaluator.solvers.prompting import check_templates
-from evaluator.spec import MOST_TRIALS, AgentOptions, Direct, Replies, RunSpec, Selection
+from evaluator.spec import (
+    MOST_TRIALS,
+    AgentOptions,
+    Direct,
+    ModelOptions,
+    Replies,
+    RunSpec,
+    Selection,
+)
 from evaluator.spec.protocols import TrialProtocol
 from evaluator.suites import Suite, load_suite, select
 
@@ -39,12 +47,18 @@ class Plan:
 
 def with_protocol_defaults(spec: RunSpec) -> RunSpec:
     """For a new run only, so that a stored one goes on as it began. Blocks: it may load litellm."""
-    model = spec.model
-    told = model.temperature is not None or "temperature" in model.params
-    asks_as_aider = spec.trial.protocol is TrialProtocol.AIDER and isinstance(spec.source, Direct)
-    if asks_as_aider and not told and takes_temperature(model):
-        return replace(spec, model=replace(model, temperature=0.0))
+    if spec.trial.protocol is not TrialProtocol.AIDER or not isinstance(spec.source, Direct):
+        return spec
+    if (editor := spec.editor_model) and _lacks_temperature(editor):
+        spec = replace(spec, editor=replace(spec.editor, temperature=0.0))
+    if _lacks_temperature(spec.model):
+        spec = replace(spec, model=replace(spec.model, temperature=0.0))
     return spec
+
+
+def _lacks_temperature(model: ModelOptions) -> bool:
+    told = model.temperature is not None or "temperature" in model.params
+    return not told and takes_temperature(model)
 
 
 def make_plan(spec: RunSpec, sandbox: SandboxChoice, source_run: SourceRun | None = None) -> Plan:
@@ -81,6 +95,8 @@ def selected(suite: Suite, selection: Selection) -> tuple[Exercise, ...]:
 
 def _live_solver(spec: RunSpec, sandbox: SandboxChoice) -> Solver:
     if not isinstance(spec.source, AgentOptions):
+        if editor := spec.editor_model:
+            return build_architect(spec.model, editor, post_notice)
         return build_solver(spec.model, post_notice)
     from evaluator.solvers.agent import build_agent
 

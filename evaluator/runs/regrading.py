@@ -72,7 +72,9 @@ class SourceRun:
     async def caveat(self, exercise: Exercise, sample: int, options: TrialOptions) -> str:
         _, stored = await self.store.trials.get(self.run.id, (exercise.id, sample))
         request = SolverRequest(exercise, sample, exercise.stub, (), options)
-        prompt = agent_prompt(request) if self.run.spec.agent else await conversation(request)
+        spec = self.run.spec
+        architect = bool(spec.editor.model)
+        prompt = agent_prompt(request) if spec.agent else await conversation(request, architect)
         return OTHER_PROMPT if stored and stored[0].prompt != prompt else ""
 
 

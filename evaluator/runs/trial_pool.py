@@ -8,6 +8,7 @@ from functools import partial
 
 from evaluator.analysis.results import TrialRecord
 from evaluator.attempt import Attempt, Outcome
+from evaluator.edits.size import lines_changed
 from evaluator.errors import BrokenExerciseError, EvaluatorError, SolverError
 from evaluator.exercise import Exercise, Files
 from evaluator.runs.budget import CallLimiter, Halted
@@ -15,6 +16,7 @@ from evaluator.runs.context import ServiceContext
 from evaluator.runs.full_disk import retry_on_disk_full
 from evaluator.runs.plan import Plan
 from evaluator.runs.validation import require_gradable
+from evaluator.solvers.tool_calls import sources
 from evaluator.store import Run
 from evaluator.store.trials import Key, TrialFilter, key_of
 from evaluator.trial import Trial, run_trial
@@ -131,7 +133,17 @@ class TrialPool:
         source_run = self._plan.source_run
         caveat = await source_run.caveat(exercise, record.sample, spec.trial) if source_run else ""
         note = " ".join(part for part in (record.note, result.note, caveat) if part)
+        if result.solution is not None:
+            record = await asyncio.to_thread(_with_sizes, record, exercise, result.solution)
         return replace(record, outcome=result.outcome, note=note)
+
+
+def _with_sizes(record: TrialRecord, exercise: Exercise, solution: Files) -> TrialRecord:
+    def size(files: Files) -> int:
+        return lines_changed(sources(exercise, exercise.stub), sources(exercise, files))
+
+    reference = None if exercise.reference is None else size(exercise.reference)
+    return replace(record, lines_changed=size(solution), reference_lines_changed=reference)
 
 
 def _hits_every_trial(error: EvaluatorError) -> bool:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from functools import cache
 
 from evaluator import entry_points
+from evaluator.errors import InputError
 from evaluator.solvers.baselines import NoopSolver, ReferenceSolver
 from evaluator.solvers.replay import ReplaySolver, TrialKey
 from evaluator.solvers.replies_file import read_replies
@@ -18,6 +19,7 @@ __all__ = [
     "SolverPlugin",
     "SolverRequest",
     "TrialKey",
+    "build_architect",
     "build_solver",
     "is_baseline",
     "read_replies",
@@ -35,18 +37,35 @@ def build_solver(model: ModelOptions, notify: Callable[[str], None] = lambda _: 
         return ReferenceSolver() if model.model == "reference" else NoopSolver()
     if plugin := _plugins().get(model.model.partition("/")[0]):
         return plugin.build(model)
-    from evaluator.solvers.model import ModelSolver
+    from evaluator.solvers.model.tool_loop import ToolLoopSolver
 
-    return ModelSolver(model, notify)
+    return ToolLoopSolver(model, notify)
+
+
+def build_architect(
+    architect: ModelOptions, editor: ModelOptions, notify: Callable[[str], None]
+) -> Solver:
+    """As `build_solver`, for two models."""
+    for field, model in (("model.model", architect), ("editor.model", editor)):
+        if not _is_litellms(model):
+            why = f"An architect and its editor are litellm models: name one in `{field}`"
+            raise InputError(f"{why}, not {model.model!r:.60}.", field)
+    from evaluator.solvers.model.architect import ArchitectSolver
+
+    return ArchitectSolver(architect, editor, notify)
 
 
 def takes_temperature(model: ModelOptions) -> bool:
     """Whether it is a model that accepts a temperature of 0. Call it in a thread."""
-    if is_baseline(model.model) or model.model.partition("/")[0] in _plugins():
+    if not _is_litellms(model):
         return False
     from evaluator.solvers.model import arguments
 
     return arguments.takes_temperature(model)
+
+
+def _is_litellms(model: ModelOptions) -> bool:
+    return not (is_baseline(model.model) or model.model.partition("/")[0] in _plugins())
 
 
 @cache

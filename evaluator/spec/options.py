@@ -1,6 +1,7 @@
 """The spec's fields as one flat table, and what follows from it: checks, conditions, the merge."""
 
 import json
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import MISSING, dataclass, fields
 from functools import reduce
@@ -192,3 +193,9 @@ def flatten(nested: Mapping[str, Any]) -> dict[str, Any]:
         if name in (table := (nested.get(groups[0]) or {}) if groups else nested):
             choices[option.key] = table[name]
     return choices
+
+
+def for_editor(message: str) -> str:
+    """A message about a model, with the editor's fields in place of the first model's."""
+    own = "|".join(each.name for each in fields(EditorOptions))
+    return re.sub(rf"`model\.(?=(?:{own})(?:_json)?`)", "`editor.", message)

@@ -1,0 +1,111 @@
+"""A model that edits by calling tools. Each answer is one turn, so each turn is stored."""
+
+import asyncio
+import json
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+from evaluator.attempt import Ending, Message, Reply, Role, Step, ToolCall, total_usage
+from evaluator.edits import TOOL_FORMATS, tool_functions
+from evaluator.edits.tools import read_calls, write_calls
+from evaluator.solvers.model.fault_rules import FaultKind
+from evaluator.solvers.model.request import Exchange
+from evaluator.solvers.model.response import HINTS, read_ending, read_usage
+from evaluator.solvers.model.solver import ModelSolver
+from evaluator.solvers.model.tool_messages import conversation_messages, offered, read_message
+from evaluator.solvers.prompting import conversation, edit_format_of, looks_around
+from evaluator.solvers.solver import Answer, SolverRequest
+from evaluator.solvers.tool_calls import apply_tool_calls, calls_of, with_results
+from evaluator.text import without_surrogates
+
+_CALL_MARKUP = re.compile(
+    r"<\|?(?:\w+:)?tool.calls?|<function[=_]|<invoke name=|\[TOOL_CALLS\]|<\|python_tag\|>"
+    r"|to=functions\.|tool▁call|```tool_code"
+)
+_AS_TEXT = (
+    "The model wrote a tool call as text, so it was not carried out. Check the server's tool "
+    "parser and chat template: --jinja for llama.cpp, --enable-auto-tool-choice and "
+    "--tool-call-parser for vLLM."
+)
+_AT_THE_LIMIT = "The model was still calling tools at its last turn: raise `trial.max_turns`."
+
+
+class ToolLoopSolver(ModelSolver):
+    """In a text format it is a plain `ModelSolver`."""
+
+    async def answer(self, request: SolverRequest) -> Answer:
+        if edit_format_of(request.exercise, request.options) not in TOOL_FORMATS:
+            return await super().answer(request)
+        begun = request.begun
+        prompt = begun.prompt if begun else await conversation(request)
+        history: list[Message | Step] = []
+        for asked, steps in (*((a.prompt, a.reply.steps) for a in request.earlier), (prompt, ())):
+            # A retry's prompt has the earlier attempts as text. Their steps take that place.
+            history += (*(asked[-1:] if history else asked), *steps)
+        return Answer(
+            prompt, await self.turn(request, history, begun.reply if begun else Reply(""))
+        )
+
+    async def turn(
+        self, request: SolverRequest, history: Sequence[Message | Step], reply: Reply
+    ) -> Reply:
+        """Answers the reply's last calls, and adds the model's next step to it."""
+        exercise, options = request.exercise, request.options
+        if calls_of(reply):
+            done = await asyncio.to_thread(
+                apply_tool_calls, exercise, request.files, reply, options
+            )
+            reply = with_results(reply, done.tool_calls)
+        own = [step for step in reply.steps if step.role is not Role.ARCHITECT]
+        functions = tool_functions(
+            edit_format_of(exercise, options), looks_around(exercise, options)
+        )
+        exchange = await self.complete(
+            {
+                "messages": conversation_messages([*history, *own], self.endpoint),
+                "tools": [offered(function, self.endpoint) for function in functions],
+            }
+        )
+        if exchange is None:
+            return _ended(reply, Ending.CONTEXT_OVERFLOW, HINTS[Ending.CONTEXT_OVERFLOW])
+        step = await asyncio.to_thread(self._read_step, exchange)
+        steps = (*reply.steps, step)
+        usage = total_usage([each.usage for each in steps])
+        reply = Reply(step.text, step.reasoning, usage=usage, sent=exchange.sent, steps=steps)
+        ending, hint = read_ending(exchange, step.text, step.usage)
+        if ending.ran_out_of_tokens and step.tool_calls:
+            return _ended(reply, Ending.TRUNCATED, HINTS[Ending.TRUNCATED])
+        if ending.ran_out_of_tokens or exchange.fault:
+            return _ended(reply, Ending.COMPLETE if step.tool_calls else ending, hint)
+        if step.tool_calls and len(own) + 1 < options.max_turns:
+            return replace(reply, unfinished=True)
+        if step.tool_calls:
+            return _ended(reply, Ending.TURN_LIMIT, _AT_THE_LIMIT)
+        if _CALL_MARKUP.search(step.text or step.reasoning) or (not own and read_calls(step.text)):
+            return _ended(reply, Ending.COMPLETE, _AS_TEXT)
+        # A model that has made its calls need say no more.
+        return _ended(reply, Ending.COMPLETE, "") if own else _ended(reply, ending, hint)
+
+    def _read_step(self, exchange: Exchange) -> Step:
+        def storable(text: str | None) -> str:
+            return self.endpoint.without_key(without_surrogates(text or ""))
+
+        said = exchange.response.choices[0].message
+        calls, message = read_message(exchange, self.endpoint)
+        echo = storable(json.dumps(message, ensure_ascii=False)) if calls else ""
+        if exchange.fault is FaultKind.BAD_TOOL_CALL:
+            calls = [ToolCall("", "", "")]  # The server kept the text that it could not parse.
+        return Step(
+            storable(said.content or getattr(said, "refusal", None)),
+            storable(getattr(said, "reasoning_content", None)),
+            tuple(replace(call, arguments=storable(call.arguments)) for call in calls),
+            read_usage(exchange, self.endpoint, self._options.params),
+            message=echo,
+        )
+
+
+def _ended(reply: Reply, ending: Ending, hint: str) -> Reply:
+    """Its text becomes its calls, as a replies file or `GradeReply` would take them."""
+    text = write_calls(calls) if (calls := calls_of(reply)) else reply.text
+    return replace(reply, text=text, ending=ending, hint=hint, unfinished=False)
