@@ -1,6 +1,7 @@
 """Processes that run on the host, such as package managers."""
 
 import os
+import re
 import shutil
 import subprocess
 from collections.abc import Mapping
@@ -59,8 +60,9 @@ def write_files(folder: Path, files: Mapping[str, str | bytes]) -> None:
 
 
 def download_error(what: str, output: str) -> DownloadError:
+    cause = error_summary(output).rstrip(".")
     return DownloadError(
-        f"Could not fetch {what}: {error_summary(output)} Check the network and the package names."
+        f"Could not fetch {what}: {cause}. Check the network and the package names."
     )
 
 
@@ -73,5 +75,5 @@ def host_authorities() -> Path | None:
 def error_summary(output: str) -> str:
     """A tool's complaint, on one line."""
     lines = [line.strip() for line in output.splitlines() if line.strip()]
-    errors = [line for line in lines if "error" in line.lower()]
+    errors = [line for line in lines if re.search("(?i)error|because", line)]
     return " ".join(errors[:3] or lines[-3:])[:600]

@@ -128,3 +128,16 @@ packages:
     package = b'{"dependencies": {"ms": "^2.0.0"}}'
     result = run(exercise_of({"package.json": package, "pnpm-lock.yaml": lock, "a.test.js": test}))
     assert outcomes(result) == {"a.test.js: 2.1.1": "passed"}, result.output
+
+
+def test_a_python_package_that_cannot_be_had_is_named_but_an_outdated_pin_gives_way():
+    with pytest.raises(BrokenExerciseError, match=r"Could not fetch.*six>=999"):
+        exercise_of({"requirements.txt": b"six>=999"})
+    pins = exercise_of({"requirements.txt": b"pytest==4.6.0"}).support
+    assert b"pytest==8.3.5" in pins[".evaluator/requirements.txt"]
+
+
+def test_a_python_package_with_no_wheel_is_built():
+    test = b"def test_it():\n    import docopt"
+    result = run(exercise_of({"requirements.txt": b"docopt==0.6.2", "test_a.py": test}))
+    assert outcomes(result) == {"test_a.py::test_it": "passed"}, result.output

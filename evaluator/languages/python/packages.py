@@ -8,6 +8,7 @@ import shutil
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from copy import copy
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -53,7 +54,7 @@ def resolve(environment: BuildEnvironment, manifest: Manifest, version: str, dat
     wanted = [*_requirements(manifest.for_tests(), manifest, set()), Requirement("pytest>=7")]
     exact = "".join(f"{each}\n" for each in wanted)
     # An old project may name versions that don't run on this Python.
-    loose = re.sub(r"(?m)^([\w.\[\],-]+)[=<>!~][^;\n]*", r"\1", exact) + "pytest>=7\n"
+    loose = "".join(f"{_or_newer(each)}\n" for each in wanted)
     # Python 3.N comes out in October 2011 + N, and packages need some months to follow.
     ready = datetime(2012 + int(version.partition(".")[2]), 3, 1, tzinfo=UTC)
     as_of = ("--exclude-newer", max(date.astimezone(UTC), ready).isoformat())
@@ -104,9 +105,16 @@ def _uv_pip(environment: BuildEnvironment, folder: Path, *words: str | Path) -> 
     except DownloadError as error:
         if not re.search("wheel|build", str(error)):
             raise
-        copy = Path(shutil.copy(uv, folder))
-        environment.fetch_in_sandbox(folder, _WHAT, copy, "-q", "pip", *words, env=env)
-        copy.unlink()
+        program = Path(shutil.copy(uv, folder))
+        environment.fetch_in_sandbox(folder, _WHAT, program, "-q", "pip", *words, env=env)
+        program.unlink()
+
+
+def _or_newer(requirement: Requirement) -> Requirement:
+    loose = copy(requirement)
+    bounds = (each for each in requirement.specifier if each.operator in ("==", "~=", ">=", ">"))
+    loose.specifier = SpecifierSet(",".join(f">={b.version.removesuffix('.*')}" for b in bounds))
+    return loose
 
 
 def _requirements(
