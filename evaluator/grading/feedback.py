@@ -1,13 +1,14 @@
 """Turns test output into text that is the same for the same failure, and into feedback."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from evaluator.grading.jobs import RawResult
 from evaluator.limits import Limits
 from evaluator.verdict import Case, CaseOutcome, Status
 
 FEEDBACK_CHARACTERS = 6_000
+_SIGNALLED = 128
 
 _NOISE = [
     (re.compile(pattern, re.MULTILINE), replacement)
@@ -69,12 +70,26 @@ def feedback(
     missing = sum(case.outcome is CaseOutcome.MISSING for case in cases)
     passed = len(cases) - len(wrong) - missing
     parts = [f"{passed} of {len(cases)} tests passed."]
-    explained = [case for case in (*wrong, *others) if case.message or case.outcome != "failed"]
-    parts += [f"{case.outcome.upper()}: {case.name}\n{case.message}".strip() for case in explained]
+    ended = [c for c in cases if c.outcome is CaseOutcome.MISSING and c.message]
+    explained = [c for c in (*wrong, *others, *ended) if c.message or c.outcome != "failed"]
+    parts += _explanations(explained)
     if missing:
         parts.append(
             f"{missing} of the tests never reported; the exit code was {result.exit_code}."
         )
-    if missing or not explained:
+    # A crash's last words may be in the output alone.
+    last_words = result.output.rpartition("\n")[2]
+    told = bool(explained) and any(last_words in case.message for case in explained)
+    if not explained or ((missing or result.exit_code > _SIGNALLED) and not told):
         parts.append(result.output)
     return truncate_middle("\n\n".join(filter(None, parts)), FEEDBACK_CHARACTERS)
+
+
+def _explanations(cases: Sequence[Case]) -> Iterator[str]:
+    """The rows of a table of tests fail at the same statement, which is quoted only once."""
+    quoted: set[str] = set()
+    for case in cases:
+        first, *rest = re.split(r"\n\n(?=\S+:\d+:\n    )", case.message)
+        message = "\n\n".join([first, *(each for each in rest if each not in quoted)])
+        quoted.update(rest)
+        yield f"{case.outcome.upper()}: {case.name}\n{message}".strip()

@@ -57,9 +57,13 @@ def with_statements(cases: Iterable[Case], sources: Mapping[str, str]) -> tuple[
 def add_statements(message: str, sources: Mapping[str, str]) -> str:
     """Appends the statements at the first places in `sources` (path -> text) that the message
     names. A place may have more folders than the path, as an absolute one has, or fewer."""
-    quotes = (quote(path, sources[path], line) for path, line in _places(message, sources))
-    distinct = dict.fromkeys(islice(filter(None, quotes), 4 * _MOST_PLACES))
-    return "\n\n".join(filter(None, [message.rstrip(), *islice(distinct, _MOST_PLACES)]))
+    quotes: list[str] = []
+    for path, line in islice(_places(message, sources), 4 * _MOST_PLACES):
+        text = quote(path, sources[path], line)
+        # The statement around one that is quoted already adds little.
+        if text and not any(_code(earlier) in _code(text) for earlier in quotes):
+            quotes.append(text)
+    return "\n\n".join(filter(None, [message.rstrip(), *quotes[:_MOST_PLACES]]))
 
 
 @lru_cache(256)
@@ -92,6 +96,10 @@ def fold_repeats(text: str) -> str:
             kept.append(f"  [the {what} {'many' if times > 20 else times - 1} more times]")
         at += size * times
     return "\n".join(kept)
+
+
+def _code(quoted: str) -> str:
+    return " ".join(quoted.partition("\n")[2].split())
 
 
 def _cycle(lines: list[str], at: int) -> tuple[int, int]:

@@ -42,7 +42,12 @@ def test_other_places_add_nothing(place):
 
 def test_a_message_cannot_ask_for_the_whole_file():
     message = " ".join(f"a.py:{line}" for line in range(1, 50))
-    assert add_statements(message, {"a.py": "secret()\n" * 50}).count("secret") == 2
+    assert (
+        add_statements(message, {"a.py": "".join(f"secret({n})\n" for n in range(50))}).count(
+            "secret"
+        )
+        == 2
+    )
 
 
 def test_repeated_frames_are_folded_and_repeated_values_are_not():

@@ -8,12 +8,15 @@ header precompiled. Any other build goes through CMake and make every time.
 import json
 import re
 import shlex
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from evaluator.exercise import Files
+from evaluator.languages.cpp.planted import PlantedTests
 from evaluator.languages.cpp.toolchain import TOOLCHAIN
-from evaluator.languages.reports import REPORT, from_harness
+from evaluator.languages.crashes import read_with_crash
+from evaluator.languages.reports import SignedReport
 from evaluator.languages.runner import (
     CompileError,
     Report,
@@ -37,6 +40,9 @@ LIBRARY_FLAGS = "-Wl,--allow-shlib-undefined"
 _CATCH, _MAIN = "test/catch.hpp", "test/tests-main.cpp"
 SOURCES = (".cpp", ".cc", ".cxx")
 HEADERS = (".h", ".hpp")
+# A test file reaches the compiler through a pipe, so that the solution's headers can't include it.
+_PIPED = 'exec <"$0"; rm "$0"; cat | "$@"'
+_MOST_QUOTED = 20
 
 
 @dataclass(frozen=True)
@@ -61,6 +67,8 @@ class Catch2(Runner):
         self._catch = self.exercise.support.get(_CATCH) or (
             (environment.packages("catch2=2.13") / "include/catch2/catch.hpp").read_bytes()
         )
+        self._tests = self.test_sources(*(f"*{suffix}" for suffix in SOURCES))
+        self._headers = self.test_sources(*(f"*{suffix}" for suffix in HEADERS))
         own = self.support_text(_MAIN, '#define CATCH_CONFIG_MAIN\n#include "catch.hpp"')
         self._main = f"{own}\n{hook_source(__file__, 'listener.cpp')}"
         exercise = self.exercise
@@ -101,55 +109,73 @@ class Catch2(Runner):
         (folder / "linker").write_text("-fuse-ld=gold" if gold else "")
 
     def test(self, sandbox: Sandbox, files: Files) -> Report:
-        tests = self.test_sources(*(f"*{suffix}" for suffix in SOURCES))
+        planted = PlantedTests(self._tests)
+        try:
+            program = self._program(sandbox, files, planted.sources)
+        except CompileError as error:
+            errors = str(error).replace(planted.tag, "…")
+            raise CompileError(_with_lines(errors, self._tests, sandbox.folder)) from None
+        sandbox.run("rm", "-f", "--", *self._tests, *self._headers)
         # Only the hidden tests run: Catch2 can tag each test with the name of its file.
-        only_hidden = ("-#", ",".join(f"[#{Path(path).stem}]~[.]" for path in tests))
-        env = {"EVALUATOR_REPORT": sandbox.output_path(REPORT)}
+        hidden = ",".join(f"[#{Path(path).stem}]~[.]" for path in self._tests)
+        signed = SignedReport(sandbox)
+        env = {"EVALUATOR_KEY": signed.key_path, "EVALUATOR_REPORT": signed.path}
+        done = sandbox.run(program, "--reporter=evaluator", "-#", hidden, env=env)
+        cases = planted.checked(read_with_crash(signed, done).cases)
+        results = (f"{case.outcome}: {case.name}\n{case.message}".strip() for case in cases)
+        return Report(cases, "\n".join([*results, done.output]), done.code)
+
+    def _program(self, sandbox: Sandbox, files: Files, tests: dict[str, str]) -> str:
+        build = self._build
         # A source file that comes or goes may change what CMake builds.
-        if self._build and _sources(files) == _sources(self.exercise.stub):
-            self._compile(sandbox, self._build, files, tests)
-            return from_harness(
-                sandbox, sandbox.run(sandbox.output_path("tests"), *only_hidden, env=env)
-            )
+        if build and _sources(files) != _sources(self.exercise.stub):
+            compile_solution(sandbox, *self._cmake)
+            again = _read_build(sandbox)
+            build = again if again and again.flags == build.flags else None
+        if build:
+            return self._compile(sandbox, build, files, tests)
+        sandbox.write(tests)
         compile_solution(sandbox, *self._cmake)
         compile_solution(sandbox, "make", "-s", "-Cbuild", self.exercise.name)
-        return from_harness(
-            sandbox, sandbox.run(f"build/{self.exercise.name}", *only_hidden, env=env)
-        )
+        return f"build/{self.exercise.name}"
 
-    def _compile(
-        self, sandbox: Sandbox, build: _Build, files: Files, tests: dict[str, str]
-    ) -> None:
+    def _compile(self, sandbox: Sandbox, build: _Build, files: Files, tests: dict[str, str]) -> str:
         compiler = ("g++", *build.flags, "-pipe", "-fmax-errors=20")
         objects = {
             path: sandbox.output_path(f"{number}.o") for number, path in enumerate(build.sources)
         }
-        for path in sorted(build.sources, key=tests.__contains__):
-            # Some versions of Catch2 make a tag of a file's name only if it has a folder.
-            plain = (*compiler, "-c", f"{sandbox.folder}/{path}", "-o", objects[path])
-            if path not in tests or not self._compile_warm(sandbox, plain, tests[path], files):
-                compile_solution(sandbox, *plain)
+        # A test file that is no source of the build is one that another includes.
+        included = self._headers | {p: text for p, text in self._tests.items() if p not in objects}
+        sandbox.run("rm", "-f", "--", *tests, *included)
+        for path in (path for path in objects if path not in tests):
+            compile_solution(sandbox, *compiler, "-c", path, "-o", objects[path])
+        sandbox.write(included)
+        for path in (path for path in objects if path in tests):
+            command = (*compiler, "-iquote", str(Path(path).parent), "-o", objects[path])
+            if not self._compile_warm(sandbox, command, path, tests[path], files):
+                _compile_piped(sandbox, (*command, "-c"), path, tests[path])
         linker = (self._warm / "linker").read_text().split()
-        inputs = (*objects.values(), f"{self._warm}/main.o", *build.link)
+        # Ours comes first, so that it has the key before any code of the solution runs.
+        inputs = (f"{self._warm}/main.o", *objects.values(), *build.link)
         compile_solution(sandbox, "g++", *linker, "-s", *inputs, "-o", sandbox.output_path("tests"))
+        return sandbox.output_path("tests")
 
     def _compile_warm(
-        self, sandbox: Sandbox, plain: tuple[str, ...], test: str, files: Files
+        self, sandbox: Sandbox, command: Sequence[str], path: str, test: str, files: Files
     ) -> bool:
         """The precompiled header goes before the solution's header, not after it. That must
         neither supply an #include that the solution forgot, nor cause an error of its own."""
         opening = re.split(r'^#\s*(?:if|include\s*"test/catch)', test, maxsplit=1, flags=re.M)[0]
-        headers = [text for path, text in files.items() if path.endswith(HEADERS)]
+        headers = [text for name, text in files.items() if not name.endswith(SOURCES)]
         if not re.fullmatch(r"(?>(\s|#\s*include.*|//.*)*)", opening) or any(
             map(_has_macros, headers)
         ):
             return False
-        if not _already_compiled(opening, files):
-            sandbox.write({"test_opening.cpp": opening})
-            if sandbox.run(*plain[:-4], "-fsyntax-only", "test_opening.cpp").code:
-                return False
         try:
-            compile_solution(sandbox, *plain, "-include", self._warm / "warm.hpp")
+            if not _already_compiled(opening, files):
+                _compile_piped(sandbox, (*command, "-fsyntax-only"), path, opening)
+            warm = (*command, "-include", f"{self._warm}/warm.hpp", "-c")
+            _compile_piped(sandbox, warm, path, test)
         except CompileError:
             return False
         return True
@@ -165,6 +191,30 @@ class Catch2(Runner):
                 re.M,
             )
         ]
+
+
+def _compile_piped(sandbox: Sandbox, command: Sequence[str], path: str, source: str) -> None:
+    # Some versions of Catch2 make a tag of a file's name only if it has a folder.
+    place = json.dumps(f"{sandbox.folder}/{path}", ensure_ascii=False)
+    piped = sandbox.output_path("piped")
+    sandbox.write({piped: f"#line 1 {place}\n{source}"})
+    compile_solution(sandbox, "sh", "-c", _PIPED, piped, *command, "-xc++", "-")
+
+
+def _with_lines(errors: str, tests: dict[str, str], folder: str) -> str:
+    """The compiler can't quote a file that came through a pipe."""
+    lines = {f"{folder}/{path}": source.split("\n") for path, source in tests.items()}
+    quoted: set[tuple[str, int]] = set()
+
+    def with_line(found: re.Match[str]) -> str:
+        path, number = found[1], int(found[2])
+        text = "".join(lines.get(path, [])[number - 1 : number])
+        if not text or (path, number) in quoted or len(quoted) == _MOST_QUOTED:
+            return found[0]
+        quoted.add((path, number))
+        return f"{found[0]}{number:5} | {text}\n"
+
+    return re.sub(r"(?m)^(/.+?):(\d{1,7}):\d+: .*\n(?! *\d+ \|)", with_line, errors)
 
 
 def _sources(files: Files) -> set[str]:

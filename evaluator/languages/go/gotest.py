@@ -1,53 +1,49 @@
-"""Go, with `go test`."""
+"""Go, with the `testing` package. All test programs are built, then their sources removed."""
 
 import re
-from collections import defaultdict
-from collections.abc import Iterator
+import secrets
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
 from evaluator.exercise import Files
+from evaluator.languages.excerpts import with_statements
+from evaluator.languages.go.direct import HOOK, DirectBuild, warm_cache
+from evaluator.languages.go.isolation import check_isolation, private_names
+from evaluator.languages.go.results import leaves, reported, split_crash, transcript
 from evaluator.languages.go.toolchain import TOOLCHAIN
-from evaluator.languages.runner import CompileError, Report, Runner, hook_source, must_run
-from evaluator.sandbox import CommandResult, Sandbox
+from evaluator.languages.reports import SignedReport
+from evaluator.languages.runner import (
+    CompileError,
+    Report,
+    Runner,
+    TamperedError,
+    compile_solution,
+    hook_source,
+)
+from evaluator.sandbox import Sandbox
 from evaluator.toolchains import BuildEnvironment, run_on_host
-from evaluator.verdict import Case, CaseOutcome
 
-# A package that is not listed here still works; it is compiled again for each test run.
-_WARM = """bufio bytes cmp container/heap container/list container/ring context crypto/rand
-encoding/binary encoding/csv encoding/hex encoding/json errors flag fmt hash/fnv html io io/ioutil
-log maps math math/big math/bits math/cmplx math/rand os path/filepath reflect regexp runtime slices
-sort strconv strings sync sync/atomic testing testing/iotest testing/quick text/tabwriter
-text/template time unicode unicode/utf8"""
-_OUTCOMES = {"PASS": CaseOutcome.PASSED, "FAIL": CaseOutcome.FAILED, "SKIP": CaseOutcome.SKIPPED}
-_HOOK = "TestEvaluatorHook"
 _PACKAGE = re.compile(r"^package (\w+?)(?:_test)?\b", re.MULTILINE)
+# The name sorts first, so that its test runs before all others.
+_STARTER = "0evaluator_test.go"
+_OPTIONS = ("-test.v=test2json", "-test.paniconexit0")
 
 
 class GoTest(Runner):
     def prepare(self, environment: BuildEnvironment) -> None:
         environment.use(TOOLCHAIN)
-
-        def warm(folder: Path) -> None:
-            imports = "".join(f'import _ "{name}"\n' for name in _WARM.split())
-            hook = hook_source(__file__, "hook.go").replace("package harness", "package warm")
-            with environment.build_sandbox(folder) as sandbox:
-                sandbox.write({"go.mod": "module warm\n", "warm.go": f"package warm\n{imports}"})
-                sandbox.write({"warm_test.go": hook})
-                must_run(sandbox, "go", "test", env={"GOCACHE": str(folder)})
-
-        cache = environment.build(
-            "go-cache", (_WARM, hook_source(__file__, "hook.go")), "Go's standard library", warm
-        )
+        cache = warm_cache(environment)
         environment.mount(env={"GOCACHE": str(cache), "GOPROXY": "off", "GOGC": "400"})
         self._module = self.support_text("go.mod", "module exercise\n\ngo 1.21\n")
         if re.search(r"^require\b", self._module, re.MULTILINE):
             self._fetch_modules(environment)
-        self._packages = {
-            str(PurePosixPath(path).parent): found[1]
-            for path, source in self.test_sources("*_test.go").items()
-            if (found := _PACKAGE.search(source))
-        }
+        self._tests = _compiled(self.test_sources("*_test.go"))
+        self._packages = _packages(self._tests)
+        self._private = private_names(self.exercise, self._tests)
+        self._direct = None
+        if list(self._packages) == ["."]:
+            files = {**self.exercise.stub, **self.fixed_files(), **self._starters("EvaluatorHook")}
+            self._direct = DirectBuild(environment, cache, files)
 
     def _fetch_modules(self, environment: BuildEnvironment) -> None:
         files = {"go.mod": self._module, "go.sum": self.support_text("go.sum")}
@@ -67,34 +63,76 @@ class GoTest(Runner):
         environment.mount(env={"GOMODCACHE": str(folder / "modules")})
 
     def fixed_files(self) -> dict[str, str | bytes]:
-        # The name sorts first, so that the hook's test runs before all others.
-        hooks = {
-            f"{folder}/0evaluator_test.go": hook_source(__file__, "hook.go").replace(
-                "harness", name, 1
-            )
-            for folder, name in self._packages.items()
-        }
-        return {"go.mod": self._module, **super().fixed_files(), **hooks}
+        return {"go.mod": self._module, **super().fixed_files()}
 
     def test(self, sandbox: Sandbox, files: Files) -> Report:
-        cases: list[Case] = []
-        output, code = "", 0
-        for number, folder in enumerate(self._packages or ["."]):
-            report = sandbox.output_path(f"report{number}")
-            done = _go_test(sandbox, folder, report)
-            reported = sandbox.text(report)
-            if not reported and re.search(r"\[(build|setup) failed\]", done.output):
-                raise CompileError(done.output)
-            # Examples write their results to whatever is standard output at the time.
-            examples = [c for c in _cases(done.output) if c.name.startswith("Example")]
-            prefix = "" if folder == "." else f"{folder}:"
-            found = (
-                *_with_panic(_leaves(list(_cases(reported))), done.output, sandbox.folder),
-                *examples,
-            )
-            cases += [Case(prefix + c.name, c.outcome, c.message) for c in found if c.name != _HOOK]
-            output, code = output + done.output.replace("\x16", ""), code or done.code
-        return Report(tuple(cases), output, code)
+        check_isolation(sandbox, files, self._tests, self._private)
+        # The hook goes by a name that no solution can guess, so none can call it.
+        secret = f"X{secrets.token_hex(8)}"
+        folders = self._packages or ["."]
+        programs = {folder: sandbox.output_path(f"{n}.test") for n, folder in enumerate(folders)}
+        sandbox.write(self._starters(secret))
+        if not (
+            self._direct
+            and files.keys() == self.exercise.stub.keys()
+            and self._direct.build(sandbox, files, f"Test{secret}", programs["."])
+        ):
+            self._build(sandbox, files, secret, programs)
+        sandbox.run("rm", "-rf", "--", *self._tests, *self._starters(secret), secret)
+        reports = [self._run(sandbox, *each, secret) for each in programs.items() if self._packages]
+        return Report(
+            with_statements((case for report in reports for case in report.cases), self._tests),
+            "".join(report.output for report in reports),
+            max((report.exit_code for report in reports), default=0),
+        )
+
+    def _starters(self, name: str, hook: str = HOOK) -> dict[str, str]:
+        imports = f'import ({name} "{hook}"; T{name} "testing")'
+        test = f"func Test{name}(t *T{name}.T) {{ {name}.Start(t) }}"
+        return {
+            f"{folder}/{_STARTER}": f"package {package}\n{imports}\n{test}\n"
+            for folder, package in self._packages.items()
+        }
+
+    def _build(self, sandbox: Sandbox, files: Files, secret: str, programs: dict[str, str]) -> None:
+        module = re.search(r'(?m)^\s*module\s+"?([^\s"]+)', self._module)
+        hook = f"{module[1] if module else ''}/{secret}"
+        importers = {
+            f"{folder}/{secret}.go": f'package {package}\nimport _ "{hook}"\n'
+            for folder, package in _packages(_compiled(files)).items()
+            if [folder] != list(self._packages)
+        }
+        sandbox.write({f"{secret}/hook.go": hook_source(__file__, "hook.go"), **importers})
+        sandbox.write(self._starters(secret, hook))
+        for folder, program in programs.items():
+            # Go's index of packages saves a tenth of a second, but what it lacks can't be added
+            # to a read-only cache, and Go blames the code for that.
+            command = ("go", "test", "-c", "-ldflags=-s -w", "-o", program, f"./{folder}")
+            done = sandbox.run(*command)
+            if done.code:
+                try:
+                    compile_solution(sandbox, *command, env={"GODEBUG": "goindex=0"})
+                except CompileError as error:
+                    raise CompileError(_without_hook(str(error), secret)) from None
+        sandbox.run("rm", "-f", "--", *importers)
+
+    def _run(self, sandbox: Sandbox, folder: str, program: str, secret: str) -> Report:
+        signed = SignedReport(sandbox, f"{PurePosixPath(program).stem}.report")
+        env = {"EVALUATOR_KEY": signed.key_path, "EVALUATOR_REPORT": signed.path}
+        done = sandbox.run(
+            "sh", "-c", 'cd "./$0" && exec "$@"', folder, program, *_OPTIONS, env=env
+        )
+        first, _, report = "".join(signed.records()).replace("\0", "\n").partition("\n")
+        if first and secret not in first:
+            raise TamperedError("It ran tests of its own in place of the real ones.")
+        printed, crash = split_crash(done.output, sandbox.folder)
+        # Examples write their results to whatever is standard output at the time.
+        examples = [case for case in reported(printed) if case.name.startswith("Example")]
+        found = leaves([*reported(report), *examples], crash)
+        prefix = "" if folder == "." else f"{folder}:"
+        cases = tuple(replace(case, name=prefix + case.name) for case in found)
+        output = _without_hook(transcript(report) + transcript(printed) + crash, secret)
+        return Report(cases, output, done.code)
 
     def declared(self) -> list[str]:
         return [
@@ -105,56 +143,24 @@ class GoTest(Runner):
         ]
 
 
-def _go_test(sandbox: Sandbox, folder: str, report: str) -> CommandResult:
-    """Go's index of packages saves a tenth of a second, but what it lacks can't be added to a
-    read-only cache, and Go blames the code for that. So a failure counts only without the index."""
-    build = ("go", "test", "-ldflags=-s -w", "-timeout=0", f"./{folder}", "-count=1", "-v")
-    command = (*build, "-args", "-test.v=test2json", f"-evaluator.report={report}")
-    done = sandbox.run(*command)
-    if done.code and sandbox.read(report) is None:
-        return sandbox.run(*command, env={"GODEBUG": "goindex=0"})
-    return done
+def _compiled(files: Files) -> dict[str, str]:
+    return {
+        path: source
+        for path, source in files.items()
+        if path.endswith(".go") and "testdata" not in PurePosixPath(path).parts
+    }
 
 
-def _cases(report: str) -> Iterator[Case]:
-    """Reads the format that `go tool test2json` reads: ^V marks the framework's own lines."""
-    logs: defaultdict[str, list[str]] = defaultdict(list)
-    current = ""
-    for line in report.split("\n"):
-        if found := re.fullmatch(r"\x16\s*--- (PASS|FAIL|SKIP): (.*) \([\d.]+s\)", line):
-            message = "" if found[1] == "PASS" else "\n".join(logs[found[2]])
-            yield Case(found[2], _OUTCOMES[found[1]], re.sub("[\x0e\x0f\x1b]", "", message))
-        elif found := re.fullmatch(r"\x16=== \w+ +(.*)", line):
-            current = found[1]
-        else:
-            logs[current].append(line.strip())
+def _packages(sources: Files) -> dict[str, str]:
+    """Folder -> the name of its package."""
+    return {
+        str(PurePosixPath(path).parent): found[1]
+        for path, source in sources.items()
+        if (found := _PACKAGE.search(re.sub(r"(?s)/\*.*?\*/", "", source)))
+        and not source.startswith("//go:build ignore")
+    }
 
 
-def _with_panic(cases: list[Case], output: str, folder: str) -> list[Case]:
-    """A panic ends the process, so it is the last test's, but it is not in the report."""
-    panic = re.search(r"(?m)^panic: .*?(?= \[recovered|$)", output)
-    if not panic or not cases or cases[-1].outcome is not CaseOutcome.FAILED:
-        return cases
-    frames = re.findall(rf"(?m)^\t{re.escape(folder)}/(\S+:\d+)", output[panic.end() :])
-    lines = (cases[-1].message.strip(), panic[0], *(f"  at {frame}" for frame in frames[:5]))
-    return [*cases[:-1], replace(cases[-1], message="\n".join(filter(None, lines)))]
-
-
-def _leaves(cases: list[Case]) -> list[Case]:
-    """A test with subtests counts as its subtests. Its own failure falls on the last of them."""
-    leaves: list[Case] = []
-    parents = {case.name[:i] for case in cases for i, c in enumerate(case.name) if c == "/"}
-    for case in cases:
-        if case.name not in parents:
-            leaves.append(case)
-        elif case.outcome is not CaseOutcome.PASSED:
-            below = [i for i, leaf in enumerate(leaves) if leaf.name.startswith(f"{case.name}/")]
-            if below and all(leaves[i].outcome is CaseOutcome.PASSED for i in below):
-                leaves[below[-1]] = Case(leaves[below[-1]].name, case.outcome, case.message)
-    # Subtests that passed prove nothing if their parent never finished.
-    unfinished = parents - {case.name for case in cases}
-    return [
-        leaf
-        for leaf in leaves
-        if leaf.outcome is not CaseOutcome.PASSED or leaf.name.partition("/")[0] not in unfinished
-    ]
+def _without_hook(output: str, secret: str) -> str:
+    """Go may name the hook's file as the one whose package differs from the solution's."""
+    return output.replace(_STARTER, "the tests").replace(secret, "…")

@@ -12,11 +12,15 @@ from evaluator.languages.junit_xml import from_junit_xml
 from evaluator.languages.runner import CompileError, Report, hook_source, must_run
 from evaluator.sandbox import Sandbox
 from evaluator.toolchains import BuildEnvironment, run_on_host
-from evaluator.toolchains.host import DownloadError
+from evaluator.toolchains.host import DownloadError, host_authorities
 
 _MAVEN = ("maven=3.9",)
 GRADLE = ("gradle=9.3", "openjdk=21")
 INIT_SCRIPT = hook_source(__file__, "init.gradle")
+_HIDE_TESTS = """allprojects {
+    def sources = fileTree(dir: "src/test/java", include: "**/*.java")
+    tasks.withType(Test).configureEach { doFirst { sources.files*.delete() } }
+}"""
 _DEPENDENCY = re.compile(
     r"""(?:testI|i)mplementation ?\(?(platform\()?["']([\w.-]+:[\w.-]+(?::[\w.-]+)?)["']\)*"""
 )
@@ -26,7 +30,6 @@ _HARMLESS = re.compile(
     r"""|(exceptionFormat|showStandardStreams|events)\b[ =\w"',\[\]]*"""
     r"""|testRuntimeOnly ?\(?["']org\.junit\.platform:junit-platform-launcher["']\)?"""
 )
-_AUTHORITIES = ("/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt")
 _LAUNCHER = "org.junit.platform:junit-platform-launcher"
 
 
@@ -64,18 +67,17 @@ def fetch_jars(environment: BuildEnvironment, dependencies: list[str]) -> list[s
         maven = environment.host_program("mvn", _MAVEN)
         goal = "org.apache.maven.plugins:maven-dependency-plugin:3.6.1:copy-dependencies"
         options = ("-q", "-B", "-DoutputDirectory=.", "-Dmdep.prependGroupId=true")
-        env = environment.host_env(JDK) | _trusting_the_host(environment, folder)
+        env = environment.host_env(JDK) | trusting_the_host(environment, folder)
         run_on_host("jars", maven, *options, goal, cwd=folder, env=env)
 
     what = f"the jars of {', '.join(each.split(':')[1] for each in dependencies)}"
     return sorted(map(str, environment.fetch("jars", pom, what, download).glob("*.jar")))
 
 
-def _trusting_the_host(environment: BuildEnvironment, folder: Path) -> dict[str, str]:
+def trusting_the_host(environment: BuildEnvironment, folder: Path) -> dict[str, str]:
     """Variables for Java to trust the host's authorities, such as a company proxy's. A JDK that
     the distribution didn't package has only a list of its own."""
-    named = (os.environ.get("SSL_CERT_FILE", ""), *_AUTHORITIES)
-    pem = next((path for path in named if Path(path).is_file()), None)
+    pem = host_authorities()
     if not pem or "JAVA_TOOL_OPTIONS" in os.environ:
         return {}
     (folder / "TrustStore.java").write_text(hook_source(__file__, "TrustStore.java"))
@@ -99,7 +101,7 @@ class Gradle:
         self._script = {"evaluator.gradle": INIT_SCRIPT}
 
         def download(folder: Path) -> None:
-            env = _trusting_the_host(environment, folder)
+            env = trusting_the_host(environment, folder)
             with environment.build_sandbox(folder, exercise.name, network=True) as sandbox:
                 sandbox.write({**exercise.support, **self._script})
                 must_run(sandbox, *self._command, "-g", folder, "fetchDependencies", env=env)
@@ -110,10 +112,10 @@ class Gradle:
         )
 
     def test(self, sandbox: Sandbox) -> Report:
-        sandbox.write(self._script)
-        home = ("-g", sandbox.output_path("gradle"))
+        sandbox.write({**self._script, "hide.gradle": _HIDE_TESTS})
+        options = ("-I", "hide.gradle", "-g", sandbox.output_path("gradle"))
         env = {"GRADLE_RO_DEP_CACHE": str(self._cache / "caches")}
-        done = sandbox.run(*self._command, *home, "--offline", "test", env=env)
+        done = sandbox.run(*self._command, *options, "--offline", "test", env=env)
         if re.search(r"Execution failed for task ':compile\w*'", done.output):
             raise CompileError(done.output.partition("\nFAILURE: ")[0])
         results = "build/test-results/test"

@@ -6,24 +6,30 @@ Gradle.
 """
 
 import re
+from dataclasses import replace
 from pathlib import Path
 
 from evaluator.exercise import Files
+from evaluator.languages.crashes import read_with_crash
+from evaluator.languages.excerpts import with_statements
 from evaluator.languages.java.gradle import Gradle, fetch_jars, plain_dependencies
 from evaluator.languages.java.javac import COMPILER_JVM, JVM, MAIN, OPTIONS, Javac
 from evaluator.languages.java.toolchain import JDK
-from evaluator.languages.reports import REPORT, from_harness
+from evaluator.languages.reports import SignedReport
 from evaluator.languages.runner import (
     AgentEnvironment,
     Report,
     Runner,
+    TamperedError,
     hook_source,
     must_run,
 )
 from evaluator.sandbox import Sandbox
 from evaluator.toolchains import BuildEnvironment
+from evaluator.verdict import CaseOutcome
 
 _HOOKS = ("EvaluatorLauncher.java", "EvaluatorCompiler.java", "WarmUpTest.java")
+_WATCHER = "EvaluatorAssertJ.java"
 _DISABLED = re.compile(
     rb'@(?:org\.junit\.jupiter\.api\.)?Disabled\b(?:\s*\((?:"(?:\\.|[^"\\])*"|[^)"])*\))?'
 )
@@ -36,36 +42,43 @@ _QUICK_START = (
     "-XX:Tier4InvocationThreshold=15000",
 )
 _TESTS = "src/test/java/"
+# Deep enough to show which line of a test began an endless recursion.
+_WHOLE_TRACES = "-XX:MaxJavaStackTraceDepth=100000"
+_FRAMEWORK = re.compile(r"org/(junit|assertj|opentest4j)/")
+_OTHER_FRAME = re.compile(
+    r"(?m)^\s*(at (org\.(junit|assertj|gradle)\.|java\.base/|jdk\.|worker\.|Evaluator[AL]).*"
+    r"|\.\.\. ?\(?\d+ (more|remaining lines).*)(\n|$)"
+)
 
 
 class JUnit(Runner):
     def prepare(self, environment: BuildEnvironment) -> None:
         environment.use(JDK)
+        self._tests = {
+            path: _DISABLED.sub(b"", content)
+            for path, content in self.exercise.tests.items()
+            if path.endswith(".java")
+        }
         dependencies = plain_dependencies(self.exercise.support)
         self._gradle = None if dependencies else Gradle(self.exercise, environment)
         if not dependencies:
             return
         jars = fetch_jars(environment, dependencies)
-        sources = {name: hook_source(__file__, name) for name in _HOOKS}
+        sources = {name: hook_source(__file__, name) for name in (*_HOOKS, _WATCHER)}
 
         def warm(folder: Path) -> None:
             launcher = folder / "launcher.jar"
             classes = ":".join([*jars, str(launcher)])
-            build = (*OPTIONS, "-cp", classes, "-d", "out", *sources)
-            launch = ("EvaluatorLauncher", "/dev/null", "evaluator.WarmUpTest")
+            javac = (*OPTIONS, "-cp", classes, "-d", "out")
+            build = (*javac, *_HOOKS)
+            launch = ("EvaluatorLauncher", "key", "/dev/null", "evaluator.WarmUpTest")
             with environment.build_sandbox(folder) as sandbox:
-                sandbox.write(sources)
+                sandbox.write({**sources, "key": "key"})
                 must_run(sandbox, "javac", *build)
-                must_run(
-                    sandbox,
-                    "jar",
-                    f"-J-Djava.io.tmpdir={sandbox.root}/temp",
-                    "cf",
-                    launcher,
-                    "-C",
-                    "out",
-                    ".",
-                )
+                # This fails where there is no AssertJ to watch.
+                sandbox.run("javac", *javac, _WATCHER)
+                drafts = f"-J-Djava.io.tmpdir={sandbox.root}/temp"
+                must_run(sandbox, "jar", drafts, "cf", launcher, "-C", "out", ".")
                 dump = f"-XX:ArchiveClassesAtExit={folder}"
                 sandbox.run(*COMPILER_JVM, f"{dump}/javac.jsa", "-cp", launcher, MAIN, *build)
                 sandbox.run(*JVM, f"{dump}/junit.jsa", "-cp", classes, *launch)
@@ -75,35 +88,57 @@ class JUnit(Runner):
         self._javac = Javac(environment, self._warm, ":".join(jars))
 
     def fixed_files(self) -> dict[str, str | bytes]:
-        enabled = {
-            path: _DISABLED.sub(b"", content)
-            for path, content in self.exercise.tests.items()
-            if path.endswith(".java")
-        }
-        return {**super().fixed_files(), **enabled}
+        return {**super().fixed_files(), **self._tests}
 
     def test(self, sandbox: Sandbox, files: Files) -> Report:
-        if self._gradle:
-            return self._gradle.test(sandbox)
-        paths = [*files, *self.exercise.support, *self.exercise.tests]
-        sources = sorted(p for p in paths if re.fullmatch(r"src/(main|test)/java/.*\.java", p))
+        report = self._gradle.test(sandbox) if self._gradle else self._directly(sandbox, files)
+        cases = (replace(c, message=_OTHER_FRAME.sub("", c.message)) for c in report.cases)
+        sources = {path: text.decode(errors="replace") for path, text in self._tests.items()}
+        return replace(report, cases=with_statements(cases, sources))
+
+    def _directly(self, sandbox: Sandbox, files: Files) -> Report:
         classes = sandbox.output_path("classes")
-        self._javac.compile(sandbox, sources, classes)
+        self._compile(sandbox, files, classes)
         # The jars come first, so that no class of a solution stands in for one of theirs.
         path = f"{self._jars}:{classes}:src/test/resources:src/main/resources"
         options = (
             f"-XX:SharedArchiveFile={self._warm}/junit.jsa",
             f"-Djava.io.tmpdir={sandbox.root}/temp",
+            _WHOLE_TRACES,
         )
-        launch = (
-            "-cp",
-            path,
-            "EvaluatorLauncher",
-            sandbox.output_path(REPORT),
-            *self._test_classes(),
+        signed = SignedReport(sandbox)
+        launch = ("-cp", path, "EvaluatorLauncher", signed.key_path, signed.path)
+        done = sandbox.run(
+            *JVM, *_AS_GRADLE, *_QUICK_START, *options, *launch, *self._test_classes()
         )
-        done = sandbox.run(*JVM, *_AS_GRADLE, *_QUICK_START, *options, *launch)
-        return from_harness(sandbox, done, "Terminating due to java.lang.OutOfMemoryError")
+        report = read_with_crash(signed, done, "Terminating due to java.lang.OutOfMemoryError")
+        # The assertions are checked after the last test, so passes count only once that is done.
+        passed = all(case.outcome is CaseOutcome.PASSED for case in report.cases)
+        finished = any('["","finished"' in record for record in signed.records()[-1:])
+        return replace(report, cases=()) if passed and not finished else report
+
+    def _compile(self, sandbox: Sandbox, files: Files, into: str) -> None:
+        paths = [*files, *self.exercise.support, *self.exercise.tests]
+        sources = sorted(p for p in paths if re.fullmatch(r"src/(main|test)/java/.*\.java", p))
+        tests = [path for path in sources if path.startswith(_TESTS)]
+        if self._may_use_tests(files, tests):
+            alone = [path for path in sources if path not in tests]
+            self._javac.compile(sandbox, alone, sandbox.output_path("alone"))
+        self._javac.compile(sandbox, sources, into)
+        intended = any(map(_FRAMEWORK.search, (*self.exercise.stub, *self.fixed_files())))
+        if not intended and any(map(_FRAMEWORK.match, sandbox.files(into))):
+            raise TamperedError("It adds classes to the test framework's packages.")
+        sandbox.run("rm", "-f", "--", *tests)
+
+    def _may_use_tests(self, files: Files, tests: list[str]) -> bool:
+        """Whether they name a class of the tests, in an exercise that doesn't mean them to."""
+        names = [Path(path).stem for path in tests]
+        given = (*self.exercise.stub.values(), *(self.exercise.reference or {}).values())
+        given += tuple(map(self.support_text, self.exercise.support))
+        if any(name in source for source in given for name in names):
+            return False
+        # Escapes can spell any name.
+        return any(name in source for source in files.values() for name in (*names, "\\u"))
 
     def agent_environment(self) -> AgentEnvironment:
         return (

@@ -1,40 +1,88 @@
-"""Runs the programs of Rust's built-in test harness, and reads their logs."""
+"""Builds and runs Rust's test programs, with our harness in place of the built-in one."""
 
 import re
-from collections.abc import Iterator
+import secrets
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from pathlib import Path, PurePosixPath
 
-from evaluator.languages.runner import Report
-from evaluator.sandbox import Sandbox
-from evaluator.verdict import Case, CaseOutcome
+from evaluator.languages.crashes import read_with_crash
+from evaluator.languages.excerpts import add_statements, quote
+from evaluator.languages.reports import SignedReport
+from evaluator.languages.runner import Report, compile_solution, hook_source, must_run
+from evaluator.sandbox import CommandResult, Sandbox
+from evaluator.toolchains import BuildEnvironment
+from evaluator.verdict import CaseOutcome
 
 RUSTC = ("rustc", "-Cdebuginfo=0", "-Cembed-bitcode=no", "-Cstrip=debuginfo")
-_OUTCOMES = {"ok": CaseOutcome.PASSED, "failed": CaseOutcome.FAILED, "ignored": CaseOutcome.SKIPPED}
 
 
-def run_tests(sandbox: Sandbox, program: str, prefix: str) -> Report:
-    """The results come from the harness's log file; its output only explains failures."""
-    log = f"{program}.log"
-    options = ("--include-ignored", "--test-threads=1", "--nocapture", f"--logfile={log}")
-    done = sandbox.run(program, *options, env={"CARGO_MANIFEST_DIR": sandbox.folder})
-    output = re.sub(
-        r"(?m)^(warning: `--logfile`|note: run with `RUST_BACKTRACE).*\n", "", done.output
-    )
-    pieces = re.split(
-        r"(?m)^test (\S+)(?: - should panic)? \.\.\. ", output.split("\nfailures:\n")[0]
-    )
-    printed = dict(zip(pieces[1::2], pieces[2::2], strict=True))
+def build_harness(environment: BuildEnvironment) -> str:
+    """The flag that makes `rustc --test` use it."""
+    source = hook_source(__file__, "harness.rs")
+
+    def build(folder: Path) -> None:
+        with environment.build_sandbox(folder) as sandbox:
+            sandbox.write({"harness.rs": source})
+            options = ("--edition=2021", "--crate-type=lib", "-O", "--out-dir", folder)
+            must_run(sandbox, *RUSTC, *options, "harness.rs", env={"RUSTC_BOOTSTRAP": "1"})
+
+    folder = environment.build("rust-harness", source, "Rust's test harness", build)
+    return f"--extern=test={folder}/libharness.rlib"
+
+
+def compile_tests(
+    sandbox: Sandbox, path: str, source: str, *options: str, env: Mapping[str, str] | None = None
+) -> None:
+    """Compiles `source` as the file `path`, which it leaves absent. The real file has a name that
+    can't be guessed, so that no macro of the solution can include it."""
+    real = f"./{PurePosixPath(path).with_name(f'{secrets.token_hex(8)}.rs')}"
+    sandbox.write({real: source})
+    shown = f"--remap-path-prefix={real}={path}"
+    compile_solution(sandbox, *RUSTC, "--test", *options, shown, real, env=env)
+    sandbox.run("rm", "-f", real)
+
+
+def run_tests(sandbox: Sandbox, program: str, prefix: str, sources: Mapping[str, str]) -> Report:
+    """The results come from the harness's report; its output only explains failures. The first of
+    the `sources` is the program's own."""
+    signed = SignedReport(sandbox, f"{PurePosixPath(program).name}.report")
+    env = {"CARGO_MANIFEST_DIR": sandbox.folder}
+    done = sandbox.run(program, signed.key_path, signed.path, env=env)
+    output = re.sub(r"(?m)^note: run with `RUST_BACKTRACE.*\n", "", done.output)
+    pieces = re.split(r"(?m)^test (\S+) \.\.\.\n", output)
+    printed = {
+        name: re.sub(r"\ntest \S+ (passed|failed)\n$", "", text).strip("\n")[-4000:]
+        for name, text in zip(pieces[1::2], pieces[2::2], strict=True)
+    }
     cases = []
-    for word, reason, name in re.findall(
-        r"(?ms)^(ok|failed|ignored)(?:: (.*?))? (\S+)$", sandbox.text(log)
-    ):
-        shown = printed.get(name, "").strip().removesuffix("FAILED")
-        message = "" if word == "ok" else f"{shown[-4000:]}{reason}"
-        cases.append(Case(prefix + name, _OUTCOMES[word], message))
-    return Report(tuple(cases), output, done.code)
+    for case in read_with_crash(signed, CommandResult(done.code, "")).cases:
+        message = ""
+        if case.outcome is not CaseOutcome.PASSED:
+            said = f"{printed.get(case.name, '')}\n{case.message}".strip("\n")
+            message = add_statements(said, sources)
+            if message == said.rstrip():
+                message += f"\n\n{_whole_test(case.name, sources)}"
+        cases.append(replace(case, name=prefix + case.name, message=message))
+    brief = re.sub(r"(?m)^test (\S+) \.\.\.\n\n(?=test \1 )", "", output)
+    return Report(tuple(cases), brief, done.code)
+
+
+def _whole_test(name: str, sources: Mapping[str, str]) -> str:
+    """For a failure that names no line of the tests, as a panic in the solution doesn't."""
+    path, source = next(iter(sources.items()))
+    *modules, function = map(re.escape, name.split("::"))
+    at = 0
+    for pattern in (*(rf"\bmod {module}\b" for module in modules), rf"\bfn {function}\("):
+        if not (found := re.compile(pattern).search(source, at)):
+            return ""
+        at = found.start()
+    return quote(path, source, source.count("\n", 0, at) + 1)
 
 
 def test_functions(source: str) -> Iterator[str]:
     source = re.sub(r"(?ms)^( *)#\[cfg\(feature[^\n]*\s*mod .*?^\1\}", "", source)
+    source = re.sub(r"(?m)^(\s*#\[.*?\]) +(?=fn )", "\\1\n", source)
     for attributes, name in re.findall(r"(?m)((?:^\s*(?:#\[|///).*\n)+)\s*fn (\w+)", source):
         if "#[test]" in attributes and "#[cfg(" not in attributes:
             yield name

@@ -1,24 +1,53 @@
-package harness
-
-// The testing package reports to whatever os.Stdout is once the flags have been parsed. The flag
-// below points that at a file, after every init function has run, and the first test points it
-// back. So nothing that a solution prints can end up in the report.
+// Package hook sends what the testing package reports to a signed report (see reports.py).
+//
+// Every package of a solution imports it, so it has taken the key before their code runs.
+package hook
 
 import (
-	evaluatorFlag "flag"
-	evaluatorOS "os"
-	evaluatorTesting "testing"
+	"crypto/hmac"
+	"crypto/sha256"
+	"encoding/hex"
+	"os"
+	"reflect"
+	"strconv"
+	"strings"
+	"sync"
+	"testing"
+	"unsafe"
 )
 
-var evaluatorStdout, evaluatorStderr = evaluatorOS.Stdout, evaluatorOS.Stderr
-
-func init() {
-	evaluatorFlag.Func("evaluator.report", "where to report", func(path string) (err error) {
-		evaluatorOS.Stdout, err = evaluatorOS.Create(path)
-		return err
-	})
+type report struct {
+	sync.Mutex
+	file   *os.File
+	key    []byte
+	number int
 }
 
-func TestEvaluatorHook(*evaluatorTesting.T) {
-	evaluatorOS.Stdout, evaluatorOS.Stderr = evaluatorStdout, evaluatorStderr
+var signed report
+
+func init() {
+	signed.key, _ = os.ReadFile(os.Getenv("EVALUATOR_KEY"))
+	os.Remove(os.Getenv("EVALUATOR_KEY"))
+	signed.file, _ = os.OpenFile(os.Getenv("EVALUATOR_REPORT"), os.O_WRONLY|os.O_APPEND, 0)
+}
+
+// Start is the first test. All tests share one printer, whose writer has no public setter.
+func Start(t *testing.T) {
+	// A test may start this program again, which then has no key.
+	if signed.key != nil {
+		writer := reflect.ValueOf(t).Elem().FieldByName("chatty").Elem().FieldByName("w")
+		reflect.NewAt(writer.Type(), unsafe.Pointer(writer.UnsafeAddr())).Elem().Set(reflect.ValueOf(&signed))
+	}
+}
+
+// Write makes one record of the text, with a NUL for each line end.
+func (r *report) Write(text []byte) (int, error) {
+	r.Lock()
+	defer r.Unlock()
+	record := strconv.Itoa(r.number) + " " + strings.NewReplacer("\x00", " ", "\n", "\x00").Replace(string(text))
+	r.number++
+	signature := hmac.New(sha256.New, r.key)
+	signature.Write([]byte(record))
+	_, err := r.file.WriteString(hex.EncodeToString(signature.Sum(nil)) + " " + record + "\n")
+	return len(text), err
 }

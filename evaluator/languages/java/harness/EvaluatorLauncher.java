@@ -1,6 +1,16 @@
 import java.io.FileOutputStream;
-import java.io.PrintStream;
+import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.security.MessageDigest;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HexFormat;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.function.Supplier;
 import org.junit.platform.engine.TestExecutionResult;
 import org.junit.platform.engine.discovery.DiscoverySelectors;
 import org.junit.platform.engine.support.descriptor.MethodSource;
@@ -9,23 +19,48 @@ import org.junit.platform.launcher.TestIdentifier;
 import org.junit.platform.launcher.core.LauncherDiscoveryRequestBuilder;
 import org.junit.platform.launcher.core.LauncherFactory;
 
-/** EvaluatorLauncher REPORT CLASS...: runs the classes and writes one JSON line for each test. */
+/**
+ * EvaluatorLauncher KEY REPORT CLASS...: runs the classes and writes a signed report (see reports.py).
+ * No static field leads to the key, so reflection does not find it.
+ */
 public final class EvaluatorLauncher implements TestExecutionListener {
-    private final PrintStream report;
+    private final MessageDigest sha256 = MessageDigest.getInstance("SHA-256");
+    private final FileOutputStream report;
+    private final byte[] key;
+    private int records;
 
-    private EvaluatorLauncher(PrintStream report) {
-        this.report = report;
+    private EvaluatorLauncher(Path keyFile, String reportFile) throws Exception {
+        key = Files.readAllBytes(keyFile);
+        Files.delete(keyFile);
+        report = new FileOutputStream(reportFile, true);
     }
 
     public static void main(String[] arguments) throws Exception {
+        var launcher = new EvaluatorLauncher(Path.of(arguments[0]), arguments[1]);
         var request = LauncherDiscoveryRequestBuilder.request();
-        for (int i = 1; i < arguments.length; i++) {
+        for (int i = 2; i < arguments.length; i++) {
             request.selectors(DiscoverySelectors.selectClass(arguments[i]));
         }
-        var report = new PrintStream(new FileOutputStream(arguments[0]), true, StandardCharsets.UTF_8);
-        LauncherFactory.create().execute(request.build(), new EvaluatorLauncher(report));
+        Supplier<?> watcher = watchAssertJ();
+        LauncherFactory.create().execute(request.build(), launcher);
+        if (watcher != null && watcher.get() instanceof String how) launcher.write("", "tampered", how);
+        launcher.write("", "finished", "");
         // Threads that a solution left running must not hold up the verdict.
         System.exit(0);
+    }
+
+    /** Null if the exercise has no AssertJ, or one that is built differently. */
+    private static Supplier<?> watchAssertJ() {
+        try {
+            return (Supplier<?>) Class.forName("EvaluatorAssertJ").getConstructor().newInstance();
+        } catch (ReflectiveOperationException absent) {
+            return null;
+        }
+    }
+
+    @Override
+    public void executionStarted(TestIdentifier test) {
+        if (test.isTest()) write(test, "started", "");
     }
 
     @Override
@@ -50,22 +85,58 @@ public final class EvaluatorLauncher implements TestExecutionListener {
         if (test.getSource().orElse(null) instanceof MethodSource method) {
             name = new StringBuilder(method.getClassName()).append('.').append(method.getMethodName());
         }
-        var line = new StringBuilder("[").append(quoted(name.toString())).append(',');
-        report.println(line.append(quoted(outcome)).append(',').append(quoted(message)).append(']'));
+        write(name.toString(), outcome, message);
+    }
+
+    private synchronized void write(String name, String outcome, String message) {
+        var text = new StringBuilder().append(records++).append(" [").append(quoted(name)).append(',');
+        text.append(quoted(outcome)).append(',').append(quoted(message)).append(']');
+        byte[] signature = keyed(0x5c, keyed(0x36, text.toString().getBytes(StandardCharsets.UTF_8)));
+        text.insert(0, ' ').insert(0, HexFormat.of().formatHex(signature)).append('\n');
+        try {
+            report.write(text.toString().getBytes(StandardCharsets.UTF_8));
+        } catch (IOException error) {
+            throw new UncheckedIOException(error);
+        }
+    }
+
+    /** Half of an HMAC. The JDK's own takes longer to load than most tests take to run. */
+    private byte[] keyed(int pad, byte[] text) {
+        for (byte each : key) sha256.update((byte) (each ^ pad));
+        return sha256.digest(text);
     }
 
     private static String describe(Throwable error) {
         var text = new StringBuilder();
         for (int depth = 0; error != null && depth < 3; error = error.getCause(), depth++) {
             text.append(depth == 0 ? "" : "Caused by: ").append(error).append('\n');
-            int shown = 0;
-            for (var frame : error.getStackTrace()) {
-                boolean ours = frame.getModuleName() == null
-                        && !frame.getClassName().matches("org\\.(junit|assertj)\\..*|EvaluatorLauncher");
-                if (ours && shown++ < 5) text.append("  at ").append(frame).append('\n');
-            }
+            for (String frame : frames(error)) text.append("  ").append(frame).append('\n');
         }
         return text.toString();
+    }
+
+    /** Those of the solution and the tests, each once. */
+    private static List<String> frames(Throwable error) {
+        var counts = new LinkedHashMap<StackTraceElement, Integer>();
+        var trace = error.getStackTrace();
+        for (int i = trace.length - 1; i >= 0; i--) counts.put(trace[i], counts.getOrDefault(trace[i], 0) + 1);
+        var frames = new ArrayList<String>();
+        boolean recursing = false;
+        for (var entry : counts.entrySet()) {
+            var frame = entry.getKey();
+            if (frame.getModuleName() != null || frame.getClassName().matches("org\\.(junit|assertj)\\..*|Evaluator(Launcher|AssertJ)")) continue;
+            boolean repeats = entry.getValue() > 2;
+            // Where exactly the stack ran out differs from run to run.
+            if (recursing && !repeats && error instanceof StackOverflowError) continue;
+            recursing |= repeats;
+            frames.add("at ".concat(frame.toString()).concat(repeats ? " [repeated]" : ""));
+        }
+        Collections.reverse(frames);
+        if (frames.size() > 9) {
+            frames.subList(5, frames.size() - 3).clear();
+            frames.add(5, "...");
+        }
+        return frames;
     }
 
     private static String quoted(String text) {
