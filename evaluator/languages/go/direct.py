@@ -106,11 +106,11 @@ class DirectBuild:
             }
         )
         imports = ("-importcfg", out("importcfg"))
-        compiler = (tools / "compile", *imports, f"-lang={plan.version}", "-complete", "-pack")
-        compiler += ("-nolocalimports", "-dwarf=false")
+        compiler = [str(tools / "compile"), *imports, f"-lang={plan.version}", "-complete", "-pack"]
+        compiler += ["-nolocalimports", "-dwarf=false"]
         # As for `go test`: the module's version sets defaults, and `testing.Testing()` holds.
         settings = (f"-X=runtime.godebugDefault={plan.godebug}", "-X=testing.testBinary=1")
-        steps = (
+        steps: tuple[tuple[str | Path, ...], ...] = (
             (*compiler, "-p", plan.package, "-o", out("tests.a"), *plan.sources),
             (*self._vet, out("vet.cfg")),
             (*compiler, "-p", "main", "-o", out("main.a"), out("main.go")),
