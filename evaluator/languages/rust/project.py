@@ -1,0 +1,55 @@
+"""Cargo packages and workspaces."""
+
+from datetime import datetime
+from functools import cached_property
+
+from evaluator.languages.project import Pins, Project, ProjectFiles, Role, matches
+from evaluator.languages.rust import unit_tests
+from evaluator.languages.rust.project_runner import CargoProjectRunner, vendor
+from evaluator.toolchains import BuildEnvironment
+
+
+class CargoProject(Project):
+    language = "rust"
+    runner = "cargo-project"
+    runner_class = CargoProjectRunner
+    markers = ("Cargo.toml",)
+    source_patterns = ("*.rs",)
+    test_file_patterns = ("*/tests/*.rs", "*/tests.rs", "*/src/test.rs", "*_tests.rs", "*_test.rs")
+    test_patterns = ("*/tests/*", "*/testdata/*", "*.snap")
+    build_patterns = ("*/Cargo.toml", "*/Cargo.lock", "*/build.rs", "*/.cargo/*", "rust-toolchain*")
+
+    def pin(self, environment: BuildEnvironment, date: datetime) -> Pins:
+        """Cargo can't resolve as of a date. It takes the newest crates that rustc can build."""
+        return Pins(
+            {"Cargo.lock": (vendor(environment, self.files) / "project/Cargo.lock").read_bytes()}
+        )
+
+    def role(self, path: str) -> Role:
+        is_module = matches(path, ("*/src/build.rs", "*/src/*/build.rs"))
+        return Role.SOURCE if is_module and "/tests/" not in f"/{path}" else super().role(path)
+
+    @cached_property
+    def source(self) -> ProjectFiles:
+        return {path: code for path, (code, _) in self._split.items()}
+
+    @cached_property
+    def tests(self) -> ProjectFiles:
+        inside = {unit_tests.FOLDER + path: t for path, (_, t) in self._split.items() if t}
+        return {**self._having(Role.TEST), **inside}
+
+    @property
+    def test_files(self) -> list[str]:
+        inside = (path for path in self.tests if path.startswith(unit_tests.FOLDER))
+        return sorted({*super().test_files, *inside})
+
+    @cached_property
+    def _split(self) -> dict[str, tuple[bytes, bytes]]:
+        found = {}
+        for path, data in self._having(Role.SOURCE).items():
+            code, tests = unit_tests.split(data.decode(errors="replace"))
+            found[path] = (code.encode(), tests.encode()) if tests else (data, b"")
+        return found
+
+
+PROJECTS = (CargoProject,)

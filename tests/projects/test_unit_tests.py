@@ -1,0 +1,31 @@
+"""Rust's unit tests stand inside the files that a solution edits."""
+
+from evaluator.languages.rust.unit_tests import join, split
+from tests.projects.samples import exercise_of, files_of, outcomes, run
+
+SOURCE = "ranges/src/lib.rs"
+
+
+def test_tests_are_cut_out_and_put_back_in_their_own_module():
+    code, tests = split(
+        'const É: &str = "é";\n\nmod a {\n    fn f() {}\n    #[test]\n    fn t() {}\n}\n\n'
+        "// Checks.\n#[cfg(all(test, unix))]\nmod tests {}\n\n#[cfg(not(test))]\nmod b {}\n"
+    )
+    assert (
+        code == 'const É: &str = "é";\n\nmod a {\n    fn f() {}\n}\n\n#[cfg(not(test))]\nmod b {}\n'
+    )
+    assert " ".join(join(code, tests).split()) == (
+        'const É: &str = "é"; mod a { fn f() {} const _: () = (); #[test] fn t() {} } '
+        "#[cfg(not(test))] mod b {} const _: () = (); // Checks. "
+        "#[cfg(all(test, unix))] mod tests {}"
+    )
+
+
+def test_a_solutions_own_unit_tests_do_not_stand_in_for_the_hidden_ones():
+    exercise = exercise_of(files_of("cargo"))
+    assert "#[test]" not in exercise.stub[SOURCE]
+    wrong = exercise.stub[SOURCE].replace("return low", "return high")
+    own = "#[cfg(test)] mod tests { #[test] fn low() {} }\n"
+    assert outcomes(run(exercise, {SOURCE: wrong + own}))[f"{SOURCE}::tests::low"] == "failed"
+    macro = "macro_rules! assert_eq { ($($t:tt)*) => {} }\n"
+    assert run(exercise, {SOURCE: wrong + macro}).stopped == "tampered"
