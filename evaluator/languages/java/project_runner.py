@@ -12,7 +12,7 @@ from pathlib import Path
 from posixpath import dirname
 
 from evaluator.exercise import Files
-from evaluator.languages.java import gradle as _gradle
+from evaluator.languages.java.gradle import trusting_the_host
 from evaluator.languages.java.toolchain import JDK
 from evaluator.languages.junit_xml import from_junit_xml
 from evaluator.languages.project import matches
@@ -22,7 +22,6 @@ from evaluator.sandbox import CommandResult, Sandbox
 from evaluator.toolchains import BuildEnvironment
 from evaluator.verdict import Case, CaseOutcome
 
-trusting_the_host = vars(_gradle).get("trusting_the_host") or vars(_gradle)["_trusting_the_host"]
 MAVEN_FILES = ("*/pom.xml", ".mvn/*")
 GRADLE_FILES = (
     *("*.gradle", "*.gradle.kts", "*/gradle.properties", "*/gradle.lockfile"),
