@@ -1,6 +1,7 @@
 """The calls about suites and exercises, for callers that bring their own model."""
 
 import asyncio
+import json
 from collections.abc import AsyncIterator
 from contextlib import aclosing
 from dataclasses import replace
@@ -8,7 +9,7 @@ from dataclasses import replace
 from evaluator_client import v1
 
 from evaluator.attempt import Ending, Message, Reply
-from evaluator.edits import EditRules, apply_reply, check_format
+from evaluator.edits import EditRules, apply_reply, check_format, tool_functions
 from evaluator.errors import EvaluatorError, InputError
 from evaluator.exercise import Exercise, Files
 from evaluator.runs.context import ServiceContext
@@ -21,7 +22,7 @@ from evaluator.service.batches import answer_batch
 from evaluator.service.convert import from_message, given, printable, to_message
 from evaluator.service.errors import Context, map_errors
 from evaluator.service.paging import Page
-from evaluator.solvers.prompting import edit_format_of, first_prompt
+from evaluator.solvers.prompting import edit_format_of, first_prompt, looks_around
 from evaluator.spec import Feedback, GradeOptions, Selection, TrialOptions
 from evaluator.spec.checks import between, require
 from evaluator.spec.options import check
@@ -63,11 +64,14 @@ class ExerciseServicer:
     async def GetExercise(self, request: v1.GetExerciseRequest, context: Context) -> v1.Exercise:
         async with map_errors(context, request):
             exercise, options = await self._exercise(request)
+            edit_format = edit_format_of(exercise, options)
+            functions = tool_functions(edit_format, looks_around(exercise, options))
             return to_message(
                 v1.Exercise,
                 exercise,
                 files=exercise.stub,
-                edit_format=edit_format_of(exercise, options),
+                edit_format=edit_format,
+                tools=[json.dumps({"type": "function", "function": each}) for each in functions],
                 prompt=first_prompt(exercise, options),
             )
 
@@ -171,5 +175,5 @@ def _suite_message(name: str, suite: Suite) -> v1.Suite:
 
 
 def _listed(exercise: Exercise) -> v1.Exercise:
-    unset = dict.fromkeys(("instructions", "files", "edit_format", "prompt"))
+    unset = dict.fromkeys(("instructions", "files", "edit_format", "prompt", "tools"))
     return to_message(v1.Exercise, exercise, **unset)
