@@ -55,7 +55,7 @@ class PytestProject(ProjectRunner):
         script = hook_source(__file__, "rewrite_tests.py")
 
         def rewrite(folder: Path) -> None:
-            command = (python, "-I", "-c", f"import sys; sys.path.append({str(site)!r})\n{script}")
+            command = (python, "-IS", "-c", f"import sys; sys.path.append({str(site)!r})\n{script}")
             with environment.build_sandbox(folder) as sandbox:
                 sandbox.write(tests)
                 must_run(sandbox, *command, folder / "tests")
