@@ -19,7 +19,7 @@ RECORD is the JSON array `[name, outcome, message]`, on one line:
 | outcome | meaning |
 | --- | --- |
 | `passed`, `failed`, `skipped` | A test's result. |
-| `started` | Optional, before a test. If no result follows, the test has crashed, and fails. |
+| `started` | Optional, before a test. With no result after it, it names the test that crashed. |
 | `unloadable` | The message is a compile error. |
 | `tampered` | The message says, in our own words, how the solution certainly interfered. |
 
@@ -29,9 +29,11 @@ A key serves one process. Where several run in turn, make a `SignedReport` just 
 import hmac
 import json
 import secrets
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from dataclasses import replace
 
+from evaluator.languages.excerpts import add_statements, fold_repeats, with_statements
 from evaluator.languages.runner import CompileError, Report, TamperedError
 from evaluator.sandbox import CommandResult, LimitExceededError, Sandbox
 from evaluator.text import without_surrogates
@@ -65,9 +67,18 @@ class SignedReport:
                 records.append(record.decode(errors="replace"))
         return records
 
-    def read(self, done: CommandResult, heap_full: str = "") -> Report:
-        """`heap_full` is what a runtime with a memory limit of its own says as it dies of that."""
-        return _report(self.records(), done, heap_full)
+    def read(
+        self, done: CommandResult, heap_full: str = "", sources: Mapping[str, str] | None = None
+    ) -> Report:
+        """`heap_full` is what a runtime with a memory limit of its own says as it dies of that.
+        Messages get the statements that they point to in `sources`, the text of the tests."""
+        if sources is None:
+            return _report(self.records(), done, heap_full)
+        try:
+            report = _report(self.records(), done, heap_full)
+        except CompileError as error:
+            raise CompileError(add_statements(fold_repeats(str(error)), sources)) from None
+        return replace(report, cases=with_statements(report.cases, sources))
 
 
 def from_harness(sandbox: Sandbox, done: CommandResult, heap_full: str = "") -> Report:
@@ -96,6 +107,9 @@ def _report(records: Iterable[str], done: CommandResult, heap_full: str) -> Repo
                 running.pop(name, None)
     if unloadable:
         raise CompileError(unloadable[0])
+    if running and not done.code:
+        ended = f"The process exited during the test {', '.join(running)}."
+        return Report(tuple(cases), f"{done.output}\n{ended}".lstrip(), done.code)
     crash = f"The process ended during this test, with exit code {done.code}."
     cases += [Case(name, CaseOutcome.FAILED, crash) for name in running]
     return Report(tuple(cases), done.output, done.code)

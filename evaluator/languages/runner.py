@@ -1,10 +1,11 @@
 """What a test runner must provide, and the steps that runners share."""
 
+import re
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from evaluator.errors import BrokenExerciseError, SetupError
 from evaluator.exercise import Exercise, Files
@@ -13,6 +14,11 @@ from evaluator.text import without_bom
 from evaluator.toolchains import BuildEnvironment
 from evaluator.toolchains.host import CANNOT_EXECUTE, error_summary
 from evaluator.verdict import Case
+
+_COMMENT = re.compile(r"(?m)^[ \t]*(?:#|//|/?\*).*")
+_IMPORT = re.compile(
+    r"""(?m)\b(?:from |import[ (]|require\()['"].*?['"]|^[ \t]*(?:from [\w.]+ )?import [\w., (]+$"""
+)
 
 
 @dataclass(frozen=True)
@@ -77,6 +83,19 @@ class Runner(ABC):
             for path, content in sorted(self.exercise.tests.items())
             if any(fnmatchcase(path, pattern) for pattern in patterns)
         }
+
+    def sources_to_hide(self, entry_points: Collection[str], *suffixes: str) -> list[str]:
+        """These files, and the tests' modules that are only ever imported. A file that a test
+        opens or starts is its data, and stays readable."""
+        sources = self.test_sources(*(f"*{suffix}" for suffix in suffixes))
+        code = _COMMENT.sub("", "\n".join(sources.values()))
+        imported = set(re.findall(r"[\w-]+", " ".join(_IMPORT.findall(code))))
+        rest = _IMPORT.sub("", code)
+        paths = (PurePosixPath(path) for path in sources if path not in entry_points)
+        return [
+            *entry_points,
+            *(str(p) for p in paths if p.stem in imported and p.name not in rest),
+        ]
 
     def support_text(self, path: str, default: str = "") -> str:
         content = self.exercise.support.get(path)

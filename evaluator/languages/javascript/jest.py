@@ -7,21 +7,28 @@ from typing import Any
 
 from evaluator.errors import BrokenExerciseError
 from evaluator.exercise import Files
-from evaluator.languages.javascript.toolchain import TOOLCHAIN
-from evaluator.languages.reports import REPORT, from_harness
-from evaluator.languages.runner import (
-    AgentEnvironment,
-    Report,
-    Runner,
-    hook_source,
-    must_run,
+from evaluator.languages.javascript.plain_jest import identifiers_if_plain, is_plain_setup
+from evaluator.languages.javascript.plan import (
+    SUFFIXES,
+    about_the_tests,
+    harness_files,
+    write_files,
+    write_plan,
 )
+from evaluator.languages.javascript.toolchain import TOOLCHAIN
+from evaluator.languages.runner import AgentEnvironment, Report, Runner, must_run
 from evaluator.sandbox import Sandbox
 from evaluator.toolchains import BuildEnvironment, run_on_host
 
 TESTS = ("*.spec.js", "*.test.js")
-BLOCKING = "blocking_output.cjs"
-_HOOKS = (BLOCKING, "run_jest.cjs", "module_cache.cjs", "reporter.cjs", "warm.spec.js")
+_HARNESS = harness_files(
+    *("failures.cjs", "guard_expect.cjs", "warm.spec.js"),
+    *("run_jest.cjs", "circus.cjs", "module_cache.cjs", "silent_reporter.cjs"),
+    *("run_plain.cjs", "context_loader.cjs", "plain_tests.cjs"),
+)
+# With no `Function` outside the tests' context, `console.log.constructor` is no way out of it.
+_PLAIN = ("--experimental-vm-modules", "--no-warnings", "--disallow-code-generation-from-strings")
+_HEAP_FULL = "JavaScript heap out of memory"
 _NOT_FOR_TESTS = re.compile(r"@types/|.*(eslint|prettier)")
 _DISABLED = re.compile(rb"(?m)^(\s*)x(test|it|describe)\b(?=\s*[(.])")
 
@@ -38,21 +45,39 @@ class Jest(Runner):
 
         what = f"the npm packages {', '.join(wanted)}"
         self._modules = environment.fetch("npm", wanted, what, download) / "node_modules"
-        hooks = {name: hook_source(__file__, name) for name in _HOOKS}
         babel = {p: text for p, text in self.exercise.support.items() if "babel" in p}
+        self._tests = list(self.test_sources(*TESTS))
+        self._sources = self.test_sources(*(f"*{suffix}" for suffix in SUFFIXES))
+        self._plan = {**about_the_tests(self.exercise), "modules": str(self._modules)}
+        # Before version 20, Node.js lacks methods that Babel's preset would add.
+        recent = not re.match(r"v?1\d\.", environment.versions[TOOLCHAIN.name])
+        plain = recent and is_plain_setup(self.exercise, wanted)
+        self._plain = self._plain_files() if plain else {}
 
         def warm(folder: Path) -> None:
-            for name, source in hooks.items():
-                (folder / name).write_text(source)
-                (folder / name).chmod(0o644)
+            write_files(folder, _HARNESS)
+            test = ["warm.spec.js"]
+            plan = {**self._plan, "trusted": test, "tests": test, "hidden": test, "recording": True}
+            commands = [(folder / "run_jest.cjs",), (*_PLAIN, folder / "run_plain.cjs")]
             with environment.build_sandbox(folder) as sandbox:
-                sandbox.write(
-                    {**babel, "package.json": "{}", "warm.spec.js": hooks["warm.spec.js"]}
-                )
-                command = ("node", folder / "run_jest.cjs", self._modules, "/dev/null")
-                must_run(sandbox, *command, "warm.spec.js")
+                for command in commands[: 1 + plain]:
+                    sandbox.write({**babel, "package.json": "{}", test[0]: _HARNESS[test[0]]})
+                    must_run(
+                        sandbox, "node", *command, write_plan(sandbox, **plan, identifiers=[])[1]
+                    )
 
-        self._warm = environment.build("jest", (hooks, babel), "jest's cache", warm)
+        self._warm = environment.build("jest", (_HARNESS, babel, plain), "jest's cache", warm)
+
+    def _plain_files(self) -> dict[str, set[str]]:
+        """The one test file and the support files that need no jest, with their identifiers."""
+        found = {
+            path: identifiers_if_plain(_text(content), path in self._tests)
+            for path, content in self.fixed_files().items()
+            if path.endswith(".js") and (path in self._tests or path not in self.exercise.tests)
+        }
+        if len(self._tests) != 1 or found.get(self._tests[0]) is None:
+            return {}
+        return {path: names for path, names in found.items() if names is not None}
 
     def _dependencies(self) -> dict[str, str]:
         try:
@@ -72,9 +97,29 @@ class Jest(Runner):
         return {"package.json": "{}", **super().fixed_files(), **enabled}
 
     def test(self, sandbox: Sandbox, files: Files) -> Report:
-        command = ("node", self._warm / "run_jest.cjs", self._modules, sandbox.output_path(REPORT))
-        done = sandbox.run(*command, *self.test_sources(*TESTS))
-        return from_harness(sandbox, done, "JavaScript heap out of memory")
+        if self._plain and (plain := self._test_without_jest(sandbox, files)):
+            return plain
+        hidden = self.sources_to_hide(self._tests, *SUFFIXES)
+        report, plan = write_plan(sandbox, **self._plan, tests=self._tests, hidden=hidden)
+        done = sandbox.run("node", self._warm / "run_jest.cjs", plan)
+        return report.read(done, _HEAP_FULL, self._sources)
+
+    def _test_without_jest(self, sandbox: Sandbox, files: Files) -> Report | None:
+        found = {p: identifiers_if_plain(text) for p, text in files.items() if p.endswith(".js")}
+        if None in found.values():
+            return None
+        known = {**found, **self._plain}
+        report, plan = write_plan(
+            sandbox,
+            **self._plan,
+            tests=self._tests,
+            understood=[path for path in known if path not in self._tests],
+            identifiers=list({name for names in known.values() for name in names or ()}),
+        )
+        done = sandbox.run("node", *_PLAIN, self._warm / "run_plain.cjs", plan)
+        if report.records() == ['["", "declined", ""]']:
+            return None
+        return report.read(done, _HEAP_FULL, self._sources)
 
     def agent_environment(self) -> AgentEnvironment:
         return AgentEnvironment({"NODE_PATH": str(self._modules)}, (self._modules / ".bin",))
@@ -83,3 +128,7 @@ class Jest(Runner):
         title = re.compile(r"""(?m)^\s*x?(?:test|it)\(\s*(['"])((?:(?!\1)[^\\])*)\1\s*,""")
         sources = self.test_sources(*TESTS).values()
         return [found[2] for source in sources for found in title.finditer(source)]
+
+
+def _text(content: str | bytes) -> str:
+    return content if isinstance(content, str) else content.decode(errors="replace")

@@ -1,67 +1,43 @@
 """Python, with pytest."""
 
 import ast
-import importlib.util
-import re
-import shutil
 import sys
 from contextlib import suppress
-from importlib import metadata
-from pathlib import Path
+from functools import cached_property
 
 from evaluator.exercise import Files
-from evaluator.languages.python.toolchain import PYTHON, TOOLCHAIN
-from evaluator.languages.reports import REPORT, from_harness
-from evaluator.languages.runner import (
-    AgentEnvironment,
-    Report,
-    Runner,
-    hook_source,
-    must_run,
-)
+from evaluator.languages.python.hidden_tests import Harness
+from evaluator.languages.python.instrumenting import compiled
+from evaluator.languages.python.plain_unittest import is_plain_unittest
+from evaluator.languages.runner import AgentEnvironment, Report, Runner
 from evaluator.sandbox import Sandbox
 from evaluator.toolchains import BuildEnvironment
 
-_PYTEST = ("pytest", "_pytest", "py", "pluggy", "iniconfig", "packaging", "pygments")
 TESTS = ("*_test.py", "test_*.py", "*/test_*.py")
 
 
 class Pytest(Runner):
     def prepare(self, environment: BuildEnvironment) -> None:
-        environment.use(TOOLCHAIN)
-        environment.versions["pytest"] = metadata.version("pytest")
-        source = hook_source(__file__, "run_pytest.py")
+        self._harness = Harness(self.exercise, environment, pytest=True)
+        self._tests = self.test_sources(*TESTS)
+        self._plain = is_plain_unittest(self.exercise, self._tests)
 
-        def copy(folder: Path) -> None:
-            for name in _PYTEST:
-                if (spec := importlib.util.find_spec(name)) and spec.origin:
-                    origin = Path(spec.origin)
-                    if spec.submodule_search_locations:
-                        shutil.copytree(origin.parent, folder / name, ignore=_bytecode)
-                    else:
-                        shutil.copy(origin, folder)
-            (folder / "run_pytest.py").write_text(source)
-            for inner in folder.glob("*/**/"):
-                inner.chmod(0o777)
-            with environment.build_sandbox(folder) as sandbox:
-                must_run(sandbox, PYTHON, "-S", "-m", "compileall", "-q", folder)
-
-        self._pytest = environment.build(
-            "pytest", (environment.versions["pytest"], source), "pytest's cache", copy
-        )
+    @cached_property
+    def _code(self) -> dict[str, bytes]:
+        return {
+            path: compiled(path, self.exercise.tests[path], for_pytest=not self._plain)
+            for path in self.sources_to_hide(self._tests, ".py")
+        }
 
     def test(self, sandbox: Sandbox, files: Files) -> Report:
-        tests = self.test_sources(*TESTS)
-        imported = re.findall(r"(?m)^\s*(?:import|from) (\w+)", "\n".join(tests.values()))
-        own = {re.split(r"[./]", path)[0] for path in (*self.exercise.stub, *self.fixed_files())}
-        protected = " ".join({*imported, "unittest"} - own)
-        runner = self._pytest / "run_pytest.py"
-        done = sandbox.run(PYTHON, "-S", runner, sandbox.output_path(REPORT), protected, *tests)
-        return from_harness(sandbox, done)
+        plain = self._plain and not any("pytest" in text for text in files.values())
+        module = "run_unittest" if plain else "run_pytest"
+        report, done = self._harness.run(sandbox, module, self._code, tests=list(self._tests))
+        return report.read(done, sources=self.test_sources("*.py"))
 
     def agent_environment(self) -> AgentEnvironment:
         site = f".local/lib/python{sys.version_info[0]}.{sys.version_info[1]}/site-packages"
-        return AgentEnvironment(files={f"{site}/tests.pth": f"{self._pytest}\n"})
+        return AgentEnvironment(files={f"{site}/tests.pth": f"{self._harness.folder}\n"})
 
     def declared(self) -> list[str]:
         names: list[str] = []
@@ -73,10 +49,6 @@ class Pytest(Runner):
                     tests = (f for f in scope if isinstance(f, ast.FunctionDef) and _runs(f))
                     names += dict.fromkeys(f.name for f in tests if f.name.startswith("test"))
         return names
-
-
-def _bytecode(_: str, names: list[str]) -> set[str]:
-    return {"__pycache__"}.intersection(names)
 
 
 def _runs(node: ast.ClassDef | ast.FunctionDef) -> bool:

@@ -1,4 +1,4 @@
-// Runs inside the sandbox: run_jest.cjs NODE_MODULES REPORT TEST_FILE...
+// Runs inside the sandbox: run_jest.cjs PLAN
 const fs = require('fs');
 const path = require('path');
 require('./blocking_output.cjs');
@@ -7,10 +7,10 @@ require('./blocking_output.cjs');
 const later = parseInt(process.versions.node) > 20 ? 'invocation-count-for-turbofan=30000' : 'interrupt-budget=1000000';
 require('v8').setFlagsFromString(`--${later}`);
 
-const [modules, report, ...tests] = process.argv.slice(2);
+const run = require('./signing.cjs').openPlan(process.argv.pop());
+const { modules, tests, recording } = run.plan;
 fs.symlinkSync(modules, '../node_modules');
 process.env.NODE_ENV ??= 'test';
-const recording = report === '/dev/null';
 require('./module_cache.cjs')(modules, path.join(__dirname, 'modules.bin'), recording);
 
 // jest's time-out for an asynchronous test is wall time, which a busy machine uses up. It is put
@@ -30,6 +30,7 @@ globalThis.setTimeout = new Proxy(setTimeout, {
   },
 });
 
+require('./circus.cjs').begin({ ...run, guard: require('./guard.cjs')(run), folder: process.cwd() });
 const argv = {
   _: tests,
   $0: 'jest',
@@ -37,8 +38,16 @@ const argv = {
   runInBand: true,
   ci: true,
   watchman: false,
-  reporters: [[path.join(__dirname, 'reporter.cjs'), { report }]],
+  testRunner: path.join(__dirname, 'circus.cjs'),
+  reporters: [path.join(__dirname, 'silent_reporter.cjs')],
 };
 require(path.join(modules, '@jest/core'))
   .runCLI(argv, [process.cwd()])
-  .then(({ results }) => process.exit(results.success ? 0 : 1));
+  .then(({ results }) => {
+    // A file with no tests, or one that failed before its turn, as with an unknown environment.
+    for (const { testExecError, testResults, testFilePath } of results.testResults) {
+      if (testExecError && testResults.length === 0) run.record(testFilePath, 'unloadable', String(testExecError.message));
+    }
+    if (recording && !results.success) console.error(results.testResults[0]?.failureMessage);
+    process.exit(results.success ? 0 : 1);
+  });

@@ -12,5 +12,7 @@ describe('warm', () => {
   test('matchers', () => {
     expect(new Tally().add('a', 'a')).toEqual({ a: 2 });
     expect(() => expect([1]).toEqual([2])).toThrow();
+    expect(() => expect('a').toBe('b')).toThrow('Expected');
+    expect(() => expect(() => JSON.parse('')).toThrow('other')).toThrow();
   });
 });

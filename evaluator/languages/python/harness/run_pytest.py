@@ -1,76 +1,109 @@
-"""Runs inside the sandbox: run_pytest.py REPORT PROTECTED_MODULES TEST_FILE..."""
+"""Runs the tests with pytest. The host has rewritten their assertions already."""
 
-import gc
-import json
+import io
 import os
-import site
 import sys
-from collections.abc import Sequence
-from importlib.machinery import ModuleSpec, PathFinder
-from pathlib import Path
+from collections.abc import Generator
+from typing import Any
 
-# pytest's own objects live to the end: searching them for garbage takes a fifth of a run.
-gc.disable()
-import pytest  # noqa: E402
+import pytest
 
+from .failures import describe
+from .patches import Patches
+from .session import Session
 
-class LibrariesFirst:
-    """Keeps a file that a solution added, say `unittest.py`, from standing in for the real one."""
-
-    def __init__(self, protected: list[str]) -> None:
-        self.protected, self.libraries = protected, list(sys.path)
-
-    def find_spec(
-        self, name: str, path: Sequence[str] | None = None, target: object = None
-    ) -> ModuleSpec | None:
-        return PathFinder.find_spec(name, self.libraries) if name in self.protected else None
+_UNUSED = ("cacheprovider", "doctest", "junitxml", "pastebin", "faulthandler", "stepwise")
 
 
 class Reporter:
-    def __init__(self, report: str, test_files: list[str]) -> None:
-        self.report = Path(report).open("a", buffering=1)  # noqa: SIM115
-        self.test_files = {Path(name).resolve() for name in test_files}
+    def __init__(self, session: Session) -> None:
+        self.hidden = session
+        self.framework = Patches(session.of_the_tests)
         self.results: dict[str, tuple[str, str]] = {}
 
-    def write(self, name: str, outcome: str, message: str) -> None:
-        print(json.dumps([name, outcome, message[:20_000]]), file=self.report)
+    def pytest_load_initial_conftests(self) -> None:
+        self.framework.watch_packages("pytest", "_pytest", "pluggy")
+        self.hidden.patches.watch(pytest)
+        self.hidden.begin("pytest")
+        sys.path.append(self.hidden.folder)
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_configure(self) -> None:
+        # pytest keeps this stream for its own dots and totals. The report says more.
+        self.stdout, sys.stdout = sys.stdout, io.StringIO()
 
     def pytest_sessionstart(self) -> None:
-        gc.freeze()
-        gc.enable()
+        sys.stdout = self.stdout
 
-    def pytest_collectreport(self, report: pytest.CollectReport) -> None:
-        if report.failed:
-            self.write(report.nodeid, "unloadable", report.longreprtext)
+    def pytest_internalerror(self, excinfo: pytest.ExceptionInfo[BaseException]) -> bool:
+        print(describe(excinfo.value, self.hidden.folder), file=sys.stderr)
+        return True
+
+    def pytest_exception_interact(self, call: pytest.CallInfo[Any], report: object) -> None:
+        if isinstance(report, pytest.CollectReport) and call.excinfo:
+            error = call.excinfo.value
+            if isinstance(error, pytest.Collector.CollectError):
+                error = error.__cause__ or error
+            self.hidden.record(report.nodeid, "unloadable", describe(error, self.hidden.folder))
 
     def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> None:
+        self.hidden.watch_tests()
+        self.hidden.check(self.framework)
+        files = {f"{self.hidden.folder}/{path}" for path in self.hidden.plan["tests"]}
         # `from solution import *` also imports the solution's own tests.
-        items[:] = [item for item in items if Path(item.reportinfo()[0]) in self.test_files]
+        items[:] = [
+            item
+            for item in items
+            if str(item.reportinfo()[0]) in files
+            and getattr(item, "module", None) in self.hidden.modules
+        ]
+
+    def pytest_runtest_logstart(self, nodeid: str) -> None:
+        self.hidden.record(nodeid, "started", "")
+
+    @pytest.hookimpl(wrapper=True, trylast=True)
+    def pytest_runtest_call(self) -> Generator[None, object, object]:
+        try:
+            return (yield)
+        finally:
+            self.hidden.check()
+            self.hidden.check(self.framework)
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtest_makereport(
+        self, call: pytest.CallInfo[None]
+    ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+        report = yield
+        error = call.excinfo.value if call.excinfo else None
+        if report.failed and error and not isinstance(error, pytest.FixtureLookupError):
+            report.longrepr = describe(error, self.hidden.folder)
+        return report
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         # One test has several reports: set-up, subtests, the call, tear-down. The worst counts.
         before = self.results.get(report.nodeid, ("", ""))[0]
         if before != "failed" and not report.passed:
-            self.results[report.nodeid] = (report.outcome, report.longreprtext)
+            why = report.longrepr
+            message = why[2] if isinstance(why, tuple) else report.longreprtext
+            if report.skipped and hasattr(report, "wasxfail"):
+                message = "Marked as an expected failure."
+            if hasattr(report, "context"):
+                message = f"In the subtest {report.head_line}: {message}"
+            self.results[report.nodeid] = (report.outcome, message)
         elif not before and report.when == "call":
             self.results[report.nodeid] = ("passed", "")
 
     def pytest_runtest_logfinish(self, nodeid: str) -> None:
         if nodeid in self.results:
-            self.write(nodeid, *self.results.pop(nodeid))
+            self.hidden.record(nodeid, *self.results.pop(nodeid))
 
 
-def main(report: str, protected: str, *test_files: str) -> int:
-    site.setquit()
-    site.setcopyright()
-    site.sethelper()
+def main(session: Session) -> int:
     os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
-    sys.meta_path.insert(sys.meta_path.index(PathFinder), LibrariesFirst(protected.split()))
-    sys.path.append(str(Path.cwd()))
-    unused = ("cacheprovider", "doctest", "junitxml", "pastebin", "faulthandler", "stepwise")
-    options = ["-q", "-s", "--tb=short", "--rootdir=.", *(f"-pno:{name}" for name in unused)]
-    return pytest.main([*options, *test_files], plugins=[Reporter(report, list(test_files))])
-
-
-if __name__ == "__main__":
-    sys.exit(main(*sys.argv[1:]))
+    options = ["-q", "-s", "--tb=no", "--assert=plain", "--rootdir=."]
+    options += [f"-pno:{name}" for name in _UNUSED]
+    try:
+        return pytest.main([*options, *session.plan["tests"]], plugins=[Reporter(session)])
+    except SystemExit as error:
+        print(describe(error, session.folder))
+        raise

@@ -1,0 +1,2 @@
+// Takes the place of jest's reporters: circus.cjs writes the results.
+module.exports = class {};

@@ -1,0 +1,95 @@
+"""Notices that a function or class which the tests rely on has been replaced."""
+
+import sys
+from collections.abc import Callable, Iterable, Mapping
+from operator import attrgetter, is_
+from types import CodeType, FunctionType, ModuleType
+from typing import Any
+
+_code = attrgetter("__code__")
+_modules = sys.modules
+
+
+class _Namespace:
+    def __init__(self, owner: Any, names: Iterable[str] | None) -> None:
+        self.owner = owner
+        self.live: Mapping[str, Any] = vars(owner)
+        self.whole = names is None
+        self.names = list(self.live if names is None else names)
+        self.original = [self.live.get(name) for name in self.names]
+
+    def changes(self) -> list[str]:
+        now = map(self.live.get, self.names)
+        grown = self.whole and len(self.live) != len(self.names)
+        if not grown and all(map(is_, now, self.original)):
+            return []
+        before = dict(zip(self.names, self.original, strict=True))
+        return [
+            name
+            for name in {*before, *(self.live if self.whole else ())}
+            if self._matters(name, before.get(name), self.live.get(name))
+        ]
+
+    def _matters(self, name: str, old: object, new: object) -> bool:
+        """Settings such as `maxDiff` may change, and new helpers may be added. What is not
+        code can't stand in for an assertion."""
+        if old is new or not _is_code(new):
+            return False
+        if old is not None:
+            return True
+        bases = self.owner.__mro__[1:] if isinstance(self.owner, type) else ()
+        return any(_is_code(vars(base).get(name)) for base in bases)
+
+
+class Patches:
+    def __init__(self, of_the_tests: Callable[[object], bool]) -> None:
+        self._of_the_tests = of_the_tests
+        self._namespaces: list[_Namespace] = []
+        self._modules: dict[str, ModuleType] = {}
+        self._functions: list[FunctionType] = []
+        self._code: list[CodeType] = []
+
+    def watch(self, owner: Any, names: Iterable[str] | None = None) -> None:
+        """A module or a class: all of its attributes, or these."""
+        namespace = _Namespace(owner, names)
+        self._namespaces.append(namespace)
+        functions = [value for value in namespace.original if type(value) is FunctionType]
+        self._functions += functions
+        self._code += map(_code, functions)
+
+    def watch_packages(self, *packages: str) -> None:
+        """What has been imported of them, with their classes."""
+        for name, module in list(_modules.items()):
+            if name.partition(".")[0] in packages:
+                self._modules[name] = module
+                self.watch(module)
+                for value in list(vars(module).values()):
+                    if isinstance(value, type) and value.__module__ == name:
+                        self.watch(value)
+
+    def forget_modules(self, package: str) -> None:
+        """Takes a watched package out of `sys.modules`."""
+        for name in [name for name in self._modules if name.partition(".")[0] == package]:
+            del self._modules[name], _modules[name]
+
+    def replaced(self) -> bool:
+        """By anyone but the tests."""
+        if not all(map(is_, map(_code, self._functions), self._code)):
+            return True
+        if not all(map(is_, map(_modules.get, self._modules), self._modules.values())):
+            return True
+        for namespace in self._namespaces:
+            for name in namespace.changes():
+                new = namespace.live.get(name)
+                # Tests mock what a solution calls, but not their own framework.
+                if not self._of_the_tests(new) or (namespace.whole and _is_mock(new)):
+                    return True
+        return False
+
+
+def _is_mock(value: object) -> bool:
+    return type(value).__module__ == "unittest.mock"
+
+
+def _is_code(value: object) -> bool:
+    return callable(value) or hasattr(type(value), "__get__") or type(value) is ModuleType

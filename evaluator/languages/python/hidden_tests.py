@@ -1,0 +1,85 @@
+"""The host's side of `harness/`: hands compiled tests to a sandbox, whose own copies it empties."""
+
+import importlib.util
+import marshal
+import re
+import shutil
+from collections.abc import Mapping
+from importlib import metadata
+from pathlib import Path
+
+from evaluator.exercise import Exercise
+from evaluator.languages.python.toolchain import PYTHON, TOOLCHAIN
+from evaluator.languages.reports import SignedReport
+from evaluator.languages.runner import hook_source, must_run
+from evaluator.sandbox import CommandResult, Sandbox
+from evaluator.toolchains import BuildEnvironment
+
+_PYTEST = ("pytest", "_pytest", "py", "pluggy", "iniconfig", "packaging", "pygments")
+_MODULES = (
+    *("equality", "failures", "patches", "session", "signing"),
+    *("run_pytest", "run_script", "run_unittest"),
+)
+_SOURCES = {f"_harness/{name}.py": hook_source(__file__, f"{name}.py") for name in _MODULES}
+_START = hook_source(__file__, "start.py")
+
+
+class Harness:
+    """`folder` holds it, and pytest if that is wanted, as bytecode."""
+
+    def __init__(self, exercise: Exercise, environment: BuildEnvironment, pytest: bool) -> None:
+        environment.use(TOOLCHAIN)
+        packages = _PYTEST if pytest else ()
+        if pytest:
+            environment.versions["pytest"] = metadata.version("pytest")
+
+        # The name shows in a list of processes.
+        self._start = "run_pytest.py" if pytest else "run_script.py"
+        sources = {**_SOURCES, self._start: _START}
+
+        def make(folder: Path) -> None:
+            for name in packages:
+                _copy_package(name, folder)
+            (folder / "_harness").mkdir()
+            for path, source in sources.items():
+                (folder / path).write_text(source, "utf-8")
+            for inner in folder.glob("*/**/"):
+                inner.chmod(0o777)
+            with environment.build_sandbox(folder) as sandbox:
+                must_run(sandbox, PYTHON, "-S", "-m", "compileall", "-q", folder)
+
+        key = (environment.versions.get("pytest"), sources)
+        self.folder = environment.build("pytest", key, "Python's test harness", make)
+        fixed = {**exercise.support, **exercise.tests}
+        given = [path for path in fixed if path.endswith(".py")]
+        code = "\n".join(fixed[path].decode(errors="replace") for path in given)
+        imported = re.findall(r"(?m)^\s*(?:import|from) +(\w+(?:, *\w+)*)", code)
+        own = {re.split(r"[./]", path)[0] for path in (*exercise.stub, *fixed)}
+        self._plan = {
+            "support": given,
+            "libraries": {*re.findall(r"\w+", " ".join(imported)), "unittest"} - own,
+            "words": {*re.findall(r"\b(?:ANY|approx|mock|unittest)\b", code)},
+        }
+
+    def run(
+        self, sandbox: Sandbox, module: str, code: Mapping[str, bytes], **details: object
+    ) -> tuple[SignedReport, CommandResult]:
+        """`module` is one of the `run_` files, which reads `details`. `code` is `compiled`."""
+        report = SignedReport(sandbox)
+        support = [path for path in self._plan["support"] if path not in code]
+        plan = {**self._plan, **details, "code": dict(code), "support": support}
+        plan |= {"key": report.key_path, "report": report.path}
+        plan_path = sandbox.output_path("plan")
+        sandbox.write({**dict.fromkeys(code, b""), plan_path: marshal.dumps(plan)})  # type: ignore[arg-type]
+        start = self.folder / self._start
+        return report, sandbox.run(PYTHON, "-S", start, module, plan_path)
+
+
+def _copy_package(name: str, folder: Path) -> None:
+    if (spec := importlib.util.find_spec(name)) and spec.origin:
+        origin = Path(spec.origin)
+        if spec.submodule_search_locations:
+            bytecode = shutil.ignore_patterns("__pycache__")
+            shutil.copytree(origin.parent, folder / name, ignore=bytecode)
+        else:
+            shutil.copy(origin, folder)
