@@ -214,6 +214,8 @@ def _with_lines(errors: str, tests: dict[str, str], folder: str) -> str:
         quoted.add((path, number))
         return f"{found[0]}{number:5} | {text}\n"
 
+    # Catch2's macros hold their argument three times, and so each error in it comes three times.
+    errors = re.sub(r"(?m)^(/.*: error: .*\n)\1+", r"\1", errors)
     return re.sub(r"(?m)^(/.+?):(\d{1,7}):\d+: .*\n(?! *\d+ \|)", with_line, errors)
 
 
