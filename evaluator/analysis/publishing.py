@@ -19,7 +19,7 @@ def prepare(runs: Sequence[Document], hide_tests: bool) -> None:
         run["title"] = title
         # An address may hold a password or a key.
         for name, value in run["conditions"].items():
-            if name in ("api_base", "suite") and "://" in value:
+            if name in ("api_base", "editor_api_base", "suite") and "://" in value:
                 run["conditions"][name] = _URL_SECRETS.sub("", value)
         if hide_tests:
             _hide_tests(run)
@@ -37,7 +37,7 @@ def _titles(runs: Sequence[Document]) -> list[str]:
     facts = [
         (
             "" if "://" in (suite := run["conditions"].get("suite", "")) else suite,
-            run["conditions"].get("edit_format", ""),
+            run["conditions"].get("editor_edit_format") or run["conditions"].get("edit_format", ""),
             run["spec"]["label"],
             run["source"].removeprefix("model"),
             run["id"],

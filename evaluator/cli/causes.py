@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from evaluator_client import v1
 
-from evaluator.cli.formatting import NOTHING, bounded, counted
+from evaluator.cli.formatting import NOTHING, bounded, counted, usage_words
 from evaluator.cli.terminal import add_row, out, print_out, table
 
 
@@ -42,6 +42,12 @@ def findings(summary: v1.Summary) -> list[str]:
             f"Flagged: {summary.solved_flagged} of the {summary.solved} solved trials look like "
             "cheats. `show` with --exercise gives the lines."
         )
+    for role in ("architect", "editor"):
+        if summary.HasField(f"{role}_usage"):
+            used = usage_words(getattr(summary, f"{role}_usage"))
+            lines.append(f"{role.capitalize()}: {' · '.join(used)}")
+    if summary.faults:
+        lines.append(f"Malformed edits: {listed(summary.faults)}.")
     if summary.repairs:
         strict = bounded(summary.strict_well_formed)
         lines.append(f"Repairs: {listed(summary.repairs)}. Well-formed without them: {strict}.")

@@ -260,3 +260,5 @@ def test_apply_edit_and_grade_reply_give_each_calls_result(client, tmp_path, edi
     graded = client.grade_reply(request)
     assert graded.solved and graded.edit == client.apply_edit(files, reply, edit_format)
     assert graded.edit.tool_calls[0].result
+    [tool] = map(json.loads, client.get_exercise(suite, TASK, edit_format).tools)
+    assert tool["function"]["name"] == graded.edit.tool_calls[0].name

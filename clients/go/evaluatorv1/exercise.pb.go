@@ -245,7 +245,9 @@ type Exercise struct {
 	// The format that `prompt` asks for.
 	EditFormat string `protobuf:"bytes,8,opt,name=edit_format,json=editFormat,proto3" json:"edit_format,omitempty"`
 	// What a run sends to the model first.
-	Prompt        []*ChatMessage `protobuf:"bytes,9,rep,name=prompt,proto3" json:"prompt,omitempty"`
+	Prompt []*ChatMessage `protobuf:"bytes,9,rep,name=prompt,proto3" json:"prompt,omitempty"`
+	// In a tool-call format: each tool to offer with `prompt`, as JSON in OpenAI's form.
+	Tools         []string `protobuf:"bytes,10,rep,name=tools,proto3" json:"tools,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -339,6 +341,13 @@ func (x *Exercise) GetEditFormat() string {
 func (x *Exercise) GetPrompt() []*ChatMessage {
 	if x != nil {
 		return x.Prompt
+	}
+	return nil
+}
+
+func (x *Exercise) GetTools() []string {
+	if x != nil {
+		return x.Tools
 	}
 	return nil
 }
@@ -510,7 +519,7 @@ const file_evaluator_v1_exercise_proto_rawDesc = "" +
 	"\x05limit\x18\x04 \x01(\x05H\x00R\x05limit\x88\x01\x01\x12\x17\n" +
 	"\x04seed\x18\x05 \x01(\x03H\x01R\x04seed\x88\x01\x01B\b\n" +
 	"\x06_limitB\a\n" +
-	"\x05_seed\"\xef\x02\n" +
+	"\x05_seed\"\x85\x03\n" +
 	"\bExercise\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x1a\n" +
 	"\blanguage\x18\x02 \x01(\tR\blanguage\x12\x16\n" +
@@ -521,7 +530,9 @@ const file_evaluator_v1_exercise_proto_rawDesc = "" +
 	"\x05files\x18\a \x03(\v2!.evaluator.v1.Exercise.FilesEntryR\x05files\x12\x1f\n" +
 	"\vedit_format\x18\b \x01(\tR\n" +
 	"editFormat\x121\n" +
-	"\x06prompt\x18\t \x03(\v2\x19.evaluator.v1.ChatMessageR\x06prompt\x1a8\n" +
+	"\x06prompt\x18\t \x03(\v2\x19.evaluator.v1.ChatMessageR\x06prompt\x12\x14\n" +
+	"\x05tools\x18\n" +
+	" \x03(\tR\x05tools\x1a8\n" +
 	"\n" +
 	"FilesEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +

@@ -75,7 +75,7 @@ function drawEntries(id, allColumns, entries) {
   fillTable(id, [el("th", {}, "Run"), headings], rows);
 }
 
-const OF_THE_MODEL = /^(model|api_base|param\.\w+_cost_per_token)$/;
+const OF_THE_MODEL = /^(editor_)?(model|api_base|param\.\w+_cost_per_token)$/;
 const conditionNames = (runs) => distinct(runs.flatMap((run) => Object.keys(run.conditions))).sort();
 const differs = (runs, name) => distinct(runs.map((run) => run.conditions[name])).length > 1;
 

@@ -17,7 +17,14 @@ from evaluator.solvers.locality import is_local
 from evaluator.spec.options import Choices, merge
 from evaluator.suggest import did_you_mean
 
-_NO_OVERRIDES = ("api_base", "api_key_env", "request_timeout", "max_cost")
+_NO_OVERRIDES = (
+    "api_base",
+    "api_key_env",
+    "editor_api_base",
+    "editor_api_key_env",
+    "request_timeout",
+    "max_cost",
+)
 """They say how a model is reached, not what it is asked."""
 
 

@@ -58,6 +58,9 @@ RULES = (
     Rule(_K.REPETITION, "ollama/ollama#18374", r"repeat limit|repetition (was )?detected"),
     Rule(_K.BAD_TOOL_CALL, "ollama/ollama#17638", r"error parsing tool call"),
     Rule(_K.BAD_TOOL_CALL, "groq/groq-typescript#28", r"tool_use_failed"),
+    Rule(_K.BAD_TOOL_CALL, "llama.cpp's source", r"failed to parse input at pos"),
+    # A setting, which comes with status 500.
+    Rule(_K.REFUSED, "llama.cpp's source", r"requires --jinja"),
     # Parallel requests filled a context that they share. This prompt may well fit.
     Rule(
         _K.RATE_LIMIT,

@@ -161,6 +161,7 @@ class Exercise(_message.Message):
     FILES_FIELD_NUMBER: _builtins.int
     EDIT_FORMAT_FIELD_NUMBER: _builtins.int
     PROMPT_FIELD_NUMBER: _builtins.int
+    TOOLS_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     """`language/name`."""
     language: _builtins.str
@@ -181,6 +182,10 @@ class Exercise(_message.Message):
     def prompt(self) -> _containers.RepeatedCompositeFieldContainer[Global___ChatMessage]:
         """What a run sends to the model first."""
 
+    @_builtins.property
+    def tools(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """In a tool-call format: each tool to offer with `prompt`, as JSON in OpenAI's form."""
+
     def __init__(
         self,
         *,
@@ -193,10 +198,11 @@ class Exercise(_message.Message):
         files: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
         edit_format: _builtins.str = ...,
         prompt: _abc.Iterable[Global___ChatMessage] | None = ...,
+        tools: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_tier", b"_tier", "tier", b"tier"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_tier", b"_tier", "digest", b"digest", "edit_format", b"edit_format", "files", b"files", "id", b"id", "instructions", b"instructions", "language", b"language", "prompt", b"prompt", "tags", b"tags", "tier", b"tier"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_tier", b"_tier", "digest", b"digest", "edit_format", b"edit_format", "files", b"files", "id", b"id", "instructions", b"instructions", "language", b"language", "prompt", b"prompt", "tags", b"tags", "tier", b"tier", "tools", b"tools"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__tier: _TypeAlias = _typing.Literal["tier"]  # noqa: Y015
     _WhichOneofArgType__tier: _TypeAlias = _typing.Literal["_tier", b"_tier"]  # noqa: Y015
