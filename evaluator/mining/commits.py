@@ -45,7 +45,7 @@ class Commits:
         before, after = await asyncio.to_thread(self._projects, commit)
         pins = await self.runs.pins(after, commit.committed)
         # Its build files come first, for the packages that it adds. Its documents would tell.
-        kept = {p: data for p, data in before.support.items() if p not in before.build_files}
+        kept = {p: data for p, data in before.support.items() if before.role(p) is not Role.BUILD}
         files = {**kept, **before.source, **after.build_files, **pins.support}
         snapshot = Snapshot(files, before.tests)
         task = new_task(

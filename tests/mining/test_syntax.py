@@ -1,0 +1,97 @@
+"""Faults and signatures in each language, with no test run."""
+
+import pytest
+
+from evaluator.mining.instructions import symptoms
+from evaluator.mining.mutations import mutations
+from evaluator.mining.signatures import definitions
+from evaluator.verdict import Case, CaseOutcome
+
+BODY = '{\n log("é");\n if (ok) { go(); }\n if (a < b) { go(); }\n return a - b;\n}\n'
+BARE = BODY.replace("(ok)", "ok").replace("(a < b)", "a < b")
+FUNCTIONS = {
+    "a.py": 'def f():\n log("é")\n if ok: go()\n if a < b: go()\n return a - b\n',
+    "a.js": f"function f() {BODY}",
+    "a.ts": f"function f(): number {BODY}",
+    "a.java": f"class A {{ int f() {BODY}}}",
+    "a.go": f"package a\nfunc f() int {BARE.replace(';', '')}",
+    "a.rs": f"fn f() -> i32 {BARE}",
+}
+
+
+@pytest.mark.parametrize("path", FUNCTIONS)
+def test_each_kind_of_fault_is_planted(path):
+    source = FUNCTIONS[path]
+    [logging] = [line for line in source.splitlines(keepends=True) if "log" in line]
+    assert {(each.kind, each.text) for each in mutations(path, source, 0)} == {
+        ("condition", source.replace("ok", "not ok" if path == "a.py" else "!ok")),
+        ("boundary", source.replace("a < b", "a <= b")),
+        ("operand", source.replace("a - b", "a + b")),
+        ("operand", source.replace("a - b", "b - a")),
+        ("statement", source.replace(logging, "")),
+    }
+
+
+def test_the_seed_decides_the_order_and_a_fault_keeps_its_identity_when_lines_move():
+    def identities(source, seed):
+        return [each.identity for each in mutations("a.py", source, seed)]
+
+    source = FUNCTIONS["a.py"]
+    assert identities(source, 1) == identities(f"import os\n{source}", 1) != identities(source, 2)
+
+
+@pytest.mark.parametrize(
+    ("path", "source", "expected"),
+    [
+        (
+            "a.py",
+            "MOST: int = 3\nclass A(B):\n  def __init__(self, n=1):\n    # Secret\n    x = 1\n",
+            [("MOST", "MOST: int"), ("A", "class A(B)"), ("A", "def __init__(self, n=1)")],
+        ),
+        (
+            "a.js",
+            "res.send = function (body) { secret() }\nconst f = (a) => secret\n",
+            [("send", "res.send = function (body)"), ("f", "f = (a)")],
+        ),
+        (
+            "a.ts",
+            "export function f(\n  a: string,\n): number { return 1 }\ninterface O { n?: number }",
+            [("f", "function f(a: string): number"), ("O", "interface O"), ("n", "n?: number")],
+        ),
+        (
+            "a.go",
+            "package a\ntype T struct {\n N int\n}\nfunc (t *T) F() error { return nil }\n",
+            [("T", "T struct"), ("N", "N int"), ("F", "func (t *T) F() error")],
+        ),
+        (
+            "a.rs",
+            "enum E { A(u8) }\nimpl E { pub fn f(&self) -> u8 { 1 } }",
+            [("E", "enum E"), ("A", "A(u8)"), ("E", "impl E"), ("f", "pub fn f(&self) -> u8")],
+        ),
+        (
+            "A.java",
+            "class A { static final int MOST = SECRET; int f(int a) { return 1; } }",
+            [("A", "class A"), ("MOST", "static final int MOST"), ("f", "int f(int a)")],
+        ),
+    ],
+)
+def test_a_signature_has_no_body_and_no_value(path, source, expected):
+    assert [(each.name, each.signature) for each in definitions(path, source)] == expected
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        "tests/test_a.py:3: in test_a\n    check()\nlib/core.py:9: in secret\n    secret()\nE  Boom",
+        "Boom\n    at secret (lib/core.js:9:1)\n    at next (node:internal/x:1:1)",
+        "thread 'a' panicked at src/core.rs:9:1:\nBoom\nstack backtrace:\n 0: secret",
+        "panic: Boom\n\ngoroutine … [running]:\nlib.secret()\n\tlib/core.go:9",
+    ],
+)
+def test_a_symptom_does_not_name_the_place(message):
+    paths = [f"lib/core.{suffix}" for suffix in ("py", "js", "rs", "go")]
+    text = symptoms([Case("test_a", CaseOutcome.FAILED, message)], paths)
+    assert "test_a" in text
+    assert "Boom" in text
+    assert "core" not in text
+    assert "secret" not in text
