@@ -32,6 +32,8 @@ class Grammar:
     """Kind -> the field that holds its name."""
     never: list[str] = field(default_factory=list)
     """No fault is planted inside these."""
+    parameters: list[str] = field(default_factory=list)
+    """What the tree calls a body, but is part of a signature."""
     constructor: str = ""
     """The name of a method that is used by naming its class."""
 

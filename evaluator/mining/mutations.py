@@ -24,7 +24,9 @@ _OPERATORS = {
     "operand": _both_ways({"+": "-", "+=": "-="}) | {"*": "+"},
 }
 _ORDER_MATTERS = {"-", "/", "//", "<<", ">>", "+"}
-_CALLS_OR_ASSIGNS = re.compile(r"(?!assert|debug_assert|super\b)[\w$*][^\n]*(\(|=|\+\+|--)")
+_CALLS_OR_ASSIGNS = re.compile(
+    r"(?!assert|debug_assert|(super|if|match|for|while|loop)\b)[\w$*].*(\(|=|\+\+|--)"
+)
 
 
 @dataclass(frozen=True)

@@ -48,15 +48,21 @@ def strings(path: str, text: str) -> list[str]:
 
 def _name(node: SgNode, grammar: Grammar) -> str:
     """The last word: `exports.parse` is used as `parse`."""
-    named = node.field(grammar.definitions[node.kind()])
+    named = _declarator(node).field(grammar.definitions[node.kind()])
     words = re.findall(r"[\w$]+", named.text()) if named else []
     return words[-1] if words else ""
 
 
+def _declarator(node: SgNode) -> SgNode:
+    return node.field("declarator") or node
+
+
 def _signature(node: SgNode, grammar: Grammar) -> str:
-    value = node.field("value") or node.field("right")
+    value = _declarator(node).field("value") or node.field("right")
     is_function = value is not None and value.kind() in grammar.functions
     cut = (value.field("body") if value and is_function else value) or node.field("body")
+    if cut and cut.kind() in grammar.parameters:
+        cut = None
     if cut is None and len(inner := descendants(node, grammar.definitions)) > 1:
         cut = inner[1] if node.kind() not in grammar.functions else None
     text = node.text()

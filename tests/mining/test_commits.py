@@ -186,7 +186,7 @@ async def test_a_model_describes_a_commit_and_may_not_quote_it(mined, tmp_path):
 async def test_an_interruption_leaves_a_suite_that_mining_goes_on_with(mined, tmp_path):
     mining = asyncio.create_task(findings_of(mined.repo, tmp_path, revision="main~1"))
     log = tmp_path / "mining.jsonl"
-    while not (mining.done() or (log.exists() and log.read_text().count("\n") == 2)):  # noqa: ASYNC110
+    while not (mining.done() or (log.exists() and log.read_text().count("\n") == 2)):
         await asyncio.sleep(0.01)
     mining.cancel()
     await asyncio.wait([mining])

@@ -43,7 +43,7 @@ def test_any_change_comes_back_exactly_from_a_tasks_file(before, after):
 
 
 def test_fifty_tasks_share_one_copy_of_the_project_on_disk_and_in_memory(tmp_path):
-    project = {f"lib/{n}.py": b"".join(b"%d\n" % (n * i) for i in range(400)) for n in range(2000)}
+    project = {f"lib/{n}.py": b"".join(b"%d\n" % (n * i) for i in range(800)) for n in range(400)}
     write_suite(tmp_path, [project | {"lib/7.py": b"%d\n" % n} for n in range(50)])
     size = sum(map(len, project.values()))
     assert sum(path.stat().st_size for path in tmp_path.rglob("*")) < size

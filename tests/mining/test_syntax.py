@@ -82,7 +82,7 @@ def test_a_signature_has_no_body_and_no_value(path, source, expected):
 @pytest.mark.parametrize(
     "message",
     [
-        "tests/test_a.py:3: in test_a\n    check()\nlib/core.py:9: in secret\n    secret()\nE  Boom",
+        "test_a.py:3: in test_a\n    check()\nlib/core.py:9: in secret\n    secret()\nE  Boom",
         "Boom\n    at secret (lib/core.js:9:1)\n    at next (node:internal/x:1:1)",
         "thread 'a' panicked at src/core.rs:9:1:\nBoom\nstack backtrace:\n 0: secret",
         "panic: Boom\n\ngoroutine … [running]:\nlib.secret()\n\tlib/core.go:9",

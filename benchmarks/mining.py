@@ -1,0 +1,106 @@
+"""Holds a mined suite against its project: the time to grade a task, and the size on disk.
+
+    python benchmarks/mining.py REPO SUITE --command "python -m pytest" [--tasks 5] [--rounds 3]
+
+Mine 50 tasks into SUITE first. COMMAND is the project's own test command. It is timed in the
+sandbox, with the same toolchain and packages, after a run that warms its caches. Both sides get a
+reference that has just been edited, and each task counts with its quickest round. Exits with 1 if
+grading takes over 1.3 times as long, or the suite is over twice the size of the project's files.
+"""
+
+import argparse
+import asyncio
+import os
+import sys
+import time
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+
+from evaluator.exercise import Exercise, Files
+from evaluator.git_command import run_git
+from evaluator.grading import Grader
+from evaluator.grading.expectations import reference_limits
+from evaluator.languages import RUNNERS
+from evaluator.spec import GradeOptions
+from evaluator.suites import load_suite, select
+from evaluator.toolchains import BuildEnvironment, ToolchainResolver
+from evaluator.verdict import Status
+
+MOST_TIME = 1.3
+MOST_SIZE = 2
+
+
+def edited(exercise: Exercise) -> Files:
+    """No build cache has seen these files."""
+    mark = "#" if exercise.language == "python" else "//"
+    files = exercise.reference or {}
+    return {path: f"{text}{mark} {os.urandom(8).hex()}\n" for path, text in files.items()}
+
+
+def own_seconds(exercise: Exercise, command: str, rounds: int) -> float:
+    resolver = ToolchainResolver()
+    environment = BuildEnvironment(resolver)
+    for_agent = RUNNERS[exercise.runner](exercise, environment).agent_environment()
+    environment.mount(path=for_agent.path, env=for_agent.env)
+    times = []
+    with resolver.sandbox(environment.view, reference_limits(exercise), exercise.name) as sandbox:
+        sandbox.write({f"{sandbox.root}/home/{p}": text for p, text in for_agent.files.items()})
+        sandbox.write(replace(exercise, older_tests=exercise.tests).visible_files({}))
+        for _ in range(1 + rounds):
+            sandbox.write(edited(exercise))
+            sandbox.renew_budget()
+            # The set-up is ours, so the shell keeps the time.
+            script = f"{for_agent.setup}\ndate +%s.%N >.times\n({command})\nc=$?\n"
+            done = sandbox.run("sh", "-c", f"{script}date +%s.%N >>.times\nexit $c")
+            if done.code and not exercise.left_out:
+                sys.exit(f"{command} fails in {exercise.id}:\n{done.output[-2000:]}")
+            start, end = map(float, sandbox.text(".times").split())
+            times.append(end - start)
+    return min(times[1:])
+
+
+async def grading_seconds(exercise: Exercise, rounds: int) -> float:
+    grader, times = Grader(), []
+    await grader.validate(exercise, GradeOptions())
+    for _ in range(rounds):
+        start = time.monotonic()
+        verdict = await grader.grade(exercise, edited(exercise), GradeOptions(use_cache=False))
+        times.append(time.monotonic() - start)
+        if verdict.status is not Status.PASSED:
+            sys.exit(f"The reference of {exercise.id} gets {verdict.status}: {verdict.feedback}")
+    return min(times)
+
+
+def on_disk(paths: Iterable[Path]) -> int:
+    return sum(path.lstat().st_blocks * 512 for path in paths if path.is_file())
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("repository", type=Path)
+    parser.add_argument("suite", type=Path)
+    parser.add_argument("--command", required=True)
+    parser.add_argument("--tasks", type=int, default=5)
+    parser.add_argument("--rounds", type=int, default=3)
+    arguments = parser.parse_args()
+    suite = load_suite(str(arguments.suite))
+    tracked = os.fsdecode(run_git(arguments.repository, "ls-files", "-z")).split("\0")
+    project = on_disk(arguments.repository / path for path in tracked)
+    size = on_disk(arguments.suite.rglob("*"))
+    print(
+        f"{len(suite.exercises)} tasks take {size >> 10} KiB, the project without .git "
+        f"{project >> 10} KiB: {size / project:.2f} times"
+    )
+    own = ours = 0.0
+    for exercise in select(suite, limit=arguments.tasks):
+        theirs = own_seconds(exercise, arguments.command, arguments.rounds)
+        graded = asyncio.run(grading_seconds(exercise, arguments.rounds))
+        print(f"{exercise.id}: graded in {graded:.2f} s, its own command {theirs:.2f} s")
+        own, ours = own + theirs, ours + graded
+    print(f"Grading takes {ours / own:.2f} times the project's own command")
+    return int(ours > MOST_TIME * own or size > MOST_SIZE * project)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
