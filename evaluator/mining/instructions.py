@@ -17,6 +17,7 @@ _TRAILER = re.compile(
     re.MULTILINE | re.IGNORECASE,
 )
 _RELEASE_NOTES = re.compile(r"(.*/)?(change(s|log)|history|news|releases?)(\.\w+)?", re.IGNORECASE)
+_NO_LOCK = re.compile(r"(?!.*([.-]lock|\.sum$)).*")
 _PLACEHOLDER = re.compile(r"\$?\{[^{}]*\}|%[-+#\d.]*[a-zA-Z]|\\.")
 _FRAME = re.compile(
     r"\s+at .*[:(].*|\s*File \".*\", line \d+.*|goroutine \S+ \[.*|stack backtrace:"
@@ -33,14 +34,12 @@ def cleaned_message(message: str) -> str:
 
 def release_notes(before: Mapping[str, bytes], after: Mapping[str, bytes]) -> str:
     """A changelog's new entry often says what a commit's message only points to."""
-    old, new = (
-        {path: data for path, data in files.items() if _RELEASE_NOTES.fullmatch(path)}
-        for files in (before, after)
-    )
-    lines = added_lines(write_patch(old, new))
-    if not 0 < len(lines) <= _MOST_NOTE_LINES:
-        return ""
-    return f"The changelog will say:\n\n{_fenced(lines)}"
+    return _few_new_lines("The changelog will say:", before, after, _RELEASE_NOTES)
+
+
+def build_changes(before: Mapping[str, bytes], after: Mapping[str, bytes]) -> str:
+    """A model that sees no build file must still learn of a new package, or a new version."""
+    return _few_new_lines("The build files have these new lines already:", before, after, _NO_LOCK)
 
 
 def added_lines(patch: str) -> list[str]:
@@ -82,6 +81,14 @@ def symptoms(failures: Sequence[Case], source_paths: Iterable[str]) -> str:
         message = truncate_middle(_without_places(case.message, place), _MESSAGE_CHARACTERS)
         parts.append(_fenced([case.name[:300], *message.splitlines()]))
     return without_surrogates("\n\n".join(parts) + "\n")
+
+
+def _few_new_lines(
+    title: str, before: Mapping[str, bytes], after: Mapping[str, bytes], paths: re.Pattern[str]
+) -> str:
+    old, new = ({p: files[p] for p in filter(paths.fullmatch, files)} for files in (before, after))
+    lines = added_lines(write_patch(old, new))
+    return f"{title}\n\n{_fenced(lines)}" if 0 < len(lines) <= _MOST_NOTE_LINES else ""
 
 
 def _new_signatures(path: str, start: str, source: str, words: set[str]) -> list[str]:

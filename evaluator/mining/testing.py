@@ -22,8 +22,8 @@ class TestRuns:
         self._usual_seconds: float | None = None
 
     async def pins(self, project: Project, date: datetime) -> Pins:
-        """A year's commits with the same build files share an environment."""
-        key = digest(project.runner, project.build_files, date.year)
+        """A day's commits with the same build files share them."""
+        key = digest(project.runner, project.build_files, date.date().isoformat())
         if key not in self._pins:
             environment = BuildEnvironment(self._resolver)
             self._pins[key] = in_thread(lambda: project.pin(environment, date))

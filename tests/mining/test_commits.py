@@ -9,7 +9,7 @@ from types import SimpleNamespace
 import pytest
 
 from evaluator.attempt import Reply
-from evaluator.errors import InputError, SetupError
+from evaluator.errors import BrokenExerciseError, InputError, SetupError
 from evaluator.exercise import DELETED
 from evaluator.solvers.applying import apply_edit
 from evaluator.spec import ModelOptions, TrialOptions
@@ -56,6 +56,7 @@ FEATURE = {
     "shop/prices.py": PRICES + DISCOUNT,
     "tests/test_prices.py": OLDER_TESTS + NEW_TESTS,
     "CHANGES.md": "- A discount is rounded down.\n",
+    "pyproject.toml": PYPROJECT + 'description = "Sells"\n',
 }
 
 
@@ -108,7 +109,12 @@ def test_the_parent_is_the_start_and_the_commits_tests_are_hidden(mined):
 def test_the_instructions_settle_what_the_tests_check_and_hold_no_code(mined):
     text = mined.exercise.instructions
     assert text.startswith("Add discounts\n\nThe changelog")
-    for told in ("rounded down", "def discount(price, percent=10)", "is more than the price"):
+    for told in (
+        "rounded down",
+        "Sells",
+        "def discount(price, percent=10)",
+        "is more than the price",
+    ):
         assert told in text
     assert not any(word in text for word in ("Signed-off", "100", "def total", "test_discount"))
 
@@ -215,12 +221,14 @@ async def test_a_project_that_cannot_be_mined_gets_one_message(tmp_path, files, 
 
 
 @pytest.mark.parametrize("kind", ["commits", "bugs"])
-async def test_packages_that_cannot_be_had_get_one_message(tmp_path, kind):
-    impossible = PYPROJECT + 'dependencies = ["six>=999"]\n'
-    commit(tmp_path / "repo", "Start", START | {"pyproject.toml": impossible})
-    commit(tmp_path / "repo", "Add discounts", FEATURE)
-    with pytest.raises(SetupError, match="six"):
-        await findings_of(tmp_path / "repo", tmp_path / "suite", kind=kind)
+async def test_packages_that_cannot_be_had_get_one_message(mined, tmp_path, monkeypatch, kind):
+    def offline(*_):
+        raise BrokenExerciseError("The index is down.")
+
+    monkeypatch.setattr("evaluator.languages.python.project.PythonProject.pin", offline)
+    with pytest.raises(SetupError, match="The index is down"):
+        await findings_of(mined.repo, tmp_path, kind=kind)
+    assert not any(b"index" in data for data in contents(tmp_path).values())
 
 
 async def test_a_folder_with_other_files_is_not_written_to(mined):
