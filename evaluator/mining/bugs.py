@@ -104,7 +104,7 @@ class Bugs:
         except (Rejected, ReferenceFailsError) as error:
             raise Rejected(f"{path}:{mutation.line}, {mutation.kind}: {error}") from None
         update = {
-            "instructions": symptoms(failures, self._project.source),
+            "instructions": symptoms(failures, self._project.source, self._project.tests),
             "tags": ["bug", f"bug:{mutation.kind}", size_tag([mutation.text])],
             "left_out": list(expected.left_out),
         }

@@ -66,10 +66,12 @@ def interface(exercise: Exercise, tests_patch: str) -> str:
     return "\n\n".join(parts)
 
 
-def symptoms(failures: Sequence[Case], source_paths: Iterable[str]) -> str:
+def symptoms(failures: Sequence[Case], source_paths: Iterable[str], tests: Iterable[str]) -> str:
     """What the tests say of a planted fault, without what they say of where it is."""
     files = "|".join(sorted({re.escape(PurePosixPath(path).name) for path in source_paths}))
-    place = re.compile(rf"(?<![\w.-])({files})\b")
+    # A test file may have the name of the source file that it tests.
+    in_tests = "|".join(re.escape(f"{path}:") for path in tests) or "$"
+    place = re.compile(rf"^(?!{in_tests}).*(?<![\w.-])({files})\b")
     count = "One test fails" if len(failures) == 1 else f"{len(failures)} tests fail"
     parts = [
         "There is one bug in the project's source code. Find it and fix it.",

@@ -90,7 +90,9 @@ def test_a_signature_has_no_body_and_no_value(path, source, expected):
 )
 def test_a_symptom_does_not_name_the_place(message):
     paths = [f"lib/core.{suffix}" for suffix in ("py", "js", "rs", "go")]
-    text = symptoms([Case("test_a", CaseOutcome.FAILED, message)], paths)
+    failure = Case("test_a", CaseOutcome.FAILED, f"test/index.js:4:\n    statement()\n{message}")
+    text = symptoms([failure], [*paths, "index.js"], ["test/index.js"])
+    assert "statement()" in text
     assert "test_a" in text
     assert "Boom" in text
     assert "core" not in text
