@@ -1,12 +1,12 @@
 """A small repository of each stack gives a valid task of each kind."""
 
 import pytest
-from tests.projects.samples import SAMPLES, make_repository
 
 from evaluator.grading import Grader
 from evaluator.spec import GradeOptions
 from evaluator.suites import load_suite
 from tests.mining.repositories import findings_of
+from tests.projects.samples import SAMPLES, make_repository
 
 # Mining is the same for every test framework of a language, and a run of Gradle or Maven is slow.
 KINDS = {name: ["commits"] if name == "gradle" else ["commits", "bugs"] for name in SAMPLES}
