@@ -1,8 +1,17 @@
 """Faults that are not the model's. Each message is one line with the cause and the fix."""
 
+from typing import Self
+
 
 class EvaluatorError(Exception):
     """Shown to the user as it stands, with no traceback."""
+
+    permanent = False
+    """Resuming the run would meet it again, since the cure is another option or exercise."""
+
+    def as_permanent(self) -> Self:
+        self.permanent = True
+        return self
 
 
 class InputError(EvaluatorError):

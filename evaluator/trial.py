@@ -72,7 +72,7 @@ async def run_trial(trial: Trial, stored: Sequence[Attempt] = ()) -> TrialResult
                     attempts.append(await _ask(trial, workspace.files, tuple(attempts)))
                 except NoReply as reason:
                     if last is None:
-                        raise SolverError(str(reason)) from None
+                        raise SolverError(str(reason)).as_permanent() from None
                     return TrialResult(Outcome.UNSOLVED, str(reason))
 
 

@@ -11,7 +11,10 @@ from typer.main import get_command
 from evaluator.cli.app import app
 
 ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", *sorted([*ROOT.glob("docs/*.md"), *ROOT.glob("clients/*/README.md")])]
+PAGES = [
+    ROOT / "README.md",
+    *sorted([*ROOT.glob("docs/**/*.md"), *ROOT.glob("clients/*/README.md")]),
+]
 PROGRAM = get_command(app)
 OPTIONS = {
     name: {"--help", *(each for p in command.params for each in (*p.opts, *p.secondary_opts))}
@@ -100,7 +103,7 @@ def test_every_option_is_in_the_manual():
 
 def test_the_readme_links_to_every_page_of_the_manual():
     linked = {token.attrGet("href") for token in tokens(ROOT / "README.md")}
-    assert {f"docs/{page.name}" for page in ROOT.glob("docs/*.md")} <= linked
+    assert {str(page.relative_to(ROOT)) for page in ROOT.glob("docs/**/*.md")} <= linked
 
 
 def test_slips_in_a_page_are_found(tmp_path):

@@ -63,6 +63,7 @@ class Summary:
     rescued: Rate
     pass_at_k: tuple[PassAtK, ...]
     solved_flagged: int
+    repeated_replies: int
     regressions: int
     causes: Mapping[str, int]
     rescued_causes: Mapping[str, int]
@@ -175,6 +176,7 @@ def _summary(counts: Tally, exercises: Mapping[str, Tally], options: TrialOption
         unpriced_replies=counts["unpriced"],
         tests_fixed=counts["tests_fixed"],
         tests_broken=counts["tests_broken"],
+        repeated_replies=counts["repeated"],
         solved_flagged=counts["solved_flagged"],
         regressions=counts["regressions"],
         endings=_named(counts, "ending"),

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field, replace
 from typing import Self
 
 from evaluator.attempt import Attempt, Ending, Outcome, Reply, Role, Usage, total_usage
+from evaluator.digest import digest
 from evaluator.edits import EditStatus
 from evaluator.edits.result import Repair
 from evaluator.verdict import Flag, Status
@@ -35,6 +36,8 @@ class AttemptRecord:
     """The solver gave files, as agents do, so there was no reply to be well-formed."""
     placeholder: bool = False
     flagged_lines: tuple[Flag, ...] = ()
+    reply_digest: str = ""
+    """Tells a retry that only repeats the reply before it. Empty if there is no text."""
     faults: tuple[str, ...] = ()
     """Of each malformed tool call, or of the one reply of a text format."""
     mended: bool = False
@@ -94,6 +97,9 @@ class AttemptRecord:
             attempt.turn,
             ending=reply.ending,
             hint=reply.hint,
+            reply_digest=digest(reply.text.split())[:8]
+            if reply.text.strip() and not reply.steps
+            else "",
             usage=reply.usage,
             gave_files=reply.files is not None,
             architect_usage=_usage_of(reply, Role.ARCHITECT),
@@ -144,6 +150,7 @@ class TrialRecord:
     tests_total: int | None = None
     """The number of expected tests; None until the exercise has been checked."""
     note: str = ""
+    error_is_permanent: bool = False
     imported_malformed_replies: int | None = None
     """The count that came with an imported trial, whose replies are not known."""
     lines_changed: int | None = None

@@ -7,6 +7,7 @@ and putting its new one in, however many trials the run has.
 import json
 from collections import Counter
 from collections.abc import Sequence
+from itertools import pairwise
 
 from evaluator.analysis.checks import checks
 from evaluator.analysis.results import AttemptRecord, TrialRecord
@@ -117,6 +118,8 @@ def _count_checks(counts: Tally, trial: TrialRecord) -> None:
 def _count_causes(counts: Tally, trial: TrialRecord) -> None:
     if trial.cause:
         counts[f"cause:{trial.cause}"] += 1
+    replies = [each.reply_digest for each in trial.attempts]
+    counts["repeated"] += sum(bool(a) and a == b for a, b in pairwise(replies))
     first_cause = _first(trial).cause
     if trial.graded and first_cause and _last(trial.attempts).number > 1:
         counts["retried"] += 1

@@ -23,7 +23,7 @@ def print_causes(columns: Mapping[str, v1.Summary]) -> None:
     out.print(rows)
 
 
-def findings(summary: v1.Summary) -> list[str]:
+def findings(summary: v1.Summary, of_a_model: bool = True) -> list[str]:
     lines = []
     if summary.pass_at_k:
         chances = (
@@ -36,6 +36,11 @@ def findings(summary: v1.Summary) -> list[str]:
         lines.append(
             f"Retries rescued {rescued.count} of {counted(rescued.total, 'trial')}, "
             f"{bounded(rescued)}{after}."
+        )
+    if summary.repeated_replies and of_a_model:
+        lines.append(
+            f"{counted(summary.repeated_replies, 'retry', 'retries')} only repeated the reply "
+            "before. A higher --temperature may help, and --attempts 1 saves the time."
         )
     if summary.solved_flagged:
         lines.append(

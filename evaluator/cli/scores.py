@@ -108,7 +108,7 @@ def print_score(run: v1.Run, trials: Sequence[v1.Trial]) -> None:
     split = {name: languages[name] for name in sorted(languages)} if len(languages) > 1 else {}
     print_causes(split | {"all": run.summary})
     print_out()
-    for line in findings(run.summary):
+    for line in findings(run.summary, of_a_model=not run.baseline):
         print_wrapped(line)
     took = [] if run.spec.imported else [formatting.duration(run.seconds)]
     print_wrapped(" · ".join([*took, *formatting.usage_words(run.summary.usage)]))

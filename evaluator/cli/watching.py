@@ -68,7 +68,9 @@ def follow(
             for run in ended:
                 if run.spec.regrade:
                     _tell_of_regrade(run, list(client.list_trials(run.id)))
-            code = max([tell_of_ending(run, target.command("resume", run.id)) for run in ended])
+            code = max(
+                [tell_of_ending(client, run, target.command("resume", run.id)) for run in ended]
+            )
             return wanted.judge(client, ended, code)
     except KeyboardInterrupt:
         for run in runs.values():
@@ -178,17 +180,25 @@ def _stopped_at_once(run: v1.Run) -> bool:
     return fault and not run.summary.solved_by_attempt[0].total
 
 
-def tell_of_ending(run: v1.Run, command: str, prefix: str = "") -> ExitCode:
+def tell_of_ending(client: Client, run: v1.Run, command: str, prefix: str = "") -> ExitCode:
     """`command` goes on with the run."""
     if run.state == v1.STATE_SUCCEEDED or run.spec.imported:
         return ExitCode.DONE
     reason = run.error.rstrip(".") or f"The run was {formatting.word(run, 'state')}"
     if run.stop_cause == v1.STOP_CAUSE_MAX_COST:
         command += " --max-cost USD"
-    print_error(f"{prefix}{reason}. To go on: {command}")
+    advice = f" To go on: {command}" if _resuming_can_help(client, run) else ""
+    print_error(f"{prefix}{reason}.{advice}")
     if not run.HasField("stop_cause"):
         return ExitCode.INTERRUPTED
     return ExitCode.WRONG_INPUT if run.stop_cause in _USER_MUST_MEND else ExitCode.FAULT
+
+
+def _resuming_can_help(client: Client, run: v1.Run) -> bool:
+    if run.stop_cause not in (v1.STOP_CAUSE_TRIAL_ERRORS, v1.STOP_CAUSE_SOLVER):
+        return True
+    errors = list(client.list_trials(run.id, outcome=v1.OUTCOME_ERROR))
+    return not (errors and all(trial.error_is_permanent for trial in errors))
 
 
 def _tell_of_interruption(target: Target, run: v1.Run, owned: bool) -> None:

@@ -2,11 +2,12 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Mapping
-from contextlib import asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager
 from weakref import WeakValueDictionary
 
+from evaluator import metrics
 from evaluator.analysis.results import AttemptRecord
-from evaluator.attempt import Attempt
+from evaluator.attempt import Attempt, Usage
 from evaluator.runs.hints import HintCounter
 from evaluator.solvers import Answer, Solver, SolverRequest
 from evaluator.solvers.locality import server_slots
@@ -51,13 +52,16 @@ class CallLimiter(Solver):
     @asynccontextmanager
     async def admit(self, slots: asyncio.Semaphore) -> AsyncIterator[None]:
         """A call is in flight until its reply is stored, which bounds what a kill can lose."""
-        async with slots:
+        async with AsyncExitStack() as held:
+            with metrics.MODEL_CALLS_WAITING.track_inprogress():
+                await held.enter_async_context(slots)
             self.stop = self.stop or self._over_budget()
             if self.stop:
                 raise Halted
             self.calls_in_flight += 1
             try:
-                yield
+                with metrics.MODEL_CALLS_IN_FLIGHT.track_inprogress():
+                    yield
             finally:
                 self.calls_in_flight -= 1
 
@@ -66,8 +70,10 @@ class CallLimiter(Solver):
         reply = answer.reply
         if not reply.unfinished:
             self._hints.count(reply)
-        counted = request.begun.reply.usage.cost if request.begun else 0
-        self._spent += (reply.usage.cost or 0) - (counted or 0)
+        # A reply of several steps comes again with each, and with the usage of them all.
+        counted = request.begun.reply.usage if request.begun else Usage()
+        self._spent += _added(reply.usage.cost, counted.cost)
+        _observe(reply.usage, counted)
         self._unpriced |= AttemptRecord.of(Attempt(0, 0, (), reply)).unpriced
         return answer
 
@@ -86,6 +92,20 @@ class CallLimiter(Solver):
         else:
             return None
         return Stop(State.INTERRUPTED, StopCause.MAX_COST, reason)
+
+
+def _added(now: float | None, before: float | None) -> float:
+    return max(0, (now or 0) - (before or 0))
+
+
+def _observe(usage: Usage, counted: Usage) -> None:
+    metrics.COST.inc(_added(usage.cost, counted.cost))
+    metrics.TOKENS.labels("prompt").inc(_added(usage.prompt_tokens, counted.prompt_tokens))
+    metrics.TOKENS.labels("completion").inc(
+        _added(usage.completion_tokens, counted.completion_tokens)
+    )
+    if usage.seconds is not None:
+        metrics.MODEL_SECONDS.observe(_added(usage.seconds, counted.seconds))
 
 
 def budget_message(spent: float, max_cost: float) -> str:

@@ -93,7 +93,9 @@ class TrialPool:
             )
             record = await retry_on_disk_full(partial(self._run_trial, exercise, record))
         except EvaluatorError as error:
-            record = replace(record, outcome=Outcome.ERROR, error=str(error))
+            record = replace(
+                record, outcome=Outcome.ERROR, error=str(error), error_is_permanent=error.permanent
+            )
             if _hits_every_trial(error):
                 self._fail(error)
         await retry_on_disk_full(partial(self._services.store.trials.end, self._run, record))

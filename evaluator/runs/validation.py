@@ -10,7 +10,7 @@ from evaluator.exercise import Exercise
 from evaluator.runs.context import ServiceContext
 from evaluator.runs.progress import Notice, NoticeReader, ProgressFeed
 from evaluator.spec import GradeOptions
-from evaluator.verdict import Validation
+from evaluator.verdict import Validation, Validity
 
 
 async def validate(
@@ -46,6 +46,7 @@ async def validate(
 def require_gradable(check: Validation) -> None:
     if not check.gradable:
         why = textwrap.shorten(check.detail, 200, placeholder=" ...")
-        raise BrokenExerciseError(
+        error = BrokenExerciseError(
             f"{check.exercise} cannot be graded (`evaluator validate` says more): {why}"
         )
+        raise error.as_permanent() if check.status is Validity.REFERENCE_FAILS else error

@@ -21,7 +21,7 @@ class ReferenceSolver(Solver):
             raise BrokenExerciseError(
                 f"{exercise.id} has no reference solution: add one, or name a model in "
                 "`model.model`"
-            )
+            ).as_permanent()
         edit_format = edit_format_of(exercise, request.options)
         before, after = request.files, exercise.reference
         if edit_format in TOOL_FORMATS:
@@ -31,7 +31,7 @@ class ReferenceSolver(Solver):
         except ValueError as error:
             raise BrokenExerciseError(
                 f"The reference of {exercise.id} needs another `trial.edit_format`. {error}"
-            ) from None
+            ).as_permanent() from None
         return Answer(await conversation(request), Reply(text, usage=_FREE))
 
 

@@ -117,7 +117,11 @@ def insert_whole(
 def reopen_errors(db: sqlite3.Connection, run: Run) -> None:
     query = "SELECT record FROM trials WHERE run = ? AND outcome = 'error'"
     for (text,) in db.execute(query, (run.id,)).fetchall():
-        _change(db, run, replace(decode(TrialRecord, text), outcome=None, error=None))
+        _change(
+            db,
+            run,
+            replace(decode(TrialRecord, text), outcome=None, error=None, error_is_permanent=False),
+        )
 
 
 def rebuild(db: sqlite3.Connection, run_id: str, options: TrialOptions) -> None:

@@ -82,8 +82,10 @@ type Summary struct {
 	// Sums of the trials' fields of these names, over the solved trials that have both.
 	LinesChanged          int32 `protobuf:"varint,32,opt,name=lines_changed,json=linesChanged,proto3" json:"lines_changed,omitempty"`
 	ReferenceLinesChanged int32 `protobuf:"varint,33,opt,name=reference_lines_changed,json=referenceLinesChanged,proto3" json:"reference_lines_changed,omitempty"`
-	unknownFields         protoimpl.UnknownFields
-	sizeCache             protoimpl.SizeCache
+	// The retries whose reply only repeats the one before it.
+	RepeatedReplies int32 `protobuf:"varint,34,opt,name=repeated_replies,json=repeatedReplies,proto3" json:"repeated_replies,omitempty"`
+	unknownFields   protoimpl.UnknownFields
+	sizeCache       protoimpl.SizeCache
 }
 
 func (x *Summary) Reset() {
@@ -347,6 +349,13 @@ func (x *Summary) GetReferenceLinesChanged() int32 {
 	return 0
 }
 
+func (x *Summary) GetRepeatedReplies() int32 {
+	if x != nil {
+		return x.RepeatedReplies
+	}
+	return 0
+}
+
 // The chance that at least one of k samples of an exercise is solved, estimated without bias.
 type PassAtK struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -597,7 +606,7 @@ var File_evaluator_v1_summary_proto protoreflect.FileDescriptor
 
 const file_evaluator_v1_summary_proto_rawDesc = "" +
 	"\n" +
-	"\x1aevaluator/v1/summary.proto\x12\fevaluator.v1\x1a\x18evaluator/v1/trial.proto\"\xbe\x0e\n" +
+	"\x1aevaluator/v1/summary.proto\x12\fevaluator.v1\x1a\x18evaluator/v1/trial.proto\"\xe9\x0e\n" +
 	"\aSummary\x12\x16\n" +
 	"\x06trials\x18\x01 \x01(\x05R\x06trials\x12\x16\n" +
 	"\x06errors\x18\x02 \x01(\x05R\x06errors\x12\x16\n" +
@@ -637,7 +646,8 @@ const file_evaluator_v1_summary_proto_rawDesc = "" +
 	"\x0farchitect_usage\x18\x1e \x01(\v2\x13.evaluator.v1.UsageR\x0earchitectUsage\x126\n" +
 	"\feditor_usage\x18\x1f \x01(\v2\x13.evaluator.v1.UsageR\veditorUsage\x12#\n" +
 	"\rlines_changed\x18  \x01(\x05R\flinesChanged\x126\n" +
-	"\x17reference_lines_changed\x18! \x01(\x05R\x15referenceLinesChanged\x1a:\n" +
+	"\x17reference_lines_changed\x18! \x01(\x05R\x15referenceLinesChanged\x12)\n" +
+	"\x10repeated_replies\x18\" \x01(\x05R\x0frepeatedReplies\x1a:\n" +
 	"\fEndingsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\x05R\x05value:\x028\x01\x1a9\n" +

@@ -362,8 +362,10 @@ type Trial struct {
 	LinesChanged *int32 `protobuf:"varint,13,opt,name=lines_changed,json=linesChanged,proto3,oneof" json:"lines_changed,omitempty"`
 	// The same for the exercise's reference, if it has one.
 	ReferenceLinesChanged *int32 `protobuf:"varint,14,opt,name=reference_lines_changed,json=referenceLinesChanged,proto3,oneof" json:"reference_lines_changed,omitempty"`
-	unknownFields         protoimpl.UnknownFields
-	sizeCache             protoimpl.SizeCache
+	// ResumeRun would meet the same error, since the cure is another option or exercise.
+	ErrorIsPermanent bool `protobuf:"varint,15,opt,name=error_is_permanent,json=errorIsPermanent,proto3" json:"error_is_permanent,omitempty"`
+	unknownFields    protoimpl.UnknownFields
+	sizeCache        protoimpl.SizeCache
 }
 
 func (x *Trial) Reset() {
@@ -492,6 +494,13 @@ func (x *Trial) GetReferenceLinesChanged() int32 {
 		return *x.ReferenceLinesChanged
 	}
 	return 0
+}
+
+func (x *Trial) GetErrorIsPermanent() bool {
+	if x != nil {
+		return x.ErrorIsPermanent
+	}
+	return false
 }
 
 // One turn of a trial: a reply, its edit and the verdict of the tests.
@@ -1547,7 +1556,7 @@ var File_evaluator_v1_trial_proto protoreflect.FileDescriptor
 
 const file_evaluator_v1_trial_proto_rawDesc = "" +
 	"\n" +
-	"\x18evaluator/v1/trial.proto\x12\fevaluator.v1\x1a\x1bevaluator/v1/exercise.proto\"\xcc\x04\n" +
+	"\x18evaluator/v1/trial.proto\x12\fevaluator.v1\x1a\x1bevaluator/v1/exercise.proto\"\xfa\x04\n" +
 	"\x05Trial\x12\x1a\n" +
 	"\bexercise\x18\x01 \x01(\tR\bexercise\x12\x16\n" +
 	"\x06sample\x18\x02 \x01(\x05R\x06sample\x124\n" +
@@ -1565,7 +1574,8 @@ const file_evaluator_v1_trial_proto_rawDesc = "" +
 	"\x04note\x18\v \x01(\tR\x04note\x12\x19\n" +
 	"\x05cause\x18\f \x01(\tH\x04R\x05cause\x88\x01\x01\x12(\n" +
 	"\rlines_changed\x18\r \x01(\x05H\x05R\flinesChanged\x88\x01\x01\x12;\n" +
-	"\x17reference_lines_changed\x18\x0e \x01(\x05H\x06R\x15referenceLinesChanged\x88\x01\x01B\n" +
+	"\x17reference_lines_changed\x18\x0e \x01(\x05H\x06R\x15referenceLinesChanged\x88\x01\x01\x12,\n" +
+	"\x12error_is_permanent\x18\x0f \x01(\bR\x10errorIsPermanentB\n" +
 	"\n" +
 	"\b_outcomeB\b\n" +
 	"\x06_errorB\a\n" +

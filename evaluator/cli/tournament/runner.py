@@ -68,7 +68,9 @@ class Tournament:
                 runs = [planned_run.run for planned_run in planned_runs if planned_run.run]
                 _print(client, planned_runs, as_json)
                 return thresholds.judge(
-                    client, runs, max([self._tell(planned_run) for planned_run in planned_runs])
+                    client,
+                    runs,
+                    max([self._tell(client, planned_run) for planned_run in planned_runs]),
                 )
         except KeyboardInterrupt:
             print_err(f"Interrupted. To go on: {self._command}")
@@ -138,10 +140,10 @@ class Tournament:
             raise
         planned_run.run = runs[run.id]
 
-    def _tell(self, planned_run: PlannedRun) -> ExitCode:
+    def _tell(self, client: Client, planned_run: PlannedRun) -> ExitCode:
         if planned_run.run and not planned_run.failure:
             return watching.tell_of_ending(
-                planned_run.run, self._command, f"{planned_run.entrant.name}: "
+                client, planned_run.run, self._command, f"{planned_run.entrant.name}: "
             )
         print_error(f"{planned_run.entrant.name} {planned_run.failure}")
         return ExitCode.FAULT

@@ -83,7 +83,8 @@ class Retrier:
 
     def _raise_if_final(self, fault: Fault) -> None:
         if fault.kind in _FATAL:
-            raise SolverError(f"{self._model} {_FATAL[fault.kind].format(fault)}", fatal=True)
+            error = SolverError(f"{self._model} {_FATAL[fault.kind].format(fault)}", fatal=True)
+            raise error.as_permanent() if fault.kind is FaultKind.LIMIT_TOO_HIGH else error
         if fault.kind not in _FIXES:
             # Before any reply the options are the likely cause, and every trial has the same.
             raise SolverError(

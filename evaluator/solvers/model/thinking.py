@@ -75,7 +75,7 @@ def llama_cpp_switches(effort: str, template: str) -> dict[str, object]:
             "The server's chat template has no levels of reasoning: "
             "start a run without `model.reasoning_effort`.",
             fatal=True,
-        )
+        ).as_permanent()
     return {"reasoning_effort": effort}
 
 
@@ -96,7 +96,7 @@ def require_obeyed(options: ModelOptions, endpoint: Endpoint, exchange: Exchange
             f"{max(words, counted)} tokens. Start a run without it, or with the server's own field "
             "in `model.params_json`.",
             fatal=True,
-        )
+        ).as_permanent()
 
 
 def _is_gemini(endpoint: Endpoint) -> bool:
