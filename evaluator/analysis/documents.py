@@ -28,6 +28,12 @@ def flagged_lines(trial: Document) -> list[str]:
     return [f"{each['name']} at {each['path']}:{each['line']}" for each in flags]
 
 
+def flags_of_pass(trial: Document) -> list[Document]:
+    """The suspect lines of the solution that passed."""
+    passes = (each for each in trial["attempts"] if each["verdict"] == "passed")
+    return [flag for each in passes for flag in each["flagged_lines"]]
+
+
 def task_name(run: Document, trial: Document) -> str:
     several = (run["spec"]["samples"] or 1) > 1
     return f"{trial['exercise']}#{trial['sample']}" if several else str(trial["exercise"])

@@ -61,24 +61,43 @@ def _hide_tests(run: Document) -> None:
     for trial in run["trials"]:
         trial["error"] = trial["error"] and LEFT_OUT
         trial["note"] = ""
-        for index, attempt in enumerate(trial["attempts"]):
-            told = attempt["transcript"]
-            # A flagged line may be a copy of a test's.
-            for flag in attempt["flagged_lines"]:
-                flag["text"] = LEFT_OUT
-            if not told:
-                continue
-            told["feedback"] = ""
-            if told["verdict"]:
-                told["verdict"] |= {
-                    "cases": [],
-                    "output": "",
-                    "fixed": [],
-                    "broken": [],
-                    "flags": [],
-                }
-            if any(each["verdict"] != "not_run" for each in trial["attempts"][:index]):
-                told["prompt"] = [{"role": "user", "content": LEFT_OUT}]
-                told["reply"] |= {"text": LEFT_OUT, "reasoning": "", "steps": []}
-                if told["edit"]:
-                    told["edit"]["error"] = told["edit"]["error"] and LEFT_OUT
+        attempts = trial["attempts"]
+        tested = (i for i, each in enumerate(attempts) if each["verdict"] != "not_run")
+        informed = attempts[next(tested, len(attempts)) + 1 :]
+        # A flagged line may be a copy of a test's.
+        copied = {flag["text"].strip() for each in informed for flag in each["flagged_lines"]}
+        for attempt in attempts:
+            _hide_verdict(attempt)
+        for attempt in informed:
+            if attempt["transcript"]:
+                _hide_conversation(attempt["transcript"], copied - {""})
+
+
+def _hide_verdict(attempt: Document) -> None:
+    for flag in attempt["flagged_lines"]:
+        flag["text"] = LEFT_OUT
+    if told := attempt["transcript"]:
+        told["feedback"] = ""
+        if told["verdict"]:
+            lists = ("cases", "fixed", "broken", "left_out", "flags")
+            told["verdict"] |= {name: [] for name in lists} | {"output": ""}
+
+
+def _hide_conversation(told: Document, flagged: set[str]) -> None:
+    """Leaves only the code, without its flagged lines."""
+    told["prompt"] = [{"role": "user", "content": LEFT_OUT}]
+    told["reply"] |= {"text": LEFT_OUT, "reasoning": "", "steps": [], "dropped": []}
+    if edit := told["edit"]:
+        edit |= {
+            "error": edit["error"] and LEFT_OUT,
+            "tool_calls": [],
+            "diff": _without(flagged, edit["diff"]),
+            "files": {path: _without(flagged, text) for path, text in edit["files"].items()},
+        }
+
+
+def _without(flagged: set[str], code: str) -> str:
+    # A flag may hold only the start of a long line, so the rest of the line goes too.
+    for text in sorted(flagged, key=len, reverse=True):
+        code = re.sub(re.escape(text) + r"[^\r\n]*", LEFT_OUT, code)
+    return code

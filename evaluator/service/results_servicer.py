@@ -17,10 +17,10 @@ from evaluator.errors import InputError
 from evaluator.runs.context import ServiceContext
 from evaluator.service.access import AccessPolicy
 from evaluator.service.convert import run_message, trial_message
-from evaluator.service.documents import StoredTrial, run_document
+from evaluator.service.documents import run_document, trial_documents
 from evaluator.service.errors import Context, map_errors
 from evaluator.store.bundle import BundledRun, damaged, read_bundle, write_bundle
-from evaluator.store.trials import TrialFilter, key_of
+from evaluator.store.trials import TrialFilter
 
 _MOST_COMPARED = 200
 """The work grows with the square of the number of runs."""
@@ -88,8 +88,7 @@ class ResultsServicer:
         for run_id in request.run_ids:
             run = await store.runs.get(run_id)
             self.access.check_reading(run.spec)
-            records = await store.trials.page(run.id, TrialFilter(), None, run.summary.trials)
-            trials = [await store.trials.get(run.id, key_of(each)) for each in records]
+            trials = [each async for batch in store.trials.batches(run.id) for each in batch]
             bundled[run.id] = BundledRun(run, trials)
         return await asyncio.to_thread(write_bundle, list(bundled.values()))
 
@@ -105,12 +104,14 @@ class ResultsServicer:
 
     async def _document(self, run: v1.Run, with_transcripts: bool) -> Document:
         table = self.services.store.trials
-        trials: list[StoredTrial] = [
-            await table.get(run.id, key_of(trial))
-            if with_transcripts and trial.attempts
-            else (trial, None)
-            for trial in await table.page(run.id, TrialFilter(), None, run.summary.trials)
-        ]
+        trials: list[Document] = []
+        # The store holds an empty transcript for each attempt that was made elsewhere.
+        if with_transcripts and not run.spec.imported:
+            async for batch in table.batches(run.id):
+                trials += await asyncio.to_thread(trial_documents, batch)
+        else:
+            records = await table.page(run.id, TrialFilter(), None, run.summary.trials)
+            trials = await asyncio.to_thread(trial_documents, [(each, None) for each in records])
         return await asyncio.to_thread(run_document, run, trials)
 
 

@@ -4,7 +4,7 @@ import json
 import sqlite3
 import time
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import AsyncIterator, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from evaluator.analysis.results import AttemptRecord, TrialRecord
@@ -19,7 +19,10 @@ from evaluator.verdict import Verdict
 Key = tuple[str, int]
 """A trial's exercise and sample."""
 
+WholeTrial = tuple[TrialRecord, list[Attempt]]
+
 _ONE = "run = ? AND exercise = ? AND sample = ?"
+_BATCH = 200
 
 
 @dataclass(frozen=True)
@@ -37,23 +40,22 @@ class TrialTable:
     async def page(
         self, run_id: str, wanted: TrialFilter, after: Key | None, size: int
     ) -> list[TrialRecord]:
-        query = (
-            "SELECT record FROM trials WHERE run = :run"
-            " AND (sort_key, exercise, sample) > (sort_key(:name), :name, :sample)"
-            " AND (:outcome IS NULL OR outcome = :outcome)"
-            " AND (:language IS NULL OR instr(exercise, :language || '/') = 1)"
-            " AND (:exercise IS NULL OR exercise = :exercise)"
-            " AND (NOT :unfinished OR outcome IS NULL)"
-            " ORDER BY sort_key, exercise, sample LIMIT :size"
-        )
-        name, sample = after or ("", 0)
-        values = {**vars(wanted), "run": run_id, "name": name, "sample": sample, "size": size}
-        return await self._database.read(
-            lambda db: [decode(TrialRecord, text) for (text,) in db.execute(query, values)]
-        )
+        return await self._database.read(lambda db: _page(db, run_id, wanted, after, size))
 
-    async def get(self, run_id: str, key: Key) -> tuple[TrialRecord, list[Attempt]]:
-        def work(db: sqlite3.Connection) -> tuple[TrialRecord, list[Attempt]]:
+    async def batches(self, run_id: str) -> AsyncIterator[list[WholeTrial]]:
+        """All of a run's trials in order. Other readers get their turn between two batches."""
+        after: Key | None = None
+
+        def work(db: sqlite3.Connection) -> list[WholeTrial]:
+            records = _page(db, run_id, TrialFilter(), after, _BATCH)
+            return [(each, _attempts(db, run_id, key_of(each))) for each in records]
+
+        while batch := await self._database.read(work):
+            yield batch
+            after = key_of(batch[-1][0])
+
+    async def get(self, run_id: str, key: Key) -> WholeTrial:
+        def work(db: sqlite3.Connection) -> WholeTrial:
             return _record(db, run_id, key), _attempts(db, run_id, key)
 
         return await self._database.read(work)
@@ -148,6 +150,23 @@ def events(
 ) -> list[tuple[int, TrialRecord]]:
     query = "SELECT cursor, record FROM events WHERE run = ? AND cursor > ? ORDER BY cursor LIMIT ?"
     return [(n, decode(TrialRecord, text)) for n, text in db.execute(query, (run_id, cursor, size))]
+
+
+def _page(
+    db: sqlite3.Connection, run_id: str, wanted: TrialFilter, after: Key | None, size: int
+) -> list[TrialRecord]:
+    query = (
+        "SELECT record FROM trials WHERE run = :run"
+        " AND (sort_key, exercise, sample) > (sort_key(:name), :name, :sample)"
+        " AND (:outcome IS NULL OR outcome = :outcome)"
+        " AND (:language IS NULL OR instr(exercise, :language || '/') = 1)"
+        " AND (:exercise IS NULL OR exercise = :exercise)"
+        " AND (NOT :unfinished OR outcome IS NULL)"
+        " ORDER BY sort_key, exercise, sample LIMIT :size"
+    )
+    name, sample = after or ("", 0)
+    values = {**vars(wanted), "run": run_id, "name": name, "sample": sample, "size": size}
+    return [decode(TrialRecord, text) for (text,) in db.execute(query, values)]
 
 
 def _put(db: sqlite3.Connection, run_id: str, trial: TrialRecord, attempt: Attempt) -> None:

@@ -13,7 +13,9 @@ def chromium():
     # With neither on the PATH, Playwright takes its own, or fails and says how to install it.
     path = shutil.which("chromium") or shutil.which("chromium-browser")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path)
+        yield playwright.chromium.launch(
+            executable_path=path, args=["--disable-background-networking"]
+        )
 
 
 @contextmanager

@@ -6,10 +6,14 @@ from xml.etree import ElementTree
 
 import pytest
 import yaml
+from evaluator_client import to_dict
 
 from evaluator.analysis.exports import FORMATS, Export
+from evaluator.analysis.results import AttemptRecord
 from evaluator.attempt import Ending, Reply, Usage
-from tests.analysis.made_runs import MadeRuns, attempt, trial, trials
+from evaluator.service.convert import trial_message
+from evaluator.service.documents import trial_documents
+from tests.analysis.made_runs import SECRET, MadeRuns, attempt, informed_retry, trial, trials
 
 
 def written(kind, made):
@@ -121,3 +125,32 @@ def test_each_run_gets_a_folder_of_its_own():
 def test_an_address_is_published_without_its_secrets():
     text = exported("junit", trials("s"), conditions={"api_base": "https://me:pw@host/v1?key=k"})
     assert 'value="https://host/v1"' in text
+
+
+def test_junit_shows_a_flagged_pass_with_its_line():
+    case = ElementTree.fromstring(exported("junit", [trial("go/a", *informed_retry())]).encode())
+    [note] = case.find(".//testcase")
+    assert note.tag == "system-out"
+    assert note.text == f"Flagged pass: test_literal at a.py:1: if x == '{SECRET}'"
+
+
+@pytest.mark.parametrize("kind", ["jsonl", "junit", "files"])
+def test_hidden_tests_stay_out_of_retries_steps_and_flagged_lines(kind):
+    made = MadeRuns()
+    made.add("m", [trial("go/a", *informed_retry())])
+    assert SECRET in str(written(kind, made))
+    hidden = made.documents(hide_tests=True)
+    assert SECRET not in str((hidden, list(FORMATS[kind].write(Export(hidden)))))
+
+
+def test_a_trial_is_exported_as_the_api_shows_it():
+    first, retry = informed_retry("é\ud800")
+    reply = replace(first.reply, sent={"stop": ("a",)}, ending=Ending.TRUNCATED)
+    edit = replace(first.edit, files={"b": "\ud800", "a": ""})
+    unjudged = replace(retry, number=3, edit=None, verdict=None)
+    record, _ = trial("go/a", replace(first, reply=reply, edit=edit), retry, tier="t", tags=("x",))
+    record = record.with_attempt(AttemptRecord.of(unjudged))
+    for told in ([replace(first, reply=reply, edit=edit), retry, unjudged], None):
+        [document] = trial_documents([(record, told)])
+        shown = to_dict(trial_message(record, told))
+        assert json.dumps(document).startswith(json.dumps(shown)[:-1])

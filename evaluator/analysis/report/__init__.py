@@ -13,7 +13,12 @@ from evaluator.analysis.documents import Document
 from evaluator.analysis.report.data import overview, transcripts
 from evaluator.errors import SetupError
 
-_SCRIPTS = ("words", "tables", "charts", "grid", "transcript", "page")
+_SCRIPTS = (
+    *("dom", "format", "data", "address", "keyboard", "marks"),
+    *("leaderboard", "tables", "charts", "causes", "grid", "compare", "flagged"),
+    *("transcript", "dialog", "page"),
+)
+"""They share one scope, in this order."""
 
 
 def render(runs: Sequence[Document], title: str, tests_hidden: bool) -> str:
@@ -31,13 +36,13 @@ def render(runs: Sequence[Document], title: str, tests_hidden: bool) -> str:
         script="\n".join(asset(f"{name}.js") for name in _SCRIPTS),
         overview=overview(runs),
         # Packed, so that the browser reads none of these until it needs them.
-        transcripts=[_packed(json.dumps(each).encode()) for each in transcripts(runs)],
-        plotly=_packed(_plotly()),
+        transcripts=[_packed(json.dumps(each).encode(), level=3) for each in transcripts(runs)],
+        plotly=_packed(_plotly(), level=6),
     )
 
 
-def _packed(data: bytes) -> str:
-    return b64encode(gzip.compress(data, compresslevel=6, mtime=0)).decode()
+def _packed(data: bytes, level: int) -> str:
+    return b64encode(gzip.compress(data, compresslevel=level, mtime=0)).decode()
 
 
 def _plotly() -> bytes:

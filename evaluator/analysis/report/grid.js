@@ -1,12 +1,4 @@
-// Exercises by runs. The rows are built once for a set of runs; filters only hide them.
-
-const isGraded = ({ outcome }) => outcome === "solved" || outcome === "unsolved";
-const isSolved = ({ outcome }) => outcome === "solved";
-
-function shareSolved(samples = []) {
-  const graded = samples.filter(isGraded);
-  return graded.length ? graded.filter(isSolved).length / graded.length : null;
-}
+// Exercises by runs, with filters.
 
 function look(samples) {
   const [{ outcome, attempt, checks }] = samples, graded = samples.filter(isGraded);
@@ -20,64 +12,80 @@ function look(samples) {
   return ["unsolved", checks ? checks.join("/") : "✕"];
 }
 
-const outcomeWords = ({ outcome, cause }) => (cause ? `unsolved: ${spoken(cause)}` : outcome);
+function resultButton(samples, onclick) {
+  const [kind, text] = look(samples), title = distinct(samples.map(outcomeWords)).join(", ");
+  const flagged = samples.some(isFlagged);
+  return tableButton({ class: `cell ${flagged ? "mixed" : kind}`, title, onclick }, text, flagged && " ⚑");
+}
 
+// `row` picks exercises. `sample` picks trials, and a cell opens the first of them.
 const FILTERS = new Map([
-  ["All results", () => true],
-  ["Runs disagree", (row) => distinct(row.shares.filter(present)).length > 1],
-  ["Never solved", (row) => !row.samples.some(isSolved)],
-  ["Always solved", (row) => row.samples.every(isSolved)],
-  ["Rescued by a retry", (row) => row.samples.some((sample) => sample.attempt > 1)],
-  ["Not graded", (row) => !row.samples.every(isGraded)],
+  ["", { words: "All results" }],
+  ["disagree", { words: "Runs disagree", row: ({ shares }) => distinct(shares.filter(present)).length > 1 }],
+  ["never", { words: "Never solved", row: ({ share }) => share === 0 }],
+  ["always", { words: "Always solved", row: ({ samples }) => samples.every(isSolved) }],
+  ["rescued", { words: "Rescued by a retry", sample: ({ attempt }) => attempt > 1 }],
+  ["flagged", { words: "Flagged passes", sample: isFlagged }],
+  ["ungraded", { words: "Not graded", sample: (sample) => !isGraded(sample) }],
+  ...CAUSES.map((name) => [`cause:${name}`, { words: `Cause: ${spoken(name)}`, sample: ({ cause }) => cause === name }]),
 ]);
 
-const grid = { runs: null, rows: [], column: 0, direction: 1 };
+function gridRows({ exercises, search, only }, runs) {
+  const terms = search.toLowerCase().split(/\s+/), { row: wanted = () => true, sample = () => true } = FILTERS.get(only);
+  return exercises
+    .filter((exercise) => {
+      const words = [exercise.exercise, exercise.tier, ...exercise.tags].join(" ").toLowerCase();
+      return terms.every((term) => words.includes(term));
+    })
+    .map((exercise) => {
+      const cells = runs.map((run) => samplesOf(exercise, run)), samples = cells.flat();
+      return { exercise, samples, share: shareSolved(samples), shares: cells.map(shareSolved) };
+    })
+    .filter((row) => row.samples.some(sample) && wanted(row));
+}
 
-function gridRow(exercise, runs) {
-  const cells = runs.map((run) => exercise.cells[run.index]);
-  const samples = cells.filter(present).flat(), share = shareSolved(samples);
-  const node = el("tr", {}, el("th", { scope: "row" }, exercise.exercise),
+function gridCell(exercise, run, matches = () => true) {
+  const samples = samplesOf(exercise, run), match = samples.find(matches);
+  return el("td", { class: samples.length > 0 && !match && "unmatched" },
+    samples.length > 0 && resultButton(samples, () => goToTrial(exercise, [run, match ?? samples[0]])));
+}
+
+function drawGridControls({ runs, gridRuns, search, only }) {
+  const chosen = gridRuns.map((run) => run.id).join();
+  const several = gridRuns.length > 1 ? [[chosen, `Runs ${gridRuns.map(letterOf).join(", ")}`]] : [];
+  offer("runs", [["", "All runs"], ...several, ...runs.map(runOption)], chosen);
+  offer("only", [...FILTERS].map(([value, { words }]) => [value, words]), only);
+  if (byId("search").value !== search) byId("search").value = search;
+}
+
+function drawGrid(view) {
+  const chosen = view.gridRuns.length ? view.gridRuns : view.runs, rows = gridRows(view, chosen);
+  const runs = chosen.filter((run) => rows.some(({ exercise }) => samplesOf(exercise, run).length));
+  const columns = [
+    { name: "exercise", heading: "Exercise", key: (row) => row.exercise.index },
+    { name: "solved", heading: "Solved", key: (row) => row.share },
+    ...runs.map((run) => ({ name: run.id, heading: runKey(run), key: (row) => row.shares[chosen.indexOf(run)] })),
+  ];
+  const direction = view.sort.startsWith("-") ? -1 : 1;
+  const sorted = columns.find(({ name }) => name === view.sort.replace(/^-/, "")) ?? columns[0];
+  const key = (row) => (sorted.key(row) == null ? Number.MAX_VALUE : sorted.key(row) * direction);
+  rows.sort((a, b) => key(a) - key(b));
+
+  const headings = columns.map((column) => el("th", { "aria-sort": column === sorted && (direction > 0 ? "ascending" : "descending") },
+    tableButton({
+      id: `sort-${column.name}`,
+      onclick: () => go({ sort: (column === sorted && direction > 0 ? "-" : "") + column.name }),
+    }, column.heading)));
+  fillButtonTable("grid", headings, rows.map(({ exercise, share }) => el("tr", {},
+    el("th", { scope: "row" }, exercise.exercise),
     el("td", { class: "muted" }, share == null ? NOTHING : `${Math.round(share * 100)}%`),
-    cells.map((cell, i) => {
-      if (!cell) return el("td");
-      const [kind, text] = look(cell), title = distinct(cell.map(outcomeWords)).join(", ");
-      return el("td", {}, el("button", { class: `cell ${kind}`, title, onclick: () => openTrial(exercise, runs[i]) }, text));
-    }));
-  const shares = cells.map((cell) => shareSolved(cell));
-  const words = [exercise.exercise, exercise.tier, ...exercise.tags].join(" ").toLowerCase();
-  return { exercise, node, samples, shares, words, keys: [exercise.index, share, ...shares] };
+    runs.map((run) => gridCell(exercise, run, FILTERS.get(view.only).sample)))));
+  byId("shown").textContent = `${rows.length} of ${counted(view.exercises.length, "exercise")}.`;
+  drawGridControls(view);
 }
 
-function drawGrid(runs) {
-  const ids = runs.map((run) => run.id).join();
-  if (ids !== grid.runs) {
-    const rows = EXERCISES.map((exercise) => gridRow(exercise, runs)).filter((row) => row.samples.length);
-    Object.assign(grid, { runs: ids, rows });
-    const headings = ["Exercise", "Solved", ...runs.map((run) => [mark(run), fullTitle(run)])];
-    fillTable("grid", headings.map((heading, column) => el("th", {}, el("button", {
-      onclick: () => sortGrid(column, column === grid.column ? -grid.direction : 1),
-    }, heading))), []);
-    sortGrid(0, 1);
-  }
-  filterGrid();
-}
-
-function sortGrid(column, direction) {
-  Object.assign(grid, { column, direction });
-  const key = (row) => (row.keys[column] == null ? Number.MAX_VALUE : row.keys[column] * direction);
-  grid.rows.sort((a, b) => key(a) - key(b) || a.exercise.index - b.exercise.index);
-  for (const row of grid.rows) byId("grid").tBodies[0].append(row.node);
-  [...byId("grid").tHead.rows[0].cells].forEach((heading, i) => {
-    heading.ariaSort = i === column ? (direction > 0 ? "ascending" : "descending") : null;
-  });
-}
-
-function filterGrid() {
-  const terms = byId("search").value.toLowerCase().split(/\s+/);
-  const wanted = FILTERS.get(byId("only").value), scope = chosenScope();
-  for (const row of grid.rows) {
-    row.node.hidden = !(scope.holds(row.exercise) && wanted(row) && terms.every((term) => row.words.includes(term)));
-  }
-  const shown = grid.rows.filter((row) => !row.node.hidden).length;
-  byId("shown").textContent = `${shown} of ${counted(grid.rows.length, "exercise")}.`;
+function showInGrid(filters) {
+  go(filters);
+  byId("grid-section").scrollIntoView();
+  byId("grid").querySelector("tbody td:not(.unmatched) button")?.focus({ preventScroll: true });
 }

@@ -1,115 +1,70 @@
-// The data, the controls, and what is drawn when they change.
+// Draws the page from its address, and connects the controls to the address.
 
-const overview = JSON.parse(byId("overview").textContent);
-const EXERCISES = overview.exercises.map((exercise, index) => ({ ...exercise, index }));
-const CAUSES = distinct(overview.runs.flatMap((run) => Object.keys(run.summary.causes))).sort();
-const SUITES = distinct(overview.runs.map((run) => run.conditions.suite));
-
-// A partial run cannot lead by luck.
-const assured = (summary) => summary.solved / summary.trials;
-const ranked = (entries) => entries.sort((a, b) =>
-  SUITES.indexOf(a.run.conditions.suite) - SUITES.indexOf(b.run.conditions.suite)
-  || assured(b.summary) - assured(a.summary)
-  || (a.summary.solve_rate == null) - (b.summary.solve_rate == null));
-
-const RUNS = ranked(overview.runs.map((run, index) => ({ run, index, summary: run.summary })))
-  .map(({ run, index }, place) => ({ ...run, index, number: place + 1, colour: PALETTE[place % PALETTE.length] }));
-
-const EVERYTHING = { title: "All exercises", summary: (run) => run.summary, holds: () => true };
-
-function scopesOf(runs) {
-  const kinds = [
-    ["languages", "Language", (exercise) => [exercise.language]],
-    ["tiers", "Tier", (exercise) => [exercise.tier]],
-    ["tags", "Tag", (exercise) => exercise.tags],
-  ];
-  const scopes = kinds.flatMap(([kind, word, namesOf]) =>
-    distinct(runs.flatMap((run) => Object.keys(run.breakdown[kind]))).sort().map((name) => ({
-      title: `${word}: ${name}`,
-      summary: (run) => (Object.hasOwn(run.breakdown[kind], name) ? run.breakdown[kind][name] : null),
-      holds: (exercise) => namesOf(exercise).includes(name),
-    })));
-  if (runs.some((run) => run.breakdown.without_passing_stubs)) {
-    scopes.push({
-      title: "Without passing stubs",
-      summary: (run) => run.breakdown.without_passing_stubs ?? (run.source === "imported" ? null : run.summary),
-      holds: (exercise) => !exercise.stub_passes,
-    });
-  }
-  return scopes;
-}
-
-const chosenRuns = () => RUNS.filter((run) => [undefined, run.conditions.suite].includes(SUITES[byId("suite").selectedIndex - 1]));
-const chosenScope = () => scopesOf(chosenRuns())[byId("scope").selectedIndex - 1] ?? EVERYTHING;
-const chosenEntries = (scope = chosenScope()) =>
-  ranked(chosenRuns().map((run) => ({ run, summary: scope.summary(run) })).filter((entry) => entry.summary));
-
-function offer(id, titles) {
-  byId(id).replaceChildren(...titles.map((title) => el("option", { value: title }, title)));
-}
-
-const painted = () => new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve)));
-let drawing = 0;
-
-// One chart a frame, so that the tables answer at once. A newer drawing ends an older one.
-async function drawCharts() {
-  const mine = ++drawing;
-  document.body.dataset.charts = "drawing";
-  await plotlyLoaded;
-  for (const draw of chartDrawers(chosenEntries(), EXERCISES.filter(chosenScope().holds))) {
-    await painted();
-    if (mine !== drawing) return;
-    draw();
-  }
-  document.body.dataset.charts = "drawn";
-}
-
-function drawScope() {
-  const entries = chosenEntries();
-  drawEntries("leaderboard", LEADERBOARD, entries);
-  drawEntries("retries", RETRIES, entries);
-  drawCaveats(entries);
-  drawGrid(chosenRuns());
-  drawCharts();
-}
-
-function drawSuite() {
-  const runs = chosenRuns(), days = distinct(runs.map((run) => run.create_time.slice(0, 10))).sort();
-  offer("scope", [EVERYTHING, ...scopesOf(runs)].map((scope) => scope.title));
-  drawBreakdown(runs);
-  drawConditions(runs);
-  drawScope();
+function drawHeader({ suite, suiteRuns, scope, entries, runs, exercises }) {
+  const days = distinct(runs.map((run) => run.create_time.slice(0, 10))).sort();
+  offer("suite", [["", "All suites"], ...SUITES.map((name) => [name, name])], suite);
+  offer("scope", scopesOf(suiteRuns).map(({ key, title }) => [key, title]), scope.key);
+  byId("suite").hidden = SUITES.length < 2;
   byId("facts").textContent = [
     distinct(runs.map((run) => run.conditions.suite)).join(", "),
+    scope !== SCOPES[0] && scope.title,
     counted(runs.length, "run"),
-    counted(grid.rows.length, "exercise"),
-    counted(sum(runs.map((run) => run.summary.trials)), "trial"),
+    counted(exercises.length, "exercise"),
+    counted(sum(entries.map(({ summary }) => summary.trials)), "trial"),
     distinct([days[0], days.at(-1)]).join(" to "),
-  ].join(" · ");
+  ].filter(present).join(" · ");
+}
+
+// Each part, and the names in the address that it depends on.
+const IN_SCOPE = ["suite", "scope"];
+const PARTS = [
+  [drawHeader, IN_SCOPE],
+  [({ entries }) => drawEntries("leaderboard", LEADERBOARD, entries), IN_SCOPE],
+  [({ entries }) => drawCaveats(entries), IN_SCOPE],
+  [drawFlagged, IN_SCOPE],
+  [({ entries }) => drawCharts(entries), IN_SCOPE],
+  [drawCauses, [...IN_SCOPE, "causes"]],
+  [({ entries }) => drawEntries("retries", RETRIES, entries), IN_SCOPE],
+  [({ suiteRuns }) => drawBreakdown(suiteRuns), ["suite"]],
+  [drawComparison, [...IN_SCOPE, "a", "b"]],
+  [drawGrid, [...IN_SCOPE, "search", "only", "runs", "sort"]],
+  [({ suiteRuns }) => drawConditions(suiteRuns), ["suite"]],
+  [drawTrial, ["exercise", "run", "sample", "beside", "beside_sample"]],
+];
+let drawn = null;
+
+function draw() {
+  const view = currentView(), before = drawn;
+  drawn = address();
+  for (const [drawPart, names] of PARTS) {
+    if (!before || names.some((name) => before.get(name) !== drawn.get(name))) keepingFocus(() => drawPart(view));
+  }
+}
+
+// A link that filters a part of the page opens at that part.
+function scrollToLinkedPart() {
+  const sections = { "grid-section": ["search", "only", "runs", "sort"], "compare-section": ["a", "b"] };
+  const linked = Object.keys(sections).find((id) => sections[id].some((name) => address().has(name)));
+  if (linked) byId(linked).scrollIntoView();
 }
 
 function setTheme(dark) {
   document.documentElement.dataset.theme = dark ? "dark" : "light";
-  drawCharts();
+  drawCharts(currentView().entries);
 }
 
-const plotlyLoaded = painted().then(loadPlotly);
 const prefersDark = matchMedia("(prefers-color-scheme: dark)");
 let width = innerWidth;
 
-for (const cause of CAUSES) {
-  FILTERS.set(`Cause: ${spoken(cause)}`, (row) => row.samples.some((sample) => sample.cause === cause));
-}
-offer("only", [...FILTERS.keys()]);
-offer("suite", ["All suites", ...SUITES]);
-byId("suite").hidden = SUITES.length < 2;
-byId("suite").onchange = drawSuite;
-byId("scope").onchange = drawScope;
-byId("causes-by").onchange = drawCharts;
-byId("search").oninput = byId("only").onchange = filterGrid;
+for (const name of ["suite", "scope", "only", "runs"]) byId(name).onchange = () => go({ [name]: byId(name).value });
+byId("a").onchange = byId("b").onchange = () => go({ a: byId("a").value, b: byId("b").value });
+byId("causes-by").onchange = () => go({ causes: byId("causes-by").value });
+// Back undoes a search as a whole, not letter by letter.
+byId("search").oninput = ({ target }) => go({ search: target.value }, { replace: address().has("search") && target.value !== "" });
 byId("theme").onclick = () => setTheme(document.documentElement.dataset.theme !== "dark");
-byId("trial").onclick = (event) => { if (event.target === byId("trial")) byId("trial").close(); };
 prefersDark.onchange = () => setTheme(prefersDark.matches);
-addEventListener("resize", () => { if (width !== (width = innerWidth)) drawCharts(); });
+addEventListener("resize", () => { if (width !== (width = innerWidth)) drawCharts(currentView().entries); });
+addEventListener("popstate", draw);
 setTheme(prefersDark.matches);
-drawSuite();
+draw();
+scrollToLinkedPart();

@@ -1,107 +1,11 @@
-// The leaderboard and the other tables. An entry is a run with its summary in the chosen scope.
+// The tables that have a column for each run: rates by scope, and conditions.
 
-function runCell({ run, summary }) {
-  const badges = [isLabelled(run) && run.source, summary.partial && "partial"].filter(present);
-  const facts = [run.conditions.edit_format, run.label, run.create_time.slice(0, 10), run.title.includes(run.id) && run.id];
-  const name = el("div", {}, run.model, badges.map((badge) => el("span", { class: "badge" }, badge)),
-    el("small", {}, facts.filter(present).join(" · ")));
-  return el("th", { scope: "row", title: `Run ${run.id}` }, el("div", { class: "run" }, mark(run), name));
-}
-
-function rateWords(rate, withCounts = false) {
-  if (rate?.value == null) return NOTHING;
-  const figure = withCounts ? `${rate.count}/${rate.total}` : percent(rate.value);
-  const open = rate.at_least != null && `may end at ${span(rate.at_least, rate.at_most)}`;
-  const notes = [(withCounts ? `${percent(rate.value)} · ` : "") + span(rate.low, rate.high), open];
-  return [figure, notes.filter(present).map((note) => el("small", {}, note))];
-}
-
-function rangeBar({ run, summary }) {
-  const rate = finalRate(summary);
-  if (rate.value == null) return "";
-  const at = (kind, left, more = "") => el("i", { class: kind, style: `left:${left * 100}%;${more}` });
-  return el("div", { class: "range", style: `--colour:${run.colour}`, "aria-hidden": "true" },
-    at("span", rate.low, `width:${(rate.high - rate.low) * 100}%`),
-    at("first", summary.solved_by_attempt[0].value), at("dot", rate.value));
-}
-
-function standingWords({ run, summary }) {
-  if (!run.standing || summary !== run.summary) return null;
-  const { difference, significant, p } = run.standing;
-  const points = `${difference < 0 ? "−" : "+"}${Math.abs(difference * 100).toFixed(1)} points`;
-  const odds = p < 0.001 ? "p < 0.001" : `p = ${p.toPrecision(2)}`;
-  return [significant ? points : "within noise", el("small", {}, significant ? odds : `${points}, ${odds}`)];
-}
-
-const known = (value, words) => (value == null ? null : words(value));
-const rateColumn = (pick, withCounts) => ({ summary }) =>
-  pick(summary).total ? rateWords(pick(summary), withCounts) : null;
-
-// [heading, content, class]. A column is left out when its content is null for every entry.
-const LEADERBOARD = [
-  ["Solved", ({ summary }) => rateWords(finalRate(summary)), "lead"],
-  ["First try", ({ summary }) => rateWords(summary.solved_by_attempt[0]), "lead"],
-  ["", rangeBar],
-  ["Against the best", standingWords],
-  ["pass@k", ({ summary }) => known(summary.pass_at_k.at(-1), (each) =>
-    [percent(each.value), el("small", {}, `k = ${each.k} · ${span(each.low, each.high)}`)])],
-  ["Checks", rateColumn((summary) => summary.checks, true)],
-  ["Well-formed", rateColumn((summary) => summary.well_formed)],
-  ["Regressions", ({ summary: s }) => s.tests_fixed + s.tests_broken
-    ? [s.regressions, el("small", {}, `${s.tests_fixed} fixed, ${s.tests_broken} broken`)] : null],
-  ["Steps a trial", ({ summary }) => known(perTrial(summary, "steps"), (steps) => steps.toFixed(1))],
-  ["Cost a trial", ({ summary }) => known(perTrial(summary, "cost"), money)],
-  ["Time a trial", ({ summary }) => known(perTrial(summary, "seconds"), duration)],
-];
-
-const RETRIES = [
-  ["First-try checks", rateColumn((summary) => summary.first_checks, true)],
-  ["Rescued by a retry", rateColumn((summary) => summary.rescued, true)],
-  ["Rescued after", ({ summary }) => listed(summary.rescued_causes), "words"],
-  ["Strictly well-formed", rateColumn((summary) => summary.strict_well_formed)],
-  ["Repairs", ({ summary }) => listed(summary.repairs), "words"],
-];
-
-function drawEntries(id, allColumns, entries) {
-  const columns = allColumns.filter(([, content]) => entries.some((entry) => content(entry) != null));
-  const suites = distinct(entries.map(({ run }) => run.conditions.suite));
-  const rows = suites.map((suite) => [
-    suites.length > 1 && el("tr", { class: "suite" }, el("th", { colspan: columns.length + 1 }, `Suite: ${suite}`)),
-    entries.filter(({ run }) => run.conditions.suite === suite).map((entry) =>
-      el("tr", {}, runCell(entry), columns.map(([, content, kind]) =>
-        el("td", { class: kind }, content(entry) ?? NOTHING)))),
-  ]);
-  const headings = columns.map(([heading, , kind]) => el("th", { class: kind === "words" && kind }, heading));
-  fillTable(id, [el("th", {}, "Run"), headings], rows);
-}
-
-const OF_THE_MODEL = /^(editor_)?(model|api_base|param\.\w+_cost_per_token)$/;
-const conditionNames = (runs) => distinct(runs.flatMap((run) => Object.keys(run.conditions))).sort();
-const differs = (runs, name) => distinct(runs.map((run) => run.conditions[name])).length > 1;
-
-function drawCaveats(entries) {
-  const runs = entries.map(({ run }) => run);
-  const caveats = distinct(runs.map((run) => run.conditions.suite)).map((suite) => {
-    const peers = runs.filter((run) => run.conditions.suite === suite);
-    const names = conditionNames(peers).filter((name) => !OF_THE_MODEL.test(name) && differs(peers, name));
-    return names.length > 0 && `Conditions that differ between the runs of ${suite}: ${names.join(", ")}.`;
-  });
-  for (const { run, summary } of entries) {
-    caveats.push(
-      summary.partial && `${run.title} has ${counted(summary.errors + summary.unfinished, "ungraded trial")}, and is ranked as if none of them were solved.`,
-      summary.unpriced_replies > 0 && summary.usage.cost != null && `${run.title} has replies of unknown price, so no cost is shown.`,
-      run.conditions.sandbox?.startsWith("none") && `${run.title} was graded without a sandbox.`,
-    );
-  }
-  byId("caveats").replaceChildren(...caveats.filter(present).map((caveat) => el("li", {}, caveat)));
-}
-
-const runHeadings = (runs) => runs.map((run) => el("th", {}, mark(run), fullTitle(run)));
+const runHeadings = (runs) => runs.map((run) => el("th", {}, runKey(run)));
 
 function drawBreakdown(runs) {
-  const rows = scopesOf(runs).map((scope) => el("tr", {}, el("th", { scope: "row" }, scope.title),
+  const rows = scopesOf(runs).slice(1).map((scope) => el("tr", {}, el("th", { scope: "row" }, scope.title),
     runs.map((run) => {
-      const summary = scope.summary(run), rate = summary && finalRate(summary);
+      const summary = scope.entries.find((entry) => entry.run === run)?.summary, rate = summary && finalRate(summary);
       if (rate?.value == null) return el("td", { class: "muted" }, NOTHING);
       const title = `${rate.count} of ${rate.total}; first try ${percent(summary.solved_by_attempt[0].value)}`;
       return el("td", {}, el("div", { class: "heat", style: `--heat:${rate.value * 45}%`, title },

@@ -1,9 +1,4 @@
-// One trial in full, in a dialog.
-
-// Control characters, and the marks that reorder a line, are spelt out.
-const UNSAFE = /[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g;
-const visible = (text) => text.replaceAll("\r\n", "\n")
-  .replace(UNSAFE, (sign) => `\\u${sign.charCodeAt(0).toString(16).padStart(4, "0")}`);
+// What was said and done in one trial.
 
 function block(title, text, open, lines = (whole) => whole) {
   if (!text) return null;
@@ -25,6 +20,7 @@ function attemptFacts({ usage, ...attempt }) {
     attempt.tests_total > 0 && `${attempt.tests_passed}/${attempt.tests_total} tests passed`,
     attempt.tests_fixed + attempt.tests_broken > 0 && `${attempt.tests_fixed} fixed, ${attempt.tests_broken} broken`,
     attempt.ending !== "complete" && known(attempt.ending, spoken),
+    attempt.placeholder && "a comment stands for dropped code",
     attempt.repairs.length > 0 && `repairs: ${attempt.repairs.map(spoken).join(", ")}`,
     known(usage.steps, (steps) => counted(steps, "step")),
     known(usage.completion_tokens, (tokens) => `${counted(tokens, "token")} out`),
@@ -33,45 +29,63 @@ function attemptFacts({ usage, ...attempt }) {
   ].filter(present).join(" · ");
 }
 
+// Code in a JSON string is unreadable until its line breaks are real ones.
+function argumentsText({ arguments: given, fault }) {
+  try {
+    const parsed = JSON.parse(given);
+    if (fault || Object.getPrototypeOf(parsed) !== Object.prototype) return given;
+    return Object.entries(parsed).map(([name, value]) => {
+      const text = typeof value === "string" ? value : JSON.stringify(value);
+      return `${name}:${text.includes("\n") ? "\n" : " "}${text}`;
+    }).join("\n");
+  } catch {
+    return given;
+  }
+}
+
+const promptBlocks = (prompt) => prompt.map(({ role, content }) => block(`Prompt (${role})`, content, false));
+
+function stepView(step, index) {
+  return el("div", { class: "step" },
+    el("h4", {}, `Step ${index + 1}`, step.role && `: ${step.role}`),
+    promptBlocks(step.prompt),
+    block("Reasoning", step.reasoning, false),
+    block("Text", step.text, true),
+    step.tool_calls.map((call) => [
+      block(`Call: ${visible(call.name) || "(no name)"}${call.fault ? ` (${spoken(call.fault)})` : ""}`, argumentsText(call) || "(empty)", true),
+      block("Result", call.result, true),
+    ]));
+}
+
+const flagText = ({ name, path, line, text }) => `${spoken(name)} at ${path}:${line}\n    ${text}`;
+
+function missedText({ outcome, name, message }) {
+  return `${outcome}: ${name}${message && `\n${message.trimEnd()}`.replaceAll("\n", "\n    ")}`;
+}
+
 function attemptView(attempt) {
   const told = attempt.transcript, tested = attempt.verdict && attempt.verdict !== "not_run";
   const result = spoken((tested ? attempt.verdict : attempt.edit_status) ?? "not judged");
   const turn = attempt.turn ? `, extra turn ${attempt.turn}` : "";
   return [
     el("h3", {}, `Attempt ${attempt.number}${turn}: ${result}${attempt.fault ? ` (${spoken(attempt.fault)})` : ""}`),
+    attempt.hint && el("p", { class: "warning" }, visible(attempt.hint)),
+    block("⚑ Flagged lines", attempt.flagged_lines.map(flagText).join("\n"), true),
     told ? [
       el("p", { class: "muted" }, attemptFacts(attempt)),
-      told.prompt.map(({ role, content }) => block(`Prompt (${role})`, content, false)),
+      promptBlocks(told.prompt),
       block("Reasoning", told.reasoning, false),
-      block("Reply", told.text || "(empty)", true),
+      told.steps.map(stepView),
+      told.steps.length ? block("Reply", told.text, false) : block("Reply", told.text || "(empty)", true),
       block("Edit error", told.error, true),
       block("Changes dropped", told.dropped.join("\n"), true),
       block("Diff", told.diff, true, diffLines),
       block("Tests broken", told.broken?.join("\n"), true),
-      block("Tests not passed", told.missed.join("\n"), false),
-      block("Test output", told.output, attempt.verdict !== "passed"),
+      block("Tests not passed", told.missed.map(missedText).join("\n"), true),
+      block("Tests left out, which the reference does not pass reliably", told.left_out?.join("\n"), false),
+      block("Test output", told.output, attempt.verdict !== "passed" && !told.missed.some((each) => each.message)),
     ] : el("p", { class: "muted" }, "No transcript was recorded."),
   ];
 }
 
-async function openTrial(exercise, run) {
-  const trials = JSON.parse(await unpack(`transcripts-${exercise.index}`))[run.index];
-  const cells = exercise.cells[run.index], dialog = byId("trial"), body = el("article");
-  const tabs = cells.map((cell, i) => el("button", { class: `cell ${cell.outcome}`, onclick: () => show(i) },
-    (cells.length > 1 ? `Sample ${trials[i].sample}, ` : "") + outcomeWords(cell)));
-
-  function show(index) {
-    const { error, note, attempts } = trials[index];
-    tabs.forEach((tab, i) => { tab.ariaPressed = i === index; });
-    body.replaceChildren(el("div", {}, block("Error", error, true), block("Note", note, true), attempts.map(attemptView)));
-  }
-
-  dialog.replaceChildren(
-    el("header", {},
-      el("div", {}, el("h2", { id: "trial-title" }, exercise.exercise), el("p", { class: "muted" }, fullTitle(run))),
-      el("button", { class: "plain", "aria-label": "Close", onclick: () => dialog.close() }, "✕")),
-    el("div", {}, el("nav", {}, tabs), body));
-  show(0);
-  dialog.showModal();
-  dialog.scrollTop = 0;
-}
+const trialView = ({ error, note, attempts }) => [block("Error", error, true), block("Note", note, true), attempts.map(attemptView)];

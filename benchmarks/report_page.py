@@ -1,14 +1,22 @@
-"""Times the report of 10 runs of 225 trials: `python -m tests.analysis.report_speed`.
+"""Times the page of a report of 10 runs of 225 trials, in the browser.
+
+    python benchmarks/report_page.py
 
 It counts the CPU time of the page's main thread, on which a busy machine has little effect.
 """
 
 import statistics
+import sys
 import tempfile
 from collections import defaultdict
+from collections.abc import Iterator
 from pathlib import Path
 
+from playwright.sync_api import BrowserContext
+
 from evaluator.analysis.report import render
+
+sys.path.append(str(Path(__file__).parent.parent))
 from tests.analysis.browser import chromium
 from tests.analysis.made_runs import season
 
@@ -32,14 +40,14 @@ _STEPS = {
     "clear the filter": 'change("#search", "", "input")',
     "sort": '$("#grid th:nth-child(3) button").click()',
     "open a trial": '$("#grid button.cell").click(); await until("dialog[open]")',
-    "close it": '$("dialog").close()',
+    "close it": '$("dialog [aria-label=Close]").click()',
     "choose a language, with all charts": (
-        'change("#scope", "Language: go", "change"); await until("body[data-charts=drawn]")'
+        'change("#scope", "language:go", "change"); await until("body[data-charts=drawn]")'
     ),
 }
 
 
-def _steps(context, file):
+def _steps(context: BrowserContext, file: Path) -> Iterator[tuple[str, float]]:
     context.add_init_script(_TOOLS)
     page = context.new_page()
     session = context.new_cdp_session(page)
@@ -57,7 +65,7 @@ def _steps(context, file):
     )
 
 
-def main():
+def main() -> None:
     times = defaultdict(list)
     with tempfile.TemporaryDirectory() as folder, chromium() as browser:
         file = Path(folder, "report.html")
@@ -67,8 +75,8 @@ def main():
             with browser.new_context(offline=True) as context:
                 for name, took in _steps(context, file):
                     times[name].append(took)
-    for name, took in times.items():
-        print(f"{name}: {statistics.median(took):.0f} ms")
+    for name, each in times.items():
+        print(f"{name}: {statistics.median(each):.0f} ms")
 
 
 if __name__ == "__main__":
