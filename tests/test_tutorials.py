@@ -7,9 +7,9 @@ import sys
 from pathlib import Path
 
 import pytest
-from tests.mining.repositories import commit
 
 from evaluator.edits import write_change
+from tests.mining.repositories import commit
 from tests.product import CLAMP, cli_runs, free_address, starter
 from tests.scripted_model import Completion, ScriptedModel
 
