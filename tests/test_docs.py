@@ -21,7 +21,13 @@ OPTIONS = {
     for name, command in {"": PROGRAM, **PROGRAM.commands}.items()
 }
 # Options of Ray and of the project's scripts that the text names without their program.
-OF_OTHER_PROGRAMS = {"--num-cpus", "--check"}
+OF_OTHER_PROGRAMS = {
+    "--num-cpus",
+    "--check",
+    "--jinja",
+    "--enable-auto-tool-choice",
+    "--tool-call-parser",
+}
 
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 

@@ -47,10 +47,9 @@ def findings(summary: v1.Summary, of_a_model: bool = True) -> list[str]:
             f"Flagged: {summary.solved_flagged} of the {summary.solved} solved trials look like "
             "cheats. `show` with --exercise gives the lines."
         )
-    for role in ("architect", "editor"):
-        if summary.HasField(f"{role}_usage"):
-            used = usage_words(getattr(summary, f"{role}_usage"))
-            lines.append(f"{role.capitalize()}: {' · '.join(used)}")
+    for role, usage in (("Architect", summary.architect_usage), ("Editor", summary.editor_usage)):
+        if usage.ByteSize():
+            lines.append(f"{role}: {' · '.join(usage_words(usage))}")
     if summary.faults:
         lines.append(f"Malformed edits: {listed(summary.faults)}.")
     if summary.repairs:

@@ -115,7 +115,8 @@ def around_marked(
     # Each byte that is not UTF-8 becomes one character, so that positions hold.
     root = SgRoot(text.encode(errors="replace").decode(), grammar).root()
     marked: Any = {"all": [rule, {"regex": mark}]}
-    nodes = root.find_all({"rule": {**marked, "not": {"has": {**marked, "stopBy": "end"}}}})
+    innermost: Any = {"rule": {**marked, "not": {"has": {**marked, "stopBy": "end"}}}}
+    nodes = root.find_all(innermost)
     for node in reversed(nodes):
         start, end = node.range().start.index, node.range().end.index
         text = f"{text[:start]}{before}{text[start:end]}{after}{text[end:]}"

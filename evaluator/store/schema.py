@@ -62,8 +62,8 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
         "ALTER TABLE trials ADD COLUMN sort_key TEXT",
         "UPDATE trials SET sort_key = sort_key(exercise)",
         "CREATE INDEX trials_in_order ON trials (run, sort_key, exercise, sample)",
+        "ALTER TABLE runs ADD COLUMN from_bundle INTEGER NOT NULL DEFAULT 0",
     ),
-    ("ALTER TABLE runs ADD COLUMN from_bundle INTEGER NOT NULL DEFAULT 0",),
 )
 """Entry n takes a store from version n to n + 1. Append; never change one that was released."""
 

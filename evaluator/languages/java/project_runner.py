@@ -67,8 +67,8 @@ class MavenRunner(ProjectRunner):
         self.setup = f'{_TEMPORARY}export MAVEN_ARGS="{options}" MAVEN_OPTS="{_QUICK_START}"'
 
     def run_tests(self, sandbox: Sandbox, files: Files) -> Report:
-        options = ("-Dmaven.test.failure.ignore", "-Dmaven.test.redirectTestOutputToFile")
-        options += ("-Dsurefire.rerunFailingTestsCount=0", "-Dsurefire.skipAfterFailureCount=0")
+        options = ["-Dmaven.test.failure.ignore", "-Dmaven.test.redirectTestOutputToFile"]
+        options += ["-Dsurefire.rerunFailingTestsCount=0", "-Dsurefire.skipAfterFailureCount=0"]
         done = self.run(sandbox, *_MAVEN, "test", *options, *_selecting(_classes(self.chosen)))
         cases = _cases(sandbox, "*/surefire-reports/TEST-*.xml", self.files)
         return _report(cases, done, failed=bool(re.search(r"<<< (FAILURE|ERROR)!", done.output)))

@@ -70,7 +70,7 @@ class Harness:
         plan = {**self._plan, **details, "code": dict(code), "support": support}
         plan |= {"key": report.key_path, "report": report.path}
         plan_path = sandbox.output_path("plan")
-        sandbox.write({**dict.fromkeys(code, b""), plan_path: marshal.dumps(plan)})  # type: ignore[arg-type]
+        sandbox.write({**dict.fromkeys(code, b""), plan_path: marshal.dumps(plan)})
         start = self.folder / self._start
         return report, sandbox.run(PYTHON, "-S", start, module, plan_path)
 
