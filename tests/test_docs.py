@@ -20,7 +20,7 @@ OPTIONS = {
     name: {"--help", *(each for p in command.params for each in (*p.opts, *p.secondary_opts))}
     for name, command in {"": PROGRAM, **PROGRAM.commands}.items()
 }
-# Options of Ray and of the project's scripts that the text names without their program.
+# Options of Ray, of model servers and of our scripts that the text names without their program.
 OF_OTHER_PROGRAMS = {
     "--num-cpus",
     "--check",

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from evaluator_client import Client, v1
 
-from evaluator.cli.formatting import NOTHING, bounded, model_name
+from evaluator.cli.formatting import NOTHING, bounded, edit_format_of, model_name
 from evaluator.cli.terminal import add_row, out, print_out, print_wrapped, table
 
 
@@ -61,7 +61,3 @@ def _print_findings(runs: Sequence[v1.Run], comparisons: Sequence[v1.Comparison]
         print_wrapped(f"{which} difference in solve rate is within noise.", "cyan")
     if any(each.partial for each in comparisons):
         print_wrapped("Partial: errors and unfinished trials are left out.", "yellow")
-
-
-def edit_format_of(run: v1.Run) -> str:
-    return run.conditions.get("editor_edit_format") or run.conditions["edit_format"]

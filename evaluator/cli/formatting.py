@@ -81,6 +81,10 @@ def source_of(run: v1.Run) -> str:
     return next((name for name, given in sources.items() if given), "model")
 
 
+def edit_format_of(run: v1.Run) -> str:
+    return run.conditions.get("editor_edit_format") or run.conditions["edit_format"]
+
+
 def model_name(run: v1.Run) -> str:
     source = source_of(run)
     named = source == "model" or f"({source})" in run.model

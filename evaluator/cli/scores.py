@@ -11,7 +11,7 @@ from rich.text import Text
 from evaluator.analysis.checks import checks
 from evaluator.cli import formatting
 from evaluator.cli.causes import findings, print_causes
-from evaluator.cli.formatting import bounded, coloured, counted, fraction, word
+from evaluator.cli.formatting import bounded, coloured, counted, edit_format_of, fraction, word
 from evaluator.cli.spec_flags import with_flags
 from evaluator.cli.terminal import (
     add_row,
@@ -60,7 +60,7 @@ def print_runs(runs: Sequence[v1.Run]) -> None:
             _time_of(run),
             formatting.model_name(run),
             run.conditions["suite"],
-            run.conditions["edit_format"],
+            edit_format_of(run),
             coloured(word(run, "state")),
             _trials(summary),
             bounded(summary.solved_by_attempt[0], roomy),
@@ -94,7 +94,7 @@ def _time_of(run: v1.Run) -> str:
 
 
 def print_score(run: v1.Run, trials: Sequence[v1.Trial]) -> None:
-    facts = [run.conditions["suite"], run.conditions["edit_format"], run.spec.label]
+    facts = [run.conditions["suite"], edit_format_of(run), run.spec.label]
     if run.spec.trial.protocol == v1.PROTOCOL_AIDER:
         facts.append("aider protocol")
     if run.spec.regrade:

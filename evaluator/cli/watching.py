@@ -14,7 +14,8 @@ from evaluator.cli.causes import listed
 from evaluator.cli.connection import Target, connect
 from evaluator.cli.documents import run_document
 from evaluator.cli.exits import ExitCode
-from evaluator.cli.format_table import edit_format_of, print_format_tables
+from evaluator.cli.format_table import print_format_tables
+from evaluator.cli.formatting import edit_format_of
 from evaluator.cli.progress import Bars
 from evaluator.cli.scores import print_runs, print_score
 from evaluator.cli.spec_flags import with_flags
