@@ -105,15 +105,21 @@ async def measure(exercises: Sequence[Exercise], stock: Stock, jobs: int) -> dic
     found |= dict.fromkeys(sides, Timing(0, {}, [], 0))
     for group in groups:
         print(f"Timing {group[0].language} ...", file=sys.stderr)
-        warming = [each for each in group if _has_packages(for_reference(each))]
-        warming += group[-3 * jobs :] if group[0].language != "cpp" else []
         for side in sides.values():
-            await timed(side, warming, jobs)
+            await timed(side, warming(group, jobs), jobs)
         batches = math.ceil(len(group) / (8 * jobs))
         for turn in range(batches):
             for name in reversed(SIDES) if turn % 2 else SIDES:
                 found[name] += await timed(sides[name], group[turn::batches], jobs)
     return found
+
+
+def warming(exercises: Sequence[Exercise], jobs: int) -> list[Exercise]:
+    """Those that fill the stock commands' caches. CMake keeps none."""
+    chosen = [each for each in exercises if _has_packages(for_reference(each))]
+    for language, group in groupby(exercises, lambda each: each.language):
+        chosen += list(group)[-3 * jobs :] if language != "cpp" else []
+    return chosen
 
 
 def _has_packages(exercise: Exercise) -> bool:

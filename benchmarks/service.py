@@ -2,8 +2,8 @@
 
     python benchmarks/service.py [--trials 20000]
 
-Verdicts are cached, so that no toolchain runs while the clock does. The large runs use the
-`reference` baseline, which goes through the same prompts, edits, git and store as a model.
+The runs' verdicts are cached, so that no toolchain runs while the clock does. The large runs use
+the `reference` baseline, which goes through the same prompts, edits, git and store as a model.
 """
 
 import argparse
@@ -20,6 +20,7 @@ from pathlib import Path
 
 import psutil
 from evaluator_client import Client, v1
+from large_file import write_tasks
 
 from evaluator.edits import write_change
 from evaluator.suites import load_suite, select
@@ -65,6 +66,28 @@ def timed(
     return time.monotonic() - began, (sum(server.cpu_times()[:4]) - cpu) / trials
 
 
+def large_suite_over_small(client: Client) -> float:
+    """The time of a `GradeReply` whose tests run, on 10,000 tasks and on 10, in turns for 25 s."""
+    seconds = {10: 0.0, 10_000: 0.0}
+
+    def call(suite: Path) -> float:
+        reply = f"```python\ndef add(x):\n    return x + 1  # {time.time()}\n```"
+        request = v1.GradeReplyRequest(suite=str(suite), exercise="python/Add-1", reply=reply)
+        began = time.monotonic()
+        if client.grade_reply(request).verdict.status != v1.VERDICT_STATUS_PASSED:
+            sys.exit("A right reply did not pass.")
+        return time.monotonic() - began
+
+    with tempfile.TemporaryDirectory() as folder:
+        suites = {count: write_tasks(Path(folder, f"{count}.jsonl"), count) for count in seconds}
+        for suite in suites.values():
+            call(suite)
+        while sum(seconds.values()) < 25:
+            for count, suite in suites.items():
+                seconds[count] += call(suite)
+    return seconds[10_000] / seconds[10]
+
+
 def start_up() -> float:
     def seconds(*words: str) -> float:
         began = time.monotonic()
@@ -95,10 +118,12 @@ def main() -> None:
         timed(*served, quick.url, CALLS_AT_ONCE)
         overlapped, cpu = timed(*served, slow.url, SLOW_TRIALS)
         (small, _), (large, _) = (timed(*served, None, n) for n in (many // 10, many))
+        by_suite_size = large_suite_over_small(served[0])
         status = Path(f"/proc/{served[1].pid}/status").read_text()
     figures = {
         "slow_model_over_ideal": overlapped / (SLOW_TRIALS / CALLS_AT_ONCE * THINKING_SECONDS),
         "time_per_trial_large_over_small": large / small / 10,
+        "grade_reply_large_suite_over_small": by_suite_size,
         "cpu_ms_per_attempt": cpu * 1000,
         "peak_mb": int(status.partition("VmHWM:")[2].split()[0]) / 1024,
         "help_over_import_grpc": start_up(),
