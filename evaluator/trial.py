@@ -12,6 +12,7 @@ from evaluator.exercise import Exercise, Files
 from evaluator.solvers import NoReply, Solver, SolverRequest
 from evaluator.solvers.applying import apply_edit
 from evaluator.solvers.feedback import feedback_for
+from evaluator.solvers.solver import PartialAnswerError
 from evaluator.solvers.tool_calls import calls_of, with_results
 from evaluator.spec import TrialOptions
 from evaluator.verdict import Status, Verdict
@@ -85,7 +86,11 @@ async def _ask(
         trial.exercise, trial.sample, files, earlier, trial.options, begun, turn
     )
     async with trial.admit():
-        answer = await trial.solver.answer(request)
+        try:
+            answer = await trial.solver.answer(request)
+        except PartialAnswerError as error:
+            await trial.record(Attempt(number, turn, error.answer.prompt, error.answer.reply))
+            raise
         attempt = Attempt(number, turn, answer.prompt, answer.reply)
         await trial.record(attempt)
     return attempt

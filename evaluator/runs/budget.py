@@ -7,10 +7,11 @@ from weakref import WeakValueDictionary
 
 from evaluator import metrics
 from evaluator.analysis.results import AttemptRecord
-from evaluator.attempt import Attempt, Usage
+from evaluator.attempt import Attempt, Reply, Usage
 from evaluator.runs.hints import HintCounter
 from evaluator.solvers import Answer, Solver, SolverRequest
 from evaluator.solvers.locality import server_slots
+from evaluator.solvers.solver import PartialAnswerError
 from evaluator.spec import DEFAULT_CONCURRENCY, RunSpec
 from evaluator.store import State, Stop, StopCause
 
@@ -66,8 +67,15 @@ class CallLimiter(Solver):
                 self.calls_in_flight -= 1
 
     async def answer(self, request: SolverRequest) -> Answer:
-        answer = await self._solver.answer(request)
-        reply = answer.reply
+        try:
+            answer = await self._solver.answer(request)
+        except PartialAnswerError as error:
+            self._count(request, error.answer.reply)
+            raise
+        self._count(request, answer.reply)
+        return answer
+
+    def _count(self, request: SolverRequest, reply: Reply) -> None:
         if not reply.unfinished:
             self._hints.count(reply)
         # A reply of several steps comes again with each, and with the usage of them all.
@@ -75,7 +83,6 @@ class CallLimiter(Solver):
         self._spent += _added(reply.usage.cost, counted.cost)
         _observe(reply.usage, counted)
         self._unpriced |= AttemptRecord.of(Attempt(0, 0, (), reply)).unpriced
-        return answer
 
     def _over_budget(self) -> Stop | None:
         if self._max_cost is None:

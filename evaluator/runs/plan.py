@@ -100,4 +100,4 @@ def _live_solver(spec: RunSpec, sandbox: SandboxChoice) -> Solver:
         return build_solver(spec.model, post_notice)
     from evaluator.solvers.agent import build_agent
 
-    return build_agent(spec.source, spec.model, sandbox, post_notice)
+    return build_agent(spec.source, spec.model, sandbox, post_notice, spec.editor_model)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Protocol
 
 from evaluator.attempt import Attempt, Message, Reply
+from evaluator.errors import SolverError
 from evaluator.exercise import Exercise, Files
 from evaluator.spec import ModelOptions, TrialOptions
 
@@ -33,6 +34,14 @@ class Answer:
     prompt: tuple[Message, ...]
     """What the reply answers, as the solver really put it."""
     reply: Reply
+
+
+class PartialAnswerError(SolverError):
+    """A fault after model calls that were paid for. `answer` has them, in an unfinished reply."""
+
+    def __init__(self, error: SolverError, answer: Answer) -> None:
+        super().__init__(str(error), error.fatal)
+        self.permanent, self.answer = error.permanent, answer
 
 
 class Solver(Protocol):

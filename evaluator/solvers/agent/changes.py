@@ -1,6 +1,6 @@
 """Reads what an agent left in its repo. Nothing there is trusted, its `.git` least of all."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import PurePosixPath
@@ -28,14 +28,18 @@ class Changes:
 
 
 def read_changes(
-    sandbox: Sandbox, exercise: Exercise, before: Files, given: Mapping[str, bytes]
+    sandbox: Sandbox, exercise: Exercise, before: Files, given: Mapping[str, bytes], made: Set[str]
 ) -> Changes:
-    """`given` is the work tree as the agent got it. A dropped change leaves the file as it was."""
+    """`given` is the work tree as the agent got it, and `made` has what its set-up added.
+
+    A dropped change leaves the file as it was.
+    """
     present = sandbox.files()
     known = {*given, *exercise.stub}
     caches = {p.parent for p in map(PurePosixPath, present) if p.name in _CACHE_MARKS}
     caches -= {folder for path in known for folder in PurePosixPath(path).parents}
-    added = [p for p in present if p not in known and not _is_litter(p, caches, exercise)]
+    new = (path for path in present if path not in known and path not in made)
+    added = [path for path in new if not _is_litter(path, caches, exercise)]
     listed = set(present)
     files, dropped, room = dict(before), [], _CHANGED_BYTES
     for path in (*sorted(known), *added):

@@ -60,7 +60,7 @@ def own_program(command: str, resolver: ToolchainResolver) -> Program:
     view, shown = show(named, resolver)
     # Without a sandbox the agent itself may write to a file that is not its code, such as a log.
     fixed = named if resolver.backend().confines else code
-    return Program(command, script, view, toolchains, shown, _digest_of(fixed))
+    return Program(command, script, lambda: view, toolchains, shown, _digest_of(fixed))
 
 
 def _digest_of(paths: list[Path]) -> str | None:
@@ -96,7 +96,7 @@ def _locate(text: str, is_program: bool) -> Path | None:
         if subprocess.run(ask, capture_output=True, check=False).returncode:
             raise _bad(
                 f"the agent {text!r} was not found: give its path, such as ./{text}, "
-                f"or use {' or '.join(PRESETS)}"
+                f"or use one of {', '.join(PRESETS)}"
             )
         if not (text := shutil.which(text) or ""):
             return None

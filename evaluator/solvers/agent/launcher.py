@@ -40,8 +40,9 @@ def _relay(listener: socket.socket, address: str) -> None:
 def _launch(address: str, transcript: str, script: str) -> int:
     if address:
         listener = socket.create_server(("127.0.0.1", 0))
-        url = f"http://127.0.0.1:{listener.getsockname()[1]}/v1"
-        os.environ.update(OPENAI_BASE_URL=url, OPENAI_API_BASE=url)
+        url = f"http://127.0.0.1:{listener.getsockname()[1]}"
+        os.environ.update(OPENAI_BASE_URL=f"{url}/v1", OPENAI_API_BASE=f"{url}/v1")
+        os.environ.update(ANTHROPIC_BASE_URL=url)
         threading.Thread(target=_relay, args=(listener, address), daemon=True).start()
     output, printing = os.pipe()
     with Path(os.environ["EVALUATOR_PROMPT_FILE"]).open("rb") as prompt:

@@ -7,8 +7,9 @@ from contextlib import AbstractAsyncContextManager, nullcontext
 from dataclasses import dataclass
 from typing import Any, Protocol
 
-from evaluator.attempt import Usage
+from evaluator.attempt import Role, Usage
 from evaluator.errors import SolverError
+from evaluator.solvers.agent.steps import StepLog
 from evaluator.spec import AgentOptions
 
 _PRICES = "input_cost_per_token and output_cost_per_token in `model.params_json`"
@@ -26,6 +27,8 @@ class Model(Protocol):
     """Spares an agent that has no model the import of litellm."""
 
     name: str
+    route: tuple[str, str]
+    """The provider and its name for the model, which litellm's translations go by."""
 
     async def server_conditions(self) -> dict[str, str]: ...
 
@@ -39,9 +42,15 @@ class UsageMeter:
 
     def __init__(self, limits: AgentOptions) -> None:
         self.over = asyncio.Event()
-        """The agent must be stopped, for `limit` or for `fault`."""
+        """The agent must be stopped, for `limit`, `fault` or `refusal`."""
         self.limit = ""
         self.fault: Exception | None = None
+        self.refusal = ""
+        """Of a request that the agent needed."""
+        self.refused_probe = ""
+        self.overflowed = False
+        """The last call did not fit the model's context."""
+        self.log = StepLog()
         self.sent: Mapping[str, object] = {}
         self.lost_seconds = 0.0
         """Spent on the provider's faults, which the agent is not charged for."""
@@ -55,9 +64,13 @@ class UsageMeter:
             asyncio.Lock() if limits.max_tokens or limits.max_cost else nullcontext()
         )
 
-    async def call(self, model: Model, fields: Mapping[str, Any]) -> ModelAnswer | None:
+    async def call(
+        self, model: Model, fields: Mapping[str, Any], role: Role | None
+    ) -> ModelAnswer | None:
         """Never returns once the agent is to be stopped: an error would only make it try again."""
-        task = asyncio.create_task(self._call(model, fields))
+        self.log.read_results(fields["messages"])
+        fields = {**fields, "messages": self.log.with_reasoning(fields["messages"])}
+        task = asyncio.create_task(self._call(model, fields, role))
         self._calls.add(task)
         task.add_done_callback(self._calls.discard)
         answer = await asyncio.shield(task)
@@ -76,6 +89,14 @@ class UsageMeter:
             self.limit = limit
             self.over.set()
 
+    def refuse(self, reason: str, final: bool) -> None:
+        """After a `final` refusal the attempt measures nothing, so no more is spent on it."""
+        if not final:
+            self.refused_probe = reason
+        elif not self.over.is_set():
+            self.refusal = reason
+            self.stop()
+
     def abandon(self) -> None:
         self.stop()
         for task in self._calls:
@@ -89,10 +110,12 @@ class UsageMeter:
             cached_tokens=self._total("cached_tokens") if self._used else None,
             cost=self._total("cost"),
             seconds=seconds,
-            steps=self._steps,
+            steps=len(self.log.steps),
         )
 
-    async def _call(self, model: Model, fields: Mapping[str, Any]) -> ModelAnswer | None:
+    async def _call(
+        self, model: Model, fields: Mapping[str, Any], role: Role | None
+    ) -> ModelAnswer | None:
         try:
             async with self._turn:
                 if limit := self._reached():
@@ -102,16 +125,20 @@ class UsageMeter:
                 self._steps += 1
                 started = time.monotonic()
                 if answer := await model.answer(fields):
-                    self._count(answer, started)
+                    self._count(answer, started, role)
+                said = answer.completion["choices"][0]["message"] if answer else {}
+                self.log.add(fields["messages"], said, answer.usage if answer else Usage(), role)
+                self.overflowed = answer is None
                 return answer
         except Exception as error:
             self.fault = self.fault or error
             self.abandon()
             return None
 
-    def _count(self, answer: ModelAnswer, started: float) -> None:
+    def _count(self, answer: ModelAnswer, started: float, role: Role | None) -> None:
         self._used.append(answer.usage)
-        self.sent = answer.sent
+        if role is not Role.EDITOR:
+            self.sent = answer.sent
         # Calls that wait side by side lose the same time only once.
         recovered = time.monotonic() - (answer.usage.seconds or 0)
         self.lost_seconds += max(0.0, recovered - max(started, self._lost_until))

@@ -1,6 +1,6 @@
 """What is started in an agent's sandbox."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -14,7 +14,8 @@ class Program:
     """For messages and the record."""
     script: str
     """For `sh -c`."""
-    view: SandboxSpec = field(default_factory=SandboxSpec)
+    view: Callable[[], SandboxSpec] = SandboxSpec
+    """Called for each attempt. It blocks while it installs what is gone from the cache."""
     toolchains: tuple[Toolchain, ...] = ()
     """Those that the agent itself is written for."""
     shown: Mapping[int, list[Path]] = field(default_factory=dict)

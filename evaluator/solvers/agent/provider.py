@@ -1,13 +1,15 @@
 """Makes an agent's calls with the run's model, options and key."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
+from evaluator.solvers.agent.chat_api import SAMPLING
 from evaluator.solvers.agent.metering import ModelAnswer
-from evaluator.solvers.agent.openai_schema import SAMPLING
 from evaluator.solvers.model import ModelSolver
+from evaluator.solvers.model.endpoint import Endpoint
 from evaluator.solvers.model.litellm_setup import litellm
 from evaluator.solvers.model.response import read_usage
 from evaluator.spec import ModelOptions
@@ -16,9 +18,14 @@ _MESSAGE = ("role", "content", "tool_calls", "reasoning_content", "thinking_bloc
 
 
 class Provider:
-    def __init__(self, options: ModelOptions) -> None:
-        self._solver = ModelSolver(options)
-        self._endpoint = self._solver.endpoint
+    def __init__(
+        self, options: ModelOptions, notify: Callable[[str], None] = lambda _: None
+    ) -> None:
+        self._solver = ModelSolver(options, notify)
+        self._endpoint = endpoint = self._solver.endpoint
+        # For Ollama, litellm would ask a server at the default address what the model can do.
+        self.route = ("hosted_vllm" if endpoint.is_ollama else endpoint.provider, endpoint.model)
+        self._most_tokens = _output_limit(endpoint)
         self._params = options.params
         self.name = options.model
         self._overruled = {*options.params}
@@ -27,14 +34,19 @@ class Provider:
         if options.thinking_tokens or options.reasoning_effort:
             # Providers refuse these beside reasoning, which the agent doesn't know to be on.
             self._overruled |= {"temperature", "top_p"}
+        thinks_as_told = options.thinking_tokens is not None or options.reasoning_effort
+        # Anthropic refuses thinking beside a temperature.
+        if thinks_as_told or (endpoint.is_claude and options.temperature is not None):
+            self._overruled |= {"thinking", "reasoning_effort"}
 
     async def server_conditions(self) -> dict[str, str]:
         return await self._solver.server_conditions()
 
     async def answer(self, fields: Mapping[str, Any]) -> ModelAnswer | None:
-        exchange = await self._solver.complete(
-            {name: value for name, value in fields.items() if self._passes(name, value)}
-        )
+        passed = {name: value for name, value in fields.items() if self._passes(name, value)}
+        if self._most_tokens and "max_tokens" in passed:  # An agent asks for what its own allow.
+            passed["max_tokens"] = min(passed["max_tokens"], self._most_tokens)
+        exchange = await self._solver.complete(passed)
         if exchange is None:
             return None
         response = exchange.response.model_dump()
@@ -71,6 +83,13 @@ class Provider:
         return name not in self._overruled and _is_supported(
             endpoint.provider, endpoint.model, setting
         )
+
+
+def _output_limit(endpoint: Endpoint) -> int | None:
+    if not endpoint.is_custom:
+        with suppress(Exception):  # litellm doesn't know the model.
+            return litellm.get_model_info(endpoint.model, endpoint.provider)["max_output_tokens"]
+    return None
 
 
 @lru_cache(maxsize=256)

@@ -1,4 +1,4 @@
-"""The OpenAI-compatible server that one attempt's agent calls, on a Unix socket."""
+"""The server that one attempt's agent calls in place of a provider, on a Unix socket."""
 
 import asyncio
 import logging
@@ -11,10 +11,14 @@ from pathlib import Path
 from aiohttp import web
 
 from evaluator import folders
-from evaluator.solvers.agent.metering import Model, UsageMeter
-from evaluator.solvers.agent.openai_schema import BadRequestError, as_stream, read_request
+from evaluator.solvers.agent.api import ApiCall, BadRequestError, error_body
+from evaluator.solvers.agent.chat_api import ChatCall, read_request
+from evaluator.solvers.agent.metering import UsageMeter
+from evaluator.solvers.agent.routing import Router
 
 _REQUEST_BYTES = 32 << 20
+_REASON_CHARACTERS = 300
+_COUNT_TOKENS = "/messages/count_tokens"
 # An agent's broken HTTP is its own affair, and must not fill the user's terminal.
 _SILENT = logging.Logger(__name__, logging.CRITICAL + 1)
 
@@ -25,63 +29,110 @@ class ProxyCredentials:
     key: str
     """Good for this attempt only. Without a sandbox, anyone on the machine can reach the relay."""
     model: str
+    editor: str
+    """Empty if the run has none."""
 
 
 @asynccontextmanager
-async def serve(model: Model, meter: UsageMeter) -> AsyncIterator[ProxyCredentials]:
-    key = f"attempt-{secrets.token_hex(16)}"
-    handlers: set[asyncio.Task[object]] = set()
-
-    async def handle(request: web.BaseRequest) -> web.Response:
-        if task := asyncio.current_task():
-            handlers.add(task)
-            task.add_done_callback(handlers.discard)
-        given = request.headers.get("authorization", "").encode(errors="replace")
-        if not secrets.compare_digest(given, f"Bearer {key}".encode()):
-            return _error(401, "Send the key in OPENAI_API_KEY.", "invalid_api_key")
-        match request.method, request.path.removeprefix("/v1").rstrip("/"):
-            case "POST", "/chat/completions":
-                return await _complete(request.clone(client_max_size=_REQUEST_BYTES), model, meter)
-            case "GET", "/models":
-                entry = {"id": model.name, "object": "model", "created": 0, "owned_by": "evaluator"}
-                return web.json_response({"object": "list", "data": [entry]})
-        return _error(404, "Only /v1/chat/completions and /v1/models are served.", "not_found")
-
-    runner = web.ServerRunner(web.Server(handle, access_log=None, logger=_SILENT))
+async def serve(router: Router, meter: UsageMeter) -> AsyncIterator[ProxyCredentials]:
+    endpoint = _Endpoint(router, meter)
+    runner = web.ServerRunner(web.Server(endpoint.handle, access_log=None, logger=_SILENT))
     with folders.for_sockets() as folder:
         path = Path(folder, "model.sock")
         await runner.setup()
         try:
             await web.UnixSite(runner, path).start()
             path.chmod(0o666)  # For the sandbox's uid. The folder keeps the host's users out.
-            yield ProxyCredentials(path, key, model.name)
+            editor = router.editor.name if router.editor else ""
+            yield ProxyCredentials(path, endpoint.key, router.model.name, editor)
         finally:
             meter.abandon()
-            for task in handlers:
+            for task in endpoint.handlers:
                 task.cancel()
             await runner.cleanup()
 
 
-async def _complete(request: web.BaseRequest, model: Model, meter: UsageMeter) -> web.Response:
+class _Endpoint:
+    def __init__(self, router: Router, meter: UsageMeter) -> None:
+        # These load litellm, which an agent without a model is spared.
+        from evaluator.solvers.agent.messages_api import MessagesCall
+        from evaluator.solvers.agent.responses_api import ResponsesCall
+
+        self.key = f"attempt-{secrets.token_hex(16)}"
+        self.handlers: set[asyncio.Task[object]] = set()
+        self._router, self._meter = router, meter
+        self._apis: dict[str, type[ApiCall]] = {
+            "/chat/completions": ChatCall,
+            "/responses": ResponsesCall,
+            "/messages": MessagesCall,
+            _COUNT_TOKENS: MessagesCall,
+        }
+
+    async def handle(self, request: web.BaseRequest) -> web.Response:
+        if task := asyncio.current_task():
+            self.handlers.add(task)
+            task.add_done_callback(self.handlers.discard)
+        path = request.path.removeprefix("/v1").rstrip("/")
+        if not self._has_key(request):
+            return self._refuse(request, 401, "it lacks the key in OPENAI_API_KEY")
+        if (request.method, path) == ("GET", "/models"):
+            names = [each.name for each in (self._router.model, self._router.editor) if each]
+            entry = {"object": "model", "created": 0, "owned_by": "evaluator"}
+            return _send(200, {"object": "list", "data": [{"id": n, **entry} for n in names]})
+        if request.method != "POST" or path not in self._apis:
+            served = ", ".join(f"/v1{each}" for each in self._apis)
+            return self._refuse(request, 404, f"only {served} and /v1/models are served")
+        try:
+            return await self._answer(path, await _read_json(request))
+        except ConnectionError:
+            raise  # The agent left in the middle of its request.
+        except BadRequestError as error:
+            return self._refuse(request, 400, str(error))
+        except Exception as error:
+            reason = f"it could not be translated ({type(error).__name__}: {error})"
+            return self._refuse(request, 400, reason)
+
+    def _has_key(self, request: web.BaseRequest) -> bool:
+        bearer = request.headers.get("authorization", "").removeprefix("Bearer ")
+        given = (bearer, request.headers.get("x-api-key", ""))
+        key = self.key.encode()
+        return any(secrets.compare_digest(each.encode(errors="replace"), key) for each in given)
+
+    async def _answer(self, path: str, body: dict[str, object]) -> web.Response:
+        if path == _COUNT_TOKENS:
+            call = self._apis[path](body, self._router.model)
+            return _send(200, await asyncio.to_thread(call.count_tokens))
+        model, role = self._router.choose(body.get("model"))
+        call = self._apis[path](body, model)
+        fields = await asyncio.to_thread(lambda: read_request(call.as_chat()))
+        answer = await self._meter.call(model, fields, role)
+        if answer is None:
+            return _send(*call.overflow())
+        write = call.stream if body.get("stream") else call.response
+        return _send(200, await asyncio.to_thread(write, answer.completion))
+
+    def _refuse(self, request: web.BaseRequest, status: int, reason: str) -> web.Response:
+        what = " ".join(f"{request.method} {request.rel_url.raw_path[:100]}: {reason}".split())
+        what = what[:_REASON_CHARACTERS].encode(errors="replace").decode()
+        # Agents look around with other methods, and do without what they don't find.
+        self._meter.refuse(what, final=request.method == "POST")
+        code = {401: "invalid_api_key", 404: "not_found"}.get(status, "invalid_request_error")
+        return _send(status, error_body(what, code))
+
+
+async def _read_json(request: web.BaseRequest) -> dict[str, object]:
     try:
-        body = await request.json()
-        fields = read_request(body)
+        body = await request.clone(client_max_size=_REQUEST_BYTES).json()
+    except web.HTTPRequestEntityTooLarge:
+        raise BadRequestError(f"the body is over {_REQUEST_BYTES >> 20} MB") from None
     except (ValueError, LookupError, RecursionError):
-        return _error(400, "The body is not JSON.", "invalid_request_error")
-    except BadRequestError as error:
-        return _error(400, str(error), "invalid_request_error")
-    answer = await meter.call(model, fields)
-    if answer is None:
-        message = "The messages exceed this model's maximum context length."
-        return _error(400, message, "context_length_exceeded")
-    if not body.get("stream"):
-        return web.json_response(answer.completion)
-    options = body.get("stream_options")
-    with_usage = isinstance(options, dict) and bool(options.get("include_usage"))
-    stream = as_stream(answer.completion, with_usage)
-    return web.Response(text=stream, content_type="text/event-stream")
+        body = None
+    if not isinstance(body, dict):
+        raise BadRequestError("the body is not a JSON object")
+    return body
 
 
-def _error(status: int, message: str, code: str) -> web.Response:
-    error = {"message": message, "type": "invalid_request_error", "param": None, "code": code}
-    return web.json_response({"error": error}, status=status)
+def _send(status: int, body: object) -> web.Response:
+    if isinstance(body, str):
+        return web.Response(status=status, text=body, content_type="text/event-stream")
+    return web.json_response(body, status=status)

@@ -3,10 +3,11 @@
 import sys
 import threading
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from evaluator.errors import SetupError
+from evaluator.errors import BrokenExerciseError, SetupError
 from evaluator.exercise import Exercise, Files
 from evaluator.grading.feedback import truncate_middle
 from evaluator.limits import Limits
@@ -31,6 +32,8 @@ class Task:
     home: Mapping[str, str]
     texts: Mapping[str, str]
     """Variable -> the content of the file that it names."""
+    set_up: str
+    """Shell lines that let the agent run the project's tests."""
     script: str
     view: SandboxSpec
     socket: Path | None
@@ -78,7 +81,9 @@ class Session:
             sandbox.write({named[name]: text for name, text in task.texts.items()})
             sandbox.write({f"{sandbox.root}/home/{path}": text for path, text in task.home.items()})
             sandbox.write({launcher: _LAUNCHER.read_bytes()})
-            arguments = (task.socket or "", transcript, task.script)
+            script = "\n".join(filter(None, (task.set_up, task.script)))
+            arguments = (task.socket or "", transcript, script)
+            made = _set_up(sandbox, task.set_up)
             try:
                 done = sandbox.run(_PYTHON, "-I", "-S", launcher, *arguments, env=named)
                 code, output = done.code, done.output
@@ -88,6 +93,18 @@ class Session:
                 output = sandbox.text(transcript)
             seconds = sandbox.seconds
             given = {path: data for path, data in task.repo.items() if not path.startswith(".git/")}
-            changes = read_changes(sandbox, task.exercise, task.files, given)
+            changes = read_changes(sandbox, task.exercise, task.files, given, made)
         text = truncate_middle(output, _TRANSCRIPT_CHARACTERS).replace("\0", "")
         return AgentResult(changes, text, seconds, code, exceeded)
+
+
+def _set_up(sandbox: Sandbox, lines: str) -> set[str]:
+    """The files that are there before the agent starts, and so are no work of its own."""
+    if not lines:
+        return set()
+    try:
+        with suppress(StoppedError):  # The agent's own command is then stopped too.
+            sandbox.run("sh", "-c", lines)
+    except LimitExceededError as error:
+        raise BrokenExerciseError(f"Setting it up for an agent ended in {error.status}.") from error
+    return set(sandbox.files())

@@ -30,7 +30,7 @@ async def set_up_task(
     credentials: ProxyCredentials | None,
 ) -> Task:
     exercise, earlier = request.exercise, request.earlier
-    view, home = await asyncio.to_thread(_equip, exercise, program, resolver)
+    view, home, set_up = await asyncio.to_thread(_equip, exercise, program, resolver)
     async with Workspace(exercise, earlier) as workspace:
         repo = await asyncio.to_thread(workspace.export)
     editable = filter(exercise.may_write, sorted(exercise.visible_files(request.files)))
@@ -45,19 +45,20 @@ async def set_up_task(
         "PYTHONUNBUFFERED": "1",
         "EVALUATOR_EXERCISE": exercise.id,
         "EVALUATOR_ATTEMPT": str(len(earlier) + 1),
+        "EVALUATOR_WHOLE_PROJECT": "1" if exercise.whole_project else "",
     }
     if credentials:
-        env |= {"OPENAI_API_KEY": credentials.key, "EVALUATOR_MODEL": credentials.model}
+        env |= dict.fromkeys(("OPENAI_API_KEY", "ANTHROPIC_API_KEY"), credentials.key)
+        env |= {"EVALUATOR_MODEL": credentials.model, "EVALUATOR_EDITOR_MODEL": credentials.editor}
         view = replace(view, mounts=(*view.mounts, Mount(credentials.socket)))
     socket = credentials.socket if credentials else None
-    return Task(
-        exercise, request.files, repo, home, texts, program.script, replace(view, env=env), socket
-    )
+    view = replace(view, env=env)
+    return Task(exercise, request.files, repo, home, texts, set_up, program.script, view, socket)
 
 
 def _equip(
     exercise: Exercise, program: Program, resolver: ToolchainResolver
-) -> tuple[SandboxSpec, dict[str, str]]:
+) -> tuple[SandboxSpec, dict[str, str], str]:
     if leak := _copy_of_an_answer(exercise, program.shown):
         raise SolverError(
             f"`agent.command` would show the agent {leak}, which is a hidden test or the "
@@ -71,9 +72,10 @@ def _equip(
     environment.mount(path=for_agent.path, env=for_agent.env)
     for toolchain in (*program.toolchains, python.TOOLCHAIN):  # The launcher needs Python.
         environment.use(toolchain)
-    environment.mount(program.view.mounts, program.view.path, program.view.env)
+    own = program.view()
+    environment.mount(own.mounts, own.path, own.env)
     home = {**for_agent.files, ".gitconfig": _GIT_CONFIG}
-    return replace(environment.view, hidden=program.view.hidden), home
+    return replace(environment.view, hidden=own.hidden), home, for_agent.setup
 
 
 def _copy_of_an_answer(exercise: Exercise, shown: Mapping[int, list[Path]]) -> Path | None:

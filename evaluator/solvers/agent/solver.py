@@ -2,19 +2,23 @@
 
 import asyncio
 import time
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext, suppress
+from dataclasses import replace
+from functools import cache
 from typing import Any
 
-from evaluator.attempt import Ending, Reply
+from evaluator.attempt import Ending, Reply, total_usage
 from evaluator.errors import SolverError
 from evaluator.solvers.agent.metering import Model, UsageMeter
 from evaluator.solvers.agent.program import Program
 from evaluator.solvers.agent.proxy import serve
+from evaluator.solvers.agent.routing import Router
 from evaluator.solvers.agent.session import LIMITS, AgentResult, Session
 from evaluator.solvers.agent.setup import set_up_task
 from evaluator.solvers.prompting import agent_prompt
-from evaluator.solvers.solver import Answer, Solver, SolverRequest
+from evaluator.solvers.solver import Answer, PartialAnswerError, Solver, SolverRequest
 from evaluator.spec import AgentOptions
 from evaluator.toolchains import ToolchainResolver
 from evaluator.toolchains.host import error_summary
@@ -24,6 +28,10 @@ _POLL_SECONDS = 0.1
 # However busy the machine, an agent is stopped after this many times its limit.
 _PATIENCE = 10
 _CANNOT_EXECUTE = (126, 127)
+_OVERFLOW = (
+    "The agent's last call did not fit the model's context: "
+    "give the server a larger one, or lower `model.max_tokens`."
+)
 _SANDBOX_LIMITS = {
     Status.MEMORY_LIMIT: f"{LIMITS.memory_mb} MB of memory",
     Status.DISK_LIMIT: f"{LIMITS.disk_mb} MB of disk",
@@ -37,45 +45,79 @@ class AgentSolver(Solver):
         self,
         program: Program,
         limits: AgentOptions,
-        model: Model | None,
         resolver: ToolchainResolver,
+        model: Model | None,
+        editor: Model | None,
+        notify: Callable[[str], None],
     ) -> None:
-        self._program, self._limits, self._model, self._resolver = program, limits, model, resolver
+        self._program, self._limits, self._resolver = program, limits, resolver
+        self._model, self._editor = model, editor
+        self._notify_once = cache(notify)
 
     def conditions(self) -> dict[str, str]:
         return {"agent.files": self._program.digest} if self._program.digest else {}
 
     async def server_conditions(self) -> dict[str, str]:
-        return await self._model.server_conditions() if self._model else {}
+        found = await self._model.server_conditions() if self._model else {}
+        second = await self._editor.server_conditions() if self._editor else {}
+        return found | {f"server.editor.{k.removeprefix('server.')}": v for k, v in second.items()}
 
     async def answer(self, request: SolverRequest) -> Answer:
-        prompt = agent_prompt(request)
-        return Answer(prompt, await self._reply(request, prompt[0].content))
-
-    async def _reply(self, request: SolverRequest, prompt: str) -> Reply:
-        meter = UsageMeter(self._limits)
-        async with serve(self._model, meter) if self._model else nullcontext() as credentials:
-            task = await set_up_task(request, prompt, self._program, self._resolver, credentials)
+        prompt, meter = agent_prompt(request), UsageMeter(self._limits)
+        router = Router(self._model, self._editor) if self._model else None
+        async with serve(router, meter) if router else nullcontext() as credentials:
+            task = await set_up_task(
+                request, prompt[0].content, self._program, self._resolver, credentials
+            )
             result = await self._supervise(Session(self._resolver, task), meter)
             await meter.settle()
-        if meter.fault:
-            raise meter.fault
-        usage = meter.usage(max(0.0, result.seconds - meter.lost_seconds))
-        if not usage.steps and result.changes.files == request.files:
-            self._require_a_start(result)
+        if warning := router.warning() if router else "":
+            self._notify_once(warning)
+        reply = self._reply(result, meter, warning)
+        if request.begun:
+            reply = _after(request.begun.reply, reply)
+        try:
+            self._require_a_fair_attempt(result, meter, result.changes.files != request.files)
+        except SolverError as error:
+            if not meter.log.steps:
+                raise
+            reply = replace(reply, files=request.files, dropped=(), unfinished=True)
+            raise PartialAnswerError(error, Answer(prompt, reply)) from None
+        return Answer(prompt, reply)
+
+    def _reply(self, result: AgentResult, meter: UsageMeter, warning: str) -> Reply:
         limit = (
             f"its limit of {_SANDBOX_LIMITS[result.exceeded]}" if result.exceeded else meter.limit
         )
-        hint = f"The agent exited with code {result.code}." if result.code else ""
+        ending, hint = Ending.COMPLETE, ""
+        if limit:
+            ending, hint = Ending.AGENT_LIMIT, f"The agent was stopped at {limit}."
+        elif meter.overflowed:
+            ending, hint = Ending.CONTEXT_OVERFLOW, _OVERFLOW
+        elif result.code:
+            hint = f"The agent exited with code {result.code}."
         return Reply(
             result.transcript,
-            ending=Ending.AGENT_LIMIT if limit else Ending.COMPLETE,
-            hint=f"The agent was stopped at {limit}." if limit else hint,
-            usage=usage,
+            ending=ending,
+            hint=f"{hint} {warning}".strip(),
+            usage=meter.usage(max(0.0, result.seconds - meter.lost_seconds)),
             sent={**meter.sent, "agent": self._program.name},
             files=result.changes.files,
             dropped=result.changes.dropped,
+            steps=tuple(meter.log.steps),
         )
+
+    def _require_a_fair_attempt(self, result: AgentResult, meter: UsageMeter, edited: bool) -> None:
+        if meter.fault:
+            raise meter.fault
+        idle = not (meter.log.steps or edited)
+        if refusal := meter.refusal or (meter.refused_probe if idle else ""):
+            raise SolverError(
+                f"the metering endpoint refused the agent's request ({refusal}): "
+                "set the agent up to do without that"
+            )
+        if idle:
+            self._require_a_start(result)
 
     async def _supervise(self, session: Session, meter: UsageMeter) -> AgentResult:
         # A thread of its own: the shared pool is small, and this one may wait for half an hour.
@@ -124,3 +166,11 @@ class AgentSolver(Solver):
                 "and that it names every file or folder that it needs from the host",
                 fatal=missing,
             )
+
+
+def _after(broken_off: Reply, reply: Reply) -> Reply:
+    """The agent began anew after an error, but the calls before that were paid for too."""
+    steps = (*broken_off.steps, *reply.steps)
+    usage = replace(total_usage([broken_off.usage, reply.usage]), steps=len(steps))
+    note = f"Its first {len(broken_off.steps)} steps ended in an error, and it began anew."
+    return replace(reply, steps=steps, usage=usage, hint=f"{reply.hint} {note}".strip())

@@ -11,9 +11,10 @@ from openai.lib.streaming.chat import ChatCompletionStreamState
 from openai.types.chat import ChatCompletionChunk
 
 from evaluator.attempt import Ending, Outcome
+from evaluator.cli.transcripts import print_transcript
 from evaluator.errors import SolverError
 from tests import scripted_model as scripted
-from tests.product import starter
+from tests.product import CLAMP, finished, spec, starter
 from tests.scripted_model import Completion, ScriptedModel
 from tests.solvers.agent.trials import play, reply_of
 
@@ -97,17 +98,56 @@ async def test_a_stream_carries_text_tool_calls_and_usage():
     )
 
 
-async def test_a_wrong_request_is_answered_and_costs_nothing(model):
-    image = {"type": "image_url", "image_url": {"url": f"{model.url}/picture"}}
-    code = f"""
-print(call("/models", key="other"), call("/embeddings", b"1"), sep="\\n")
-print(call("/chat/completions", b"{{"), ask(messages=[]), ask(messages=[1]), ask(n=2), sep="\\n")
-print(ask(tools=[{{"type": "web_search"}}]), ask(temperature="hot"), sep="\\n")
-print(ask(messages=[{{"role": "user", "content": [{image}]}}]))
-"""
-    reply = await reply_of(agent(code), model)
-    assert [line[:3] for line in reply.text.splitlines()] == ["401", "404", *["400"] * 7]
-    assert (reply.usage.steps, model.requests) == (0, [])
+async def test_a_refused_request_is_an_error_and_no_score(model):
+    with pytest.raises(SolverError, match=r"refused the agent's request \(POST /v1/embeddings: "):
+        await play(agent("ask(); call('/embeddings', b'{}'); write()"), model)
+    assert len(model.requests) == 1
+
+
+async def test_an_agent_may_look_for_a_page_that_is_not_there(model):
+    outcome, _ = await play(agent("call('/props'); write()"), model)
+    assert outcome is Outcome.SOLVED
+    with pytest.raises(SolverError, match="GET /v1/props"):
+        await play(agent("call('/props')"), model)
+
+
+def agent_run(model, code, **pace):
+    asked = spec(model, **pace)
+    asked.agent.command = agent(code)
+    return asked
+
+
+def test_the_steps_before_an_error_are_stored_paid_for_and_shown(client, capsys):
+    def script(request):
+        return scripted.BAD_KEY if request.number == 1 else starter().reference["clamp.py"]
+
+    with ScriptedModel(script) as model:
+        asked = agent_run(model, "ask(); write()")
+        asked.model.params_json = json.dumps(PRICES["params"])
+        run = finished(client, asked)
+        assert (run.summary.errors, run.summary.usage.steps) == (1, 1)
+        assert run.summary.usage.cost == pytest.approx(0.3)
+        print_transcript(client.get_trial(run.id, CLAMP))
+        assert "Step 1 (" in capsys.readouterr().out
+        run = client.wait(client.resume_run(run.id).id)
+    usage = run.summary.usage
+    assert (run.summary.solved_first_attempt, usage.steps, usage.prompt_tokens) == (1, 3, 300)
+    assert usage.cost == pytest.approx(0.9)
+
+
+def test_a_second_model_is_the_editor_with_its_own_address_and_tokens(client, model):
+    with ScriptedModel(lambda _: "A plan.") as architect:
+        asked = agent_run(architect, "ask(model='gpt-4o'); ask(model='gpt-4o'); write()")
+        asked.editor.model, asked.editor.api_base = "openai/small", model.url
+        summary = finished(client, asked).summary
+    assert [each.body["model"] for each in model.requests] == ["small"]
+    assert (summary.architect_usage.prompt_tokens, summary.editor_usage.prompt_tokens) == (200, 100)
+    assert summary.solved_first_attempt == 1
+
+
+async def test_a_second_model_that_the_run_lacks_is_pointed_out(model):
+    reply = await reply_of(agent("ask(); ask(model='small')"), model)
+    assert "asked for a second model, 'small', but openai/gpt-4o answered" in reply.hint
 
 
 async def test_a_long_conversation_passes(model):

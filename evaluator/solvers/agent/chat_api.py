@@ -1,4 +1,4 @@
-"""OpenAI's chat format: what we take of an agent's request, and a reply as a stream.
+"""OpenAI's chat completions, into which the other APIs are translated too.
 
 Only listed fields pass. Any other might steer litellm, or make the host or the provider
 fetch something from the network on the agent's behalf.
@@ -7,6 +7,8 @@ fetch something from the network on the agent's behalf.
 import json
 from collections.abc import Mapping
 from typing import Any
+
+from evaluator.solvers.agent.api import ApiCall, BadRequestError
 
 SAMPLING: Mapping[str, type | tuple[type, ...]] = {
     "temperature": (int, float),
@@ -17,7 +19,10 @@ SAMPLING: Mapping[str, type | tuple[type, ...]] = {
     "seed": int,
     "stop": (str, list),
     "reasoning_effort": str,
+    "thinking": dict,
     "parallel_tool_calls": bool,
+    "prompt_cache_key": str,
+    "prompt_cache_retention": str,
 }
 _FIELDS = {**SAMPLING, "tools": list, "tool_choice": (str, dict), "response_format": dict}
 _ROLES = ("system", "developer", "user", "assistant", "tool")
@@ -27,21 +32,32 @@ _MESSAGE = (
 )
 
 
-class BadRequestError(Exception):
-    """The agent's own mistake, which it is told of."""
+class ChatCall(ApiCall):
+    def as_chat(self) -> Mapping[str, Any]:
+        return self.body
+
+    def response(self, completion: dict[str, Any]) -> object:
+        return completion
+
+    def stream(self, completion: dict[str, Any]) -> str:
+        options = self.body.get("stream_options")
+        with_usage = isinstance(options, dict) and bool(options.get("include_usage"))
+        return _as_stream(completion, with_usage)
 
 
-def read_request(body: object) -> dict[str, Any]:
-    if not (isinstance(body, dict) and isinstance(body.get("messages"), list) and body["messages"]):
-        raise BadRequestError("The body must be a JSON object with a list of `messages`.")
+def read_request(body: Mapping[str, Any]) -> dict[str, Any]:
+    if not (isinstance(body.get("messages"), list) and body["messages"]):
+        raise BadRequestError("`messages` must be a list of messages")
     if body.get("n") not in (None, 1):
-        raise BadRequestError("`n` must be 1.")
+        raise BadRequestError("`n` must be 1")
     fields = {name: body[name] for name in _FIELDS if body.get(name) not in (None, [])}
     if limit := body.get("max_completion_tokens"):
         fields["max_tokens"] = limit
+    if isinstance(effort := fields.get("reasoning_effort"), dict):  # It also asks for a summary.
+        fields["reasoning_effort"] = effort.get("effort")
     for name, value in fields.items():
         if not isinstance(value, _FIELDS[name]):
-            raise BadRequestError(f"`{name}` has the wrong type.")
+            raise BadRequestError(f"`{name}` has the wrong type")
     if "tools" in fields:
         fields["tools"] = [_tool(tool) for tool in fields["tools"]]
     return {**fields, "messages": [_message(message) for message in body["messages"]]}
@@ -49,15 +65,18 @@ def read_request(body: object) -> dict[str, Any]:
 
 def _tool(tool: object) -> dict[str, Any]:
     match tool:
-        case {"type": "function", "function": {"name": str()} as function}:
-            return {"type": "function", "function": function}
-    raise BadRequestError("Each tool must be a `function` with a name.")
+        case {"type": "function", "function": {"name": str()} as function, **rest}:
+            return {"type": "function", "function": function, **_cache_mark(rest)}
+    raise BadRequestError("each tool must be a `function` with a name")
 
 
 def _message(message: object) -> dict[str, Any]:
     if not (isinstance(message, dict) and message.get("role") in _ROLES):
-        raise BadRequestError(f"Each message needs a `role`: {', '.join(_ROLES)}.")
+        raise BadRequestError(f"each message needs a `role`: {', '.join(_ROLES)}")
     kept = {name: message[name] for name in _MESSAGE if message.get(name) is not None}
+    calls = kept.get("tool_calls", [])
+    if not (isinstance(calls, list) and all(map(_is_call, calls))):
+        raise BadRequestError("`tool_calls` must be a list of calls of functions")
     content = message.get("content")
     if not isinstance(content, str | None):
         content = [_part(part) for part in (content if isinstance(content, list) else [None])]
@@ -67,17 +86,25 @@ def _message(message: object) -> dict[str, Any]:
 def _part(part: object) -> dict[str, Any]:
     match part:
         case {"type": "text", "text": str(text), **rest}:
-            return {"type": "text", "text": text} | {
-                name: value for name, value in rest.items() if name == "cache_control"
-            }
-        case {"type": "image_url", "image_url": {"url": str(url)}} if url.startswith("data:"):
+            return {"type": "text", "text": text, **_cache_mark(rest)}
+        case {"type": "image_url", "image_url": {"url": str(url)}, **rest} if url.startswith(
+            "data:"
+        ):
             if "://" not in url:
-                return {"type": "image_url", "image_url": {"url": url}}
-    raise BadRequestError("Content must be text, or an image in a `data:` URL.")
+                return {"type": "image_url", "image_url": {"url": url}, **_cache_mark(rest)}
+    raise BadRequestError("content must be text, or an image in a `data:` URL")
 
 
-def as_stream(completion: Mapping[str, Any], with_usage: bool) -> str:
-    """The whole reply at once: it has to be complete before it can be counted or tried again."""
+def _cache_mark(block: Mapping[Any, Any]) -> dict[str, Any]:
+    mark = block.get("cache_control")
+    return {"cache_control": mark} if mark else {}
+
+
+def _is_call(call: object) -> bool:
+    return isinstance(call, dict) and isinstance(call.get("function"), dict)
+
+
+def _as_stream(completion: Mapping[str, Any], with_usage: bool) -> str:
     choice = completion["choices"][0]
     delta = dict(choice["message"])
     if calls := delta.get("tool_calls"):

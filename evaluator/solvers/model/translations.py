@@ -1,0 +1,22 @@
+"""litellm's translations between chat completions and the providers' other APIs."""
+
+from evaluator.solvers.model import litellm_setup  # noqa: F401
+
+# isort: split
+from litellm.llms.anthropic.messages.adapters.transformation import LiteLLMAnthropicMessagesAdapter
+from litellm.llms.anthropic.messages.native.fake_stream_iterator import (
+    FakeAnthropicMessagesStreamIterator as MessageEvents,
+)
+from litellm.responses.litellm_completion_transformation.transformation import (
+    LiteLLMCompletionResponsesConfig as ResponsesTranslation,
+)
+from litellm.responses.streaming_iterator import build_synthetic_response_events as response_events
+
+__all__ = ["MessageEvents", "MessagesTranslation", "ResponsesTranslation", "response_events"]
+
+
+class MessagesTranslation(LiteLLMAnthropicMessagesAdapter):
+    @classmethod
+    def target_consumes_cache_control(cls, model: str) -> bool:
+        """Gemini caches by itself. For marks, litellm would buy it a new stored cache each call."""
+        return "gemini" not in model.lower() and super().target_consumes_cache_control(model)
