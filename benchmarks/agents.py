@@ -1,6 +1,6 @@
 """Runs the real agents against a scripted model, on a starter exercise and on a mined task.
 
-    python benchmarks/agents.py [AGENT...] [--model anthropic/claude-sonnet-4-5] [--keep DIR]
+    python benchmarks/agents.py [AGENT...] [--model anthropic/claude-sonnet-4-20250514] [--keep DIR]
 
 The model reads a file through the agent's shell, writes the reference and says that it is done.
 Its server is on loopback, in OpenAI's protocol or Anthropic's as the model's name says. Exits with
@@ -41,14 +41,18 @@ SHELLS = {
 """Each agent's name for its shell tool, and for that tool's argument."""
 SUBMIT = "echo COMPLETE_TASK_AND_SUBMIT_FINAL_OUTPUT"
 PRICES = "def total(prices):\n    return sum(prices)\n"
-DISCOUNT = "\n\ndef discount(price):\n    return price * 9 // 10\n"
+DISCOUNTED = PRICES.replace("sum(prices)", "sum(prices) - 20 * (sum(prices) >= 200)")
 TESTS = "from shop import prices\n\ndef test_total():\n    assert prices.total([1, 2]) == 3\n"
-NEW_TEST = "\ndef test_discount():\n    assert prices.discount(200) == 180\n"
+NEW_TEST = "\ndef test_discount():\n    assert prices.total([150, 50]) == 180\n"
 
 
 def tokens(request: Request) -> tuple[int, int]:
     """Each call has counts of its own, so that a lost or doubled one shows."""
     return 1000 + 37 * request.number, 50 + request.number
+
+
+def texts(request: Request) -> str:
+    return json.dumps(request.messages).replace("\\n", "\n")
 
 
 @dataclass(frozen=True)
@@ -68,7 +72,7 @@ class Script:
 
     def reply(self, request: Request) -> str:
         stub = self.exercise.stub
-        if self.exercise.whole_project and not request.number:
+        if not all(text.strip() in texts(request) for text in stub.values()):
             return f"I need to see {', '.join(stub)}"
         return write_change(stub, self.exercise.reference or {}, "whole")
 
@@ -95,8 +99,8 @@ def mine(folder: Path) -> Path:
     for message, files in (
         ("Start", start | {"shop/prices.py": PRICES, "tests/test_prices.py": TESTS}),
         (
-            "Take 10 % off",
-            {"shop/prices.py": PRICES + DISCOUNT, "tests/test_prices.py": TESTS + NEW_TEST},
+            "Take 20 off a total of 200 or more",
+            {"shop/prices.py": DISCOUNTED, "tests/test_prices.py": TESTS + NEW_TEST},
         ),
     ):
         commit(folder / "shop", message, files)  # type: ignore[no-untyped-call]
@@ -118,7 +122,9 @@ def faults(script: Script, trial: Mapping[str, Any], seen: list[Request]) -> Ite
     results = [call["result"] or "" for step in reply["steps"] for call in step["tool_calls"]]
     if script.agent != "aider" and not any("def " in result for result in results):
         yield "the file that it read is not stored"
-    if seen[-1].path.endswith("/messages") and "cache_control" not in json.dumps(seen[-1].body):
+    # Codex sets none: it is made for a provider that caches by itself.
+    needs_marks = seen[-1].path.endswith("/messages") and script.agent != "codex"
+    if needs_marks and "cache_control" not in json.dumps(seen[-1].body):
         yield "Claude got no cache mark"
     yield from filter(None, (attempt["hint"], *reply["dropped"]))
 

@@ -149,7 +149,7 @@ class _Handler(BaseHTTPRequestHandler):
         if len(data) < length or self.server.closing.is_set():
             return self._reset()
         body = json.loads(data)
-        if not {"messages", "contents"} & body.keys():
+        if not {"messages", "contents", "input"} & body.keys():
             return self.do_GET()
         headers = {name.lower(): value for name, value in self.headers.items()}
         with self.server.lock:

@@ -69,12 +69,13 @@ stream_idle_timeout_ms = 86400000
 END
 exec "$AGENT_NODE" "$AGENT_HOME/@openai/codex/bin/codex.js" exec --color never "$@"
 """
-# Its install script would only link to the platform's program.
+# Its install script would only link to the platform's program. Its tool search needs Anthropic's
+# own server, so it offers all its tools at once.
 _CLAUDE_CODE = """
 export CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1 DISABLE_TELEMETRY=1 DISABLE_AUTOUPDATER=1
 export DISABLE_ERROR_REPORTING=1 IS_SANDBOX=1 API_TIMEOUT_MS=86400000 ANTHROPIC_MODEL="$model"
 export ANTHROPIC_DEFAULT_OPUS_MODEL="$model" ANTHROPIC_DEFAULT_SONNET_MODEL="$model"
-export ANTHROPIC_DEFAULT_HAIKU_MODEL="${EVALUATOR_EDITOR_MODEL:-$model}"
+export ANTHROPIC_DEFAULT_HAIKU_MODEL="${EVALUATOR_EDITOR_MODEL:-$model}" ENABLE_TOOL_SEARCH=false
 exec "$AGENT_HOME/@anthropic-ai/claude-code-linux-$arch/claude" --print \\
     --dangerously-skip-permissions --disallowed-tools=WebSearch,WebFetch "$@"
 """
@@ -92,14 +93,16 @@ export OPENCODE_CONFIG_CONTENT='{
       "timeout": 86400000}}}}'
 exec "$AGENT_HOME/opencode-linux-$arch/bin/opencode" run --title=task "$@"
 """
+# Only in Anthropic's API does it set the cache marks that Claude needs.
 _QWEN_CODE = """
+case $model in *claude*) api=anthropic ;; *) api=openai ;; esac
 mkdir -p ~/.qwen
 echo '{"general": {"enableAutoUpdate": false}, "privacy": {"usageStatisticsEnabled": false},
   "telemetry": {"enabled": false}, "tools": {"exclude": ["web_fetch", "web_search"]},
   "memory": {"enableManagedAutoMemory": false, "enableManagedAutoDream": false},
   "model": {"generationConfig": {"timeout": 86400000}}}' >~/.qwen/settings.json
 exec "$AGENT_NODE" "$AGENT_HOME/@qwen-code/qwen-code/cli-entry.js" \\
-    --yolo --auth-type openai --model "$model" "$@"
+    --yolo --auth-type $api --model "$model" "$@"
 """
 _VARIABLES = """
 model=${EVALUATOR_MODEL##*/}

@@ -8,6 +8,7 @@ from typing import Any
 
 from evaluator.solvers.agent.chat_api import SAMPLING
 from evaluator.solvers.agent.metering import ModelAnswer
+from evaluator.solvers.agent.steps import SIGNED_REASONING
 from evaluator.solvers.model import ModelSolver
 from evaluator.solvers.model.endpoint import Endpoint
 from evaluator.solvers.model.litellm_setup import litellm
@@ -51,11 +52,9 @@ class Provider:
             return None
         response = exchange.response.model_dump()
         choice = response["choices"][0]
-        message = {name: value for name in _MESSAGE if (value := choice["message"].get(name))}
-        # OpenRouter wants these back with the results of the tool calls.
-        extras = choice["message"].get("provider_specific_fields") or {}
-        if details := choice["message"].get("reasoning_details") or extras.get("reasoning_details"):
-            message["reasoning_details"] = details
+        said, extras = choice["message"], choice["message"].get("provider_specific_fields") or {}
+        message = {name: value for name in _MESSAGE if (value := said.get(name))}
+        message |= {n: value for n in SIGNED_REASONING if (value := said.get(n) or extras.get(n))}
         completion = {
             "id": response["id"],
             "object": "chat.completion",
@@ -64,7 +63,7 @@ class Provider:
             "choices": [
                 {
                     "index": 0,
-                    "message": {"content": choice["message"].get("content"), **message},
+                    "message": {"content": said.get("content"), **message},
                     "finish_reason": choice["finish_reason"],
                 }
             ],

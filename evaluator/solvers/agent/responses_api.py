@@ -4,9 +4,15 @@ from collections.abc import Mapping
 from typing import Any
 
 from evaluator.solvers.agent.api import ApiCall, BadRequestError, named_events
-from evaluator.solvers.model.translations import ResponsesTranslation, response_events
+from evaluator.solvers.model.translations import (
+    ResponsesTranslation,
+    response_events,
+    with_all_tools,
+)
 
 _STATEFUL = ("previous_response_id", "conversation", "prompt", "background")
+# The translation would leave these out in silence.
+_STATEFUL_ITEMS = ("item_reference", "compaction_trigger")
 _PIECE_CHARACTERS = 1 << 16
 
 
@@ -17,7 +23,11 @@ class ResponsesCall(ApiCall):
             raise BadRequestError("`input` must be text or a list of items")
         for name in filter(body.get, _STATEFUL):
             raise BadRequestError(f"`{name}` needs stored state: send the whole `input` each time")
-        for tool in body.get("tools") or ():
+        for item in body["input"] if isinstance(body["input"], list) else ():
+            if item.get("type") in _STATEFUL_ITEMS:
+                raise BadRequestError(f"an input item of the type {item['type']} is not served")
+        self.body = body = with_all_tools(body)
+        for tool in body["tools"]:
             # litellm would leave some of the others out in silence.
             runs_in_agent = tool["type"] in ("function", "custom", "namespace")
             if not (runs_in_agent or tool.get("execution") == "client"):

@@ -14,6 +14,8 @@ _TEXT_CHARACTERS = 40_000
 # A trial with all its attempts must fit into one gRPC message.
 _ALL_CHARACTERS = 600_000
 _LEAST_CHARACTERS = 500
+SIGNED_REASONING = ("reasoning_details", "reasoning_items")
+"""OpenRouter's and OpenAI's fields, which they want back with the results of the tool calls."""
 _Messages = Sequence[Mapping[str, Any]]
 
 
@@ -22,7 +24,7 @@ class StepLog:
         self.steps: list[Step] = []
         self._room = _ALL_CHARACTERS
         self._openings: set[str] = set()
-        self._reasoning_details: dict[str, object] = {}
+        self._signed: dict[str, dict[str, object]] = {}
 
     def read_results(self, messages: _Messages) -> None:
         """An agent tells what a tool did only in its next request."""
@@ -39,12 +41,12 @@ class StepLog:
             self.steps[index] = replace(step, tool_calls=tuple(map(answered, step.tool_calls)))
 
     def with_reasoning(self, messages: _Messages) -> list[Mapping[str, Any]]:
-        """OpenRouter wants its `reasoning_details` back, for which only one API has a place."""
+        """Puts back the signed reasoning for which the agent, or its API, has no place."""
 
         def restored(message: Mapping[str, Any]) -> Mapping[str, Any]:
             calls = message.get("tool_calls")
-            details = calls and self._reasoning_details.get(_key(calls[0].get("id")))
-            return {"reasoning_details": details, **message} if details else message
+            signed = self._signed.get(_key(calls[0].get("id")), {}) if calls else {}
+            return {**signed, **message}
 
         return list(map(restored, messages))
 
@@ -52,8 +54,9 @@ class StepLog:
         self, asked: _Messages, said: Mapping[str, Any], usage: Usage, role: Role | None
     ) -> None:
         calls = tuple(map(self._call, said.get("tool_calls") or ()))
-        if calls and (details := said.get("reasoning_details")):
-            self._reasoning_details[_key(said["tool_calls"][0].get("id"))] = details
+        if calls:
+            signed = {name: said[name] for name in SIGNED_REASONING if name in said}
+            self._signed[_key(said["tool_calls"][0].get("id"))] = signed
         text, reasoning = self._kept(_text(said)), self._kept(said.get("reasoning_content"))
         prompt = tuple(Message(m["role"], self._kept(_text(m))) for m in self._news(asked))
         self.steps.append(Step(text, reasoning, calls, usage, role, prompt))

@@ -1,5 +1,7 @@
 """litellm's translations between chat completions and the providers' other APIs."""
 
+from typing import Any
+
 from evaluator.solvers.model import litellm_setup  # noqa: F401
 
 # isort: split
@@ -7,12 +9,29 @@ from litellm.llms.anthropic.messages.adapters.transformation import LiteLLMAnthr
 from litellm.llms.anthropic.messages.native.fake_stream_iterator import (
     FakeAnthropicMessagesStreamIterator as MessageEvents,
 )
+from litellm.responses.additional_tools import hoist_additional_tools
+from litellm.responses.litellm_completion_transformation.client_tool_search import (
+    bridge_client_tool_search,
+)
 from litellm.responses.litellm_completion_transformation.transformation import (
     LiteLLMCompletionResponsesConfig as ResponsesTranslation,
 )
 from litellm.responses.streaming_iterator import build_synthetic_response_events as response_events
 
-__all__ = ["MessageEvents", "MessagesTranslation", "ResponsesTranslation", "response_events"]
+__all__ = [
+    "MessageEvents",
+    "MessagesTranslation",
+    "ResponsesTranslation",
+    "response_events",
+    "with_all_tools",
+]
+
+
+def with_all_tools(body: dict[str, Any]) -> dict[str, Any]:
+    """A Responses request may declare tools within its input, where the translation misses them."""
+    hoisted = hoist_additional_tools(body["input"], body.get("tools"), drop_params=False)
+    found = bridge_client_tool_search(hoisted.input, hoisted.tools)
+    return {**body, "input": found.input, "tools": list(found.tools)}
 
 
 class MessagesTranslation(LiteLLMAnthropicMessagesAdapter):

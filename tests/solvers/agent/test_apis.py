@@ -129,6 +129,38 @@ async def test_a_free_form_tool_works_with_a_model_that_has_only_functions(strea
     assert served.meter.log.steps[0].tool_calls[0].result == served.requests[1].last == "Applied."
 
 
+async def test_tools_that_are_declared_within_the_input_reach_the_model():
+    group = {"type": "namespace", "name": "files", "description": "Files."}
+    group["tools"] = [{"type": "function", "name": "look", "parameters": SCHEMA}]
+    declared = {"type": "additional_tools", "role": "developer", "tools": [group]}
+
+    def script(request):
+        [tool] = request.body["tools"]
+        return in_protocol([[(tool["function"]["name"], {})]])(request)
+
+    async with endpoint(script) as served:
+        call = (await respond(served, True, input=[declared, *HELLO])).output[-1]
+    assert (call.namespace, call.name) == ("files", "look")
+
+
+async def test_a_model_behind_openais_responses_api_gets_its_encrypted_reasoning_back():
+    thought = {"type": "reasoning", "id": "rs_1", "summary": [], "encrypted_content": "c2VjcmV0"}
+    call = {"type": "function_call", "id": "fc_1", "call_id": "c", "name": "look"}
+    body = {"id": "resp_1", "object": "response", "created_at": 1, "status": "completed"}
+    body["output"] = [thought, call | {"arguments": "{}", "status": "completed"}]
+    body["usage"] = {"input_tokens": 100, "output_tokens": 20, "total_tokens": 120}
+    tools = [{"type": "function", "name": "look", "parameters": SCHEMA}]
+    fields = {"tools": tools, "reasoning": {"effort": "high"}}
+    async with endpoint(lambda _: Response(200, body), "openai/gpt-5.5") as served:
+        said = [i.to_dict() for i in (await respond(served, True, input=HELLO, **fields)).output]
+        result = {"type": "function_call_output", "call_id": "c", "output": "Seen."}
+        await respond(served, True, input=[*HELLO, *said, result], **fields)
+    last = served.requests[-1]
+    assert (last.path, last.body["reasoning"]["effort"]) == ("/v1/responses", "high")
+    kept = [item["encrypted_content"] for item in last.body["input"] if item["type"] == "reasoning"]
+    assert kept == ["c2VjcmV0"]
+
+
 @each_way
 async def test_cache_marks_reach_claude_and_its_cached_tokens_come_back(stream):
     usage = {"input_tokens": 10, "cache_read_input_tokens": 900, "cache_creation_input_tokens": 90}
@@ -206,6 +238,7 @@ SEARCH = {"type": "web_search_20250305", "name": "web_search"}
         ("/chat/completions", {"messages": [{"role": "user", "content": [IMAGE]}]}, "`data:` URL"),
         ("/responses", {"input": "Hi", "previous_response_id": "r"}, "stored state"),
         ("/responses", {"input": "Hi", "tools": [{"type": "web_search"}]}, "not offered"),
+        ("/responses", {"input": [{"type": "item_reference", "id": "i"}]}, "not served"),
         ("/messages", {"messages": HELLO, "tools": [SEARCH]}, "not offered"),
         ("/messages", {"messages": 1}, "could not be translated"),
     ],
