@@ -39,11 +39,9 @@ from evaluator.sandbox import CommandResult, LimitExceededError, Sandbox
 from evaluator.text import without_surrogates
 from evaluator.verdict import Case, CaseOutcome, Status
 
-REPORT = "report"
-
 
 class SignedReport:
-    def __init__(self, sandbox: Sandbox, name: str = REPORT) -> None:
+    def __init__(self, sandbox: Sandbox, name: str = "report") -> None:
         self._sandbox = sandbox
         self._key = secrets.token_hex(32).encode()
         self.path = sandbox.output_path(name)
@@ -79,11 +77,6 @@ class SignedReport:
         except CompileError as error:
             raise CompileError(add_statements(fold_repeats(str(error)), sources)) from None
         return replace(report, cases=with_statements(report.cases, sources))
-
-
-def from_harness(sandbox: Sandbox, done: CommandResult, heap_full: str = "") -> Report:
-    """Records that are not signed, one a line."""
-    return _report(sandbox.text(sandbox.output_path(REPORT)).split("\n"), done, heap_full)
 
 
 def _report(records: Iterable[str], done: CommandResult, heap_full: str) -> Report:
