@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from evaluator.edits.content import Content, without_quotations
 from evaluator.edits.dialects import CONTROL_TOKEN
 
-_RUN = re.compile(rf"(?:(?:{CONTROL_TOKEN.pattern})[ \t]*+)++")
+_RUN = re.compile(rf"(?>(?:(?:{CONTROL_TOKEN.pattern})[ \t]*+)+)")
 
 
 def without_control_tokens(lines: Sequence[str]) -> list[str]:

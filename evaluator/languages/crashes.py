@@ -6,7 +6,7 @@ from dataclasses import replace
 from evaluator.languages.reports import SignedReport
 from evaluator.languages.runner import Report
 from evaluator.sandbox import CommandResult
-from evaluator.verdict import CaseOutcome
+from evaluator.verdict import Case, CaseOutcome
 
 _LAST_WORDS = 600
 
@@ -15,9 +15,13 @@ def read_with_crash(signed: SignedReport, done: CommandResult, heap_full: str = 
     """For a harness that runs one test at a time and records its start. The test that was running
     gets the end of the output. It fails, unless the program ended as if all were well."""
     report, records = signed.read(done, heap_full), signed.records()
-    if not records or json.loads(records[-1], strict=False)[1] != "started":
+    name, state, _ = json.loads(records[-1], strict=False) if records else ("", "", "")
+    if state != "started":
         return report
+    words = done.output.strip()[-_LAST_WORDS:]
+    if not done.code:
+        return replace(report, cases=(*report.cases, Case(name, CaseOutcome.MISSING, words)))
     *before, last = report.cases
-    message = f"{last.message}\n{done.output.strip()[-_LAST_WORDS:]}".rstrip()
-    outcome = CaseOutcome.FAILED if done.code else CaseOutcome.MISSING
-    return replace(report, cases=(*before, replace(last, outcome=outcome, message=message)))
+    return replace(
+        report, cases=(*before, replace(last, message=f"{last.message}\n{words}".rstrip()))
+    )

@@ -37,7 +37,8 @@ def edited(files, *edits):
 async def test_the_reference_passes_and_the_stub_fails(suite, exercise):
     found = await Grader().validate(exercise, FRESH)
     assert found.status == "ok", found.detail
-    assert found.tests_total >= 5
+    # A repo task counts only the tests to be fixed.
+    assert found.tests_total >= (4 if exercise.repo_task else 5)
 
 
 @pytest.mark.parametrize(("suite", "exercise"), tasks("applied-php", "applied-rust"))

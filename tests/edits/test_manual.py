@@ -4,7 +4,8 @@ from pathlib import Path
 from evaluator.edits import EditFault, EditRules, apply_reply
 from evaluator.edits.result import Repair
 
-MANUAL = (Path(__file__).parents[2] / "docs" / "edit-formats.md").read_text(encoding="utf-8")
+DOCS = Path(__file__).parents[2] / "docs"
+MANUAL = (DOCS / "edit-formats.md").read_text(encoding="utf-8")
 
 
 def test_the_example_of_each_format_applies_without_repairs():
@@ -22,4 +23,5 @@ def test_the_python_example_runs():
 
 
 def test_every_repair_and_fault_is_described():
-    assert [name for name in (*Repair, *EditFault) if f"| `{name}` |" not in MANUAL] == []
+    pages = MANUAL + (DOCS / "tool-calls.md").read_text(encoding="utf-8")
+    assert [name for name in (*Repair, *EditFault) if f"| `{name}` |" not in pages] == []

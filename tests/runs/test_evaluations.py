@@ -39,11 +39,12 @@ def test_a_malformed_reply_runs_no_tests_and_gets_the_edit_error(client):
     assert (run.summary.solve_rate, run.summary.well_formed_rate) == (1, 0.5)
 
 
-def test_neither_the_prompt_nor_the_sandbox_holds_the_reference(client, tmp_path):
+def test_neither_the_prompt_nor_the_sandbox_holds_the_reference_or_the_tests(client, tmp_path):
     folder = own_suite(tmp_path)
     for name, mark in (
         (".meta/example.py", "mark-of-reference"),
         ("clamp_test.py", "mark-of-test"),
+        ("data.txt", "mark-of-data"),
     ):
         with (folder / name).open("a") as file:
             file.write(f"# {mark}\n")
@@ -59,7 +60,7 @@ raise Exception(sorted({{m for text in texts for m in re.findall(rb"mark-of-[a-z
         finished(client, spec(model, suite=tmp_path))
     first, retry = model.requests
     assert exercise_of().stub["clamp.py"] in first.text and "mark-of" not in first.text
-    assert "mark-of-test" in retry.last and "mark-of-reference" not in retry.last
+    assert "[b'mark-of-data']" in retry.last
 
 
 def test_a_provider_that_fails_three_calls_in_ten_changes_no_rate(client):

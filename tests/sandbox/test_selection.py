@@ -63,7 +63,7 @@ def test_landlock_is_taken_where_bubblewrap_cannot_be_installed(monkeypatch):
 def test_a_sandbox_that_was_asked_for_is_never_replaced():
     arguments = ("run", "--exercise", "python/clamp", "--json")
     refused, allowed = cli(*arguments, "--sandbox", "bubblewrap"), cli(*arguments, "--no-sandbox")
-    assert refused.returncode == 1
+    assert refused.returncode == 2
     assert "Permission denied" in refused.stderr
     assert "--no-sandbox" in refused.stderr
     assert allowed.returncode == 0, allowed.stderr
