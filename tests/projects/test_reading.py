@@ -141,3 +141,13 @@ def test_a_python_package_with_no_wheel_is_built():
     test = b"def test_it():\n    import docopt"
     result = run(exercise_of({"requirements.txt": b"docopt==0.6.2", "test_a.py": test}))
     assert outcomes(result) == {"test_a.py::test_it": "passed"}, result.output
+
+
+def test_a_benchmark_among_the_tests_is_run_once_and_not_timed():
+    test = b"""def test_it(benchmark):
+    calls = []
+    benchmark(calls.append, 1)
+    assert calls == [1]
+"""
+    result = run(exercise_of({"requirements.txt": b"pytest-benchmark", "test_a.py": test}))
+    assert outcomes(result) == {"test_a.py::test_it": "passed"}, result.cases

@@ -30,3 +30,28 @@ def test_only_the_chosen_test_files_run(name):
 def test_source_that_does_not_parse_is_a_compile_error(name):
     result = run(exercise_of(files_of(name)), {SAMPLES[name]["source"]: "}{ (\n"})
     assert result.stopped == "compile_error", result
+
+
+CALLS_A_TOOL = b"""package ranges
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"testing"
+)
+
+func TestTool(t *testing.T) {
+	if built, _ := filepath.Glob(os.Getenv("GOCACHE") + "/*/*/buildid"); len(built) == 0 {
+		t.Fatal("it would be compiled now")
+	}
+	if said, err := exec.Command("go", "tool", "buildid", os.Args[0]).CombinedOutput(); err != nil {
+		t.Fatal(string(said))
+	}
+}
+"""
+
+
+def test_a_go_tool_that_the_tests_call_is_compiled_beforehand():
+    result = run(exercise_of({**files_of("go"), "tool_test.go": CALLS_A_TOOL}, ["tool_test.go"]))
+    assert outcomes(result) == {"TestTool": "passed"}, result.cases

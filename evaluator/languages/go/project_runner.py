@@ -23,6 +23,7 @@ from evaluator.toolchains.host import write_files
 MODULE_FILES = ("*/go.mod", "*/go.sum", "go.work", "go.work.sum", "vendor/modules.txt")
 _LISTING = "package\t{{.Dir}}\t{{.Name}}\t{{len .GoFiles}}\t{{or .TestGoFiles .XTestGoFiles}}"
 _DEPENDENCIES = "{{if and (not .Error) (or .Standard .Module.Version)}}{{.ImportPath}}{{end}}"
+_TOOL_CALL = re.compile(r'"go",\s*"tool",\s*"(\w+)"')
 # A cache of links can be added to. Without the date, Go would clear out what it takes for stale.
 _LINK_CACHE = """export GOCACHE={to}
 [ -f "$GOCACHE/trim.txt" ] || {{
@@ -85,7 +86,9 @@ class GoProjectRunner(ProjectRunner):
         self, environment: BuildEnvironment, standard: Path, manifests: Files
     ) -> Path:
         """None of the project's own code, which would show one task the answer to another."""
-        sources = (self.text(path) for path in self.files if path.endswith(".go"))
+        sources = [self.text(path) for path in self.files if path.endswith(".go")]
+        # Go compiles most of its tools when they are first called, which would be in every run.
+        tools = sorted({name for text in sources for name in _TOOL_CALL.findall(text)})
         blocks = (b for text in sources for b in re.findall(r"(?m)^import (?:\([^)]*|.*)", text))
         named = {name for block in blocks for name in re.findall(r'"(\w[\w./~-]*)"', block)}
         imports = sorted(
@@ -101,10 +104,11 @@ class GoProjectRunner(ProjectRunner):
                 sandbox.write(manifests)
                 for module in self._modules:
                     sandbox.run("sh", "-c", script, module, "testing", *imports)
+                for tool in tools:
+                    sandbox.run("go", "tool", "-n", tool, env={"GOCACHE": str(folder)})
 
-        return environment.build(
-            "go-built", (manifests, imports), "the project's Go modules", build
-        )
+        key = (manifests, imports, tools)
+        return environment.build("go-built", key, "the project's Go modules", build)
 
     def run_tests(self, sandbox: Sandbox, files: Files) -> Report:
         check_isolation(sandbox, files, self._tests, self._private)

@@ -41,7 +41,8 @@ def reporter(write: Callable[[str, str, str], None], test_files: set[Path]) -> o
         def pytest_cmdline_main(self, config: pytest.Config) -> None:
             # Whatever the project's settings say, every test runs once, in order, in this process.
             fixed = {"maxfail": 0, "numprocesses": 0, "dist": "no", "doctestmodules": False}
-            vars(config.option).update(fixed)
+            # pytest-benchmark would otherwise repeat each of its tests for a second.
+            vars(config.option).update(fixed, benchmark_disable=True)
             for pattern in ("test.py", "tests.py", "*_tests.py"):
                 config.addinivalue_line("python_files", pattern)
 
