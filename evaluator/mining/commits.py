@@ -15,7 +15,13 @@ from evaluator.grading.repo_tasks import ReferenceFailsError, from_runs, has_fai
 from evaluator.languages.project import Project, Role, detect
 from evaluator.mining.candidates import Candidate, Draft, Rejected, new_task, size_tag
 from evaluator.mining.describing import Describer
-from evaluator.mining.instructions import build_changes, cleaned_message, interface, release_notes
+from evaluator.mining.instructions import (
+    build_changes,
+    cleaned_message,
+    interface,
+    new_test_names,
+    release_notes,
+)
 from evaluator.mining.repository import Commit, Repository
 from evaluator.mining.testing import TestRuns
 from evaluator.suites.patches import PatchError, write_patch
@@ -68,8 +74,9 @@ class Commits:
         if not any(story):
             raise Rejected("It has no message.")
         built = build_changes(before.build_files, after.build_files)
+        named = new_test_names(task.tests, expected.names)
         update = {
-            "instructions": "\n\n".join(filter(None, [*story, built, given])) + "\n",
+            "instructions": "\n\n".join(filter(None, [*story, built, given, named])) + "\n",
             "tags": ["commit", size_tag(list(exercise.stub.values()))],
             "left_out": list(expected.left_out),
         }

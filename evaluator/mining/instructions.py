@@ -1,6 +1,7 @@
 """Words a task: enough to settle what its tests check, and nothing of the change itself. Pure."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import PurePosixPath
 
@@ -21,15 +22,19 @@ _NO_LOCK = re.compile(r"(?!.*([.-]lock|\.sum$)).*")
 _PLACEHOLDER = re.compile(r"\$?\{[^{}]*\}|%[-+#\d.]*[a-zA-Z]|\\.")
 _FRAME = re.compile(
     r"\s+at .*[:(].*|\s*File \".*\", line \d+.*|goroutine \S+ \[.*|stack backtrace:"
+    r"|\S*/site-packages/\S+:\d+: in .*"
 )
+_TEST_FUNCTION = re.compile(r"\b(?:def|func|fn|void) +(\w+) *\(")
+_TEST_TITLE = re.compile(r"""(?<![\w.])(?:it|test)(?:\.\w+)*\(\s*(['"`])(.+?)\1\s*,""")
 _MOST_NOTE_LINES = 15
+_MOST_TEST_NAMES = 20
 _SHORTEST_TEXT = 10
 _SHOWN_FAILURES = 3
 _MESSAGE_CHARACTERS = 800
 
 
 def cleaned_message(message: str) -> str:
-    return _TRAILER.sub("", message).strip()
+    return _TRAILER.sub("", message.replace("\r\n", "\n")).strip()
 
 
 def release_notes(before: Mapping[str, bytes], after: Mapping[str, bytes]) -> str:
@@ -66,6 +71,22 @@ def interface(exercise: Exercise, tests_patch: str) -> str:
     return "\n\n".join(parts)
 
 
+def new_test_names(tests_patch: str, counted: Iterable[str]) -> str:
+    """They often state what a message leaves open. Parameters would be answers, so only a name
+    that the patch spells out is given."""
+    added = "\n".join(added_lines(tests_patch))
+    functions = set(_TEST_FUNCTION.findall(added))
+    titles = tuple(f" {title}" for _, title in _TEST_TITLE.findall(added))
+    names: list[str] = []
+    for name in counted:
+        if name.endswith(titles):
+            names.append(name.partition(": ")[2] or name)
+        else:
+            names += (w for w in re.findall(r"\w+", name.partition("[")[0]) if w in functions)
+    shown = list(dict.fromkeys(names))[:_MOST_TEST_NAMES]
+    return f"The new tests include these:\n\n{_fenced(shown)}" if shown else ""
+
+
 def symptoms(failures: Sequence[Case], source_paths: Iterable[str], tests: Iterable[str]) -> str:
     """What the tests say of a planted fault, without what they say of where it is."""
     files = "|".join(sorted({re.escape(PurePosixPath(path).name) for path in source_paths}))
@@ -77,12 +98,20 @@ def symptoms(failures: Sequence[Case], source_paths: Iterable[str], tests: Itera
         "There is one bug in the project's source code. Find it and fix it.",
         f"{count} because of it{':' if len(failures) <= _SHOWN_FAILURES else ', such as these:'}",
     ]
-    # A parent test fails with no message of its own.
-    telling = sorted(failures, key=lambda case: not case.message)
-    for case in telling[:_SHOWN_FAILURES]:
+    for case in _most_telling_first(failures)[:_SHOWN_FAILURES]:
         message = truncate_middle(_without_places(case.message, place), _MESSAGE_CHARACTERS)
         parts.append(_fenced([case.name[:300], *message.splitlines()]))
     return without_surrogates("\n\n".join(parts) + "\n")
+
+
+def _most_telling_first(failures: Sequence[Case]) -> list[Case]:
+    """A parent test fails with no message, and a test's second set of parameters adds little."""
+    seen = Counter[str]()
+    ranks = {}
+    for case in failures:
+        seen[test := case.name.partition("[")[0]] += 1
+        ranks[case.name] = (not case.message, seen[test])
+    return sorted(failures, key=lambda case: ranks[case.name])
 
 
 def _few_new_lines(
@@ -123,7 +152,7 @@ def _is_new_text(literal: str, start: str, tests: str) -> bool:
 
 
 def _without_places(message: str, place: re.Pattern[str]) -> str:
-    """Drops a stack's frames in the source, with the code that they quote."""
+    """Drops a stack's frames in the source and in libraries, with the code that they quote."""
     kept, quoting = [], False
     for line in message.splitlines():
         if line.startswith(("goroutine ", "stack backtrace:")):

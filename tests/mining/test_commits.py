@@ -114,9 +114,10 @@ def test_the_instructions_settle_what_the_tests_check_and_hold_no_code(mined):
         "Sells",
         "def discount(price, percent=10)",
         "is more than the price",
+        "test_discount",
     ):
         assert told in text
-    assert not any(word in text for word in ("Signed-off", "100", "def total", "test_discount"))
+    assert not any(word in text for word in ("Signed-off", "100", "def total", "test_total", "180"))
 
 
 def test_a_moved_suite_runs_through_a_server(mined, tmp_path, address):

@@ -22,6 +22,8 @@ async def test_a_mined_task_is_valid(name, kind, tmp_path):
     assert exercise.language == SAMPLES[name]["language"]
     assert exercise.stub.keys() == {SAMPLES[name]["source"]}
     assert ("The tests use these new" in exercise.instructions) == (kind == "commits")
+    named = exercise.instructions.partition("The new tests include")[2]
+    assert ("wrap" in named.lower()) == (kind == "commits")
     validation = await Grader().validate(exercise, GradeOptions())
     assert validation.status == "ok", validation.detail
     # Tests that a compile error hides at the start are not thereby to be fixed.

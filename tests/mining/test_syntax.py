@@ -2,7 +2,7 @@
 
 import pytest
 
-from evaluator.mining.instructions import symptoms
+from evaluator.mining.instructions import new_test_names, symptoms
 from evaluator.mining.mutations import mutations
 from evaluator.mining.signatures import definitions
 from evaluator.verdict import Case, CaseOutcome
@@ -83,6 +83,7 @@ def test_a_signature_has_no_body_and_no_value(path, source, expected):
     "message",
     [
         "test_a.py:3: in test_a\n    check()\nlib/core.py:9: in secret\n    secret()\nE  Boom",
+        "…/site-packages/core/a.py:9: in secret\n    secret()\n    ^^^^^^^^\nE  Boom",
         "Boom\n    at secret (lib/core.js:9:1)\n    at next (node:internal/x:1:1)",
         "thread 'a' panicked at src/core.rs:9:1:\nBoom\nstack backtrace:\n 0: secret",
         "panic: Boom\n\ngoroutine … [running]:\nlib.secret()\n\tlib/core.go:9",
@@ -97,3 +98,26 @@ def test_a_symptom_does_not_name_the_place(message):
     assert "Boom" in text
     assert "core" not in text
     assert "secret" not in text
+
+
+def test_symptoms_are_of_different_tests_before_other_parameters_of_one():
+    names = ["test_a[1]", "test_a[2]", "test_a[3]", "test_b[1]"]
+    text = symptoms([Case(name, CaseOutcome.FAILED, "Boom") for name in names], ["a.py"], [])
+    assert [line for line in text.splitlines() if line in names] == [names[0], names[3], names[1]]
+
+
+@pytest.mark.parametrize(
+    ("line", "counted", "shown"),
+    [
+        ("def test_up(n, to):", "tests/test_a.py::test_up[1.5-2]", "test_up"),
+        ("func TestUp(t *testing.T) {", "a/b:TestUp/1.5_to_2", "TestUp"),
+        ("fn rounds_up() {", "src/lib.rs::tests::rounds_up", "rounds_up"),
+        ("void roundsUp(int n) {", "a.RoundTest.roundsUp(int)[2]", "roundsUp"),
+        ("it('goes up', () => {", "test/a.js: round() goes up", "round() goes up"),
+        ("it(`${n} gives ${to}`, () => {", "test/a.js: round() 1.5 gives 2", None),
+        ("def test_left_out():", "tests/test_a.py::test_older", None),
+    ],
+)
+def test_a_new_test_is_named_without_its_file_or_its_parameters(line, counted, shown):
+    text = new_test_names(f"+{line}\n", [counted])
+    assert text.splitlines()[3:-1] == ([shown] if shown else [])
