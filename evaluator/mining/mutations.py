@@ -19,6 +19,7 @@ def _both_ways(pairs: dict[str, str]) -> dict[str, str]:
 _OPERATORS = {
     "condition": _both_ways(
         {"==": "!=", "===": "!==", "&&": "||", "and": "or", "is": "is not", "in": "not in"}
+        | {"<": ">=", ">": "<="}
     ),
     "boundary": _both_ways({"<": "<=", ">": ">="}),
     "operand": _both_ways({"+": "-", "+=": "-="}) | {"*": "+"},

@@ -186,7 +186,8 @@ async def test_a_model_describes_a_commit_and_may_not_quote_it(mined, tmp_path):
         model = ModelOptions(model="openai/writer", api_base=server.url)
         await findings_of(mined.repo, tmp_path, revision=mined.feature, describer=model)
     [exercise] = load_suite(str(tmp_path)).exercises
-    assert exercise.instructions.startswith("Prices need discounts.\n\nThe tests use")
+    assert exercise.instructions.startswith("Prices need discounts.\n\nThe build files")
+    assert "def discount(price, percent=10)" in exercise.instructions
     assert "test_discount" in server.requests[0].text
 
 

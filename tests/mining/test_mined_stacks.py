@@ -3,10 +3,11 @@
 import pytest
 
 from evaluator.grading import Grader
+from evaluator.languages.project import detect
 from evaluator.spec import GradeOptions
 from evaluator.suites import load_suite
 from tests.mining.repositories import findings_of
-from tests.projects.samples import SAMPLES, make_repository
+from tests.projects.samples import SAMPLES, files_of, make_repository
 
 # Mining is the same for every test framework of a language, and a run of Gradle or Maven is slow.
 KINDS = {name: ["commits"] if name == "gradle" else ["commits", "bugs"] for name in SAMPLES}
@@ -20,7 +21,9 @@ async def test_a_mined_task_is_valid(name, kind, tmp_path):
     assert findings[-1].exercise, findings
     [exercise] = load_suite(str(tmp_path / "suite")).exercises
     assert exercise.language == SAMPLES[name]["language"]
-    assert exercise.stub.keys() == {SAMPLES[name]["source"]}
+    [edited] = exercise.stub
+    assert edited in detect(files_of(name)).source
+    assert kind == "bugs" or edited == SAMPLES[name]["source"]
     assert ("The tests use these new" in exercise.instructions) == (kind == "commits")
     named = exercise.instructions.partition("The new tests include")[2]
     assert ("wrap" in named.lower()) == (kind == "commits")

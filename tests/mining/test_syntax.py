@@ -25,6 +25,7 @@ def test_each_kind_of_fault_is_planted(path):
     [logging] = [line for line in source.splitlines(keepends=True) if "log" in line]
     assert {(each.kind, each.text) for each in mutations(path, source, 0)} == {
         ("condition", source.replace("ok", "not ok" if path == "a.py" else "!ok")),
+        ("condition", source.replace("a < b", "a >= b")),
         ("boundary", source.replace("a < b", "a <= b")),
         ("operand", source.replace("a - b", "a + b")),
         ("operand", source.replace("a - b", "b - a")),
