@@ -1,5 +1,6 @@
-"""A store that a release wrote stays readable for ever."""
+"""A store or a bundle that a release wrote stays readable for ever."""
 
+import gzip
 import json
 import sqlite3
 from contextlib import closing
@@ -14,17 +15,20 @@ from evaluator.spec.codec import spec_digest, spec_to_plain
 from evaluator.store import Store
 from evaluator.store.codec import encode
 from evaluator.store.runs import RunFilter
+from evaluator.store.schema import MIGRATIONS
 from evaluator.store.trials import TrialFilter, key_of
 from tests.product import CLAMP, finished, spec
 
-FORMAT_1 = Path(__file__).parent / "fixtures/format-1.sql"
+FIXTURES = Path(__file__).parent / "fixtures"
+FORMATS = range(1, len(MIGRATIONS) + 1)
 
 
 @pytest.fixture
-def written(home):
+def written(home, request):
     """Puts the store in place, and gives its specs and attempts as it holds them."""
+    fixture = FIXTURES / f"format-{getattr(request, 'param', 1)}.sql"
     with closing(sqlite3.connect(home / "evaluator.sqlite")) as db:
-        db.executescript(FORMAT_1.read_text())
+        db.executescript(fixture.read_text())
         db.execute("PRAGMA journal_mode = WAL")
         specs = db.execute("SELECT id, spec FROM runs").fetchall()
         attempts = db.execute("SELECT run, exercise, sample, number, turn, attempt FROM attempts")
@@ -42,7 +46,8 @@ def holds(now, then):
     return now == then
 
 
-async def test_every_spec_attempt_and_score_of_format_1_is_read_back(written, home):
+@pytest.mark.parametrize("written", FORMATS, indirect=True)
+async def test_every_spec_attempt_and_score_is_read_back(written, home):
     read = {}
     with closing(Store(home)) as store:
         for _, run in await store.runs.page(RunFilter(), None, 100):
@@ -75,6 +80,19 @@ def test_the_service_shows_a_store_of_format_1_and_adds_to_it(written, client):
             assert len(whole.attempts) == len(trial.attempts) > 0
     assert client.get_trial(runs[0].id, CLAMP).attempts[1].transcript.edit.diff
     assert finished(client, spec()).state == v1.STATE_SUCCEEDED
+
+
+@pytest.mark.parametrize("written", [2], indirect=True)
+def test_a_bundle_of_version_1_holds_what_the_store_of_format_2_does(written, client, tmp_path):
+    stored = list(client.list_runs())[::-1]
+    bundle = tmp_path / "runs.bundle"
+    bundle.write_bytes(gzip.compress((FIXTURES / "bundle-1.jsonl").read_bytes()))
+    imported = client.import_runs(str(bundle))
+    scores = [(run.summary.solved, run.summary.solved_flagged) for run in imported]
+    assert scores == [(1, 1), (1, 0), (1, 0), (0, 0)]
+    for run, copy in zip(stored, imported, strict=True):
+        assert (copy.spec, copy.summary) == (run.spec, run.summary)
+        assert client.get_trial(copy.id, CLAMP).attempts == client.get_trial(run.id, CLAMP).attempts
 
 
 def test_a_run_of_format_1_is_planned_with_the_conditions_that_it_recorded(written, client):
