@@ -25,10 +25,13 @@ from evaluator.languages import RUNNERS
 from evaluator.spec import GradeOptions
 from evaluator.suites import load_suite, select
 from evaluator.toolchains import BuildEnvironment, ToolchainResolver
+from evaluator.toolchains.host import CANNOT_EXECUTE
 from evaluator.verdict import Status
 
 MOST_TIME = 1.3
 MOST_SIZE = 2
+# An edited comment compiles to the same code, so Go would print its last results and run no test.
+_NO_CACHED_RESULTS = 'export GOFLAGS="$GOFLAGS -count=1"'
 
 
 def edited(exercise: Exercise) -> Files:
@@ -51,9 +54,10 @@ def own_seconds(exercise: Exercise, command: str, rounds: int) -> float:
             sandbox.write(edited(exercise))
             sandbox.renew_budget()
             # The set-up is ours, so the shell keeps the time.
-            script = f"{for_agent.setup}\ndate +%s.%N >.times\n({command})\nc=$?\n"
+            script = f"{for_agent.setup}\n{_NO_CACHED_RESULTS}\ndate +%s.%N >.times\n"
+            script += f"({command})\nc=$?\n"
             done = sandbox.run("sh", "-c", f"{script}date +%s.%N >>.times\nexit $c")
-            if done.code and not exercise.left_out:
+            if done.code in CANNOT_EXECUTE or (done.code and not exercise.left_out):
                 sys.exit(f"{command} fails in {exercise.id}:\n{done.output[-2000:]}")
             start, end = map(float, sandbox.text(".times").split())
             times.append(end - start)
