@@ -151,3 +151,19 @@ def test_a_benchmark_among_the_tests_is_run_once_and_not_timed():
 """
     result = run(exercise_of({"requirements.txt": b"pytest-benchmark", "test_a.py": test}))
     assert outcomes(result) == {"test_a.py::test_it": "passed"}, result.cases
+
+
+@pytest.mark.parametrize(
+    ("marker", "loose", "packaged", "new"),
+    [
+        ("setup.cfg", "sizes.py", "shop/cart.py", "json.py"),
+        ("setup.cfg", "src/sizes.py", "src/shop/cart.py", "src/json.py"),
+        ("pom.xml", *(f"src/main/java/{name}.java" for name in ("Main", "shop/Cart", "org/X"))),
+    ],
+)
+def test_a_file_outside_any_package_may_be_edited_but_not_added(marker, loose, packaged, new):
+    project = detect(dict.fromkeys((marker, loose, packaged), b""))
+    task = Exercise(
+        "x/y", "", "", {}, {}, project.source, new_files=project.new_files, older_tests={}
+    )
+    assert [task.may_write(path) for path in (loose, packaged, new)] == [True, True, False]

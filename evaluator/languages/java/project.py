@@ -1,6 +1,8 @@
 """Maven and Gradle projects."""
 
+import glob
 from datetime import datetime
+from posixpath import dirname
 
 from evaluator.languages.java.project_runner import (
     GRADLE_FILES,
@@ -29,9 +31,10 @@ class _JavaProject(Project):
     @property
     def new_files(self) -> tuple[str, ...]:
         """Only in the project's own packages: a class elsewhere could replace a library's."""
-        folders = sorted({path.rpartition("/")[0] for path in self.source})
+        loose = sorted(path for path in self.source if dirname(path).endswith("main/java"))
+        folders = sorted({dirname(path) for path in self.source if path not in loose})
         tops = [f for f in folders if not any(f.startswith(f"{other}/") for other in folders)]
-        return (*(f"{f}/*.java" for f in tops if not f.endswith("main/java")), "!*-info.java")
+        return (*(f"{f}/*.java" for f in tops), *map(glob.escape, loose), "!*-info.java")
 
 
 class MavenProject(_JavaProject):

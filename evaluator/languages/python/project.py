@@ -1,5 +1,6 @@
 """Python projects."""
 
+import glob
 import re
 from datetime import datetime
 from posixpath import dirname
@@ -43,11 +44,12 @@ class PythonProject(Project):
 
     @property
     def new_files(self) -> tuple[str, ...]:
-        """Only inside the project's packages: a new top-level module could hide a library."""
+        """The top-level modules that exist, but no new one, which could hide a library."""
         folders = {dirname(path) for path in self.source} - {"", *import_roots(self.files)}
         tops = sorted(folder for folder in folders if dirname(folder) not in folders)
         barred = (pattern for pattern in super().new_files if pattern.startswith("!"))
-        return (*(f"{folder}/*.py" for folder in tops), *barred)
+        modules = sorted(glob.escape(path) for path in self.source if dirname(path) not in folders)
+        return (*(f"{folder}/*.py" for folder in tops), *modules, *barred)
 
     def _installed(self, manifest: Manifest) -> dict[str, str]:
         """What installing the project would write, for code that reads its own metadata."""
