@@ -5,6 +5,7 @@ import zipfile
 from pathlib import Path
 
 from tests.product import cli
+from tests.projects.samples import make_repository
 
 ROOT = Path(__file__).parent.parent
 PLACES = {
@@ -27,4 +28,6 @@ def test_the_wheel_holds_every_file_and_runs_outside_the_checkout(tmp_path):
     where = [sys.executable, "-c", "import evaluator; print(evaluator.__file__)"]
     assert subprocess.check_output(where, text=True, **outside).startswith(str(tmp_path))
     done = cli("run", "--exercise", "python/clamp", "--fail-under", 1, **outside)
+    assert done.returncode == 0, done.stderr
+    done = cli("mine", make_repository("python", tmp_path / "repo"), "--output", "suite", **outside)
     assert done.returncode == 0, done.stderr
