@@ -1,6 +1,7 @@
 """Checks the fields of one task of a JSON Lines file."""
 
 import re
+import unicodedata
 from typing import Any
 
 from evaluator.paths import is_plain_relative
@@ -71,7 +72,7 @@ class Fields:
 
 def name_of(task_id: str) -> str:
     """The exercise's name: `HumanEval/0` is `HumanEval-0`."""
-    return _NOT_IN_A_NAME.sub("-", task_id)
+    return _NOT_IN_A_NAME.sub("-", unicodedata.normalize("NFC", task_id))
 
 
 def _is_usable(path: str) -> bool:

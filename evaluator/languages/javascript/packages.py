@@ -7,55 +7,39 @@ settings or hooks, and runs no script. Packages' own scripts run afterwards, in 
 import json
 import os
 import re
-import shutil
 import tarfile
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
-from posixpath import dirname
 from typing import Any
 
 import yaml
 
 from evaluator.errors import BrokenExerciseError
+from evaluator.languages.javascript.install_scripts import run_scripts
+from evaluator.languages.javascript.manifests import (
+    FROM_REGISTRY,
+    essentials,
+    for_npm,
+    members,
+    not_from_registry,
+    read_package,
+    read_yaml,
+)
 from evaluator.languages.javascript.toolchain import TOOLCHAIN
 from evaluator.languages.project_runner import OWN_FOLDER
 from evaluator.toolchains import BuildEnvironment, run_on_host
-from evaluator.toolchains.cache import make_writable
 from evaluator.toolchains.host import DownloadError, write_files
 
 NPM_LOCK = f"{OWN_FOLDER}/package-lock.json"
 PNPM_LOCK = f"{OWN_FOLDER}/pnpm-lock.yaml"
 LINKS = "links.tar"
 _WHAT = "the project's npm packages"
-_KINDS = ("dependencies", "devDependencies", "optionalDependencies", "peerDependencies")
 _NPM = ("--ignore-scripts", "--no-audit", "--no-fund", "--legacy-peer-deps=false", "--force")
 _PNPM = {"5": "pnpm@7.33.7", "6": "pnpm@8.15.9", "9": "pnpm@9.15.9"}
 """By the lock file's major version."""
 _TARBALL = re.compile(r"https?://.*/-/.*\.tgz(#\w+)?")
-# Getting a package from git runs its scripts, whatever the flags.
-_FROM_REGISTRY = re.compile(r"(?:npm:(?:@[\w.-]+/)?[\w.-]+@?|workspace:)?(?!\.)[\w.^~<>=*|+ -]*")
-
-
-def read_package(text: str, path: str = "package.json") -> dict[str, Any]:
-    try:
-        return {**json.loads(text or "{}")}
-    except (ValueError, TypeError) as error:
-        raise BrokenExerciseError(f"Its {path} can't be read: {error}. Correct it.") from error
-
-
-def members(texts: Mapping[str, str]) -> dict[str, dict[str, Any]]:
-    """The package.json of the root and of each workspace, by folder."""
-    root = read_package(texts.get("package.json", ""))
-    listed = _yaml(texts, "pnpm-workspace.yaml").get("packages") or root.get("workspaces", [])
-    globs = listed.get("packages", []) if isinstance(listed, dict) else listed
-    found = {"": root}
-    for path, text in sorted(texts.items()):
-        fitting = [glob for glob in globs if _fits(dirname(path), glob.removeprefix("!"))]
-        if path.endswith("/package.json") and fitting and not fitting[-1].startswith("!"):
-            found[dirname(path)] = read_package(text, path)
-    return found
 
 
 def resolve(
@@ -73,7 +57,7 @@ def resolve(
         with suppress(BrokenExerciseError):
             install(environment, {**texts, **pins})
             return pins
-    manifests = _for_npm(texts)
+    manifests = for_npm(texts)
     lock = texts.get("npm-shrinkwrap.json") or texts.get("package-lock.json", "")
     given = {"package-lock.json": _without_hosts(lock)} if lock else {}
     yarn = "" if lock else texts.get("yarn.lock", "")
@@ -104,16 +88,16 @@ def install(environment: BuildEnvironment, texts: Mapping[str, str]) -> Path:
     if PNPM_LOCK in texts:
         files, command = _with_pnpm(texts)
     elif NPM_LOCK in texts:
-        files = _for_npm(texts) | {"package-lock.json": _without_hosts(texts[NPM_LOCK])}
+        files = for_npm(texts) | {"package-lock.json": _without_hosts(texts[NPM_LOCK])}
         command = ("npm", "ci", *_NPM)
     else:
-        files, command = _for_npm(texts), ("npm", "install", *_NPM)
+        files, command = for_npm(texts), ("npm", "install", *_NPM)
 
     def download(folder: Path) -> None:
         write_files(folder, files)
         env = {**environment.host_env(TOOLCHAIN), "CI": "true", "NODE_ENV": "development"}
         run_on_host(_WHAT, *command, cwd=folder, env=env)
-        _run_scripts(environment, folder, node)
+        run_scripts(environment, folder, node)
         with tarfile.open(folder / LINKS, "w") as archive:
             for member in members(texts):
                 for link in _links(folder, folder / member / "node_modules"):
@@ -124,20 +108,20 @@ def install(environment: BuildEnvironment, texts: Mapping[str, str]) -> Path:
 
 
 def _with_pnpm(texts: Mapping[str, str]) -> tuple[dict[str, str], tuple[str, ...]]:
-    lock, found = _yaml(texts, PNPM_LOCK), members(texts)
+    lock, found = read_yaml(texts, PNPM_LOCK), members(texts)
     pnpm = _PNPM.get(str(lock.get("lockfileVersion"))[0])
     sources = (package.get("resolution", {}) for package in lock.get("packages", {}).values())
     if not pnpm or any(set(source) != {"integrity"} for source in sources):
         raise BrokenExerciseError(
             "Its pnpm lock file is unknown, or not all from the npm registry."
         )
-    workspace = _yaml(texts, "pnpm-workspace.yaml")
+    workspace = read_yaml(texts, "pnpm-workspace.yaml")
     # pnpm refuses a lock file that was made with other settings.
     settings = {"overrides": lock.get("overrides", {})}
     for name in ("patchedDependencies", "packageExtensionsChecksum", "pnpmfileChecksum"):
         lock.pop(name, None)
     files = {
-        f"{folder or '.'}/package.json": json.dumps({**_essentials(package), "pnpm": settings})
+        f"{folder or '.'}/package.json": json.dumps({**essentials(package), "pnpm": settings})
         for folder, package in found.items()
     }
     catalogs = {key: workspace[key] for key in ("catalog", "catalogs") if key in workspace}
@@ -151,50 +135,17 @@ def _with_pnpm(texts: Mapping[str, str]) -> tuple[dict[str, str], tuple[str, ...
     return files, (*run, "install", *flags, f"--config.auto-install-peers={peers}")
 
 
-def _for_npm(texts: Mapping[str, str]) -> dict[str, str]:
-    found, workspace = members(texts), _yaml(texts, "pnpm-workspace.yaml")
-    own = {package.get("name") for folder, package in found.items() if folder}
-    catalogs = {"": workspace.get("catalog", {}), **workspace.get("catalogs", {})}
-    files = {}
-    for folder, package in found.items():
-        kept = _essentials(package)
-        for wanted in (kept[kind] for kind in _KINDS if kind in kept):
-            for name, versions in list(wanted.items()):
-                if name in own:
-                    wanted[name] = "*"
-                elif versions.startswith("catalog:"):
-                    wanted[name] = catalogs.get(versions[8:], {}).get(name, "*")
-                elif versions.startswith(("file:", "link:", "workspace:")):
-                    del wanted[name]
-                if not _FROM_REGISTRY.fullmatch(wanted.get(name, "")):
-                    raise _not_from_registry(name)
-        if not folder:
-            kept["workspaces"] = list(found)[1:]
-            if not re.search(r'": "(?!npm:)[^"]*[:/]', json.dumps(package.get("overrides", {}))):
-                kept["overrides"] = package.get("overrides", {})
-        files[f"{folder or '.'}/package.json"] = json.dumps(kept)
-    return files
-
-
-def _essentials(package: Mapping[str, Any]) -> dict[str, Any]:
-    """Without the version, so that releases share their packages."""
-    tables = {
-        key: dict(package[key]) for key in (*_KINDS, "peerDependenciesMeta") if key in package
-    }
-    return {"name": package.get("name", "project"), "version": "0.0.0", **tables}
-
-
 def _without_hosts(lock: str) -> str:
     """npm then asks the registry that the user has set."""
 
     def clean(entry: dict[str, Any]) -> dict[str, Any]:
         source, version = entry.get("resolved"), entry.get("version")
-        if isinstance(version, str) and not _FROM_REGISTRY.fullmatch(version):
-            raise _not_from_registry(version)
+        if isinstance(version, str) and not FROM_REGISTRY.fullmatch(version):
+            raise not_from_registry(version)
         if isinstance(source, str) and not (entry.get("link") and ":" not in source):
             del entry["resolved"]
             if not _TARBALL.fullmatch(source):
-                raise _not_from_registry(source)
+                raise not_from_registry(source)
         return entry
 
     read_package(lock, "npm lock file")
@@ -216,46 +167,6 @@ def _for_npm_from_yarn(lock: str, folder: Path, env: Mapping[str, str]) -> str:
     return "\n".join(["# yarn lockfile v1\n", *entries])
 
 
-def _run_scripts(environment: BuildEnvironment, folder: Path, node: Path) -> None:
-    """Many only download a browser or print an appeal, so one that fails stops nothing."""
-    tops = ("node_modules", "node_modules/.pnpm/*/node_modules")
-    patterns = (f"{top}/{name}/package.json" for top in tops for name in ("*", "@*/*"))
-    for manifest in {path.resolve() for pattern in patterns for path in folder.glob(pattern)}:
-        package, text = manifest.parent, manifest.read_text("utf-8", "replace")
-        native = (package / "binding.gyp").exists()
-        if "node_modules" not in package.parts or not (native or 'install"' in text):
-            continue
-        scripts = {"install": "node-gyp rebuild"} if native else {}
-        scripts |= read_package(text).get("scripts", {})
-        if not (
-            steps := [scripts[s] for s in ("preinstall", "install", "postinstall") if s in scripts]
-        ):
-            continue
-        # Its files may be hard links into pnpm's store, which a script must not change.
-        original = package.rename(package.with_name(".original"))
-        shutil.copytree(original, package, symlinks=True)
-        shutil.rmtree(original)
-        make_writable(package)
-        tools = (f"{node}/lib/node_modules/npm/node_modules", folder / "node_modules")
-        path = f"{tools[0]}/@npmcli/run-script/lib/node-gyp-bin:{tools[1]}/.bin"
-        env = {
-            "npm_config_nodedir": str(node),
-            "npm_config_node_gyp": f"{tools[0]}/node-gyp/bin/node-gyp.js",
-        }
-        with environment.build_sandbox(folder) as sandbox:
-            for step in steps:
-                sandbox.run(
-                    "sh",
-                    "-c",
-                    'cd "$1" && PATH="$2:$PATH" sh -c "$3"',
-                    "sh",
-                    package,
-                    path,
-                    step,
-                    env=env,
-                )
-
-
 def _links(root: Path, modules: Path) -> Iterator[tarfile.TarInfo]:
     """A link for each package, since tools write their caches into `node_modules` itself. A
     workspace's link leads to the project's own folder."""
@@ -271,23 +182,3 @@ def _links(root: Path, modules: Path) -> Iterator[tarfile.TarInfo]:
         link.type = tarfile.SYMTYPE
         link.linkname = os.path.relpath(target, path.parent) if is_own else str(path)
         yield link
-
-
-def _not_from_registry(name: str) -> BrokenExerciseError:
-    return BrokenExerciseError(
-        f"Its package {name} is not from the npm registry, and getting it would run its code "
-        "outside a sandbox. Depend on a published version, or keep it in the project's workspaces."
-    )
-
-
-def _fits(folder: str, glob: str) -> bool:
-    pattern = re.escape(glob.removeprefix("./").rstrip("/"))
-    return bool(re.fullmatch(pattern.replace(r"\*\*", ".*").replace(r"\*", "[^/]*"), folder))
-
-
-def _yaml(texts: Mapping[str, str], path: str) -> dict[str, Any]:
-    try:
-        return {**(yaml.load(texts.get(path, ""), yaml.CSafeLoader) or {})}
-    except (yaml.YAMLError, TypeError) as error:
-        why = " ".join(str(error).split())
-        raise BrokenExerciseError(f"Its {path} can't be read: {why}. Correct it.") from error

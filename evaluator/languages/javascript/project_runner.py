@@ -7,7 +7,7 @@ from posixpath import relpath
 
 from evaluator.errors import BrokenExerciseError
 from evaluator.exercise import Files
-from evaluator.languages.javascript import packages
+from evaluator.languages.javascript import manifests, packages
 from evaluator.languages.javascript.scripts import FRAMEWORKS, TestCommand, find_test_command
 from evaluator.languages.project_runner import ProjectRunner, with_unloadable
 from evaluator.languages.reports import SignedReport
@@ -29,7 +29,7 @@ class NodeProjectRunner(ProjectRunner):
     def prepare(self, environment: BuildEnvironment) -> None:
         wanted = ("package.json", "lock.json", "lock.yaml", "workspace.yaml")
         texts = {path: self.text(path) for path in self.files if path.endswith(wanted)}
-        self._members = packages.members(texts)
+        self._members = manifests.members(texts)
         links = packages.install(environment, texts) / packages.LINKS
         self.setup = (
             f"[ -d node_modules ] || tar -xf {shlex.quote(str(links))}\n"
