@@ -217,9 +217,12 @@ def _retally(
     removed: Iterable[TrialRecord] = (),
 ) -> None:
     changes: dict[str, Tally] = defaultdict(Tally)
+    # A new run may have a great many trials, and they all count the same.
+    unbegun = +tally(TrialRecord(""), options)
     for trials, apply in ((added, Tally.update), (removed, Tally.subtract)):
         for trial in trials:
-            counts = tally(trial, options)
+            begun = trial.attempts or trial.outcome or trial.tests_total is not None
+            counts = tally(trial, options) if begun else unbegun
             for group in groups(trial):
                 apply(changes[group], counts)
     for group, counts in changes.items():
