@@ -162,6 +162,10 @@ class TrialRecord:
         return self.exercise.partition("/")[0]
 
     @property
+    def begun(self) -> bool:
+        return bool(self.attempts or self.outcome) or self.tests_total is not None
+
+    @property
     def graded(self) -> bool:
         return self.outcome in (Outcome.SOLVED, Outcome.UNSOLVED)
 

@@ -42,7 +42,10 @@ def groups(trial: TrialRecord) -> set[str]:
         names.add(f"tier:{trial.tier}")
     if trial.stub_passes:
         names.add(PASSING_STUBS)
-    return {*names, EXERCISE + json.dumps([trial.exercise, *sorted(names)])}
+    # An exercise's own tally is for the intervals, in which only what was tried has a part.
+    if trial.begun:
+        names.add(EXERCISE + json.dumps([trial.exercise, *sorted(names)]))
+    return names
 
 
 def tally(trial: TrialRecord, options: TrialOptions) -> Tally:

@@ -1,6 +1,7 @@
 """Follows a run through the store, so that any process can watch and none holds the run up."""
 
 import asyncio
+import time
 from collections.abc import AsyncIterator
 
 from evaluator.analysis.results import TrialRecord
@@ -12,6 +13,8 @@ from evaluator.store import Run
 
 _BATCH = 200
 _POLL_SECONDS = 0.15
+_PAUSE_OVER_READ = 4
+"""Scoring a large run takes long, and a watcher must leave most of the time to the run itself."""
 
 
 async def watch(
@@ -19,22 +22,24 @@ async def watch(
 ) -> AsyncIterator[tuple[int, Run | TrialRecord | Notice]]:
     """Events with their cursors. The last is the run, stopped."""
     run_id = (await services.store.runs.get(run_id)).id
-    notices, seen = NoticeReader(), None
+    notices, seen, due = NoticeReader(), None, 0.0
     while True:
         revision = await services.store.runs.revision(run_id), scheduler.calls_in_flight(run_id)
-        if revision != seen or scheduler.closing:
+        began = time.monotonic()
+        if (revision != seen and began >= due) or scheduler.closing:
             ended, run = await services.store.events_since(run_id, cursor, _BATCH)
+            took = time.monotonic() - began
             # The next server will go on with the run, so its pause must not look like its end.
             if scheduler.closing:
                 raise ClosingError
             for cursor, trial in ended:
                 yield cursor, trial
-            if len(ended) == _BATCH:
+            if run is None:
                 continue
             yield cursor, run
             if not run.state.active:
                 return
-            seen = revision
+            seen, due = revision, began + took * (1 + _PAUSE_OVER_READ)
         for notice in notices.fresh(scheduler.feeds.get(run_id)):
             yield cursor, notice
         await asyncio.sleep(_POLL_SECONDS)

@@ -1,5 +1,6 @@
 """The store of one EVALUATOR_HOME."""
 
+import sqlite3
 from contextlib import suppress
 from pathlib import Path
 
@@ -24,11 +25,15 @@ class Store:
 
     async def events_since(
         self, run_id: str, cursor: int, size: int
-    ) -> tuple[list[tuple[int, TrialRecord]], Run]:
-        """The trials that ended after the cursor, and the run as it stood at the same moment."""
-        return await self._database.read(
-            lambda db: (events(db, run_id, cursor, size), read_run(db, run_id))
-        )
+    ) -> tuple[list[tuple[int, TrialRecord]], Run | None]:
+        """The trials that ended after the cursor and, if no more than these, the run as it stood at
+        the same moment."""
+
+        def work(db: sqlite3.Connection) -> tuple[list[tuple[int, TrialRecord]], Run | None]:
+            ended = events(db, run_id, cursor, size)
+            return ended, read_run(db, run_id) if len(ended) < size else None
+
+        return await self._database.read(work)
 
     def close(self) -> None:
         """Gives up any lease that is still held."""

@@ -3,7 +3,7 @@
 import json
 import sqlite3
 import time
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import AsyncIterator, Iterable, Sequence
 from dataclasses import dataclass, replace
 
@@ -217,14 +217,19 @@ def _retally(
     removed: Iterable[TrialRecord] = (),
 ) -> None:
     changes: dict[str, Tally] = defaultdict(Tally)
-    # A new run may have a great many trials, and they all count the same.
-    unbegun = +tally(TrialRecord(""), options)
     for trials, apply in ((added, Tally.update), (removed, Tally.subtract)):
+        # A new run may have a great many trials, and they all count the same.
+        unbegun: Counter[str] = Counter()
         for trial in trials:
-            begun = trial.attempts or trial.outcome or trial.tests_total is not None
-            counts = tally(trial, options) if begun else unbegun
+            if not trial.begun:
+                unbegun.update(groups(trial))
+                continue
+            counts = tally(trial, options)
             for group in groups(trial):
                 apply(changes[group], counts)
+        for group, many in unbegun.items():
+            one = tally(TrialRecord(""), options)
+            apply(changes[group], {name: count * many for name, count in one.items()})
     for group, counts in changes.items():
         query = "SELECT counts FROM tallies WHERE run = ? AND name = ?"
         if row := db.execute(query, (run_id, group)).fetchone():

@@ -83,3 +83,15 @@ def test_a_file_that_is_no_store_is_named_and_left_alone(home):
     with pytest.raises(StoreError, match=r"evaluator\.sqlite: file is not a database"):
         Store(home)
     assert (home / "evaluator.sqlite").read_text() == "my notes" * 100
+
+
+async def test_trials_that_have_not_begun_add_nothing_to_the_work_of_scoring(home):
+    spec, trials = RunSpec(), [TrialRecord(f"python/{n}", tags=("io",)) for n in range(50)]
+    run = Run("abc", spec, State.QUEUED, {}, *score((), spec.trial), datetime.now(UTC))
+    with closing(Store(home)) as store:
+        run = await store.runs.create(run, trials, Request(None, ""), False)
+    assert (run.summary, run.breakdown) == score(trials, spec.trial)
+    assert run.breakdown.tags["io"].unfinished == 50
+    with closing(sqlite3.connect(home / "evaluator.sqlite")) as db:
+        names = {name for (name,) in db.execute("SELECT name FROM tallies")}
+    assert names == {"all", "language:python", "tag:io"}
