@@ -143,8 +143,8 @@ def _mounts(spec: SandboxSpec) -> list[str]:
         elif path.exists():
             words += [*_parents(path), "--ro-bind", str(path), str(path)]
             shown.append(path)
-    everything = shown + [mount.path for mount in spec.mounts]
-    blanks = [h for h in spec.hidden if h.is_dir() and any(s in h.parents for s in everything)]
+    everything = {*shown, *(mount.path for mount in spec.mounts)}
+    blanks = [h for h in spec.hidden if not everything.isdisjoint(h.parents) and h.is_dir()]
     # Outer folders first, so that a toolchain inside a blanked cache still shows.
     steps = [(m.path, ["--bind" if m.writable else "--ro-bind", str(m.path)]) for m in spec.mounts]
     steps += [(folder, ["--tmpfs"]) for folder in blanks]
