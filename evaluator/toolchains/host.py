@@ -76,4 +76,8 @@ def error_summary(output: str) -> str:
     """A tool's complaint, on one line."""
     lines = [line.strip() for line in output.splitlines() if line.strip()]
     errors = [line for line in lines if re.search("(?i)error|because", line)]
-    return " ".join(errors[:3] or lines[-3:])[:600]
+    summary = " ".join(errors[:3] or lines[-3:])
+    # Cargo names the step that failed first, and the reason in the last of its causes.
+    if causes := re.findall(r"(?m)^Caused by:\n((?:  .*\n?)+)", output):
+        summary += ": " + "; ".join(line.strip() for line in causes[-1].splitlines()[:3])
+    return summary[:600]
