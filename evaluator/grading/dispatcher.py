@@ -7,9 +7,9 @@ from cachetools import LRUCache
 
 from evaluator.digest import digest
 from evaluator.exercise import Exercise
-from evaluator.grading import verdict_cache
 from evaluator.grading.jobs import Job, PreparedExercise, RawResult, TestBackend
 from evaluator.grading.locks import FairSemaphore
+from evaluator.grading.version import worker_version
 from evaluator.sandbox import SandboxChoice
 
 LONG_SECONDS = 5
@@ -34,7 +34,7 @@ class Dispatcher:
     async def key(self, job: Job, queue: str, *conditions: object) -> str:
         """Covers all that a verdict depends on, given the limits and tests in `conditions`."""
         ready = await self.ready(job.exercise, job.fetch, queue)
-        machine = (ready.fingerprint, self._sandbox, verdict_cache.grader_version())
+        machine = (ready.fingerprint, self._sandbox, worker_version())
         return digest(job.exercise.digest, job.files, machine, conditions)
 
     async def run(self, job: Job, queue: str) -> RawResult:

@@ -90,7 +90,7 @@ def test_applying_a_reply_imports_no_runner(tmp_path):
 
 def test_verdicts_are_not_shared_between_versions_of_a_plugin(site, tmp_path):
     copy = shutil.copytree(site, tmp_path / "site")
-    code = "from evaluator.grading.verdict_cache import grader_version; print(grader_version())"
+    code = "from evaluator.grading import grader_version; print(grader_version())"
     versions = [python(site, code)]
     assert python(copy, code) == versions[0]
     for pattern, old in (("*/perl.py", '"-c"'), ("*.dist-info/METADATA", "Version: 1.0")):

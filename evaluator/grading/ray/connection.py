@@ -23,7 +23,7 @@ from evaluator.errors import InputError, SetupError
 from evaluator.exercise import Exercise
 from evaluator.grading.local import in_thread
 from evaluator.grading.ray import environment
-from evaluator.grading.ray.worker import build
+from evaluator.grading.version import worker_version
 
 LOCAL = "local"
 _PROBE_SECONDS = 5
@@ -84,7 +84,8 @@ class DriverConnection:
         self._reaped = False
         # Not under TMPDIR, which may be too long a path for sockets.
         folder = Path(tempfile.mkdtemp(prefix="evaluator-ray-", dir="/tmp"))
-        self._settings = DriverSettings(address, cores, build(), folder, secrets.token_bytes())
+        build = worker_version()
+        self._settings = DriverSettings(address, cores, build, folder, secrets.token_bytes())
         env = environment.for_starting(folder) if address == LOCAL else environment.for_joining()
         self._pipe, theirs = multiprocessing.Pipe()
         self._pipe.send(self._settings)

@@ -9,16 +9,14 @@ import time
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor, wait
 from functools import cache
-from pathlib import Path
 
-import evaluator
 from evaluator.digest import digest
 from evaluator.errors import EvaluatorError, SetupError
 from evaluator.exercise import Exercise, Files
 from evaluator.grading.executor import TestExecutor
 from evaluator.grading.jobs import Job, PreparedExercise, RawResult
 from evaluator.grading.ray.environment import USER_HOME
-from evaluator.grading.verdict_cache import grader_version
+from evaluator.grading.version import worker_version
 from evaluator.limits import Limits
 from evaluator.sandbox import SandboxChoice
 from evaluator.toolchains import ToolchainResolver
@@ -30,19 +28,11 @@ _SIGNALLED = {code for each in (signal.SIGKILL, signal.SIGTERM) for code in (-ea
 _threads = ThreadPoolExecutor()
 
 
-@cache
-def build() -> str:
-    """A digest of the code that grades and of the values that travel."""
-    package = Path(evaluator.__file__).parent
-    values = ("digest", "errors", "exercise", "limits", "verdict")
-    return digest(grader_version(), [(package / f"{name}.py").read_bytes() for name in values])[:12]
-
-
 def execute(wanted_build: str, request: bytes, subject: bytes) -> bytes | str:
     """The pickled result, or why this node can't grade. Every build must keep this signature."""
-    if wanted_build != build():
+    if wanted_build != worker_version():
         return (
-            f"It has evaluator build {build()} and the service {wanted_build}: "
+            f"It has evaluator build {worker_version()} and the service {wanted_build}: "
             "install the same on both."
         )
     sandbox, method, arguments = pickle.loads(request)
