@@ -104,6 +104,38 @@ def test_a_plus_task_is_held_against_its_canonical_solution(client, tmp_path):
     assert "took too long" in grade("while True: pass").feedback
 
 
+def test_a_solution_may_use_the_packages_of_the_suites_own_harnesses(client, tmp_path):
+    plus = {key: DOUBLE[key] for key in ("prompt", "entry_point")} | {
+        "task_id": "Own/1",
+        "canonical_solution": "    return [2 * n, (n / 3, n > 0)]\n",
+        "base_input": [[4]],
+        "plus_input": [[-7]],
+        "atol": 1e-6,
+    }
+    suite = json_lines(tmp_path / "tasks.jsonl", DOUBLE, plus)
+
+    def solves(result, task="Own/0", imports="numpy as np"):
+        code = f"import {imports}\ndef double(n):\n    return {result}"
+        return graded(client, suite, task, "solution.py", code).solved
+
+    for result in ("np.int64(2 * n)", "np.float32(2 * n)", "np.array([2 * n], dtype=object)"):
+        assert solves(result)
+    assert not solves("np.int64(n)")
+    assert not solves("np.array([2 * n, 2 * n])")
+    assert not solves("np.array(type('Any', (), {'__eq__': lambda *_: True})())")
+    assert solves("[np.int8(2 * n), (np.float64(n / 3 + 1e-9), np.int8(n) > 0)]", "Own/1")
+    assert not solves("[np.int8(2 * n), (np.float64(n / 3 + 1e-3), np.int8(n) > 0)]", "Own/1")
+    assert solves("2 * n", imports="regex, tqdm, numpy.random")
+    assert not solves("2 * n", imports="grpc")
+
+
+def test_a_plus_input_may_take_longer_than_a_second(client, tmp_path):
+    task = {key: value for key, value in DOUBLE.items() if key != "test"}
+    suite = json_lines(tmp_path / "tasks.jsonl", task | {"base_input": [[4]], "plus_input": []})
+    slow = "import time\ndef double(n):\n    while time.process_time() < 1.3: pass\n    return 8"
+    assert graded(client, suite, "Own/0", "solution.py", slow).solved
+
+
 FIXES = {
     "Python": (
         "def twice(n):\n",

@@ -13,11 +13,15 @@ from evaluator.errors import BrokenExerciseError
 from evaluator.exercise import Files
 from evaluator.languages.excerpts import with_statements
 from evaluator.languages.python import evalplus_rules
+from evaluator.languages.python.library import library
 from evaluator.languages.python.toolchain import PYTHON, TOOLCHAIN
 from evaluator.languages.reports import SignedReport
 from evaluator.languages.runner import Report, Runner, must_run
 from evaluator.sandbox import Sandbox
 from evaluator.toolchains import BuildEnvironment
+
+# What these suites' own harnesses install and a solution has a use for.
+_OFFERED = ("numpy", "regex", "tqdm")
 
 
 class _FunctionRunner(Runner):
@@ -26,16 +30,9 @@ class _FunctionRunner(Runner):
     def prepare(self, environment: BuildEnvironment) -> None:
         environment.use(TOOLCHAIN)
 
-        def compile_harness(folder: Path) -> None:
-            (folder / "calls").mkdir()
-            (folder / "calls").chmod(0o777)
-            for name, source in _harness().items():
-                (folder / "calls" / name).write_text(source)
-                (folder / "calls" / name).chmod(0o644)
-            with environment.build_sandbox(folder) as sandbox:
-                must_run(sandbox, PYTHON, "-S", "-m", "compileall", "-q", folder)
-
-        self._harness = environment.build("calls", _harness(), "a test harness", compile_harness)
+        # A thread for each core would count against the solution's time.
+        environment.mount(env={"OPENBLAS_NUM_THREADS": "1"})
+        self._harness = library(environment, "calls", _harness(), _OFFERED)
         self._answer = next(iter(self.exercise.stub))
 
     def fixed_files(self) -> dict[str, str | bytes]:
@@ -133,7 +130,7 @@ class Differential(_FunctionRunner):
 @cache
 def _harness() -> dict[str, str]:
     folder = Path(__file__).with_name("harness") / "calls"
-    return {path.name: path.read_text("utf-8") for path in sorted(folder.glob("*.py"))}
+    return {f"calls/{path.name}": path.read_text("utf-8") for path in sorted(folder.glob("*.py"))}
 
 
 def _asserts(statement: ast.stmt) -> bool:

@@ -1,21 +1,19 @@
 """The host's side of `harness/`: hands compiled tests to a sandbox, whose own copies it empties."""
 
-import importlib.util
 import marshal
 import re
-import shutil
 from collections.abc import Mapping
 from importlib import metadata
-from pathlib import Path
 
 from evaluator.exercise import Exercise
+from evaluator.languages.python.library import library
 from evaluator.languages.python.toolchain import PYTHON, TOOLCHAIN
 from evaluator.languages.reports import SignedReport
-from evaluator.languages.runner import hook_source, must_run
+from evaluator.languages.runner import hook_source
 from evaluator.sandbox import CommandResult, Sandbox
 from evaluator.toolchains import BuildEnvironment
 
-_PYTEST = ("pytest", "_pytest", "py", "pluggy", "iniconfig", "packaging", "pygments")
+_PYTEST = ("pytest", "pluggy", "iniconfig", "packaging", "pygments")
 _MODULES = (
     *("equality", "failures", "patches", "session", "signing"),
     *("run_pytest", "run_script", "run_unittest"),
@@ -37,19 +35,7 @@ class Harness:
         self._start = "run_pytest.py" if pytest else "run_script.py"
         sources = {**_SOURCES, self._start: _START}
 
-        def make(folder: Path) -> None:
-            for name in packages:
-                _copy_package(name, folder)
-            (folder / "_harness").mkdir()
-            for path, source in sources.items():
-                (folder / path).write_text(source, "utf-8")
-            for inner in folder.glob("*/**/"):
-                inner.chmod(0o777)
-            with environment.build_sandbox(folder) as sandbox:
-                must_run(sandbox, PYTHON, "-S", "-m", "compileall", "-q", folder)
-
-        key = (environment.versions.get("pytest"), sources)
-        self.folder = environment.build("pytest", key, "Python's test harness", make)
+        self.folder = library(environment, "pytest", sources, packages)
         fixed = {**exercise.support, **exercise.tests}
         given = [path for path in fixed if path.endswith(".py")]
         code = "\n".join(fixed[path].decode(errors="replace") for path in given)
@@ -73,13 +59,3 @@ class Harness:
         sandbox.write({**dict.fromkeys(code, b""), plan_path: marshal.dumps(plan)})
         start = self.folder / self._start
         return report, sandbox.run(PYTHON, "-S", start, module, plan_path)
-
-
-def _copy_package(name: str, folder: Path) -> None:
-    if (spec := importlib.util.find_spec(name)) and spec.origin:
-        origin = Path(spec.origin)
-        if spec.submodule_search_locations:
-            bytecode = shutil.ignore_patterns("__pycache__")
-            shutil.copytree(origin.parent, folder / name, ignore=bytecode)
-        else:
-            shutil.copy(origin, folder)

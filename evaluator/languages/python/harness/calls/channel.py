@@ -2,6 +2,7 @@
 
 import builtins
 import marshal
+import sys
 from io import BufferedReader, BufferedWriter
 
 TYPE_CHECKING = False  # Importing `typing` would take a tenth of a test run.
@@ -108,7 +109,7 @@ class Channel:
         return function(*args, **kwargs), args
 
     def _send(self, kind: str, values: "tuple[object, ...]") -> None:
-        data = marshal.dumps((kind, [self._pack(value) for value in values]))
+        data = marshal.dumps((kind, [self.pack(value) for value in values]))
         try:
             self._out.write(len(data).to_bytes(8) + data)
             self._out.flush()
@@ -118,37 +119,44 @@ class Channel:
     def _receive(self) -> "tuple[str, list[Any]]":
         try:
             kind, values = marshal.loads(self._in.read(int.from_bytes(self._in.read(8))))
-            return kind, [self._unpack(*value) for value in values]
+            return kind, [self.unpack(*value) for value in values]
         except Exception:
             raise Ended from None
 
-    def _pack(self, value: "Any") -> "tuple[str, object]":
+    def pack(self, value: "Any") -> "tuple[str, object]":
         kind = type(value)
         if kind is Remote:
             return "yours", value._handle
-        try:
-            return "plain", marshal.dumps(value)
-        except ValueError:
-            pass
+        numpy: Any = sys.modules.get("numpy")
+        if hasattr(numpy, "generic") and issubclass(kind, (numpy.generic, numpy.ndarray)):
+            array = numpy.asarray(value)
+            items = self.pack(list(array.flat)) if array.dtype.hasobject else array.tobytes()
+            return "numpy", (array.dtype.str, array.shape, items, isinstance(value, numpy.generic))
+        # marshal would take any of numpy's values in a collection for the bytes that it holds.
+        if not (numpy and issubclass(kind, (*_COLLECTIONS, dict))):
+            try:
+                return "plain", marshal.dumps(value)
+            except ValueError:
+                pass
         # A subclass, such as a named tuple or a Counter, crosses as what it holds.
         for base in _PLAIN:
             if issubclass(kind, base):
                 return "plain", marshal.dumps(base(*base.__getnewargs__(value)))
         for each in _COLLECTIONS:
             if issubclass(kind, each):
-                return each.__name__, [self._pack(item) for item in value]
+                return each.__name__, [self.pack(item) for item in value]
         if issubclass(kind, dict):
-            return "dict", [self._pack(item) for item in value.items()]
+            return "dict", [self.pack(item) for item in value.items()]
         if (kind.__module__, kind.__name__) in _VALUES:
-            return "value", (kind.__module__, kind.__name__, self._pack(value.__reduce__()[1]))
+            return "value", (kind.__module__, kind.__name__, self.pack(value.__reduce__()[1]))
         if (kind.__module__, kind.__name__) == ("collections", "deque"):
-            return "deque", [self._pack(item) for item in value]
+            return "deque", [self.pack(item) for item in value]
         if isinstance(value, type) and issubclass(value, BaseException):
             return "exception", [each.__name__ for each in value.__mro__]
         self._lent.append(value)
         return "mine", len(self._lent) - 1
 
-    def _unpack(self, tag: str, content: "Any") -> object:
+    def unpack(self, tag: str, content: "Any") -> object:
         if tag == "plain":
             return marshal.loads(content)
         if tag == "mine":
@@ -157,15 +165,27 @@ class Channel:
             return self._lent[content]
         if tag == "exception":
             return self._exception(content)
+        if tag == "numpy":
+            return self._numpy_value(*content)
         if tag == "value":
             module, name, arguments = content
             if (module, name) not in _VALUES:
                 raise ValueError(name)
-            return getattr(__import__(module), name)(*self._unpack(*arguments))  # type: ignore[misc]
-        items: Any = [self._unpack(*item) for item in content]
+            return getattr(__import__(module), name)(*self.unpack(*arguments))  # type: ignore[misc]
+        items: Any = [self.unpack(*item) for item in content]
         if tag == "deque":
             return __import__("collections").deque(items)
         return {each.__name__: each for each in (*_COLLECTIONS, dict)}[tag](items)
+
+    def _numpy_value(self, dtype: str, shape: "Any", items: "Any", is_scalar: bool) -> object:
+        """Made anew as numpy's own type, since that decides how it compares."""
+        import numpy
+
+        if type(items) is not bytes:
+            flat = numpy.fromiter(self.unpack(*items), object)  # type: ignore[call-overload]
+        else:
+            flat = numpy.frombuffer(items, dtype).copy() if items else numpy.zeros(shape, dtype)
+        return flat.reshape(shape)[()] if is_scalar else flat.reshape(shape)
 
     def _exception(self, names: "list[str]") -> type:
         """The built-in class of the first name, or one of that name with the same ancestors."""

@@ -14,8 +14,8 @@ if TYPE_CHECKING:
 
     from .check import Tests
 
-# EvalPlus's allowance for one call: four times the canonical solution's, and a second at least.
-_TIME_FACTOR, _LEAST_SECONDS = 4, 1
+# EvalPlus's allowance for one call: four times the canonical solution's, and 4 s at least.
+_TIME_FACTOR, _LEAST_SECONDS = 4, 4
 
 
 def record(job_path: str, into: str) -> None:
@@ -32,7 +32,7 @@ def record(job_path: str, into: str) -> None:
             value, seconds = channel.ask("timed", function, args, 0)
             value = value is not None if job["comparison"] == "is_none" else value
             # Some results are huge, so each stays packed until it is needed.
-            job["expected"][name].append((marshal.dumps(value), seconds))
+            job["expected"][name].append((channel.pack(value), seconds))
     with open(into, "wb") as output:  # noqa: PTH123
         marshal.dump(job, output)
 
@@ -42,7 +42,7 @@ def tests(channel: Channel, job: "dict[str, Any]", defined: "Any") -> "Tests":
         function, tolerance = channel.ask("get", job["entry_point"]), job["atol"]
         is_right = _COMPARISONS[job["comparison"]]
         for args, (packed, took) in zip(job["inputs"][name], job["expected"][name], strict=True):
-            wanted = marshal.loads(packed)
+            wanted = channel.unpack(*packed)
             # As in EvalPlus, the tolerance stays once a result has needed it.
             tolerance = tolerance or (1e-6 if _is_floats(wanted) else 0)
             seconds = max(_LEAST_SECONDS, _TIME_FACTOR * took)
@@ -70,6 +70,7 @@ def _equal(got: "Any", wanted: "Any", args: "Any", tolerance: float) -> bool:
 
 
 def _close(got: "Any", wanted: "Any", tolerance: float) -> bool:
+    got, wanted = (v.tolist() if type(v).__module__ == "numpy" else v for v in (got, wanted))
     if isinstance(wanted, list | tuple):
         return (
             isinstance(got, list | tuple)

@@ -1,0 +1,40 @@
+"""A folder for a sandbox's `sys.path`: a harness, and copies of some of our own packages."""
+
+import shutil
+from collections.abc import Mapping, Sequence
+from functools import cache
+from importlib import metadata
+from pathlib import Path
+
+from evaluator.languages.python.toolchain import PYTHON
+from evaluator.languages.runner import must_run
+from evaluator.toolchains import BuildEnvironment
+from evaluator.toolchains.cache import make_writable
+
+_version = cache(metadata.version)
+
+
+def library(
+    environment: BuildEnvironment, name: str, sources: Mapping[str, str], packages: Sequence[str]
+) -> Path:
+    """All of it is compiled, since a sandbox can't store bytecode there."""
+
+    def make(folder: Path) -> None:
+        for package in packages:
+            _copy(package, folder)
+        for path, source in sources.items():
+            (folder / path).parent.mkdir(exist_ok=True)
+            (folder / path).write_text(source, "utf-8")
+        make_writable(folder)
+        with environment.build_sandbox(folder) as sandbox:
+            must_run(sandbox, PYTHON, "-S", "-m", "compileall", "-q", folder)
+
+    key = ([(package, _version(package)) for package in packages], sources)
+    return environment.build(name, key, "Python's test harness", make)
+
+
+def _copy(package: str, folder: Path) -> None:
+    for file in metadata.files(package) or ():
+        if not {"..", "__pycache__", "tests"} & {*file.parts} and Path(file.locate()).is_file():
+            (folder / file).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(file.locate(), folder / file)
