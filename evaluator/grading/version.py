@@ -16,16 +16,14 @@ _DECIDES_NO_VERDICT = """
     runs service store suggest.py uploads
     solvers/agent solvers/model solvers/prompting.py solvers/prompts solvers/templates.py
 """
-_LIBRARIES = ("ast-grep-py", "charset-normalizer", "unidiff")
-"""They read solutions, files and patches."""
 
 
 @cache
 def grader_version() -> str:
     """Changes whenever a stored reply could get another verdict with the same toolchains."""
     plugins = [_plugins(group) for group in (entry_points.EDIT_FORMATS, entry_points.SUITE_LAYOUTS)]
-    libraries = [importlib.metadata.version(name) for name in _LIBRARIES]
-    return digest(worker_version(), plugins, libraries)[:16]
+    parser = importlib.metadata.version("ast-grep-py")  # It finds the flags.
+    return digest(worker_version(), plugins, parser)[:16]
 
 
 @cache

@@ -219,7 +219,7 @@ async def test_a_cancelled_test_run_ends_and_a_killed_one_is_done_again(cluster)
 
 
 async def test_a_worker_with_another_build_is_refused(cluster, monkeypatch):
-    monkeypatch.setattr(connection, "build", lambda: "newer")
+    monkeypatch.setattr(connection, "worker_version", lambda: "newer")
     async with connected(cluster.address) as workers:
         with pytest.raises(SetupError, match=r"has evaluator build \w+ and the service newer"):
             await workers.run(Job(starter(), starter().stub, Limits()))
