@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from functools import cached_property
 from itertools import chain
 
 from evaluator.digest import added, digest
+from evaluator.masking import NO_MASKS, Masks, original
 from evaluator.text import without_surrogates
 
 _TEMPLATE_SUFFIX = re.compile(r"\.(tpp|ipp|inl)$")
@@ -60,6 +61,8 @@ class Exercise:
     left_out: tuple[str, ...] | None = added(None)
     """A repo task's tests that are known to fail with the reference, or to come and go. None if
     nobody has looked for them yet."""
+    masks: Masks = added(NO_MASKS)
+    """A project's secrets. Every other field holds their words, so no solver can be shown one."""
 
     @property
     def language(self) -> str:
@@ -71,7 +74,25 @@ class Exercise:
 
     @cached_property
     def digest(self) -> str:
-        return digest(self)
+        return digest(self.unmasked)
+
+    @property
+    def unmasked(self) -> "Exercise":
+        """For running the tests, and for nothing that a solver is shown."""
+        if not self.masks:
+            return self
+        restore = self.masks.restore
+        return replace(
+            self,
+            masks=NO_MASKS,
+            instructions=restore(self.instructions),
+            stub={path: restore(text) for path, text in self.stub.items()},
+            reference=self.reference and {p: restore(text) for p, text in self.reference.items()},
+            support=original(self.support),
+            older_tests=None if self.older_tests is None else original(self.older_tests),
+            tests=original(self.tests),
+            left_out=self.left_out and tuple(map(restore, self.left_out)),
+        )
 
     @property
     def whole_project(self) -> bool:

@@ -15,6 +15,7 @@ from evaluator.grading.feedback import normalize_output
 from evaluator.grading.jobs import Job, PreparedExercise, RawResult
 from evaluator.languages import LANGUAGES, RUNNERS, CompileError, Runner
 from evaluator.languages.runner import TamperedError
+from evaluator.masking import Masks
 from evaluator.sandbox import LimitExceededError, Sandbox, StoppedError
 from evaluator.sandbox.monitor import oom_kills
 from evaluator.toolchains import BuildEnvironment, ToolchainResolver
@@ -72,12 +73,13 @@ class TestExecutor:
 
     def _run_once(self, ready: _Ready, job: Job, stop: threading.Event | None) -> RawResult:
         runner, environment = ready.runner, ready.environment
-        files = {path: text for path, text in job.files.items() if job.exercise.may_write(path)}
+        exercise, masks = job.exercise.unmasked, job.exercise.masks
+        files = {p: masks.restore(text) for p, text in job.files.items() if exercise.may_write(p)}
         with self._resolver.sandbox(
             environment.view, job.limits, job.exercise.name, stop
         ) as sandbox:
             try:
-                sandbox.write(job.exercise.graded_files(runner.fixed_files(), files))
+                sandbox.write(exercise.graded_files(runner.fixed_files(), files))
                 report = runner.test(sandbox, {p: t for p, t in files.items() if t != DELETED})
                 result = RawResult(None, report.cases, report.output, report.exit_code)
             except CompileError as error:
@@ -86,7 +88,7 @@ class TestExecutor:
                 result = RawResult(Status.TAMPERED, (), str(error))
             except LimitExceededError as error:
                 result = RawResult(error.status, (), error.output)
-            return _portable(result, sandbox, environment)
+            return _portable(_masked(result, masks), sandbox, environment)
 
     def _with_runner(self, exercise: Exercise, fetch: bool, work: Callable[[_Ready], T]) -> T:
         """Neither a result nor an error counts if the cache lost some of the runner meanwhile."""
@@ -99,7 +101,7 @@ class TestExecutor:
             try:
                 if not ready:
                     environment = BuildEnvironment(resolver, fetch)
-                    runner = RUNNERS[exercise.runner](exercise, environment)
+                    runner = RUNNERS[exercise.runner](exercise.unmasked, environment)
                     with self._lock:
                         ready = self._ready[exercise.digest] = _Ready(runner, environment, resolver)
                 result = work(ready)
@@ -113,6 +115,13 @@ class TestExecutor:
             with self._lock:
                 self._ready.pop(exercise.digest, None)
         raise SetupError(f"Files keep vanishing from the cache in {folders.cache()}.")
+
+
+def _masked(result: RawResult, masks: Masks) -> RawResult:
+    cases = (
+        Case(masks.hide(c.name), c.outcome, masks.hide_output(c.message)) for c in result.cases
+    )
+    return replace(result, cases=tuple(cases), output=masks.hide_output(result.output))
 
 
 def _portable(result: RawResult, sandbox: Sandbox, environment: BuildEnvironment) -> RawResult:

@@ -17,7 +17,8 @@ from evaluator.mining.candidates import Candidate, Draft, Rejected, new_task, si
 from evaluator.mining.commits import MOST_CHANGED_KB
 from evaluator.mining.instructions import symptoms
 from evaluator.mining.mutations import Mutation, mutations
-from evaluator.mining.repository import Commit
+from evaluator.mining.repository import Commit, Repository
+from evaluator.mining.scrubbing import Scrub, Scrubber
 from evaluator.mining.testing import TestRuns
 from evaluator.suites.patches import as_text, write_patch
 from evaluator.suites.snapshots import Snapshot
@@ -30,6 +31,7 @@ class _Baseline:
     """The project with no fault, and two runs of its tests."""
 
     pins: Pins
+    scrub: Scrub
     snapshot: Snapshot
     exercise: Exercise
     results: list[RawResult]
@@ -38,8 +40,16 @@ class _Baseline:
     @classmethod
     async def of(cls, project: Project, commit: Commit, runs: TestRuns) -> Self:
         pins = await runs.pins(project, commit.committed)
-        snapshot = Snapshot({**project.support, **project.source, **pins.support}, project.tests)
-        exercise = new_task(project, pins, commit.id).exercise("project", snapshot)
+        files = {**project.support, **project.source, **pins.support}
+
+        def scrubbed(scrub: Scrub) -> tuple[Snapshot, Exercise]:
+            snapshot = Snapshot(scrub.files(files), scrub.files(project.tests))
+            return snapshot, new_task(project, pins, commit.id).exercise("project", snapshot)
+
+        scrubber = Scrubber()
+        scrub = scrubber.scrub((project.files, pins.support), [project.tests])
+        scrub = await scrubber.for_tests(scrub, lambda each: runs.solved(scrubbed(each)[1]))
+        snapshot, exercise = scrubbed(scrub)
         results = []
         for _ in range(2):
             results.append(last := await runs.solved(exercise))
@@ -49,17 +59,18 @@ class _Baseline:
                 steady = frozenset()
             if not steady:
                 said = next((case.message for case in last.cases if case.message), last.output)
-                why = error_summary(said) or last.stopped or "none was found"
+                why = error_summary(scrub.prose(said)) or last.stopped or "none was found"
                 raise InputError(
                     f"The project's tests don't pass in the sandbox, which has no network ({why}). "
                     "Mend them, or mine a revision at which they pass."
                 )
-        return cls(pins, snapshot, exercise, results, steady)
+        return cls(pins, scrub, snapshot, exercise, results, steady)
 
 
 class Bugs:
-    def __init__(self, project: Project, commit: Commit, runs: TestRuns) -> None:
-        self._project, self._commit, self._runs = project, commit, runs
+    def __init__(self, project: Project, repository: Repository, runs: TestRuns) -> None:
+        self._project, self._commit, self._runs = project, repository.tip, runs
+        self._omissions = repository.omissions(repository.tip.id)
         self._baseline: _Baseline | None = None
         self._lock = asyncio.Lock()
 
@@ -91,7 +102,10 @@ class Bugs:
             except BrokenExerciseError as error:
                 raise SetupError(f"The project's tests cannot be run. {error}") from None
         baseline = self._baseline
-        fault = write_patch({path: mutation.source.encode()}, {path: mutation.text.encode()})
+        sound, faulty = (
+            baseline.scrub.files({path: text.encode()}) for text in (mutation.source, mutation.text)
+        )
+        fault = write_patch(sound, faulty)
         task = new_task(self._project, baseline.pins, self._commit.id, fault=fault)
         exercise = task.exercise(name, baseline.snapshot)
         try:
@@ -102,13 +116,15 @@ class Bugs:
             failures = _failures([first, second], baseline)
             expected = from_runs(baseline.results, [first, second], (), reference_limits(exercise))
         except (Rejected, ReferenceFailsError) as error:
-            raise Rejected(f"{path}:{mutation.line}, {mutation.kind}: {error}") from None
+            why = baseline.scrub.prose(str(error))
+            raise Rejected(f"{path}:{mutation.line}, {mutation.kind}: {why}") from None
         update = {
             "instructions": symptoms(failures, self._project.source, self._project.tests),
             "tags": ["bug", f"bug:{mutation.kind}", size_tag([mutation.text])],
             "left_out": list(expected.left_out),
         }
-        return Draft(task.model_copy(update=update), baseline.snapshot)
+        omissions = [*baseline.scrub.omissions(), *self._omissions]
+        return Draft(task.model_copy(update=update), baseline.snapshot, omissions)
 
 
 def _failures(results: list[RawResult], baseline: _Baseline) -> list[Case]:

@@ -1,7 +1,8 @@
 """What may become a task, and why it doesn't."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from evaluator.languages.project import Pins, Project
 from evaluator.suites.mined import Task
@@ -14,10 +15,18 @@ class Rejected(Exception):
     """Holds the reason. It is recorded, and the candidate is not tried again."""
 
 
+class Omission(NamedTuple):
+    """Something of the repository that a task lacks, or hides from solvers."""
+
+    path: str
+    what: str
+
+
 @dataclass(frozen=True)
 class Draft:
     task: Task
     snapshot: Snapshot
+    omissions: Sequence[Omission] = ()
 
 
 @dataclass(frozen=True)

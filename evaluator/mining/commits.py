@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from functools import partial
 
@@ -23,7 +23,9 @@ from evaluator.mining.instructions import (
     release_notes,
 )
 from evaluator.mining.repository import Commit, Repository
+from evaluator.mining.scrubbing import Scrub, Scrubber
 from evaluator.mining.testing import TestRuns
+from evaluator.suites.mined import Task
 from evaluator.suites.patches import PatchError, write_patch
 from evaluator.suites.snapshots import Snapshot
 from evaluator.verdict import Status
@@ -40,6 +42,7 @@ class Commits:
     today: Project
     runs: TestRuns
     describer: Describer | None
+    scrubber: Scrubber = field(default_factory=Scrubber)
 
     def candidates(self, since: datetime | None) -> Iterator[Candidate]:
         for commit in self.repository.history():
@@ -53,34 +56,47 @@ class Commits:
         # Its build files come first, for the packages that it adds. Its documents would tell.
         kept = {p: data for p, data in before.support.items() if before.role(p) is not Role.BUILD}
         files = {**kept, **before.source, **after.build_files, **pins.support}
-        snapshot = Snapshot(files, before.tests)
-        task = new_task(
-            after,
-            pins,
-            commit.id,
-            reference=write_patch(before.source, after.source),
-            tests=write_patch(before.tests, after.tests),
-        )
-        try:
-            exercise = task.exercise(commit.id[:12], snapshot)
-        except PatchError as error:
-            raise Rejected(f"{error}.") from None
-        expected = await self._fails_then_passes(exercise)
         message = cleaned_message(self.repository.message(commit))
-        story = [message, release_notes(before.support, after.support)]
+
+        def scrubbed(scrub: Scrub) -> tuple[Task, Snapshot, Exercise]:
+            snapshot = Snapshot(scrub.files(files), scrub.files(before.tests))
+            task = new_task(
+                after,
+                pins,
+                commit.id,
+                reference=write_patch(scrub.files(before.source), scrub.files(after.source)),
+                tests=write_patch(snapshot.tests, scrub.files(after.tests)),
+            )
+            try:
+                return task, snapshot, task.exercise(commit.id[:12], snapshot)
+            except PatchError as error:
+                raise Rejected(f"{error}.") from None
+
+        trees = (before.files, after.files, pins.support, {"": message.encode()})
+        scrub = await asyncio.to_thread(self.scrubber.scrub, trees, (before.tests, after.tests))
+        scrub = await self.scrubber.for_tests(scrub, lambda s: self.runs.solved(scrubbed(s)[2]))
+        task, snapshot, exercise = scrubbed(scrub)
+        try:
+            expected = await self._fails_then_passes(exercise)
+        except Rejected as reason:
+            raise Rejected(scrub.prose(str(reason))) from None
+        story = [scrub.prose(message), scrub.prose(release_notes(before.support, after.support))]
         given = interface(exercise, task.tests)
         if self.describer:
-            story = [await self.describer.describe("\n\n".join(story), task, given)]
+            patches = {"reference": scrub.prose(task.reference), "tests": scrub.prose(task.tests)}
+            shown = task.model_copy(update=patches)
+            story = [await self.describer.describe("\n\n".join(story), shown, given)]
         if not any(story):
             raise Rejected("It has no message.")
-        built = build_changes(before.build_files, after.build_files)
+        built = scrub.prose(build_changes(before.build_files, after.build_files))
         named = new_test_names(task.tests, expected.names)
         update = {
             "instructions": "\n\n".join(filter(None, [*story, built, given, named])) + "\n",
             "tags": ["commit", size_tag(list(exercise.stub.values()))],
             "left_out": list(expected.left_out),
         }
-        return Draft(task.model_copy(update=update), snapshot)
+        omissions = [*scrub.omissions(), *self.repository.omissions(commit.id, *commit.parents)]
+        return Draft(task.model_copy(update=update), snapshot, omissions)
 
     def _projects(self, commit: Commit) -> tuple[Project, Project]:
         """Before and after, unless the files alone show that it makes no task."""

@@ -15,6 +15,7 @@ from evaluator.mining.commits import Commits
 from evaluator.mining.describing import Describer
 from evaluator.mining.output import Finding, Output, open_output
 from evaluator.mining.repository import Repository
+from evaluator.mining.scrubbing import without_secrets
 from evaluator.mining.testing import TestRuns
 from evaluator.spec import ModelOptions
 from evaluator.toolchains import ToolchainResolver
@@ -41,7 +42,8 @@ class MiningRequest:
 async def mine(request: MiningRequest, resolver: ToolchainResolver) -> AsyncGenerator[Finding]:
     """Each finding is on disk by the time it is given, and their order does not depend on jobs."""
     with open_output(request.output) as output:
-        candidates = _candidates(request, TestRuns(resolver))
+        repository = Repository(request.repository, request.revision)
+        candidates = _candidates(request, repository, TestRuns(resolver))
         window: deque[tuple[Candidate, Finding | asyncio.Task[Draft]]] = deque()
         kept, failures = 0, list[BrokenExerciseError]()
         try:
@@ -68,13 +70,16 @@ async def mine(request: MiningRequest, resolver: ToolchainResolver) -> AsyncGene
                 work.cancel()
             await asyncio.gather(*running, return_exceptions=True)
         if failures and not kept:
-            raise SetupError(f"No task could be made of {request.repository}. {failures[0]}")
+            raise SetupError(
+                without_secrets(f"No task could be made of {repository.shown}. {failures[0]}")
+            )
 
 
-def _candidates(request: MiningRequest, runs: TestRuns) -> Iterator[Candidate]:
-    repository = Repository(request.repository, request.revision)
+def _candidates(
+    request: MiningRequest, repository: Repository, runs: TestRuns
+) -> Iterator[Candidate]:
     if not (files := repository.files(repository.tip.id)):
-        raise InputError(f"{request.repository} holds no file that is committed. Commit them.")
+        raise InputError(f"{repository.shown} holds no file that is committed. Commit them.")
     project = detect(files)
     if not project.test_files:
         raise InputError(
@@ -82,7 +87,7 @@ def _candidates(request: MiningRequest, runs: TestRuns) -> Iterator[Candidate]:
             f"such as {', '.join(project.test_file_patterns[:3])}."
         )
     if request.kind == "bugs":
-        return Bugs(project, repository.tip, runs).candidates(request.seed)
+        return Bugs(project, repository, runs).candidates(request.seed)
     describer = Describer(request.describer) if request.describer else None
     return Commits(repository, project, runs, describer).candidates(request.since)
 

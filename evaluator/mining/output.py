@@ -11,12 +11,12 @@ from filelock import FileLock, Timeout
 from evaluator import folders
 from evaluator.digest import digest
 from evaluator.errors import InputError
-from evaluator.mining.candidates import Candidate, Draft
+from evaluator.mining.candidates import Candidate, Draft, Omission
+from evaluator.mining.scrubbing import without_secrets
 from evaluator.suites import snapshots
-from evaluator.suites.mined import TASKS, Task
+from evaluator.suites.folder import SuiteFolder
+from evaluator.suites.mined import LOG, TASKS, Task, read_tasks
 from evaluator.toml_file import read_toml
-
-LOG = "mining.jsonl"
 
 _REASON_CHARACTERS = 300
 
@@ -31,12 +31,13 @@ class Finding:
     """The task's id, if it was kept."""
     reason: str = ""
     """Why it was not."""
+    omissions: tuple[Omission, ...] = ()
     new: bool = True
     """Settled by this run, and not by an earlier one."""
 
     @classmethod
     def rejection(cls, candidate: Candidate, reason: object) -> "Finding":
-        line = " ".join(str(reason).split())
+        line = " ".join(without_secrets(str(reason)).split())
         return cls(candidate.name, candidate.commit, reason=line[:_REASON_CHARACTERS])
 
 
@@ -44,19 +45,23 @@ class Output:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self._snapshots = snapshots.Snapshots(folder / snapshots.FILE)
+        # A task that no longer loads must not count as kept.
+        read_tasks(SuiteFolder(folder.resolve()), self._snapshots.named)
         self._settled: dict[str, Finding] = {}
         log = folder / LOG
         for line in log.read_bytes().splitlines() if log.exists() else ():
             # A line that a kill cut short costs only its candidate's second try.
             with suppress(ValueError, TypeError):
                 finding = Finding(**json.loads(line), new=False)
-                self._settled[finding.name] = finding
+                omissions = tuple(Omission(*each) for each in finding.omissions)
+                self._settled[finding.name] = replace(finding, omissions=omissions)
 
     def earlier(self, candidate: Candidate) -> Finding | None:
+        finding = self._settled.get(candidate.name)
         if (path := self._file(candidate)).exists():
             task = read_toml(path, Task, "suite")
-            return Finding(candidate.name, task.commit, f"{task.language}/{path.stem}", new=False)
-        finding = self._settled.get(candidate.name)
+            finding = finding or Finding(candidate.name, task.commit, new=False)
+            return replace(finding, commit=task.commit, exercise=f"{task.language}/{path.stem}")
         if finding and finding.exercise:
             return replace(finding, exercise="", reason="Its task was removed from the suite.")
         return finding
@@ -69,9 +74,8 @@ class Output:
         unfinished = path.with_name(".task.tmp")
         unfinished.write_bytes(task.toml().encode(errors="replace"))
         unfinished.replace(path)
-        return self.record(
-            Finding(candidate.name, candidate.commit, f"{task.language}/{path.stem}")
-        )
+        finding = Finding(candidate.name, candidate.commit, f"{task.language}/{path.stem}")
+        return self.record(replace(finding, omissions=tuple(sorted(set(draft.omissions)))))
 
     def record(self, finding: Finding) -> Finding:
         self._start()

@@ -13,7 +13,8 @@ from evaluator import folders
 from evaluator.digest import digest
 from evaluator.errors import InputError
 from evaluator.git_command import GitError, run_git
-from evaluator.suites.clone import Remote, git_for
+from evaluator.mining.candidates import Omission
+from evaluator.suites.clone import Remote, git_for, without_password
 from evaluator.suites.patches import is_storable
 from evaluator.suites.sources import URL_HOST
 
@@ -41,18 +42,20 @@ class Repository:
     def __init__(self, source: str, revision: str | None) -> None:
         if URL_HOST.match(source):
             remote = Remote.parse(source)
-            self._shown, self._folder = remote.public_url, _mirror(remote)
+            self.shown, self._folder = remote.public_url, _mirror(remote)
             revision = revision or remote.revision
         else:
-            self._shown, self._folder = source, Path(os.path.expanduser(source))  # noqa: PTH111
+            self.shown, self._folder = source, Path(os.path.expanduser(source))  # noqa: PTH111
             if not (source and os.path.isdir(self._folder)):  # noqa: PTH112
-                raise InputError(f"There is no folder {source}. Give a folder or a git URL.")
+                raise InputError(
+                    f"There is no folder {without_password(source)}. Give a folder or a git URL."
+                )
         self._blobs: dict[str, bytes] = {}
         try:
             self._in_subfolder = bool(self._run("rev-parse", "--show-prefix").strip())
         except GitError as error:
             raise InputError(
-                f"Cannot mine {self._shown}: {error}. Give a git repository, or make this folder "
+                f"Cannot mine {self.shown}: {error}. Give a git repository, or make this folder "
                 "one with `git init`, `git add .` and `git commit`."
             ) from None
         self.tip = self._commits("--max-count=1", self._resolve(revision or "HEAD"))[0]
@@ -73,10 +76,9 @@ class Repository:
 
     def files(self, commit: str) -> dict[str, bytes]:
         """Without submodules. A link becomes a copy of what it leads to in the project."""
-        listing = self._git("ls-tree", "-r", "-l", "-z", commit).decode(errors="surrogateescape")
         entries = {
             path: (mode, blob, size)
-            for mode, blob, size, path in re.findall(r"(\d+) blob (\w+) +(\w+)\t([^\0]+)", listing)
+            for mode, blob, size, path in self._listing(commit)
             if is_storable(path)
         }
         self._check_size(len(entries), sum(int(e[2]) for e in entries.values() if e[2].isdigit()))
@@ -96,6 +98,16 @@ class Repository:
         self._check_size(len(files), sum(map(len, files.values())))
         return files
 
+    def omissions(self, *commits: str) -> list[Omission]:
+        """What `files` leaves out."""
+        paths = {path for commit in commits for *_, path in self._listing(commit)}
+        why = "left out: its name has a control character, or is not UTF-8"
+        return [Omission(repr(os.fsencode(p))[2:-1], why) for p in paths if not is_storable(p)]
+
+    def _listing(self, commit: str) -> list[tuple[str, str, str, str]]:
+        listing = self._git("ls-tree", "-r", "-l", "-z", commit).decode(errors="surrogateescape")
+        return re.findall(r"(\d+) blob (\w+) +(\w+)\t([^\0]+)", listing)
+
     def _read_blobs(self, blobs: list[str]) -> dict[str, bytes]:
         if not blobs:
             return {}
@@ -105,7 +117,7 @@ class Repository:
             start = stream.index(b"\n", position) + 1
             size = stream[position:start].split()[-1]
             if not size.isdigit():
-                raise InputError(f"{self._shown} is a partial clone. Give a full one, or its URL.")
+                raise InputError(f"{self.shown} is a partial clone. Give a full one, or its URL.")
             found[blob] = stream[start : start + int(size)]
             position = start + int(size) + 1
         return found
@@ -113,7 +125,7 @@ class Repository:
     def _check_size(self, files: int, size: int) -> None:
         if files > MOST_FILES or size > MOST_MB << 20:
             raise InputError(
-                f"{self._shown} is too large: the limit is {MOST_FILES:,} files and {MOST_MB} MB. "
+                f"{self.shown} is too large: the limit is {MOST_FILES:,} files and {MOST_MB} MB. "
                 "Name the folder of one package in it."
             )
 
@@ -122,8 +134,8 @@ class Repository:
             found = self._run("rev-parse", "--verify", "--end-of-options", f"{revision}^{{commit}}")
         except GitError:
             if revision == "HEAD":
-                raise InputError(f"{self._shown} has no commit yet. Commit its files.") from None
-            raise InputError(f"{self._shown} has no branch, tag or commit {revision}.") from None
+                raise InputError(f"{self.shown} has no commit yet. Commit its files.") from None
+            raise InputError(f"{self.shown} has no branch, tag or commit {revision}.") from None
         return found.decode().strip()
 
     def _commits(self, *arguments: str) -> list[Commit]:
@@ -140,7 +152,7 @@ class Repository:
             return self._run(*arguments, stdin=stdin)
         except GitError as error:
             raise InputError(
-                f"Cannot read {self._shown}: {error}. Give a full clone, or its URL."
+                f"Cannot read {self.shown}: {error}. Give a full clone, or its URL."
             ) from None
 
     def _run(self, *arguments: str, stdin: bytes = b"") -> bytes:

@@ -39,7 +39,9 @@ def _parse(exercise: Exercise, files: Files, reply: Reply, options: TrialOptions
         lenient=options.protocol.rules.lenient_edits,
         name_untold=exercise.verbatim,
     )
-    return apply_reply(files, reply.text, edit_format_of(exercise, options), rules)
+    # A reply to a prompt that masked nothing may quote a secret.
+    text = exercise.masks.hide(reply.text)
+    return apply_reply(files, text, edit_format_of(exercise, options), rules)
 
 
 def _adopt(exercise: Exercise, before: Files, left: Files) -> Edit:

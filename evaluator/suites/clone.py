@@ -18,6 +18,7 @@ _PROTOCOLS = ("https", "http", "ssh", "git", "file")
 _COMMIT = re.compile(r"[0-9a-f]{40}")
 _REVISION = re.compile(r"\w[\w./+~^-]*")
 _LOGIN = re.compile(r"(?<=://)[^/\s]*@")
+_PASSWORD = re.compile(r"(?:[\w+.-]+://)?+[^/:\[]*(:(?!\d*/)(?:[^/]*|.*?)(?=@))", re.DOTALL)
 _BYTES_AS_COMMITTED = "* -text -eol -filter -ident -working-tree-encoding\n"
 
 
@@ -31,6 +32,11 @@ class Remote:
         """Split `URL@REV`. An `@` before the URL's path belongs to a login."""
         host = URL_HOST.match(source)
         url, revision = source, "HEAD"
+        if "://" in source and "/" in _password(source):
+            raise InputError(
+                f"The password for {without_password(source)} holds a slash. Write it as %2F.",
+                "suite",
+            )
         local = source.startswith("file://") and Path(source.removeprefix("file://")).is_dir()
         if host and "@" in source[host.end() :] and not local:
             url, _, revision = source.rpartition("@")
@@ -49,12 +55,23 @@ class Remote:
     @property
     def public_url(self) -> str:
         """Without a password or token, which must reach neither the store nor a message."""
-        return _LOGIN.sub("", self.url) if self.url.startswith("http") else self.url
+        url = without_password(self.url) if "://" in self.url else self.url
+        return _LOGIN.sub("", url).partition("?")[0] if url.startswith("http") else url
 
     @property
     def name(self) -> str:
         last = re.split("[/:]", self.public_url.removesuffix(".git").rstrip("/"))[-1]
         return last.strip(".") or "suite"
+
+
+def without_password(address: str) -> str:
+    return address.replace(f"{_password(address)}@", "@", 1)
+
+
+def _password(address: str) -> str:
+    """With its colon. Empty if there is none."""
+    found = _PASSWORD.match(address)
+    return found[1] if found else ""
 
 
 def clone(remote: Remote) -> tuple[Path, str]:
@@ -119,8 +136,11 @@ def git_for(remote: Remote, repository: Path, *arguments: str) -> str:
     try:
         return run_git(repository, *arguments, env=env).decode(errors="replace").strip()
     except GitError as error:
+        # Over ssh, git takes a password for a part of the user's or the host's name.
+        said = _LOGIN.sub("", str(error)).replace(_password(remote.url), "")
+        said = said.replace("".join(remote.url.partition("?")[1:]), "")
         raise InputError(
-            f"Cannot fetch {remote.public_url}: {_LOGIN.sub('', str(error))}. "
+            f"Cannot fetch {remote.public_url}: {said}. "
             "Check the URL and your access, or give the folder of a clone.",
             "suite",
         ) from None

@@ -11,12 +11,14 @@ from evaluator.exercise import Exercise
 from evaluator.suites import snapshots
 from evaluator.suites.folder import UNPRINTABLE, SuiteFolder
 from evaluator.suites.layout import SuiteLayout
+from evaluator.suites.masked import Masker
 from evaluator.suites.patches import Changes, PatchError, as_text, read_patch
 from evaluator.suites.settings import SuiteSettings
 from evaluator.suites.snapshots import Overlay, Snapshot, Snapshots
 from evaluator.toml_file import Table, Text, matching, read_toml
 
 TASKS = "tasks"
+LOG = "mining.jsonl"
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f]")
 
@@ -64,11 +66,22 @@ class Task(Table):
 
 
 def _load(folder: SuiteFolder, _: SuiteSettings) -> list[Exercise]:
-    if not (folder.root / snapshots.FILE).is_file():
+    if not any((folder.root / name).is_file() for name in (snapshots.FILE, LOG)):
         return []
-    stored = Snapshots(folder.inside(folder.root / snapshots.FILE)).named
+    stored = Snapshots(folder.inside(folder.root / snapshots.FILE))
+    return list(map(Masker().masked, read_tasks(folder, stored.named)))
+
+
+def read_tasks(folder: SuiteFolder, stored: Mapping[str, Snapshot]) -> list[Exercise]:
+    """As they are stored, with no secret masked."""
     exercises = []
     for path in sorted((folder.root / TASKS).glob("[!.]*.toml")):
+        if not stored:
+            raise InputError(
+                f"{folder.root / snapshots.FILE} is gone, and the tasks beside it need its files. "
+                "Restore it, or mine into a new folder.",
+                "suite",
+            )
         if UNPRINTABLE.search(path.name):
             raise InputError(f"{str(path)!r} has an unprintable name. Rename it.", "suite")
         task = read_toml(folder.inside(path), Task, "suite")

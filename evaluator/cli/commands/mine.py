@@ -19,10 +19,12 @@ from evaluator.spec.options import OPTIONS, Choices
 
 if TYPE_CHECKING:
     from evaluator.mining import Finding, MiningRequest
+    from evaluator.mining.candidates import Omission
     from evaluator.sandbox import SandboxChoice
 
 _OF_THE_MODEL = ("api_base", "api_key_env", "max_tokens")
 _SHOWN_REASONS = 8
+_SHOWN_OMISSIONS = 20
 
 
 @takes(*_OF_THE_MODEL, "jobs", "sandbox")
@@ -79,7 +81,8 @@ def mine(
     if as_json:
         tasks = [{"exercise": f.exercise, "commit": f.commit, "new": f.new} for f in kept]
         reasons = [{"commit": each.commit, "reason": each.reason} for each in rejected]
-        print_json({"tasks": tasks, "rejected": reasons})
+        omitted = [each._asdict() for each in _omissions(kept)]
+        print_json({"tasks": tasks, "rejected": reasons, "omitted": omitted})
     else:
         _print_summary(request, kept, rejected)
     raise typer.Exit(ExitCode.DONE if kept else ExitCode.FAULT)
@@ -138,14 +141,25 @@ async def _follow(request: "MiningRequest", sandbox: "SandboxChoice") -> list["F
     return findings
 
 
+def _omissions(kept: list["Finding"]) -> list["Omission"]:
+    return sorted({omission for finding in kept for omission in finding.omissions})
+
+
 def _print_summary(
     request: "MiningRequest", kept: list["Finding"], rejected: list["Finding"]
 ) -> None:
     from evaluator.cli.formatting import counted
     from evaluator.cli.terminal import add_row, one_line, out, print_out, table
-    from evaluator.mining.output import LOG
     from evaluator.suites import SourceKind, source_kind
+    from evaluator.suites.mined import LOG
 
+    if omissions := _omissions(kept):
+        rows = table((), ("not as in the repository",), ("what",))
+        for path, what in omissions[:_SHOWN_OMISSIONS]:
+            add_row(rows, one_line(path, 80), what)
+        out.print(rows)
+        more = len(omissions) - _SHOWN_OMISSIONS
+        print_out(f"and {more} more, in {request.output / LOG}\n" if more > 0 else "")
     if rejected:
         rows = table((), ("rejected",), ("reason",))
         # Without a bug's place, equal reasons can be counted.
