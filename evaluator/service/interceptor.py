@@ -1,4 +1,4 @@
-"""What every call but a health check meets first: the token, the limit on calls, and the log."""
+"""What every call but a health check meets first: who calls, the limit on calls, and the log."""
 
 import asyncio
 import hmac
@@ -13,6 +13,7 @@ import grpc
 
 from evaluator import metrics
 from evaluator.service.errors import Context
+from evaluator.service.listener import ListenConfig
 
 _log = logging.getLogger(__name__)
 
@@ -30,11 +31,16 @@ _MOST_OTHERS = 4096
 _HEALTH = "/grpc.health.v1.Health/"
 _CHANGES = ("CreateRun", "CancelRun", "ResumeRun", "DeleteRun", "Upload")
 _KINDS = ("unary_unary", "unary_stream", "stream_unary", "stream_stream")
+_OWN_USER_ONLY = (
+    "This server answers only the user who started it. "
+    "To share it, start it with EVALUATOR_TOKEN or --config."
+)
 
 
 class AuthAndLimitInterceptor(grpc.aio.ServerInterceptor):
-    def __init__(self, token: str | None) -> None:
-        self._token = token
+    def __init__(self, listener: ListenConfig) -> None:
+        self._token = listener.token
+        self._own_user = listener.own_user
         self._open: Counter[str] = Counter()
 
     async def intercept_service(self, continuation: Any, handler_call_details: Any) -> Any:
@@ -59,19 +65,21 @@ class AuthAndLimitInterceptor(grpc.aio.ServerInterceptor):
         kind = next(kind for kind in _KINDS if getattr(handler, kind))
         behaviour, most = getattr(handler, kind), MOST_CALLS.get(method, _MOST_OTHERS)
 
-        async def require_room(context: Context) -> None:
+        async def admit(context: Context) -> None:
+            if self._own_user and not self._own_user.is_calling(context.peer()):
+                await context.abort(grpc.StatusCode.PERMISSION_DENIED, _OWN_USER_ONLY)
             if self._open[method] > most:
                 message = f"{most} calls of {method} are open. Try again when one has ended."
                 await context.abort(grpc.StatusCode.RESOURCE_EXHAUSTED, message)
 
         async def answer(request: Any, context: Context) -> Any:
             with _logged(method, context), self._held(method):
-                await require_room(context)
+                await admit(context)
                 return await behaviour(request, context)
 
         async def stream(request: Any, context: Context) -> AsyncIterator[Any]:
             with _logged(method, context), self._held(method):
-                await require_room(context)
+                await admit(context)
                 async with aclosing(behaviour(request, context)) as responses:
                     async for response in responses:
                         yield response

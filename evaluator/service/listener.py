@@ -10,6 +10,7 @@ from evaluator_client.connection import DEFAULT_ADDRESS, checked_token, is_loopb
 
 from evaluator.config import ServerConfig
 from evaluator.errors import InputError
+from evaluator.service.peers import OwnUser
 
 TOKEN_VARIABLE = "EVALUATOR_TOKEN"
 
@@ -19,20 +20,29 @@ class ListenConfig:
     address: str
     token: str | None = field(default=None, repr=False)
     tls: grpc.ServerCredentials | None = None
+    own_user: OwnUser | None = None
+    """If set, the machine's other users are refused."""
 
     def bind(self, server: grpc.aio.Server) -> int:
         try:
             if self.tls:
-                return server.add_secure_port(self.address, self.tls)
-            return server.add_insecure_port(self.address)
+                port = server.add_secure_port(self.address, self.tls)
+            else:
+                port = server.add_insecure_port(self.address)
         except RuntimeError:
             raise InputError(
                 f"Cannot listen on {self.address}: it may be in use. Give another with --listen."
             ) from None
+        if self.own_user:
+            self.own_user.port = port
+        return port
 
 
-def listen_config(config: ServerConfig) -> ListenConfig:
-    """Refuses an address that others could reach without a token, or listen at in clear."""
+def listen_config(config: ServerConfig, from_file: bool = True) -> ListenConfig:
+    """Refuses an address that others could reach without a token, or listen at in clear.
+
+    With neither a token nor a config file, nothing says that other users are welcome.
+    """
     address = DEFAULT_ADDRESS if config.listen is None else config.listen
     host, _ = host_and_port(address, "--listen")
     variable = config.token_env or TOKEN_VARIABLE
@@ -51,7 +61,7 @@ def listen_config(config: ServerConfig) -> ListenConfig:
             f"{host} is not a loopback address, so it needs TLS. Give --tls-cert and --tls-key, "
             "or --behind-proxy if a proxy in front does the TLS."
         )
-    return ListenConfig(address, token, tls)
+    return ListenConfig(address, token, tls, None if token or from_file else OwnUser(host))
 
 
 def host_and_port(address: str, option: str) -> tuple[str, int]:

@@ -93,9 +93,7 @@ async def run_server(listener: ListenConfig, options: ServerOptions) -> AsyncIte
     options = replace(options, sandbox=await asyncio.to_thread(_settled_sandbox, options))
     access = AccessPolicy(options.config, options.sandbox)
     await asyncio.to_thread(access.check_config)
-    server = grpc.aio.server(
-        options=_OPTIONS, interceptors=[AuthAndLimitInterceptor(listener.token)]
-    )
+    server = grpc.aio.server(options=_OPTIONS, interceptors=[AuthAndLimitInterceptor(listener)])
     port = listener.bind(server)
     async with AsyncExitStack() as stack:
         store = Store(options.home)

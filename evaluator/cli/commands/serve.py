@@ -48,9 +48,8 @@ def serve(
     chosen = {name: value for name, value in given.items() if value is not None}
     behind_proxy |= rules.server.behind_proxy
     server = rules.server.model_copy(update={**chosen, "behind_proxy": behind_proxy})
-    listener = listen_config(server)
-    if config is None and not (listener.token or listener.tls):
-        # Only loopback gets this far: one person, on their own machine.
+    listener = listen_config(server, from_file=config is not None)
+    if listener.own_user and not listener.tls:
         rules = permissive(commands=no_sandbox, landlock_uploads=False)
     settings = merge(rules.given, choices)
     options = ServerOptions(
