@@ -156,6 +156,8 @@ class TrialRecord:
     lines_changed: int | None = None
     """Added and removed between the stub and the solution, if the trial is solved."""
     reference_lines_changed: int | None = None
+    set_aside_cost: float = 0
+    """What was paid for replies that a change of grader took out of `attempts`."""
 
     @property
     def language(self) -> str:
@@ -163,7 +165,8 @@ class TrialRecord:
 
     @property
     def begun(self) -> bool:
-        return bool(self.attempts or self.outcome) or self.tests_total is not None
+        tried = self.attempts or self.outcome or self.set_aside_cost
+        return bool(tried) or self.tests_total is not None
 
     @property
     def graded(self) -> bool:

@@ -62,6 +62,7 @@ def tally(trial: TrialRecord, options: TrialOptions) -> Tally:
     for attempt in trial.attempts:
         if not attempt.imported or attempt is trial.attempts[-1]:
             _count_usage(counts, attempt)
+    _add_usage(counts, Usage(cost=trial.set_aside_cost or None), "")
     return counts
 
 

@@ -12,6 +12,7 @@ from evaluator.cli.scores import print_runs
 from evaluator.cli.terminal import add_row, out, print_out, print_wrapped, table
 
 _METHODS = {"mcnemar_exact": "exact McNemar", "paired_resampling": "paired resampling"}
+_UNKNOWN_GRADERS = "Neither run recorded its grader. To be sure of the same one, regrade both."
 
 
 def comparisons(client: Client, runs: Sequence[v1.Run]) -> list[dict[str, Any]]:
@@ -23,10 +24,13 @@ def print_comparisons(runs: Sequence[v1.Run], found: Sequence[dict[str, Any]]) -
     print_runs(runs)
     print_causes({run.id: run.summary for run in runs})
     names = {run.id: f"{model_name(run)} ({run.id})" for run in runs}
+    unknown = {run.id for run in runs if not ("grader" in run.conditions or run.spec.imported)}
     for each in found:
         print_out()
         print_wrapped(f"A: {names[each['a']]}   B: {names[each['b']]}", "bold")
         _print_finding(each, several=len(found) > 1)
+        if {each["a"], each["b"]} <= unknown:
+            print_wrapped(_UNKNOWN_GRADERS, "yellow")
         if each["conditions"]:
             rows = table(("condition that differs", "A", "B"))
             for name, values in each["conditions"].items():

@@ -8,7 +8,7 @@ from evaluator.digest import digest
 from evaluator.edits import TOOL_FORMATS
 from evaluator.errors import InputError, SolverError
 from evaluator.exercise import Exercise
-from evaluator.grading import limits_for
+from evaluator.grading import grader_version, limits_for
 from evaluator.runs.errors import RefusedError
 from evaluator.solvers import Solver
 from evaluator.solvers.prompting import edit_format_of, prompts_digest, templates_used
@@ -33,6 +33,7 @@ def planned_conditions(
         "suite": suite,
         "exercises": exercises_digest(exercises),
         **{f"limit.{name}": _distinct(f"{each[name]:g}" for each in limits) for name in limits[0]},
+        "grader": grader_version(),
         "version": __version__,
         **solver.conditions(),
     }
@@ -88,15 +89,21 @@ def require_sandbox(wanted: str | None, machine: Mapping[str, str]) -> None:
         )
 
 
+def grader_changed(recorded: Mapping[str, str]) -> bool:
+    """If so, every verdict is made again, so it matters no more where the earlier ones were."""
+    return recorded.get("grader") != grader_version()
+
+
 def require_same_plan(recorded: Mapping[str, str], planned: Mapping[str, str]) -> None:
     """A score that mixed two sets of conditions would be the score of neither."""
-    later = (*_OF_THE_MACHINE, "server")
-    _require_equal(_without(recorded, *later), _without(planned, *later))
+    free: tuple[str, ...] = (*_OF_THE_MACHINE, "server", "version", "grader")
+    free += ("limit",) if grader_changed(recorded) else ()
+    _require_equal(_without(recorded, *free), _without(planned, *free))
 
 
 def require_same_machine(recorded: Mapping[str, str], machine: Mapping[str, str]) -> None:
     # A run that never began has recorded no machine.
-    if then := _only(recorded, *_OF_THE_MACHINE):
+    if (then := _only(recorded, *_OF_THE_MACHINE)) and not grader_changed(recorded):
         _require_equal(then, machine)
 
 

@@ -9,6 +9,7 @@ from evaluator.analysis.rates import Summary
 from evaluator.errors import EvaluatorError, SetupError, SolverError
 from evaluator.runs.budget import CallLimiter, CallSlots
 from evaluator.runs.conditions import (
+    grader_changed,
     machine_conditions,
     require_same_machine,
     require_same_server,
@@ -18,6 +19,7 @@ from evaluator.runs.context import ServiceContext
 from evaluator.runs.errors import RefusedError
 from evaluator.runs.full_disk import retry_on_disk_full
 from evaluator.runs.plan import Plan
+from evaluator.runs.progress import post_warning
 from evaluator.runs.trial_pool import TrialPool
 from evaluator.store import Run, State, Stop, StopCause, StoreError
 
@@ -76,9 +78,12 @@ class Execution:
         try:
             conditions = await retry_on_disk_full(self._begin)
             calls, slots = self._slots.of(self._plan.spec, conditions)
-            await TrialPool(
+            pool = TrialPool(
                 self._run, self._plan, self._limiter, calls, slots, self._services, self._fail
-            ).run()
+            )
+            # First, so that a provider that is down leaves no stored reply without a verdict.
+            await pool.run(only_set_aside=True)
+            await pool.run()
         except Exception as error:
             self._fail(error)
 
@@ -90,8 +95,11 @@ class Execution:
         require_sandbox(run.spec.grading.sandbox, machine)
         server = await self._plan.solver.server_conditions()
         conditions = {**self._plan.conditions, **machine, **server}
-        require_same_server(run.conditions, conditions, await store.trials.any_reply(run.id))
+        has_replies = await store.trials.any_reply(run.id)
+        require_same_server(run.conditions, conditions, has_replies)
         await store.runs.begin(run.id, conditions)
+        if has_replies and grader_changed(run.conditions):
+            post_warning("The grader has changed, so the run's stored replies are graded again.")
         return conditions
 
     def _fail(self, error: Exception) -> None:

@@ -3,11 +3,12 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
-from evaluator.attempt import Attempt, Usage
+from evaluator.attempt import Usage
 from evaluator.errors import InputError, SolverError
 from evaluator.exercise import Exercise
 from evaluator.runs.conditions import exercises_digest
 from evaluator.runs.errors import RefusedError
+from evaluator.runs.set_aside import same_failure
 from evaluator.solvers import Answer, NoReply, Solver, SolverRequest
 from evaluator.solvers.prompting import agent_prompt, conversation
 from evaluator.spec import Imported, RunSpec, TrialOptions
@@ -104,7 +105,7 @@ class StoredReplies(Solver):
         run_id, index = self.source.run.id, len(request.earlier)
         key = request.exercise.id, request.sample
         record, stored = await self.source.store.trials.get(run_id, key)
-        if index and not self._same_failure(stored[index - 1], request.earlier[-1]):
+        if index and not same_failure(stored[index - 1], request.earlier[-1], self.same_exercises):
             if index < len(stored):
                 raise NoReply(STALE_RETRY)
             if record.graded:
@@ -119,26 +120,7 @@ class StoredReplies(Solver):
             f"The run {run_id} stopped before this reply. Resume that run, then this one."
         )
 
-    def _same_failure(self, then: Attempt, now: Attempt) -> bool:
-        if not (then.edit and now.edit and then.verdict and now.verdict):
-            return False
-        if then.edit.files != now.edit.files:
-            return False
-        if then.feedback == now.feedback:
-            return True
-        # Tests may print addresses or random values, which differ each time for the same failure.
-        return (
-            self.same_exercises
-            and then.edit.error == now.edit.error
-            and then.verdict.status is now.verdict.status
-            and _outcomes(then) == _outcomes(now)
-        )
-
 
 def _unpriced(usage: Usage) -> Usage:
     """The source run paid for it. No price at all, since 0 would make the model look free."""
     return replace(usage, cost=None) if usage.cost else usage
-
-
-def _outcomes(attempt: Attempt) -> dict[str, str]:
-    return {case.name: case.outcome for case in attempt.verdict.cases} if attempt.verdict else {}

@@ -3,6 +3,7 @@
 import asyncio
 from collections import defaultdict, deque
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
@@ -15,6 +16,7 @@ from evaluator.runs.budget import CallLimiter, Halted
 from evaluator.runs.context import ServiceContext
 from evaluator.runs.full_disk import retry_on_disk_full
 from evaluator.runs.plan import Plan
+from evaluator.runs.set_aside import UNUSED_RETRY, NeedsNewReply, StoredFirst
 from evaluator.runs.validation import require_gradable
 from evaluator.solvers.tool_calls import sources
 from evaluator.store import Run
@@ -48,12 +50,17 @@ class TrialPool:
         self._count = min(2 * (concurrency + services.grader.slots), run.summary.trials)
         self._test_slots = asyncio.Semaphore(pace.jobs or self._count)
         self._waiting: deque[TrialRecord] = deque()
+        self._wanted = TrialFilter()
         self._taken: Key | None = None
+        self._exhausted = False
         self._taking = asyncio.Lock()
         self._checks: dict[str, Validation] = {}
         self._checking: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
 
-    async def run(self) -> None:
+    async def run(self, only_set_aside: bool = False) -> None:
+        """With `only_set_aside`, each trial goes as far as the replies that it had set aside."""
+        self._wanted = TrialFilter(unfinished=True, with_set_aside=only_set_aside)
+        self._taken, self._exhausted = None, False
         async with asyncio.TaskGroup() as group:
             for _ in range(self._count):
                 group.create_task(self._work())
@@ -61,7 +68,8 @@ class TrialPool:
     async def _work(self) -> None:
         try:
             while not self._limiter.stop and (record := await self._take()):
-                await self._process(record)
+                with suppress(NeedsNewReply):
+                    await self._process(record)
         except Halted:
             pass
         except Exception as error:
@@ -70,12 +78,12 @@ class TrialPool:
 
     async def _take(self) -> TrialRecord | None:
         async with self._taking:
-            if not self._waiting:
-                wanted = TrialFilter(unfinished=True)
+            if not (self._waiting or self._exhausted):
                 self._waiting += await self._services.store.trials.page(
-                    self._run.id, wanted, self._taken, _PAGE
+                    self._run.id, self._wanted, self._taken, _PAGE
                 )
             if not self._waiting:
+                self._exhausted = True
                 return None
             self._taken = key_of(self._waiting[0])
             return self._waiting.popleft()
@@ -116,6 +124,10 @@ class TrialPool:
     async def _run_trial(self, exercise: Exercise, record: TrialRecord) -> TrialRecord:
         trials, spec = self._services.store.trials, self._plan.spec
         _, stored = await trials.get(self._run.id, key_of(record))
+        solver = StoredFirst(
+            await trials.set_aside(self._run.id, key_of(record)),
+            None if self._wanted.with_set_aside else self._limiter,
+        )
         revealed = [attempt.feedback for attempt in stored]
         as_reference = spec.baseline == "reference"
 
@@ -127,14 +139,16 @@ class TrialPool:
 
         async def keep(attempt: Attempt) -> None:
             revealed.append(attempt.feedback)
-            write = partial(trials.record, self._run, record, attempt)
+            write = partial(trials.record, self._run, record, attempt, solver.given)
+            solver.given = None
             await retry_on_disk_full(write)
 
-        trial = Trial(exercise, record.sample, spec.trial, self._limiter, grade, keep, self._admit)
+        trial = Trial(exercise, record.sample, spec.trial, solver, grade, keep, self._admit)
         result = await run_trial(trial, stored)
         source_run = self._plan.source_run
         caveat = await source_run.caveat(exercise, record.sample, spec.trial) if source_run else ""
-        note = " ".join(part for part in (record.note, result.note, caveat) if part)
+        unused = UNUSED_RETRY if solver.unused and spec.asks_for_replies else ""
+        note = " ".join(part for part in (record.note, result.note, caveat, unused) if part)
         if result.solution is not None:
             record = await asyncio.to_thread(_with_sizes, record, exercise, result.solution)
         return replace(record, outcome=result.outcome, note=note)

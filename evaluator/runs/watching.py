@@ -23,7 +23,10 @@ async def watch(
     """Events with their cursors. The last is the run, stopped."""
     run_id = (await services.store.runs.get(run_id)).id
     notices, seen, due = NoticeReader(), None, 0.0
+    feed = None
     while True:
+        # It is kept, since a short run may end before its warnings have been passed on.
+        feed = scheduler.feeds.get(run_id) or feed
         revision = await services.store.runs.revision(run_id), scheduler.calls_in_flight(run_id)
         began = time.monotonic()
         if (revision != seen and began >= due) or scheduler.closing:
@@ -36,10 +39,13 @@ async def watch(
                 yield cursor, trial
             if run is None:
                 continue
+            for notice in notices.fresh(feed) if not run.state.active else ():
+                if notice.warning:
+                    yield cursor, notice
             yield cursor, run
             if not run.state.active:
                 return
             seen, due = revision, began + took * (1 + _PAUSE_OVER_READ)
-        for notice in notices.fresh(scheduler.feeds.get(run_id)):
+        for notice in notices.fresh(feed):
             yield cursor, notice
         await asyncio.sleep(_POLL_SECONDS)

@@ -12,9 +12,9 @@ from google.protobuf.message import Message
 from evaluator.analysis.results import AttemptRecord, TrialRecord
 from evaluator.attempt import Attempt
 from evaluator.errors import InputError
-from evaluator.spec.codec import spec_to_plain, with_concurrency
+from evaluator.plain import build
+from evaluator.spec.codec import spec_to_plain, with_concurrency, without_keys
 from evaluator.store import Run
-from evaluator.store.codec import build
 from evaluator.text import without_surrogates
 
 M = TypeVar("M", bound=Message)
@@ -29,7 +29,7 @@ def to_message(kind: type[M], value: object, **others: object) -> M:
 
 
 def run_message(run: Run) -> v1.Run:
-    spec = with_concurrency(run.spec)
+    spec = with_concurrency(without_keys(run.spec))
     return to_message(
         v1.Run, run, spec=spec_to_plain(spec), model=spec.shown_name, baseline=bool(spec.baseline)
     )

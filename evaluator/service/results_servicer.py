@@ -19,7 +19,7 @@ from evaluator.service.access import AccessPolicy
 from evaluator.service.convert import run_message, trial_message
 from evaluator.service.documents import run_document, trial_documents
 from evaluator.service.errors import Context, map_errors
-from evaluator.store.bundle import BundledRun, damaged, read_bundle, write_bundle
+from evaluator.store.bundle import BundledRun, read_bundle, write_bundle
 from evaluator.store.trials import TrialFilter
 
 _MOST_COMPARED = 200
@@ -76,7 +76,8 @@ class ResultsServicer:
         async with map_errors(context, request):
             self.access.check_file(request.source, "source")
             path = Path(uploads.resolve(request.source, "source"))
-            bundled = await asyncio.to_thread(_read_showable, path)
+            # A value that fits no message would make every later listing fail.
+            bundled = await asyncio.to_thread(read_bundle, path, run_message, trial_message)
             runs = await self.services.store.runs.add_bundled(bundled)
             return v1.ImportRunsResponse(runs=map(run_message, runs))
 
@@ -113,19 +114,6 @@ class ResultsServicer:
             records = await table.page(run.id, TrialFilter(), None, run.summary.trials)
             trials = await asyncio.to_thread(trial_documents, [(each, None) for each in records])
         return await asyncio.to_thread(run_document, run, trials)
-
-
-def _read_showable(path: Path) -> list[BundledRun]:
-    """A value that fits no message would make every later listing fail."""
-    bundled = read_bundle(path)
-    try:
-        for each in bundled:
-            run_message(each.run)
-            for trial, attempts in each.trials:
-                trial_message(trial, list(attempts))
-    except (ValueError, TypeError, RecursionError) as error:
-        raise damaged(path.name, error) from None
-    return bundled
 
 
 def _written(kind: ExportFormat, export: Export) -> Iterator[Piece]:

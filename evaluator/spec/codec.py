@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from pydantic import TypeAdapter
-
 from evaluator.digest import digest
 from evaluator.errors import InputError
+from evaluator.plain import build
+from evaluator.spec.addresses import masked
 from evaluator.spec.options import OPTIONS, Choices, nest, values
 from evaluator.spec.run_spec import (
     DEFAULT_CONCURRENCY,
@@ -20,7 +20,6 @@ from evaluator.spec.run_spec import (
     Source,
 )
 
-_SPEC, _AGENT = TypeAdapter(RunSpec), TypeAdapter(AgentOptions)
 _NO_SOURCE: dict[str, Any] = {"agent": None, "replies": "", "imported": "", "regrade": ""}
 _FIRST_KEYS = frozenset(
     """suite languages exercises limit seed model api_base api_key_env temperature max_tokens
@@ -56,7 +55,7 @@ def choices_of(spec: RunSpec) -> dict[str, Any]:
 
 
 def spec_from_plain(plain: Mapping[str, Any]) -> RunSpec:
-    return replace(_SPEC.validate_python(plain), source=_source(plain))
+    return replace(build(RunSpec, plain), source=_source(plain))
 
 
 def spec_to_plain(spec: RunSpec) -> dict[str, Any]:
@@ -70,6 +69,16 @@ def with_concurrency(spec: RunSpec) -> RunSpec:
     )
 
 
+def without_keys(spec: RunSpec) -> RunSpec:
+    """As it is shown and exported."""
+    model, editor = spec.model, spec.editor
+    return replace(
+        spec,
+        model=replace(model, api_base=model.api_base and masked(model.api_base)),
+        editor=replace(editor, api_base=editor.api_base and masked(editor.api_base)),
+    )
+
+
 def spec_digest(spec: RunSpec) -> str:
     """The same in every version, so that a request can be repeated across an upgrade."""
     chosen = choices_of(with_concurrency(spec)).items()
@@ -79,7 +88,7 @@ def spec_digest(spec: RunSpec) -> str:
 
 
 def _source(plain: Mapping[str, Any]) -> Source:
-    agent = None if plain.get("agent") is None else _AGENT.validate_python(plain["agent"])
+    agent = None if plain.get("agent") is None else build(AgentOptions, plain["agent"])
     if plain.get("regrade"):
         return Regrade(plain["regrade"], agent)
     if plain.get("replies"):

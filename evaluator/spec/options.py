@@ -8,6 +8,7 @@ from functools import reduce
 from itertools import chain
 from typing import Any
 
+from evaluator.spec.addresses import masked_conditions
 from evaluator.spec.checks import Check, require
 from evaluator.spec.declaration import Condition, Declaration, Scope
 from evaluator.spec.run_spec import (
@@ -119,7 +120,7 @@ def conditions(spec: RunSpec) -> dict[str, str]:
             found |= {f"{option.recorded_as}.{k}": _entry(option, v) for k, v in value.items()}
         else:
             found[option.recorded_as] = _text(option, value)
-    return found
+    return masked_conditions(found)
 
 
 def _entry(option: Option, value: object) -> str:

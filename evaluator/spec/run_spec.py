@@ -214,6 +214,11 @@ class RunSpec:
         return self.model.model if edits_itself and self.model.model in BASELINES else None
 
     @property
+    def asks_for_replies(self) -> bool:
+        """Whether a model or an agent makes them now, so that a lost one can't be had again."""
+        return isinstance(self.source, Direct | AgentOptions) and not self.baseline
+
+    @property
     def shown_name(self) -> str:
         models = " + ".join(filter(None, (self.model.model, self.editor.model)))
         if self.name or self.agent is None:

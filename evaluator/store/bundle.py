@@ -5,44 +5,47 @@ is untrusted input, so its scores are never read: they are counted anew from its
 """
 
 import gzip
-import json
 import re
 import zlib
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, fields, replace
 from datetime import UTC, datetime
-from itertools import islice
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import BaseModel, Field
+from pydantic import Field
 
 from evaluator.analysis.rates import score
 from evaluator.analysis.results import AttemptRecord, TrialRecord
 from evaluator.attempt import Attempt, Outcome
 from evaluator.errors import InputError
 from evaluator.paths import is_plain_relative
+from evaluator.plain import build
 from evaluator.spec import MOST_TRIALS, Imported
-from evaluator.spec.codec import spec_from_plain, spec_to_plain
+from evaluator.spec.addresses import masked_conditions
+from evaluator.spec.codec import spec_from_plain, spec_to_plain, without_keys
 from evaluator.spec.options import check
-from evaluator.store.codec import build, encode
+from evaluator.store.codec import encode
+from evaluator.store.json_lines import Lines
 from evaluator.store.records import Run, State, StopCause
+from evaluator.store.trials import Key, WholeTrial, key_of
 from evaluator.verdict import Status
 
 VERSION = 1
-MOST_BYTES = 1 << 30
-"""Once unpacked."""
-_LONGEST_LINE = 128 << 20
+_MOST_TAGS = 10_000
+"""Each has a score of its own."""
 _FORMAT = "evaluator-bundle"
 
 
 @dataclass(frozen=True)
 class BundledRun:
     run: Run
-    trials: Sequence[tuple[TrialRecord, Sequence[Attempt]]]
+    trials: Iterable[WholeTrial]
 
 
-class _RunLine(BaseModel):
+@dataclass
+class _RunLine:
     id: Annotated[str, Field(pattern="^[0-9a-f]{12}$")]
     spec: dict[str, Any]
     state: State
@@ -58,32 +61,48 @@ class _RunLine(BaseModel):
 def write_bundle(runs: Sequence[BundledRun]) -> bytes:
     lines: list[object] = [{"format": _FORMAT, "version": VERSION, "runs": len(runs)}]
     for each in runs:
-        run = each.run
+        run, trials = each.run, list(each.trials)
         lines.append(
-            {name: getattr(run, name, None) for name in _RunLine.model_fields}
-            | {"spec": spec_to_plain(run.spec), "trials": len(each.trials)}
+            {field.name: getattr(run, field.name, None) for field in fields(_RunLine)}
+            | {"spec": spec_to_plain(without_keys(run.spec)), "trials": len(trials)}
             | {"create_time": run.create_time.isoformat()}
             | {"end_time": run.end_time and run.end_time.isoformat()}
         )
-        lines += ({"trial": replace(t, attempts=()), "attempts": a} for t, a in each.trials)
+        lines += ({"trial": replace(t, attempts=()), "attempts": a} for t, a in trials)
     return gzip.compress("".join(f"{encode(line)}\n" for line in lines).encode(), 6, mtime=0)
 
 
-def read_bundle(path: Path) -> list[BundledRun]:
-    """Raises `InputError`."""
+def read_bundle(
+    path: Path,
+    check_run: Callable[[Run], object],
+    check_trial: Callable[[TrialRecord, list[Attempt]], object],
+) -> Iterator[BundledRun]:
+    """Checks the whole bundle, or raises `InputError`. Then it is read again, so that only one
+    trial is held at a time: take all of a run's trials before the next run."""
+
+    def checked(trials: Iterable[WholeTrial]) -> Iterator[TrialRecord]:
+        for trial, attempts in trials:
+            check_trial(trial, attempts)
+            yield trial
+
+    with _faults_named(path):
+        for each in _runs(path):
+            summary, breakdown = score(checked(each.trials), each.run.spec.trial)
+            check_run(replace(each.run, summary=summary, breakdown=breakdown))
+    return _runs(path)
+
+
+@contextmanager
+def _faults_named(path: Path) -> Iterator[None]:
     try:
-        with gzip.open(path) as file:
-            return list(_runs(_lines(file), path.name))
+        yield
     except (gzip.BadGzipFile, EOFError, zlib.error):
         raise _refusal(path.name, "is not a bundle, or was cut short") from None
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.", "source") from None
     except (ValueError, TypeError, LookupError, ArithmeticError, RecursionError) as error:
-        raise damaged(path.name, error) from None
-
-
-def damaged(name: str, error: Exception) -> InputError:
-    return _refusal(name, f"is damaged ({' '.join(str(error).split())[:150]})")
+        cause = " ".join(str(error)[:1000].split())[:150]
+        raise _refusal(path.name, f"is damaged ({cause})") from None
 
 
 def _refusal(name: str, problem: str) -> InputError:
@@ -92,39 +111,30 @@ def _refusal(name: str, problem: str) -> InputError:
     )
 
 
-def _lines(file: gzip.GzipFile) -> Iterator[Any]:
-    while line := file.readline(_LONGEST_LINE):
-        if len(line) == _LONGEST_LINE or file.tell() > MOST_BYTES:
+def _runs(path: Path) -> Iterator[BundledRun]:
+    with _faults_named(path), gzip.open(path) as file:
+        lines = Lines(file.readline)
+        header = lines.read()
+        if not (isinstance(header, dict) and header.get("format") == _FORMAT):
+            raise _refusal(path.name, "is not a bundle")
+        if header["version"] != VERSION:
             raise InputError(
-                f"A bundle may unpack to {MOST_BYTES >> 20} MiB, and one trial to "
-                f"{_LONGEST_LINE >> 20} MiB. Export fewer runs at a time.",
+                f"{path.name} is a bundle of version {header['version']!r:.20}, and this "
+                f"evaluator reads version {VERSION}. Upgrade evaluator.",
                 "source",
             )
-        yield json.loads(line)
+        count = 0
+        while (plain := lines.read(kept=True)) is not None:
+            count += 1
+            line = build(_RunLine, plain)
+            yield BundledRun(_run(line), _trials(lines, line.trials, path))
+        if not 0 < count == header["runs"]:
+            raise ValueError("runs are missing")
 
 
-def _runs(lines: Iterator[Any], name: str) -> Iterator[BundledRun]:
-    header = next(lines, None)
-    if not (isinstance(header, dict) and header.get("format") == _FORMAT):
-        raise _refusal(name, "is not a bundle")
-    if header["version"] != VERSION:
-        raise InputError(
-            f"{name} is a bundle of version {header['version']!r:.20}, and this evaluator reads "
-            f"version {VERSION}. Upgrade evaluator.",
-            "source",
-        )
-    count = 0
-    for line in lines:
-        count += 1
-        yield _run(_RunLine.model_validate(line), lines)
-    if not 0 < count == header["runs"]:
-        raise ValueError("runs are missing")
-
-
-def _run(line: _RunLine, rest: Iterable[Any]) -> BundledRun:
-    spec, trials = spec_from_plain(line.spec), [_trial(row) for row in islice(rest, line.trials)]
-    if len({(trial.exercise, trial.sample) for trial, _ in trials}) != line.trials:
-        raise ValueError("trials are missing or repeated")
+def _run(line: _RunLine) -> Run:
+    """With no score yet."""
+    spec = spec_from_plain(line.spec)
     needed = {"suite", "edit_format"}
     if not isinstance(spec.source, Imported):
         needed.add("exercises")
@@ -132,22 +142,38 @@ def _run(line: _RunLine, rest: Iterable[Any]) -> BundledRun:
     check(replace(spec, trial=replace(spec.trial, edit_format=None)))
     if missing := needed - line.conditions.keys():
         raise ValueError(f"the condition {min(missing)} is missing")
-    run = Run(
+    return Run(
         line.id,
-        spec,
+        without_keys(spec),
         State.INTERRUPTED if line.state.active else line.state,
-        line.conditions,
-        *score([trial for trial, _ in trials], spec.trial),
+        masked_conditions(line.conditions),
+        *score((), spec.trial),
         line.create_time.astimezone(UTC),
         line.end_time and line.end_time.astimezone(UTC),
         line.seconds,
         line.error and str(line.error),
         line.stop_cause,
     )
-    return BundledRun(run, trials)
 
 
-def _trial(row: Any) -> tuple[TrialRecord, Sequence[Attempt]]:
+def _trials(lines: Lines, count: int, path: Path) -> Iterator[WholeTrial]:
+    keys: set[Key] = set()
+    tags: set[str] = set()
+    with _faults_named(path):
+        for _ in range(count):
+            if (row := lines.read()) is None:
+                raise ValueError("trials are missing")
+            trial, attempts = _trial(row)
+            if key_of(trial) in keys:
+                raise ValueError("trials are repeated")
+            keys.add(key_of(trial))
+            tags.update(trial.tags)
+            if len(tags) > _MOST_TAGS:
+                raise ValueError(f"a run has more than {_MOST_TAGS} tags")
+            yield trial, attempts
+
+
+def _trial(row: Any) -> WholeTrial:
     attempts = [build(Attempt, each) for each in row["attempts"]]
     trial = replace(
         build(TrialRecord, row["trial"]), attempts=tuple(map(AttemptRecord.of, attempts))

@@ -1,12 +1,9 @@
 """Dataclasses to JSON and back."""
 
 import json
-from functools import cache
-from typing import Any, TypeVar
+from typing import TypeVar
 
-from pydantic import TypeAdapter
-
-from evaluator.plain import to_plain
+from evaluator.plain import build, to_plain
 
 T = TypeVar("T")
 
@@ -18,14 +15,3 @@ def encode(value: object) -> str:
 
 def decode(kind: type[T], text: str) -> T:
     return build(kind, json.loads(text))
-
-
-def build(kind: type[T], plain: object) -> T:
-    """A dataclass from plain values. Missing fields take their defaults."""
-    value: T = _adapter(kind).validate_python(plain)  # type: ignore[arg-type]
-    return value
-
-
-@cache
-def _adapter(kind: type) -> TypeAdapter[Any]:
-    return TypeAdapter(kind)

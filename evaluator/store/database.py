@@ -36,10 +36,14 @@ class _Connection:
         self.functions: dict[str, Callable[[str | None], bool]] = {}
         self._path, self._begin = path, begin
         self._db: sqlite3.Connection | None = None
+        self._durable: bool | None = None
 
-    def transact(self, work: Work[T]) -> T:
+    def transact(self, work: Work[T], durable: bool = True) -> T:
         try:
             db = self._db = self._db or self._open()
+            if durable != self._durable:
+                db.execute(f"PRAGMA synchronous = {'EXTRA' if durable else 'NORMAL'}")
+                self._durable = durable
             with db:
                 db.execute(self._begin)
                 return work(db)
@@ -50,7 +54,7 @@ class _Connection:
     def close(self) -> None:
         if self._db:
             self._db.close()
-            self._db = None
+            self._db = self._durable = None
 
     def _open(self) -> sqlite3.Connection:
         db = sqlite_file.connect(self._path)
@@ -88,9 +92,12 @@ class Database:
     async def read(self, work: Work[T]) -> T:
         return await asyncio.wrap_future(self._reader.submit(self._reading.transact, work))
 
-    async def write(self, work: Work[T]) -> T:
-        """Writes land in the order asked, even if the caller is cancelled: replies cost money."""
-        job = self._writer.submit(self._writing.transact, work)
+    async def write(self, work: Work[T], durable: bool = True) -> T:
+        """Writes land in the order asked, even if the caller is cancelled: replies cost money.
+
+        One that is not `durable` doesn't wait for the disk, so a power cut may undo it whole.
+        """
+        job = self._writer.submit(self._writing.transact, work, durable)
         return await asyncio.shield(asyncio.wrap_future(job))
 
     def close(self) -> None:

@@ -12,9 +12,9 @@ from typing import IO
 
 
 class Leases:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, home: Path) -> None:
         self.me = uuid.uuid4().hex
-        self._folder = folder
+        self._folder = home / "owners"
         self._held: IO[bytes] | None = None
 
     def enter(self) -> str:
@@ -36,6 +36,9 @@ class Leases:
                 return True
             path.unlink()
         return False
+
+    def any_alive(self) -> bool:
+        return any(self.alive(path.name) for path in self._folder.glob("*"))
 
     def leave(self) -> None:
         if self._held:

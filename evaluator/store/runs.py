@@ -5,7 +5,7 @@ import json
 import secrets
 import sqlite3
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import cache
@@ -87,16 +87,15 @@ class RunTable:
 
         return await self._database.write(work)
 
-    async def add_bundled(self, bundled: Sequence[BundledRun]) -> list[Run]:
+    async def add_bundled(self, bundled: Iterable[BundledRun]) -> list[Run]:
         """All or none. A run keeps its id unless another has it."""
 
         def add(db: sqlite3.Connection, each: BundledRun) -> Run:
             run = each.run
             if db.execute("SELECT 1 FROM runs WHERE id = ?", (run.id,)).fetchone():
                 run = replace(run, id=secrets.token_hex(6))
-            records = [record for record, _ in each.trials]
-            _insert(db, run, records, Request(None, ""))
-            trials.insert_whole(db, run.id, each.trials)
+            _insert(db, run, (), Request(None, ""))
+            trials.insert_whole(db, run, each.trials)
             created, ended = run.create_time.timestamp(), (run.end_time or run.create_time)
             db.execute(
                 "UPDATE runs SET state = ?, stop_cause = ?, error = ?, created = ?, started = ?,"
@@ -170,10 +169,15 @@ class RunTable:
         )
 
     async def begin(self, run_id: str, conditions: Mapping[str, str]) -> None:
-        query = "UPDATE runs SET state = 'running', conditions = ? WHERE id = ?"
-        await self._database.write(
-            lambda db: db.execute(query, (encode(conditions), run_id)).rowcount
-        )
+        """Verdicts from another grader go in the same step, so that no score holds both kinds."""
+
+        def work(db: sqlite3.Connection) -> None:
+            if (run := read_run(db, run_id)).conditions.get("grader") != conditions["grader"]:
+                trials.start_again(db, run)
+            query = "UPDATE runs SET state = 'running', conditions = ? WHERE id = ?"
+            db.execute(query, (encode(conditions), run_id))
+
+        await self._database.write(work)
 
     async def release(self, run_id: str, stop: Stop) -> None:
         query = (

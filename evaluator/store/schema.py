@@ -1,11 +1,13 @@
 """The tables, and the steps that bring an older store up to date."""
 
 import sqlite3
+from collections.abc import Callable
 from pathlib import Path
 
 from evaluator.errors import InputError
+from evaluator.store import upgrades
 
-MIGRATIONS: tuple[tuple[str, ...], ...] = (
+MIGRATIONS: tuple[tuple[str | Callable[[sqlite3.Connection], None], ...], ...] = (
     (
         """CREATE TABLE runs (
             serial INTEGER PRIMARY KEY AUTOINCREMENT,
@@ -64,6 +66,18 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
         "CREATE INDEX trials_in_order ON trials (run, sort_key, exercise, sample)",
         "ALTER TABLE runs ADD COLUMN from_bundle INTEGER NOT NULL DEFAULT 0",
     ),
+    (
+        """CREATE TABLE set_aside (                -- replies from before the run's grader changed
+            serial INTEGER PRIMARY KEY,
+            run TEXT NOT NULL REFERENCES runs (id) ON DELETE CASCADE,
+            exercise TEXT NOT NULL,
+            sample INTEGER NOT NULL,
+            attempt TEXT NOT NULL,
+            follows TEXT                           -- the attempt whose feedback it answered
+        )""",
+        "CREATE INDEX set_aside_of_trial ON set_aside (run, exercise, sample)",
+        upgrades.to_format_3,
+    ),
 )
 """Entry n takes a store from version n to n + 1. Append; never change one that was released."""
 
@@ -81,7 +95,10 @@ def migrate(db: sqlite3.Connection) -> None:
     """Call it inside a write transaction, so that it happens once and wholly."""
     for step in range(version(db), len(MIGRATIONS)):
         for statement in MIGRATIONS[step]:
-            db.execute(statement)
+            if callable(statement):
+                statement(db)
+            else:
+                db.execute(statement)
         db.execute(f"PRAGMA user_version = {step + 1}")
 
 

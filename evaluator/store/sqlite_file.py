@@ -1,5 +1,6 @@
 """The store's file on a disk that may be full, read-only or on another machine."""
 
+import logging
 import os
 import shutil
 import sqlite3
@@ -11,7 +12,10 @@ from filelock import FileLock
 
 from evaluator.errors import InputError
 from evaluator.store import schema
+from evaluator.store.holders import begin_alone
 from evaluator.suites.order import natural
+
+_log = logging.getLogger(__name__)
 
 _RESERVE_BYTES = 8 << 20
 _NETWORK_FILE_SYSTEMS = (
@@ -35,7 +39,8 @@ def prepare(path: Path) -> None:
         else:
             # It appears whole, so that an empty file is never one of ours.
             draft = path.with_suffix(".new")
-            draft.write_bytes(b"")
+            draft.unlink(missing_ok=True)
+            draft.touch(0o600)
             _upgrade(draft)
             draft.replace(path)
 
@@ -61,7 +66,6 @@ def connect(path: Path) -> sqlite3.Connection:
     db.create_function("sort_key", 1, lambda name: natural(name)[0], deterministic=True)
     try:
         db.execute("PRAGMA foreign_keys = ON")
-        db.execute("PRAGMA synchronous = NORMAL")
         # Zeroing freed pages would make deleting a run need as much room as the run takes.
         db.execute("PRAGMA secure_delete = FAST")
     except sqlite3.Error:
@@ -95,10 +99,19 @@ def _is_current(db: sqlite3.Connection, path: Path) -> bool:
 
 def _upgrade(path: Path) -> None:
     with closing(connect(path)) as db:
+        if not schema.is_current(db, path):
+            with db:
+                if older := schema.version(db):
+                    begin_alone(db, path)
+                    _log.warning(
+                        f"Upgrading the store {path} from format {older} to "
+                        f"{len(schema.MIGRATIONS)}. Older releases will not open it."
+                    )
+                else:
+                    db.execute("BEGIN IMMEDIATE")
+                schema.migrate(db)
+    with closing(connect(path)) as db:
         db.execute(f"PRAGMA journal_mode = {_wanted_journal_mode(path)}")
-        with db:
-            db.execute("BEGIN IMMEDIATE")
-            schema.migrate(db)
 
 
 def _journal_mode(db: sqlite3.Connection) -> str:

@@ -7,6 +7,7 @@ from pathlib import Path
 from evaluator.analysis.results import TrialRecord
 from evaluator.store.database import Database, StoreError
 from evaluator.store.leases import Leases
+from evaluator.store.privacy import make_private
 from evaluator.store.records import Run
 from evaluator.store.runs import RunTable, has_stale_scores, read_run, rescore
 from evaluator.store.trials import TrialTable, events
@@ -14,8 +15,9 @@ from evaluator.store.trials import TrialTable, events
 
 class Store:
     def __init__(self, home: Path) -> None:
+        make_private(home)
         self._database = Database(home / "evaluator.sqlite")
-        self._leases = Leases(home / "owners")
+        self._leases = Leases(home)
         self.runs = RunTable(self._database, self._leases)
         self.trials = TrialTable(self._database)
         # A store that can't be written still shows the scores that it holds.

@@ -4,7 +4,7 @@ import json
 import sqlite3
 import time
 from collections import Counter, defaultdict
-from collections.abc import AsyncIterator, Iterable, Sequence
+from collections.abc import AsyncIterator, Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from evaluator.analysis.results import AttemptRecord, TrialRecord
@@ -22,6 +22,7 @@ Key = tuple[str, int]
 WholeTrial = tuple[TrialRecord, list[Attempt]]
 
 _ONE = "run = ? AND exercise = ? AND sample = ?"
+_INSERT = "INSERT INTO trials VALUES (?1, ?2, ?3, ?4, ?5, sort_key(?2))"
 _BATCH = 200
 
 
@@ -31,6 +32,17 @@ class TrialFilter:
     language: str | None = None
     exercise: str | None = None
     unfinished: bool = False
+    with_set_aside: bool = False
+
+
+@dataclass(frozen=True)
+class SetAside:
+    """An attempt from before the run's grader changed. Its reply waits to be graded again."""
+
+    serial: int
+    attempt: Attempt
+    follows: Attempt | None
+    """The attempt whose feedback it answered."""
 
 
 class TrialTable:
@@ -61,17 +73,34 @@ class TrialTable:
         return await self._database.read(work)
 
     async def any_reply(self, run_id: str) -> bool:
-        query = "SELECT 1 FROM attempts WHERE run = ? LIMIT 1"
+        query = (
+            "SELECT 1 FROM attempts WHERE run = ?1"
+            " UNION ALL SELECT 1 FROM set_aside WHERE run = ?1 LIMIT 1"
+        )
         return bool(await self._database.read(lambda db: db.execute(query, (run_id,)).fetchall()))
 
-    async def record(self, run: Run, trial: TrialRecord, attempt: Attempt) -> None:
-        """Stores an attempt of a trial, and what `trial` says of its exercise."""
+    async def set_aside(self, run_id: str, key: Key) -> list[SetAside]:
+        return await self._database.read(lambda db: _set_aside(db, run_id, key))
+
+    async def record(
+        self, run: Run, trial: TrialRecord, attempt: Attempt, taken: SetAside | None = None
+    ) -> None:
+        """Stores an attempt of a trial, and what `trial` says of its exercise.
+
+        `taken` is where its reply came from, if it had been set aside.
+        """
 
         def work(db: sqlite3.Connection) -> None:
+            cost = None
+            if taken:
+                db.execute("DELETE FROM set_aside WHERE serial = ?", (taken.serial,))
+                cost = _set_aside_cost(db, run.id, key_of(trial))
             _put(db, run.id, trial, attempt)
-            _change(db, run, trial, AttemptRecord.of(attempt))
+            _change(db, run, trial, AttemptRecord.of(attempt), cost)
 
-        await self._database.write(work)
+        # All but a new reply can be made again for nothing.
+        paid = run.spec.asks_for_replies and attempt.verdict is None and not taken
+        await self._database.write(work, durable=paid)
 
     async def end(self, run: Run, trial: TrialRecord) -> None:
         """Stores the outcome of a trial, and tells the watchers."""
@@ -80,7 +109,7 @@ class TrialTable:
             ended = _change(db, run, trial)
             db.execute("INSERT INTO events (run, record) VALUES (?, ?)", (run.id, encode(ended)))
 
-        await self._database.write(work)
+        await self._database.write(work, durable=False)
 
 
 def key_of(trial: TrialRecord) -> Key:
@@ -91,7 +120,7 @@ def insert(
     db: sqlite3.Connection, run_id: str, trials: Sequence[TrialRecord], options: TrialOptions
 ) -> None:
     rows = ((run_id, *key_of(trial), trial.outcome, encode(trial)) for trial in trials)
-    db.executemany("INSERT INTO trials VALUES (?1, ?2, ?3, ?4, ?5, sort_key(?2))", rows)
+    db.executemany(_INSERT, rows)
     _retally(db, run_id, options, added=trials)
 
 
@@ -105,15 +134,18 @@ def insert_endings(db: sqlite3.Connection, run_id: str, trials: Sequence[TrialRe
             _put(db, run_id, trial, Attempt(each.number, each.turn, (), reply, verdict=verdict))
 
 
-def insert_whole(
-    db: sqlite3.Connection, run_id: str, trials: Iterable[tuple[TrialRecord, Sequence[Attempt]]]
-) -> None:
-    """The attempts and events of trials from another store."""
-    for trial, attempts in trials:
+def insert_whole(db: sqlite3.Connection, run: Run, trials: Iterable[WholeTrial]) -> None:
+    """Trials from another store, with their attempts and events. One is held at a time."""
+
+    def inserted(trial: TrialRecord, attempts: Sequence[Attempt]) -> TrialRecord:
+        db.execute(_INSERT, (run.id, *key_of(trial), trial.outcome, encode(trial)))
         if trial.outcome:
-            db.execute("INSERT INTO events (run, record) VALUES (?, ?)", (run_id, encode(trial)))
+            db.execute("INSERT INTO events (run, record) VALUES (?, ?)", (run.id, encode(trial)))
         for attempt in attempts:
-            _put(db, run_id, trial, attempt)
+            _put(db, run.id, trial, attempt)
+        return trial
+
+    _retally(db, run.id, run.spec.trial, added=(inserted(*each) for each in trials))
 
 
 def reopen_errors(db: sqlite3.Connection, run: Run) -> None:
@@ -126,18 +158,33 @@ def reopen_errors(db: sqlite3.Connection, run: Run) -> None:
         )
 
 
+def start_again(db: sqlite3.Connection, run: Run) -> None:
+    """Takes back every verdict of the run, and sets its replies aside."""
+    db.execute(
+        "INSERT INTO set_aside (run, exercise, sample, attempt, follows)"
+        " SELECT run, exercise, sample, attempt,"
+        " lag(attempt) OVER (PARTITION BY exercise, sample ORDER BY number, turn)"
+        " FROM attempts WHERE run = ?",
+        (run.id,),
+    )
+    for table in ("attempts", "events"):
+        db.execute(f"DELETE FROM {table} WHERE run = ?", (run.id,))
+
+    def unbegun(old: TrialRecord) -> TrialRecord:
+        cost = old.set_aside_cost + sum(each.usage.cost or 0 for each in old.attempts)
+        return TrialRecord(*key_of(old), tier=old.tier, tags=old.tags, set_aside_cost=cost)
+
+    _rewrite(db, run.id, run.spec.trial, unbegun)
+
+
 def rebuild(db: sqlite3.Connection, run_id: str, options: TrialOptions) -> None:
     """Counts the run's records and tallies anew from its stored attempts."""
 
-    def rebuilt(key: Key) -> TrialRecord:
-        attempts = tuple(map(AttemptRecord.of, _attempts(db, run_id, key)))
-        trial = replace(_record(db, run_id, key), attempts=attempts)
-        db.execute(f"UPDATE trials SET record = ? WHERE {_ONE}", (encode(trial), run_id, *key))
-        return trial
+    def rebuilt(old: TrialRecord) -> TrialRecord:
+        attempts = _attempts(db, run_id, key_of(old))
+        return replace(old, attempts=tuple(map(AttemptRecord.of, attempts)))
 
-    keys = db.execute("SELECT exercise, sample FROM trials WHERE run = ?", (run_id,)).fetchall()
-    db.execute("DELETE FROM tallies WHERE run = ?", (run_id,))
-    _retally(db, run_id, options, added=(rebuilt(tuple(key)) for key in keys))
+    _rewrite(db, run_id, options, rebuilt)
 
 
 def tallies(db: sqlite3.Connection, run_id: str) -> dict[str, Tally]:
@@ -162,6 +209,8 @@ def _page(
         " AND (:language IS NULL OR instr(exercise, :language || '/') = 1)"
         " AND (:exercise IS NULL OR exercise = :exercise)"
         " AND (NOT :unfinished OR outcome IS NULL)"
+        " AND (NOT :with_set_aside OR EXISTS (SELECT 1 FROM set_aside AS s"
+        "  WHERE (s.run, s.exercise, s.sample) = (:run, trials.exercise, trials.sample)))"
         " ORDER BY sort_key, exercise, sample LIMIT :size"
     )
     name, sample = after or ("", 0)
@@ -181,6 +230,18 @@ def _attempts(db: sqlite3.Connection, run_id: str, key: Key) -> list[Attempt]:
     return [decode(Attempt, text) for (text,) in db.execute(query, (run_id, *key))]
 
 
+def _set_aside(db: sqlite3.Connection, run_id: str, key: Key) -> list[SetAside]:
+    query = f"SELECT serial, attempt, follows FROM set_aside WHERE {_ONE} ORDER BY serial DESC"
+    return [
+        SetAside(serial, decode(Attempt, text), decode(Attempt, follows) if follows else None)
+        for serial, text, follows in db.execute(query, (run_id, *key))
+    ]
+
+
+def _set_aside_cost(db: sqlite3.Connection, run_id: str, key: Key) -> float:
+    return sum(each.attempt.reply.usage.cost or 0 for each in _set_aside(db, run_id, key))
+
+
 def _record(db: sqlite3.Connection, run_id: str, key: Key) -> TrialRecord:
     if row := db.execute(f"SELECT record FROM trials WHERE {_ONE}", (run_id, *key)).fetchone():
         return decode(TrialRecord, row["record"])
@@ -196,17 +257,34 @@ def _change(
     run: Run,
     trial: TrialRecord,
     attempt: AttemptRecord | None = None,
+    set_aside_cost: float | None = None,
 ) -> TrialRecord:
     old = _record(db, run.id, key_of(trial))
-    new = replace(trial, attempts=old.attempts)
-    new = new.with_attempt(attempt) if attempt else new
-    db.execute(
-        f"UPDATE trials SET outcome = ?, record = ? WHERE {_ONE}",
-        (new.outcome, encode(new), run.id, *key_of(new)),
-    )
+    cost = old.set_aside_cost if set_aside_cost is None else set_aside_cost
+    new = replace(trial, attempts=old.attempts, set_aside_cost=cost)
+    new = _update(db, run.id, new.with_attempt(attempt) if attempt else new)
     _retally(db, run.id, run.spec.trial, added=[new], removed=[old])
     db.execute("UPDATE runs SET touched = ? WHERE id = ?", (time.time(), run.id))
     return new
+
+
+def _update(db: sqlite3.Connection, run_id: str, trial: TrialRecord) -> TrialRecord:
+    query = f"UPDATE trials SET outcome = ?, record = ? WHERE {_ONE}"
+    db.execute(query, (trial.outcome, encode(trial), run_id, *key_of(trial)))
+    return trial
+
+
+def _rewrite(
+    db: sqlite3.Connection,
+    run_id: str,
+    options: TrialOptions,
+    change: Callable[[TrialRecord], TrialRecord],
+) -> None:
+    """Changes each of a run's records, and counts its tallies anew."""
+    keys = db.execute("SELECT exercise, sample FROM trials WHERE run = ?", (run_id,)).fetchall()
+    db.execute("DELETE FROM tallies WHERE run = ?", (run_id,))
+    changed = (_update(db, run_id, change(_record(db, run_id, tuple(key)))) for key in keys)
+    _retally(db, run_id, options, added=changed)
 
 
 def _retally(

@@ -2,12 +2,20 @@
 
 import gzip
 import json
+import tracemalloc
+from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 from evaluator_client import Client, ServiceError, to_dict, v1
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
+from evaluator.errors import InputError
 from evaluator.service.in_process import local_service
 from evaluator.service.server import ServerOptions
+from evaluator.store import json_lines
+from evaluator.store.bundle import read_bundle
 from tests.product import CLAMP, cli, cli_runs, finished, right, spec, wrong
 from tests.scripted_model import ScriptedModel
 
@@ -55,3 +63,32 @@ def test_a_bad_bundle_is_refused_and_stores_nothing(client, tmp_path):
         with pytest.raises(ServiceError, match=said):
             client.import_runs(str(tmp_path / "bad"))
     assert len(list(client.list_runs())) == 1
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "said"),
+    [
+        ('"cases":[', '"cases":[' + "[]," * 4_000_000, "JSON values"),
+        ('"cases":[', '"cases":[' + "0," * 300_000, r"damaged \(1 validation error "),
+        ('"languages":[', '"languages":[' + "0," * 300_000 + "0", r"damaged \(1 validation error "),
+        ('"tags":[', '"tags":[' + "".join(f'"{n}",' for n in range(50_000)) + '"a"', "tags"),
+    ],
+    ids=["values", "errors", "errors in the spec", "tags"],
+)
+def test_a_small_bundle_cannot_fill_the_memory(old, new, said, tmp_path):
+    text = (Path(__file__).parent / "fixtures" / "bundle-1.jsonl").read_text()
+    (tmp_path / "bomb").write_bytes(gzip.compress(text.replace(old, new, 1).encode(), 1))
+    tracemalloc.start()
+    try:
+        with pytest.raises(InputError, match=said):
+            read_bundle(tmp_path / "bomb", str, lambda *_: None)
+        assert tracemalloc.get_traced_memory()[1] < 50 << 20
+    finally:
+        tracemalloc.stop()
+
+
+@given(st.lists(st.text('\\",[{a')))
+@settings(derandomize=True)
+def test_only_what_is_outside_strings_counts_as_values(texts):
+    with patch.object(json_lines, "_PIECE", 3):
+        assert json_lines._values(json.dumps(texts).encode(), 100) == max(1, len(texts))

@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 from evaluator.errors import InputError
 from evaluator.solvers.locality import OLLAMA, SELF_HOSTED, is_local
 from evaluator.solvers.model.litellm_setup import litellm
-from evaluator.spec import ModelOptions
+from evaluator.spec import ModelOptions, addresses
 
 # Given no key, litellm would send one of the environment's, whoever it belongs to.
 _NO_KEY = "no-key"
@@ -67,6 +67,7 @@ class Endpoint:
         """An error or a request without any key."""
         secrets = [v.strip() for name, v in os.environ.items() if _SECRET_NAME.search(name)]
         secrets = [secret for secret in secrets if len(secret) >= 8]
+        secrets += addresses.keys_in(self.base)
         if self.key and self.key != _NO_KEY and len(self.key) >= 4:
             secrets.append(self.key)
         for secret in sorted(secrets, key=len, reverse=True):
@@ -117,6 +118,11 @@ def _key_name(provider: str) -> str:
 
 
 def _check_address(address: str) -> None:
+    if addresses.MASK in address:
+        raise InputError(
+            f"`model.api_base` has {addresses.MASK} where its query was hidden: give it whole",
+            "api_base",
+        )
     with suppress(ValueError):
         url = urlsplit(address)
         if url.username or url.password:
