@@ -1,8 +1,8 @@
 """Runs as `show --json` prints them, which is all that comparisons and exports are made from.
 
-A trial also has `checks`, `first_checks` and `malformed_replies`. In a report or an export, a run
-also has `source` (model, baseline, agent, replies, imported or regrade) and a `title` that no other
-run there has.
+A trial also has `checks`, `first_checks`, `malformed_replies` and `tests_unseen`. In a report or an
+export, a run also has `source` (model, baseline, agent, replies, imported or regrade) and a `title`
+that no other run there has.
 """
 
 from collections.abc import Iterable
@@ -25,7 +25,12 @@ def standing_attempt(trial: Document) -> Document | None:
 
 def flagged_lines(trial: Document) -> list[str]:
     flags = (flag for attempt in trial["attempts"] for flag in attempt["flagged_lines"])
-    return [f"{each['name']} at {each['path']}:{each['line']}" for each in flags]
+    return [flag_place(each) for each in flags]
+
+
+def flag_place(flag: Document) -> str:
+    """The path is empty where it might give the tests away."""
+    return "{name} at {path}:{line}".format_map(flag) if flag["path"] else str(flag["name"])
 
 
 def flags_of_pass(trial: Document) -> list[Document]:

@@ -158,6 +158,8 @@ class TrialRecord:
     reference_lines_changed: int | None = None
     set_aside_cost: float = 0
     """What was paid for replies that a change of grader took out of `attempts`."""
+    tests_unseen: bool = False
+    """It is known that nothing of the tests reaches the solver before its first feedback."""
 
     @property
     def language(self) -> str:

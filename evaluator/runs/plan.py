@@ -39,7 +39,13 @@ class Plan:
 
     def trials(self) -> list[TrialRecord]:
         return [
-            TrialRecord(exercise.id, sample, tier=exercise.tier, tags=exercise.tags)
+            TrialRecord(
+                exercise.id,
+                sample,
+                tier=exercise.tier,
+                tags=exercise.tags,
+                tests_unseen=not exercise.whole_project,
+            )
             for exercise in self.exercises.values()
             for sample in range(self.spec.samples)
         ]

@@ -40,6 +40,7 @@ def _trial_document(trial: TrialRecord, transcripts: Sequence[Attempt] | None) -
         "checks": checks(trial),
         "first_checks": checks(trial, first=True),
         "malformed_replies": trial.malformed_replies,
+        "tests_unseen": trial.tests_unseen,
     }
 
 

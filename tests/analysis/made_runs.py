@@ -69,7 +69,7 @@ def trial(exercise, *attempts, error=None, **more):
     outcome = Outcome.ERROR if error else Outcome.SOLVED if solved else Outcome.UNSOLVED
     records = tuple(map(AttemptRecord.of, attempts))
     record = TrialRecord(exercise, outcome=outcome, error=error, attempts=records, tests_total=5)
-    return replace(record, **more), list(attempts)
+    return replace(record, **{"tests_unseen": True} | more), list(attempts)
 
 
 def trials(pattern):

@@ -223,7 +223,7 @@ def test_hidden_tests_are_nowhere_in_the_page(browser, tmp_path):
         page.wait_for_selector("dialog[open]")
         assert SECRET not in page.content()
         assert "Edited a.py." in page.text_content("dialog")
-        assert "a.py:1" in page.text_content("dialog")
+        assert "test literal" in page.text_content("dialog")
 
 
 def test_text_stays_text_and_odd_runs_fit_a_phone(browser, tmp_path):

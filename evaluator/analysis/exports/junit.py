@@ -3,7 +3,14 @@
 from collections.abc import Sequence
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from evaluator.analysis.documents import Document, flags_of_pass, labelled_title, task_name, total
+from evaluator.analysis.documents import (
+    Document,
+    flag_place,
+    flags_of_pass,
+    labelled_title,
+    task_name,
+    total,
+)
 from evaluator.analysis.text import visible
 
 _COUNTS = {"tests": "trials", "failures": "unsolved", "errors": "errors", "skipped": "unfinished"}
@@ -44,7 +51,7 @@ def _add_case(suite: Element, run: Document, trial: Document) -> None:
     elif trial["outcome"] is None:
         _add(case, "skipped", message="unfinished")
     elif flags := flags_of_pass(trial):
-        lines = ("Flagged pass: {name} at {path}:{line}: {text}".format_map(each) for each in flags)
+        lines = (f"Flagged pass: {flag_place(each)}: {each['text']}" for each in flags)
         _add(case, "system-out").text = visible("\n".join(lines))
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import cycle
 
 from evaluator.analysis.documents import Document
-from evaluator.analysis.publishing import LEFT_OUT
+from evaluator.analysis.hiding import LEFT_OUT
 
 
 def sft(runs: Sequence[Document]) -> str:

@@ -1,5 +1,7 @@
 // The passes that a heuristic finds suspect, each with its lines.
 
+const flagPlace = ({ name, path, line }) => `${spoken(name)}${path && ` at ${path}:${line}`}`;
+
 function drawFlagged({ runs, exercises }) {
   const trials = trialsOf(runs, exercises).filter(({ sample }) => isFlagged(sample));
   byId("flagged-section").hidden = !trials.length;
@@ -9,6 +11,6 @@ function drawFlagged({ runs, exercises }) {
         tableButton({ class: "cell mixed", onclick: () => goToTrial(exercise, [run, sample]) },
           exercise.exercise, samplesOf(exercise, run).length > 1 && `, sample ${sample.sample}`),
         el("div", { class: "run" }, runKey(run))),
-      el("td", {}, sample.flags.map(({ name, path, line, text }) =>
-        [el("small", {}, visible(`${spoken(name)} at ${path}:${line}`)), el("pre", {}, visible(text))])))));
+      el("td", {}, sample.flags.map((flag) =>
+        [el("small", {}, visible(flagPlace(flag))), el("pre", {}, visible(flag.text))])))));
 }

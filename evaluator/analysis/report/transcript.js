@@ -57,7 +57,7 @@ function stepView(step, index) {
     ]));
 }
 
-const flagText = ({ name, path, line, text }) => `${spoken(name)} at ${path}:${line}\n    ${text}`;
+const flagText = (flag) => `${flagPlace(flag)}\n    ${flag.text}`;
 
 function missedText({ outcome, name, message }) {
   return `${outcome}: ${name}${message && `\n${message.trimEnd()}`.replaceAll("\n", "\n    ")}`;
