@@ -54,20 +54,15 @@ def test_a_providers_response_leads_to_what_it_should(case, client, monkeypatch)
         case "retried" | "solved":
             assert (run.summary.solved, len(trial.attempts)) == (1, 1)
         case "model":
-            assert (run.state, len(trial.attempts), len(model.requests)) == (
-                v1.STATE_SUCCEEDED,
-                2,
-                2,
-            )
+            assert (run.state, len(trial.attempts)) == (v1.STATE_SUCCEEDED, 2)
+            # A prompt that was refused gave no sample, and is sent again without our limit.
+            assert len(model.requests) == (6 if case["response"]["status"] == 400 else 2)
             assert trial.attempts[0].hint
         case "error":
             assert (run.stop_cause, run.summary.errors) == (v1.STOP_CAUSE_TRIAL_ERRORS, 1)
         case _:
-            assert (run.stop_cause, first.total, len(model.requests)) == (
-                v1.STOP_CAUSE_SOLVER,
-                0,
-                1,
-            )
+            assert (run.stop_cause, first.total) == (v1.STOP_CAUSE_SOLVER, 0)
+            assert sum("clamp" in str(each.body) for each in model.requests) == 1
             assert CAUSES[case["id"]] in run.error
 
 

@@ -10,7 +10,7 @@ from typing import Any
 
 from evaluator.solvers.model.body import first_choice, read_body, table
 from evaluator.solvers.model.endpoint import Endpoint
-from evaluator.solvers.model.fault_rules import BROKEN_OFF, CONTEXT_SIZE, RULES, FaultKind
+from evaluator.solvers.model.fault_rules import BROKEN_OFF, RULES, FaultKind
 from evaluator.solvers.model.wire import Wire
 
 # Load balancers commonly close a connection that has been idle for a minute.
@@ -26,11 +26,6 @@ class Fault(Exception):
         super().__init__(detail)
         self.kind = kind
         self.retry_after = retry_after
-
-    @property
-    def context_size(self) -> int | None:
-        text = re.sub(r"(?<=\d),(?=\d{3})", "", str(self).lower())
-        return next((int(m[1]) for each in CONTEXT_SIZE if (m := re.search(each, text))), None)
 
 
 def classify(error: Exception, wire: Wire, seconds: float, endpoint: Endpoint) -> Fault:

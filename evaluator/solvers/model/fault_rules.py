@@ -18,6 +18,7 @@ class FaultKind(Enum):
     UNKNOWN_MODEL = auto()
     NO_QUOTA = auto()
     LIMIT_TOO_HIGH = auto()
+    BAD_SETTING = auto()
     # One request's: its trial is an error.
     FILTERED = auto()
     REFUSED = auto()
@@ -138,7 +139,3 @@ BROKEN_OFF = ("error", "abort", "network_error", "insufficient_system_resource")
 """Finish reasons with which a provider reports its own failure under status 200. So does a
 missing one, if there is no answer (openrouter.ai/docs/guides/features/zero-completion-insurance),
 and Ollama's `done: false` (ollama/ollama#17836)."""
-
-CONTEXT_SIZE = (r"(?:>|<=) ?(\d{3,9})", r"context.(?:length|window|size|limit)\D{0,20}(\d{3,9})")
-"""Where an overflow's text gives the context's size. A token limit of that size or more can never
-fit, which is the fault of the setting (vllm-project/vllm#42474)."""

@@ -30,7 +30,10 @@ _FATAL = {
     "or wait, then resume the run",
     FaultKind.LIMIT_TOO_HIGH: "has no room for the prompt beside the token limit ({}): "
     "start a run with a lower `model.max_tokens`",
+    FaultKind.BAD_SETTING: "refuses even the shortest prompt with these settings ({}): "
+    "start a run with a lower `model.max_tokens`, or without the option that it names",
 }
+_OF_THE_OPTIONS = (FaultKind.LIMIT_TOO_HIGH, FaultKind.BAD_SETTING)
 _FIXES = {
     FaultKind.TRANSIENT: "check that the provider is up, then resume the run",
     FaultKind.CUT_WHILE_SILENT: "check the provider and any gateway, then resume the run",
@@ -84,7 +87,7 @@ class Retrier:
     def _raise_if_final(self, fault: Fault) -> None:
         if fault.kind in _FATAL:
             error = SolverError(f"{self._model} {_FATAL[fault.kind].format(fault)}", fatal=True)
-            raise error.as_permanent() if fault.kind is FaultKind.LIMIT_TOO_HIGH else error
+            raise error.as_permanent() if fault.kind in _OF_THE_OPTIONS else error
         if fault.kind not in _FIXES:
             # Before any reply the options are the likely cause, and every trial has the same.
             raise SolverError(

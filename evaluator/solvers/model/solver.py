@@ -3,7 +3,6 @@
 import asyncio
 import json
 import math
-import re
 import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
@@ -17,6 +16,13 @@ from evaluator.solvers.model.endpoint import Endpoint, find_endpoint
 from evaluator.solvers.model.errors import Fault
 from evaluator.solvers.model.fault_rules import FaultKind
 from evaluator.solvers.model.litellm_setup import litellm
+from evaluator.solvers.model.refusals import (
+    MODELS_OWN,
+    SettingsCheck,
+    limit_in,
+    may_be_about_the_limit,
+    sets_a_limit,
+)
 from evaluator.solvers.model.request import Exchange, failed_exchange
 from evaluator.solvers.model.response import HINTS, read_reply
 from evaluator.solvers.model.retrying import Retrier
@@ -27,10 +33,6 @@ from evaluator.spec import ModelOptions
 
 # A server of one's own may have no limit, and a small model may never stop.
 _DEFAULT_MAX_TOKENS = 16_384
-_LIMIT_FIELDS = ("max_tokens", "max_completion_tokens", "n_predict", "num_predict")
-_ABOUT_THE_LIMIT = re.compile(
-    "max_(completion_|new_)?tokens|in the (completion|output)|output tokens"
-)
 _SLOWEST_TOKENS_A_SECOND = 2
 _BASE_TIMEOUT = 1200
 _CONTEXT_STEP = 8192
@@ -47,13 +49,14 @@ class ModelSolver(Solver):
         address = {"model": options.model, "api_base": options.api_base or None}
         self._arguments: dict[str, Any] = address | arguments
         self._retrier = Retrier(options.model)
-        fields = arguments | arguments.get("extra_body", {})
-        self._has_limit = any(name in fields for name in _LIMIT_FIELDS)
-        self._max_tokens = _limit_in(fields) or _DEFAULT_MAX_TOKENS + (options.thinking_tokens or 0)
+        self._has_limit = sets_a_limit(arguments)
+        self._max_tokens = limit_in(arguments) or _DEFAULT_MAX_TOKENS + (
+            options.thinking_tokens or 0
+        )
         self._default_limit = self._max_tokens if endpoint.is_custom else _full_output(endpoint)
         generating = self._max_tokens / _SLOWEST_TOKENS_A_SECOND if endpoint.is_custom else 0
         timeout = options.request_timeout or _BASE_TIMEOUT + generating
-        self._sender = Sender(endpoint, timeout, options.stream, notify)
+        self._settings = SettingsCheck(Sender(endpoint, timeout, options.stream, notify))
         self._context = 0
         self._obeys_thinking = False
 
@@ -95,33 +98,33 @@ class ModelSolver(Solver):
         return exchange
 
     async def _send(self, arguments: Mapping[str, Any]) -> Exchange | None:
-        given = _limit_in({**arguments, **arguments.get("extra_body", {})})
-        default = None if given or self._has_limit else self._default_limit
-        limit, started = {"max_tokens": default} if default else {}, time.monotonic()
+        # Our default or an agent's habit. Unlike the user's, it is left out if it is in the way.
+        optional = None if self._has_limit else limit_in(arguments) or self._default_limit
+        started = time.monotonic()
         try:
-            return await self._sender.send({**arguments, **limit})
-        except Fault as error:
-            fault = error
-        if fault.kind in (FaultKind.REPETITION, FaultKind.BAD_TOOL_CALL):
-            return failed_exchange(fault, self.endpoint, arguments, time.monotonic() - started)
-        overflows = fault.kind is FaultKind.CONTEXT_OVERFLOW
-        about_limit = _ABOUT_THE_LIMIT.search(str(fault))
-        if (
-            default
-            and about_limit
-            and (fault.kind is FaultKind.REFUSED or (overflows and self.endpoint.is_custom))
-        ):
-            # It was our limit that didn't fit, so this server has a lower one of its own.
-            self._default_limit = None
-            return await self._send(arguments)
-        if not overflows:
-            raise fault
-        if about_limit and self._has_limit and given and (context := fault.context_size):
-            # Above half of the context, the limit is more to blame than a first prompt.
-            most = context - 1 if _has_replies(arguments) else context / 2
-            if given > most:
-                raise Fault(FaultKind.LIMIT_TOO_HIGH, str(fault))
-        return None
+            if optional:
+                try:
+                    return await self._settings.send({**arguments, "max_tokens": optional})
+                except Fault as fault:
+                    if not may_be_about_the_limit(fault, optional):
+                        raise
+                arguments = {
+                    name: value for name, value in arguments.items() if name != "max_tokens"
+                }
+            exchange = await self._settings.send(arguments)
+        except Fault as fault:
+            if fault.kind in MODELS_OWN:
+                return failed_exchange(fault, self.endpoint, arguments, time.monotonic() - started)
+            overflows = fault.kind is FaultKind.CONTEXT_OVERFLOW
+            # Any other refusal stops the run anyway, until there has been a reply.
+            if overflows or (fault.kind is FaultKind.REFUSED and self._retrier.replies):
+                await self._settings.require_innocent(arguments, fault)
+            if overflows:
+                return None
+            raise
+        if self.endpoint.is_custom and optional == self._default_limit:
+            self._default_limit = None  # The server has a lower one of its own.
+        return exchange
 
     def _context_for(self, fields: object) -> int:
         """Ollama cuts a longer prompt in silence, and reloads the model when the size changes."""
@@ -129,15 +132,6 @@ class ModelSolver(Solver):
         steps = math.ceil((tokens + self._max_tokens) / _CONTEXT_STEP)
         self._context = max(self._context, steps * _CONTEXT_STEP)
         return self._context
-
-
-def _limit_in(fields: Mapping[str, Any]) -> int | None:
-    limits = (fields.get(name) for name in _LIMIT_FIELDS)
-    return next((limit for limit in limits if isinstance(limit, int) and limit > 0), None)
-
-
-def _has_replies(arguments: Mapping[str, Any]) -> bool:
-    return any(message.get("role") == "assistant" for message in arguments["messages"])
 
 
 def _full_output(endpoint: Endpoint) -> int | None:

@@ -121,7 +121,7 @@ async def test_a_blank_body_is_the_providers_fault(model):
 
 
 @pytest.mark.parametrize(("limit", "is_setting"), [(4096, True), (4000, True), (1000, False)])
-async def test_an_overflow_is_the_settings_fault_if_the_limit_leaves_no_room(limit, is_setting):
+async def test_a_server_that_calls_everything_too_long_is_taken_at_its_word(limit, is_setting):
     overflow = error(400, f"The maximum context length is 4,096, and max_tokens is {limit}.")
     if is_setting:
         with pytest.raises(SolverError, match=r"lower `model\.max_tokens`") as caught:

@@ -34,8 +34,8 @@ from tests.solvers.model.calls import ANTHROPIC, KEY, OLLAMA, ask, request, solv
 )
 async def test_the_models_own_failures_are_replies_with_a_hint(answer, ending, hint):
     reply, requests = await ask(answer)
-    assert (reply.ending, len(requests)) == (ending, 1)
-    assert hint in reply.hint
+    assert reply.ending is ending and hint in reply.hint
+    assert len(requests) == 1 or ending is Ending.CONTEXT_OVERFLOW
 
 
 CALL = {"id": "1", "type": "function", "function": {"name": "write", "arguments": '"the code"'}}
