@@ -9,7 +9,9 @@ from pathlib import Path
 
 import psutil
 import pytest
+from evaluator_client import v1
 
+from evaluator.cli.tournament.weights import are_the_same, served_weights, started_files
 from tests.product import CLAMP, cli, cli_runs, eventually, free_address, right, started, wrong
 from tests.scripted_model import ScriptedModel
 
@@ -148,3 +150,60 @@ def test_a_slip_in_any_entry_is_found_before_the_first_starts(lineup, address, f
     done = cli("run", "--config", lineup.file, "--server", address, *flags)
     assert (done.returncode, done.stderr.count("\n"), lineup.started()) == (2, 1, [])
     assert said in done.stderr
+
+
+def test_an_entry_is_evaluated_anew_when_the_file_that_its_server_loads_is_replaced(
+    lineup, address
+):
+    weights = lineup.folder / "knows.gguf"
+    weights.write_text("first")
+    lineup.add("knows", start=f"{lineup.command('knows')} events >server.log")
+    command = ("run", "--config", lineup.file, "--server", address)
+    ids = [cli_runs(*command)[0]["id"] for _ in range(2)]
+    weights.write_text("other")
+    assert ids[0] == ids[1] != cli_runs(*command)[0]["id"]
+
+
+@pytest.mark.parametrize(
+    ("start", "file", "counts"),
+    [
+        ("llama-server -m 'my models/a.gguf'", "my models/a.gguf", True),
+        ("cd models && serve --model=tuned", "models/tuned", True),
+        ("serve -m a-00001-of-00002.gguf", "a-00002-of-00002.gguf", True),
+        ("vllm serve $WEIGHTS", "tuned/model.safetensors", True),
+        ("sh go.sh", "b.gguf", True),
+        ("ollama serve", "ollama/manifests/registry/library/tuned/latest", True),
+        ("serve -m a.gguf >model.txt 2>&1", "model.txt", False),
+        ("serve --log-file model.txt", "model.txt", False),
+        ("cd models && serve -m a.gguf", "models/other.gguf", False),
+    ],
+)
+def test_the_files_that_a_start_command_reads_are_watched(
+    tmp_path, monkeypatch, start, file, counts
+):
+    monkeypatch.setenv("WEIGHTS", "tuned")
+    monkeypatch.setenv("OLLAMA_MODELS", str(tmp_path / "ollama"))
+    (tmp_path / "go.sh").write_text("# It's quick.\nexec serve \\\n  -m b.gguf\n")
+    (tmp_path / "a-00001-of-00002.gguf").touch()
+    (tmp_path / file).parent.mkdir(parents=True, exist_ok=True)
+    (tmp_path / file).write_text("first")
+    before = started_files(start, "ollama_chat/tuned", tmp_path)
+    (tmp_path / file).write_text("another")
+    assert (started_files(start, "ollama_chat/tuned", tmp_path) != before) == counts
+
+
+@pytest.mark.parametrize(
+    ("model", "path", "page"),
+    [
+        ("openai/m", "/props", '{"model_path": "%s.gguf"}'),
+        ("hosted_vllm/m", "/v1/models", '{"data": [{"id": "m", "root": "%s"}]}'),
+        ("ollama_chat/m", "/api/tags", '{"models": [{"name": "m:latest", "digest": "%s"}]}'),
+    ],
+)
+def test_a_server_that_is_always_up_is_asked_what_it_has_loaded(tmp_path, model, path, page):
+    with ScriptedModel(str, {path: json.loads(page % "first")}) as server:
+        options = v1.ModelOptions(model=model, api_base=server.url)
+        then = served_weights(options, tmp_path)
+        assert are_the_same(then, served_weights(options, tmp_path), tmp_path)
+        server.pages[path] = json.loads(page % "other")
+        assert not are_the_same(then, served_weights(options, tmp_path), tmp_path)

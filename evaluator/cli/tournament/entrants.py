@@ -9,6 +9,7 @@ from evaluator_client import v1
 
 from evaluator.cli.requests import in_each_format
 from evaluator.cli.tournament.model_server import Launch
+from evaluator.cli.tournament.weights import served_weights, started_files
 from evaluator.config import Config, ModelEntry, load_config
 from evaluator.digest import digest
 from evaluator.errors import InputError
@@ -36,6 +37,15 @@ class Entrant:
     launch: Launch | None
     overrides: Sequence[str]
     """Where it departs from the shared conditions, as `key=value`."""
+    folder: Path
+    """What its paths are relative to."""
+
+    @property
+    def is_always_up(self) -> bool:
+        return not (self.launch and self.launch.entry.start)
+
+    def served_weights(self) -> dict[str, str]:
+        return served_weights(self.specs[0].model, self.folder)
 
 
 def read_entrants(
@@ -70,11 +80,12 @@ def _entrant(
     api_base = choices.get("api_base")
     if entry.start or is_local(entry.model.partition("/")[0], api_base):
         choices.setdefault("concurrency", 1)
-    specs = in_each_format(choices, formats)
+    specs, folder = in_each_format(choices, formats), path.absolute().parent
     if entry.start:
         for spec in specs:
             # Another command may load another model. A digest, since a command may hold a key.
             spec.stated["start"] = digest(entry.start.split())[:12]
+            spec.stated["start_files"] = started_files(entry.start, entry.model, folder)
     flagged = _flat(flags).keys() | ({"edit_format"} if formats else set())
     common = _flat(config.given)
     overrides = [
@@ -82,7 +93,7 @@ def _entrant(
         for key, value in _flat(entry.given).items()
         if key not in ("name", "model", *_NO_OVERRIDES, *flagged) and common.get(key) != value
     ]
-    return Entrant(entry.name, specs, _launch(entry, api_base, path), overrides)
+    return Entrant(entry.name, specs, _launch(entry, api_base, path), overrides, folder)
 
 
 def _launch(entry: ModelEntry, api_base: str | None, path: Path) -> Launch | None:

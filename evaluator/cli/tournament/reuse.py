@@ -4,19 +4,25 @@ from collections.abc import Mapping
 
 from evaluator_client import Client, v1
 
+from evaluator.cli.tournament import weights
+from evaluator.cli.tournament.entrants import Entrant
 from evaluator.sandbox import SandboxChoice
 
-_FOUND_AT_WORK = ("toolchain", "sandbox", "server")
+_FOUND_AT_WORK = ("toolchain", "sandbox", "server.", weights.SERVED)
 """Conditions that are not known until a run begins."""
 
 
-def earlier_run(client: Client, planned: v1.Run, sandbox: SandboxChoice | None) -> v1.Run | None:
+def earlier_run(
+    client: Client, entrant: Entrant, planned: v1.Run, sandbox: SandboxChoice | None
+) -> v1.Run | None:
     """The newest run of this name under the same conditions. A server's `sandbox` is None."""
+    served = entrant.served_weights() if entrant.is_always_up else {}
     for run in client.list_runs(model=planned.spec.name):
         if (
             (run.spec.name, run.spec.samples) == (planned.spec.name, planned.spec.samples)
             and _planned(run.conditions) == _planned(planned.conditions)
             and _could_be(run.conditions.get("sandbox"), sandbox)
+            and weights.are_the_same(run.spec.stated, served, entrant.folder)
         ):
             # Its server or toolchain is another one now, so it can never be finished.
             return None if run.stop_cause == v1.STOP_CAUSE_CHANGED else run
@@ -30,4 +36,4 @@ def _could_be(recorded: str | None, choice: SandboxChoice | None) -> bool:
 
 
 def _planned(conditions: Mapping[str, str]) -> dict[str, str]:
-    return {k: v for k, v in conditions.items() if k.partition(".")[0] not in _FOUND_AT_WORK}
+    return {k: v for k, v in conditions.items() if not k.startswith(_FOUND_AT_WORK)}

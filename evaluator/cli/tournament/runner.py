@@ -99,7 +99,7 @@ class Tournament:
                 if error.code is not grpc.StatusCode.INVALID_ARGUMENT:
                     raise
                 raise InputError(f"{entrant.name}: {error}") from None
-            earlier = None if self._again else earlier_run(client, planned, sandbox)
+            earlier = None if self._again else earlier_run(client, entrant, planned, sandbox)
             planned_runs.append(PlannedRun(entrant, spec, earlier))
         return planned_runs
 
@@ -151,6 +151,7 @@ class Tournament:
 
 def _start_or_resume(client: Client, planned_run: PlannedRun) -> v1.Run:
     if planned_run.run is None:
+        planned_run.spec.stated.update(planned_run.entrant.served_weights())
         return client.create_run(planned_run.spec)
     return (
         client.resume_run(planned_run.run.id, planned_run.spec.pace)
