@@ -172,7 +172,8 @@ def start_again(db: sqlite3.Connection, run: Run) -> None:
 
     def unbegun(old: TrialRecord) -> TrialRecord:
         cost = old.set_aside_cost + sum(each.usage.cost or 0 for each in old.attempts)
-        return TrialRecord(*key_of(old), tier=old.tier, tags=old.tags, set_aside_cost=cost)
+        fresh = TrialRecord(*key_of(old), tier=old.tier, tags=old.tags)
+        return replace(fresh, tests_unseen=old.tests_unseen, set_aside_cost=cost)
 
     _rewrite(db, run.id, run.spec.trial, unbegun)
 

@@ -20,7 +20,7 @@ def earlier_run(
     for run in client.list_runs(model=planned.spec.name):
         if (
             (run.spec.name, run.spec.samples) == (planned.spec.name, planned.spec.samples)
-            and _planned(run.conditions) == _planned(planned.conditions)
+            and _has_conditions(run, planned.conditions)
             and _could_be(run.conditions.get("sandbox"), sandbox)
             and weights.are_the_same(run.spec.stated, served, entrant.folder)
         ):
@@ -35,5 +35,8 @@ def _could_be(recorded: str | None, choice: SandboxChoice | None) -> bool:
     return choice is None or recorded in (None, choice)
 
 
-def _planned(conditions: Mapping[str, str]) -> dict[str, str]:
-    return {k: v for k, v in conditions.items() if not k.startswith(_FOUND_AT_WORK)}
+def _has_conditions(run: v1.Run, planned: Mapping[str, str]) -> bool:
+    # Resuming under a newer grader grades the stored replies again.
+    free = (*_FOUND_AT_WORK, *(() if run.state == v1.STATE_SUCCEEDED else ("grader", "version")))
+    names = (name for name in {*run.conditions, *planned} if not name.startswith(free))
+    return all(run.conditions.get(name) == planned.get(name) for name in names)
