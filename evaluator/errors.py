@@ -30,6 +30,10 @@ class BrokenExerciseError(EvaluatorError):
     """One exercise cannot be graded. Its trials are errors; the others go on."""
 
 
+class BusyMachineError(BrokenExerciseError):
+    """Other work kept a core from tests that then failed, so their result says nothing."""
+
+
 class SolverError(EvaluatorError):
     """No reply could be had. A `fatal` one (bad key, no quota) would hit every trial alike."""
 

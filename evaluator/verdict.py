@@ -97,4 +97,4 @@ class Validation:
 
     @property
     def gradable(self) -> bool:
-        return self.status not in (Validity.REFERENCE_FAILS, Validity.ERROR)
+        return self.status not in (Validity.REFERENCE_FAILS, Validity.FLAKY, Validity.ERROR)

@@ -1,28 +1,40 @@
-"""Hands jobs to the workers in turn, and names each job for the cache."""
+"""Hands jobs to the workers in turn, repeats what load may have failed, and names each job."""
 
-import asyncio
-from contextlib import AsyncExitStack
+import math
+import secrets
+from collections.abc import Callable
+from dataclasses import replace
 
 from cachetools import LRUCache
 
 from evaluator.digest import digest
+from evaluator.errors import BusyMachineError
 from evaluator.exercise import Exercise
-from evaluator.grading.jobs import Job, PreparedExercise, RawResult, TestBackend
-from evaluator.grading.locks import FairSemaphore
+from evaluator.grading.jobs import (
+    HEADROOM,
+    Job,
+    PreparedExercise,
+    RawResult,
+    Schedule,
+    TestBackend,
+    Turn,
+)
+from evaluator.grading.judging import is_clean
+from evaluator.grading.slots import Slots
 from evaluator.grading.version import worker_version
 from evaluator.sandbox import SandboxChoice
 
 LONG_SECONDS = 5
-_LONG_RUNS_FOR_A_SLOT = 2
-"""They need memory, and those that compute share the cores with the short ones."""
+"""No run is overdue before this."""
+_TURNS = (Turn.FIRST, Turn.AHEAD, Turn.ALONE, Turn.ALONE)
 
 
 class Dispatcher:
     def __init__(self, backend: TestBackend, sandbox: SandboxChoice) -> None:
         self._backend, self._sandbox = backend, sandbox
-        self._slots = FairSemaphore(backend.slots)
-        self._long_runs = asyncio.Semaphore(_LONG_RUNS_FOR_A_SLOT * backend.slots)
+        self._slots = Slots(backend.slots)
         self._readiness: LRUCache[str, PreparedExercise] = LRUCache(4096)
+        self._service = secrets.randbits(60)
 
     async def ready(self, exercise: Exercise, fetch: bool, queue: str) -> PreparedExercise:
         if not (found := self._readiness.get(exercise.digest)):
@@ -37,17 +49,25 @@ class Dispatcher:
         machine = (ready.fingerprint, self._sandbox, worker_version())
         return digest(job.exercise.digest, job.files, machine, conditions)
 
-    async def run(self, job: Job, queue: str) -> RawResult:
-        """A run that goes on for long gives up its slot, so that it holds up no short ones."""
-        async with AsyncExitStack() as slot:
-            await slot.enter_async_context(self._slots.take(queue))
-            running = asyncio.ensure_future(self._backend.run(job))
-            try:
-                while not (await asyncio.wait([running], timeout=LONG_SECONDS))[0]:
-                    if not self._long_runs.locked():
-                        async with self._long_runs:
-                            await slot.aclose()
-                            return await running
-                return running.result()
-            finally:
-                running.cancel()
+    async def run(
+        self,
+        job: Job,
+        queue: str,
+        passes: Callable[[RawResult], bool] = is_clean,
+        usual_seconds: float = math.inf,
+    ) -> RawResult:
+        """A result that load did not decide: one that `passes`, or one that was not starved.
+
+        A run that takes far more than `usual_seconds` makes way for others.
+        """
+        overdue_after = max(LONG_SECONDS, HEADROOM * usual_seconds)
+        for turn in _TURNS:
+            schedule = Schedule(self._service, turn, overdue_after)
+            async with self._slots.take(queue, overdue_after, alone=turn is Turn.ALONE):
+                result = await self._backend.run(replace(job, schedule=schedule))
+            if not result.starved or passes(result):
+                return result
+        raise BusyMachineError(
+            "The machine is too busy to tell: the tests failed while short of a core, also when "
+            "repeated alone. Try again when it is quieter."
+        )

@@ -10,9 +10,11 @@ from cachetools import LRUCache
 from evaluator import folders
 from evaluator.digest import digest
 from evaluator.errors import BrokenExerciseError, SetupError
-from evaluator.exercise import DELETED, Exercise
+from evaluator.exercise import DELETED, Exercise, Files
+from evaluator.grading.clocks import may_depend_on_time
 from evaluator.grading.feedback import normalize_output
-from evaluator.grading.jobs import Job, PreparedExercise, RawResult
+from evaluator.grading.jobs import Job, PreparedExercise, RawResult, Turn
+from evaluator.grading.sharing import Sharing
 from evaluator.languages import LANGUAGES, RUNNERS, CompileError, Runner
 from evaluator.languages.runner import TamperedError
 from evaluator.masking import Masks
@@ -75,20 +77,15 @@ class TestExecutor:
         runner, environment = ready.runner, ready.environment
         exercise, masks = job.exercise.unmasked, job.exercise.masks
         files = {p: masks.restore(text) for p, text in job.files.items() if exercise.may_write(p)}
-        with self._resolver.sandbox(
-            environment.view, job.limits, job.exercise.name, stop
-        ) as sandbox:
-            try:
-                sandbox.write(exercise.graded_files(runner.fixed_files(), files))
-                report = runner.test(sandbox, {p: t for p, t in files.items() if t != DELETED})
-                result = RawResult(None, report.cases, report.output, report.exit_code)
-            except CompileError as error:
-                result = RawResult(Status.COMPILE_ERROR, (), str(error))
-            except TamperedError as error:
-                result = RawResult(Status.TAMPERED, (), str(error))
-            except LimitExceededError as error:
-                result = RawResult(error.status, (), error.output)
-            return _portable(_masked(result, masks), sandbox, environment)
+        view = replace(environment.view, watch_stops=job.schedule.turn is not Turn.FIRST)
+        with Sharing(job.schedule, stop) as sharing:
+            sharing.await_quiet()
+            sandbox = self._resolver.sandbox(view, job.limits, job.exercise.name, stop)
+            with sandbox, sharing.running(sandbox):
+                result = _test(runner, sandbox, exercise, files)
+                result = _portable(_masked(result, masks), sandbox, environment)
+            starved = sharing.was_starved(sandbox) and may_depend_on_time(job, result)
+        return replace(result, starved=starved)
 
     def _with_runner(self, exercise: Exercise, fetch: bool, work: Callable[[_Ready], T]) -> T:
         """Neither a result nor an error counts if the cache lost some of the runner meanwhile."""
@@ -122,6 +119,19 @@ def _masked(result: RawResult, masks: Masks) -> RawResult:
         Case(masks.hide(c.name), c.outcome, masks.hide_output(c.message)) for c in result.cases
     )
     return replace(result, cases=tuple(cases), output=masks.hide_output(result.output))
+
+
+def _test(runner: Runner, sandbox: Sandbox, exercise: Exercise, files: Files) -> RawResult:
+    try:
+        sandbox.write(exercise.graded_files(runner.fixed_files(), files))
+        report = runner.test(sandbox, {p: t for p, t in files.items() if t != DELETED})
+    except CompileError as error:
+        return RawResult(Status.COMPILE_ERROR, (), str(error))
+    except TamperedError as error:
+        return RawResult(Status.TAMPERED, (), str(error))
+    except LimitExceededError as error:
+        return RawResult(error.status, (), error.output)
+    return RawResult(None, report.cases, report.output, report.exit_code)
 
 
 def _portable(result: RawResult, sandbox: Sandbox, environment: BuildEnvironment) -> RawResult:

@@ -1,24 +1,37 @@
 """Learns which tests an exercise expects: from its reference's run, else from its test files."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 from cachetools import LRUCache
 
 from evaluator.errors import BrokenExerciseError
 from evaluator.exercise import Exercise, Files
 from evaluator.grading import verdict_cache
+from evaluator.grading.chance import MOST_RUNS, runs_to_trust
 from evaluator.grading.dispatcher import Dispatcher
 from evaluator.grading.jobs import HEADROOM, Job, RawResult, for_reference, limits_for
-from evaluator.grading.judging import Expectation, judge, passed_names, passing
+from evaluator.grading.judging import Expectation, is_clean, judge, passed_names, passing
 from evaluator.grading.locks import KeyedLock
-from evaluator.grading.repo_tasks import ReferenceFailsError, broken_by_reference, from_runs
+from evaluator.grading.repo_tasks import (
+    ReferenceFailsError,
+    broken_by_reference,
+    failing,
+    from_runs,
+    listed,
+)
 from evaluator.limits import Limits
 from evaluator.spec import GradeOptions
-from evaluator.verdict import CaseOutcome, Status
-
-__all__ = ["Expectations", "ReferenceFailsError", "reference_limits"]
+from evaluator.verdict import CaseOutcome, Status, Verdict
 
 _RUNS_IN_DOUBT = 4
+
+
+class FlakyReferenceError(ReferenceFailsError):
+    def __init__(self, tests: Collection[str]) -> None:
+        super().__init__(f"Its reference passes these tests only by chance: {listed(tests)}.")
+        self.tests = tuple(sorted(tests))
 
 
 class Expectations:
@@ -65,11 +78,12 @@ class _Runs:
             if not result:
                 if len(results) >= least:
                     return results
-                result = self._fresh[key] = await self.dispatcher.run(job, self.queue)
+                passes = partial(is_clean, left_out=exercise.left_out or ())
+                result = self._fresh[key] = await self.dispatcher.run(job, self.queue, passes)
             results.append(result)
 
     def keep(self) -> None:
-        """Only those of a sound exercise, and none that a busy machine may have cut short."""
+        """Only those of a sound exercise, and none that met a limit, which the next may not."""
         for key, result in self._fresh.items():
             if result.stopped in (None, Status.COMPILE_ERROR):
                 verdict_cache.put(key, result)
@@ -89,10 +103,30 @@ async def _learn(exercise: Exercise, runs: _Runs, repeat: int) -> Expectation:
     else:
         result = (await runs.of(for_reference(exercise), exercise.reference))[0]
         expected = _from_reference(result, expected, runs.limits)
+        await _rule_out_chance(exercise, exercise.reference, expected, runs)
     if not (expected.names or exercise.compile_only):
         raise BrokenExerciseError("It has no tests, so nothing could fail it.")
     runs.keep()
     return expected
+
+
+async def _rule_out_chance(
+    exercise: Exercise, reference: Files, expected: Expectation, runs: _Runs
+) -> None:
+    """A reference that often fails would make its task count in some runs only.
+
+    One failure is let pass: tests of random code, such as that two names differ, allow for that.
+    """
+    wanted, done = runs_to_trust(exercise, expected.seconds), 1
+    failures: list[Verdict] = []
+    while done < (MOST_RUNS if failures else wanted):
+        results = await runs.of(for_reference(exercise), reference, done + 1)
+        verdicts = (judge(result, expected, runs.limits) for result in results[done:])
+        failures += (verdict for verdict in verdicts if verdict.status is not Status.PASSED)
+        done = len(results)
+        if len(failures) > 1:
+            runs.keep()
+            raise FlakyReferenceError(set(expected.names) - passing(failures[0]))
 
 
 async def _of_repo_task(
@@ -100,6 +134,14 @@ async def _of_repo_task(
 ) -> Expectation:
     solved, known = for_reference(exercise), exercise.left_out or ()
     after = await runs.of(solved, reference, max(repeat, 2 if exercise.left_out is None else 1))
+    if exercise.left_out is not None and failing(after, known):
+        # They passed when the task was made. Without them, a solution could break them and pass.
+        after = (await runs.of(solved, reference, _RUNS_IN_DOUBT))[1:]
+        if still := failing(after, known):
+            raise ReferenceFailsError(
+                f"Its reference fails tests that are not in its `left_out`: {listed(still)}. "
+                + next(filter(None, still.values()), "")
+            )
     before = await runs.of(exercise, exercise.stub)
     if broken_by_reference(after, before, known):
         # Chance may have had it so.

@@ -1,9 +1,11 @@
 """Grades files and validates exercises, on whichever workers it is given."""
 
 import asyncio
+import math
 import time
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import partial
 
 from cachetools import LRUCache
 
@@ -12,14 +14,15 @@ from evaluator.errors import BrokenExerciseError
 from evaluator.exercise import Exercise, Files
 from evaluator.grading import verdict_cache
 from evaluator.grading.dispatcher import Dispatcher
-from evaluator.grading.expectations import Expectations, ReferenceFailsError
+from evaluator.grading.expectations import Expectations, FlakyReferenceError
 from evaluator.grading.flags import find_flags, with_flags
-from evaluator.grading.jobs import HEADROOM, Job, TestBackend, for_reference, limits_for
+from evaluator.grading.jobs import HEADROOM, Job, RawResult, TestBackend, for_reference, limits_for
 from evaluator.grading.judging import Expectation, judge, passing
 from evaluator.grading.local import LocalBackend
 from evaluator.grading.locks import SingleFlight
-from evaluator.grading.repo_tasks import listed
+from evaluator.grading.repo_tasks import ReferenceFailsError, listed
 from evaluator.languages import LANGUAGES
+from evaluator.limits import Limits
 from evaluator.sandbox import SandboxChoice
 from evaluator.spec import GradeOptions
 from evaluator.toolchains import Progress, ToolchainResolver
@@ -27,7 +30,7 @@ from evaluator.verdict import Status, Validation, Validity, Verdict
 
 AUTO_MULTIPLE, AUTO_FLOOR = 10, 10
 """Under `auto_test_timeout`: this many times the reference's time, and at least these seconds."""
-# The others depend on how busy the machine was.
+# A limit or a crash may be met on one run and not on the next.
 _REPEATABLE = (Status.PASSED, Status.FAILED, Status.COMPILE_ERROR, Status.TAMPERED)
 
 
@@ -82,9 +85,14 @@ class Grader:
         subject = for_reference(exercise) if as_reference else exercise
         job = Job(subject, files, replace(limits, seconds=slack), options.fetch)
 
+        def passes(result: RawResult) -> bool:
+            return judge(result, expected, limits).status is Status.PASSED
+
+        run = partial(self._dispatcher.run, job, queue, passes, expected.seconds)
+
         async def recall_or_run() -> Verdict:
             earlier = verdict_cache.get(key)
-            result = earlier or await self._dispatcher.run(job, queue)
+            result = earlier or await run()
             verdict = judge(result, expected, limits)
             if not earlier and verdict.status in _REPEATABLE:
                 verdict_cache.put(key, result)
@@ -96,7 +104,7 @@ class Grader:
             verdict, shared = await self._in_flight.share(key, recall_or_run)
             verdict = replace(verdict, cached=verdict.cached or shared)
         else:
-            verdict = judge(await self._dispatcher.run(job, queue), expected, limits)
+            verdict = judge(await run(), expected, limits)
         metrics.GRADING_SECONDS.observe(time.monotonic() - started)
         # An uploaded suite can name any language, and a label's values are kept for ever.
         language = exercise.language if exercise.language in LANGUAGES else "other"
@@ -109,6 +117,18 @@ class Grader:
             return verdict
         flags = await asyncio.to_thread(find_flags, exercise, files, revealed)
         return with_flags(verdict, flags, options.reject_flagged)
+
+    async def observe(
+        self,
+        exercise: Exercise,
+        files: Files,
+        limits: Limits,
+        queue: str = "",
+        usual_seconds: float = math.inf,
+    ) -> RawResult:
+        """One test run, neither judged nor cached. Raises `BusyMachineError`, as `grade` does."""
+        job = Job(exercise, files, limits)
+        return await self._dispatcher.run(job, queue, usual_seconds=usual_seconds)
 
     async def validate(
         self, exercise: Exercise, options: GradeOptions, repeat: int = 1, queue: str = ""
@@ -139,6 +159,10 @@ class Grader:
             for _ in range(repeat - 1):
                 again = await self.grade(exercise, files, options, queue, as_reference=True)
                 flaky |= first ^ passing(again)
+        except FlakyReferenceError as error:
+            return Validation(
+                exercise.id, Validity.FLAKY, detail=str(error), flaky_tests=error.tests
+            )
         except ReferenceFailsError as error:
             return Validation(exercise.id, Validity.REFERENCE_FAILS, detail=str(error))
         except BrokenExerciseError as error:

@@ -1,7 +1,9 @@
 """A test run as plain values with no host paths, so that any machine can do it."""
 
+import math
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from enum import StrEnum
 from typing import Protocol
 
 from evaluator.exercise import Exercise, Files
@@ -13,12 +15,31 @@ HEADROOM = 3
 """However tight the limit, a solution gets this many times what the reference took."""
 
 
+class Turn(StrEnum):
+    """A failing run that was starved is repeated, each time with a better chance of a core."""
+
+    FIRST = "first"
+    AHEAD = "ahead"
+    """Beside other runs, but at a higher priority where that is allowed."""
+    ALONE = "alone"
+
+
+@dataclass(frozen=True)
+class Schedule:
+    service: int = 0
+    """Runs with the same number make room for each other."""
+    turn: Turn = Turn.FIRST
+    overdue_after: float = math.inf
+    """Seconds of wall time."""
+
+
 @dataclass(frozen=True)
 class Job:
     exercise: Exercise
     files: Files
     limits: Limits
     fetch: bool = True
+    schedule: Schedule = field(default_factory=Schedule)
 
 
 @dataclass(frozen=True)
@@ -31,6 +52,8 @@ class RawResult:
     output: str
     exit_code: int = 0
     seconds: float = 0
+    starved: bool = False
+    """If it is a failure, it may be one only because the machine was busy."""
 
 
 @dataclass(frozen=True)

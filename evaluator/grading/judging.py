@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from evaluator.grading.feedback import feedback
@@ -41,6 +41,12 @@ def passed_names(cases: Sequence[Case]) -> frozenset[str]:
     """Tests may share a name, which has passed only if all of them have."""
     others = {case.name for case in cases if case.outcome is not CaseOutcome.PASSED}
     return frozenset(case.name for case in cases) - others
+
+
+def is_clean(result: RawResult, left_out: Collection[str] = ()) -> bool:
+    """Whether it ran to its end, and no test failed but those that are known to."""
+    failed = {case.name for case in result.cases if case.outcome is CaseOutcome.FAILED}
+    return not result.stopped and (failed <= set(left_out) if failed else not result.exit_code)
 
 
 def judge(result: RawResult, expected: Expectation, limits: Limits) -> Verdict:

@@ -28,10 +28,10 @@ def from_runs(
         passing_before=steady & _ever_passed(before),
         left_out=tuple(sorted(ran.union(known) - steady)),
     )
-    if not expected.to_fix and (failing := ran - steady - set(known)):
-        messages = (c.message for result in after for c in result.cases if c.name in failing)
+    if not expected.to_fix and (unsteady := ran - steady - set(known)):
+        messages = (c.message for result in after for c in result.cases if c.name in unsteady)
         raise ReferenceFailsError(
-            f"Its reference fixes no test, and fails these: {listed(failing)}. "
+            f"Its reference fixes no test, and fails these: {listed(unsteady)}. "
             + next(filter(None, messages), "")
         )
     return expected
@@ -52,6 +52,12 @@ def broken_by_reference(
     if clean or any(result.stopped for result in after):
         return frozenset()
     return _always_passed(before) - _ever_passed(after) - set(known)
+
+
+def failing(results: Sequence[RawResult], known: Collection[str]) -> dict[str, str]:
+    """Name -> message of the tests that fail in any of these runs, but for those `known` to."""
+    cases = (case for result in results for case in result.cases if case.name not in known)
+    return {case.name: case.message for case in cases if case.outcome is CaseOutcome.FAILED}
 
 
 def listed(names: Collection[str]) -> str:

@@ -6,8 +6,9 @@ from datetime import datetime
 
 from evaluator.digest import digest
 from evaluator.exercise import Exercise, Files
+from evaluator.grading import Grader
 from evaluator.grading.expectations import reference_limits
-from evaluator.grading.jobs import HEADROOM, Job, RawResult
+from evaluator.grading.jobs import HEADROOM, RawResult
 from evaluator.grading.local import LocalBackend, in_thread
 from evaluator.languages.project import Pins, Project
 from evaluator.toolchains import BuildEnvironment, ToolchainResolver
@@ -17,7 +18,7 @@ _SPARE_SECONDS = 20
 
 class TestRuns:
     def __init__(self, resolver: ToolchainResolver) -> None:
-        self._resolver, self._backend = resolver, LocalBackend(resolver)
+        self._resolver, self._grader = resolver, Grader(backend=LocalBackend(resolver))
         self._pins: dict[str, asyncio.Future[Pins]] = {}
         self._usual_seconds: float | None = None
 
@@ -30,8 +31,8 @@ class TestRuns:
         return await asyncio.shield(self._pins[key])
 
     async def solved(self, exercise: Exercise) -> RawResult:
-        job = Job(exercise, exercise.reference or {}, reference_limits(exercise))
-        result = await self._backend.run(job)
+        files = exercise.reference or {}
+        result = await self._grader.observe(exercise, files, reference_limits(exercise))
         if not result.stopped:
             self._usual_seconds = max(self._usual_seconds or 0, result.seconds)
         return result
@@ -41,4 +42,4 @@ class TestRuns:
         limits = reference_limits(exercise)
         if self._usual_seconds is not None:
             limits = replace(limits, seconds=_SPARE_SECONDS + HEADROOM * self._usual_seconds)
-        return await self._backend.run(Job(exercise, files, limits))
+        return await self._grader.observe(exercise, files, limits)

@@ -49,4 +49,4 @@ def require_gradable(check: Validation) -> None:
         error = BrokenExerciseError(
             f"{check.exercise} cannot be graded (`evaluator validate` says more): {why}"
         )
-        raise error.as_permanent() if check.status is Validity.REFERENCE_FAILS else error
+        raise error if check.status is Validity.ERROR else error.as_permanent()

@@ -4,29 +4,19 @@ Resource limits of the kernel would be simpler, but they fail correct code: the 
 thousand idle threads both reserve far more memory than they use.
 """
 
-import os
+import signal
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 
 from evaluator.limits import Limits
+from evaluator.sandbox.processes import Process, processes
+from evaluator.sandbox.starvation import Starvation, StarvationMeter
 from evaluator.verdict import Status
 
-_TICK = 1 / os.sysconf("SC_CLK_TCK")
-_PAGE = os.sysconf("SC_PAGE_SIZE")
 # However busy the machine, a run ends after this many times its limit.
 _PATIENCE = 10
-
-
-@dataclass(frozen=True)
-class _Process:
-    folder: Path
-    running: bool
-    threads: int
-    cpu_seconds: float
-    resident: int
 
 
 class ResourceMonitor:
@@ -35,25 +25,37 @@ class ResourceMonitor:
     def __init__(
         self, proc: Path, limits: Limits, members: Callable[[], list[int]] | None = None
     ) -> None:
-        self._proc, self._limits, self._members = proc, limits, members
+        self._proc, self._limits, self._members = str(proc), limits, members
         self._cpu = 0.0
+        self._tree: list[Process] = []
+        self._paused: list[Process] = []
         self.restart()
 
     def restart(self) -> None:
         self._started = self._polled = time.monotonic()
         self.seconds = 0.0
         """Wall time, less the time in which the tree could have run but had no core."""
+        self._stalled = 0.0
+        """The part of `seconds` for which it has been stopped, given back when it goes on."""
+        self._meter = StarvationMeter()
 
-    def poll(self) -> Status | None:
-        """The limit that the tree is over, if any."""
-        tree = list(_processes(self._proc, self._members() if self._members else None))
-        if sum(p.threads for p in tree) > self._limits.processes:
+    @property
+    def starvation(self) -> Starvation:
+        """None to speak of, once the tree has had all the time that it was due."""
+        if self.seconds - self._stalled > self._limits.seconds:
+            return Starvation()
+        return self._meter.worst
+
+    def poll(self, frozen: bool = False, stops_itself: bool = False) -> Status | None:
+        """The limit that the tree is over, if any. `frozen` says that the machine stood still."""
+        tree = self._tree = list(processes(self._proc, self._members() if self._members else None))
+        if sum(p.thread_count for p in tree) > self._limits.processes:
             return Status.PROCESS_LIMIT
         most = self._limits.memory_mb << 20
         # Resident sizes count a shared page once for each fork; the exact sum is slow to read.
-        if sum(p.resident for p in tree) > most and sum(map(_proportional, tree)) > most:
+        if sum(p.resident for p in tree) > most and sum(p.proportional() for p in tree) > most:
             return Status.MEMORY_LIMIT
-        self._charge(tree)
+        self._charge(tree, frozen, stops_itself)
         wall = self._polled - self._started
         if self.seconds > self._limits.seconds or wall > _PATIENCE * self._limits.seconds:
             return Status.TIMEOUT
@@ -62,57 +64,36 @@ class ResourceMonitor:
     def seconds_so_far(self) -> float:
         return self.seconds + time.monotonic() - self._polled
 
-    def _charge(self, tree: list[_Process]) -> None:
+    def pause(self) -> None:
+        """Stops the processes that were computing at the last poll."""
+        for process in self._tree:
+            if process.runnable:
+                process.send(signal.SIGSTOP)
+                self._paused.append(process)
+
+    def resume(self) -> None:
+        while self._paused:
+            self._paused.pop().send(signal.SIGCONT)
+
+    def _charge(self, tree: list[Process], frozen: bool, stops_itself: bool) -> None:
         now, cpu = time.monotonic(), sum(p.cpu_seconds for p in tree)
         elapsed, used = now - self._polled, max(0.0, cpu - self._cpu)
         self._polled, self._cpu = now, cpu
-        starved = used < elapsed and any(map(_wants_a_core, tree))
-        self.seconds += used if starved else elapsed
-
-
-def descendants(ancestor: int) -> list[int]:
-    found = [ancestor]
-    for process in found:
-        for thread in _numbered(Path(f"/proc/{process}/task")):
-            with suppress(OSError):
-                children = Path(f"/proc/{process}/task/{thread}/children").read_bytes()
-                found += map(int, children.split())
-    return list(dict.fromkeys(found[1:]))
-
-
-def _numbered(folder: Path) -> list[int]:
-    with suppress(OSError), os.scandir(folder) as entries:
-        return [int(entry.name) for entry in entries if entry.name.isdigit()]
-    return []
-
-
-def _processes(folder: Path, numbers: list[int] | None = None) -> Iterator[_Process]:
-    for number in _numbered(folder) if numbers is None else numbers:
-        entry = folder / str(number)
-        with suppress(OSError, IndexError):
-            # The fields of proc_pid_stat(5), from the third on.
-            field = (entry / "stat").read_bytes().rpartition(b") ")[2].split()
-            yield _Process(
-                entry,
-                running=field[0] == b"R",
-                threads=int(field[17]),
-                cpu_seconds=sum(map(int, field[11:15])) * _TICK,
-                resident=int(field[21]) * _PAGE,
-            )
-
-
-def _wants_a_core(process: _Process) -> bool:
-    if process.running or process.threads == 1:
-        return process.running
-    return any(thread.running for thread in _processes(process.folder / "task"))
-
-
-def _proportional(process: _Process) -> int:
-    with suppress(OSError):
-        for line in (process.folder / "smaps_rollup").read_text().splitlines():
-            if line.startswith("Pss:"):
-                return int(line.split()[1]) << 10
-    return process.resident
+        # A process with a terminal can stop itself without a system call that we would see.
+        signalled = not stops_itself and any(p.stopped and not p.has_terminal for p in tree)
+        stopped = signalled or frozen or bool(self._paused)
+        self._meter.add(tree, elapsed, used, stopped)
+        idle = max(0.0, elapsed - used)
+        if self._paused:
+            self._started += idle
+        if self._paused or any(p.runnable for p in tree):
+            idle = 0
+        if stopped:
+            self._stalled += idle
+        else:
+            self.seconds -= 0 if stops_itself else self._stalled
+            self._stalled = 0
+        self.seconds += min(used, elapsed) + idle
 
 
 def oom_kills() -> str:

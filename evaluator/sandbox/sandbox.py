@@ -12,7 +12,7 @@ import shlex
 import signal
 import threading
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -21,12 +21,16 @@ from typing import Self
 from evaluator.errors import SetupError
 from evaluator.limits import Limits
 from evaluator.sandbox.backend import SandboxBackend
+from evaluator.sandbox.processes import set_niceness
 from evaluator.sandbox.shell import Shell
 from evaluator.sandbox.spec import SandboxSpec
+from evaluator.sandbox.starvation import Starvation
 from evaluator.text import without_surrogates
 from evaluator.verdict import Status
 
 _POLL_SECONDS = 0.05
+_FROZEN_SECONDS = 0.5
+"""To oversleep by so much is the only trace that a frozen machine or container leaves."""
 _KILLED = 128 + signal.SIGKILL
 
 
@@ -62,6 +66,8 @@ class Sandbox:
         self._work = f"work/{name}"
         self._printed = 0
         self._closing = ExitStack()
+        self.should_pause: Callable[[], bool] = lambda: False
+        """Asked at each poll. Time in a pause is not counted."""
 
     def __enter__(self) -> Self:
         try:
@@ -84,6 +90,14 @@ class Sandbox:
     @property
     def seconds(self) -> float:
         return self._monitor.seconds_so_far()
+
+    @property
+    def starvation(self) -> Starvation:
+        return self._monitor.starvation
+
+    def set_niceness(self, niceness: int) -> None:
+        """As far as this process is allowed to. What runs inside cannot go below it."""
+        set_niceness(self._shell.process.pid, niceness)
 
     def renew_budget(self) -> None:
         """Time and output count from now."""
@@ -123,6 +137,7 @@ class Sandbox:
             self._shell.control.sendall(line.encode(errors="replace"))
         output = bytearray()
         result = self._wait(output)
+        self._monitor.resume()
         text = output.decode(errors="replace")
         if isinstance(result, Status):
             self._instance.kill()
@@ -139,18 +154,32 @@ class Sandbox:
         due = time.monotonic() + _POLL_SECONDS
         while True:
             ready = dict(waiting.poll(max(0.0, due - time.monotonic()) * 1000))
+            frozen = time.monotonic() > due + _FROZEN_SECONDS
             if not self._drain(output):
                 return Status.OUTPUT_LIMIT
             if self._shell.control.fileno() in ready:
+                if frozen:
+                    self._monitor.poll(frozen, self._shell.stops_itself.is_set())
                 return Status.DISK_LIMIT if self._instance.disk_is_full() else self._exit_code()
             if self._stop and self._stop.is_set():
                 raise StoppedError
-            if (now := time.monotonic()) >= due:
-                full = self._instance.disk_is_full()
-                if over := Status.DISK_LIMIT if full else self._monitor.poll():
+            if time.monotonic() >= due:
+                used = time.thread_time()
+                if over := self._poll(frozen):
                     return over
                 # A large tree is slow to read: spend at most a fifth of the time on it.
-                due = now + max(_POLL_SECONDS, 5 * (time.monotonic() - now))
+                due = time.monotonic() + max(_POLL_SECONDS, 4 * (time.thread_time() - used))
+
+    def _poll(self, frozen: bool) -> Status | None:
+        if self._instance.disk_is_full():
+            return Status.DISK_LIMIT
+        if over := self._monitor.poll(frozen, self._shell.stops_itself.is_set()):
+            return over
+        if self.should_pause():
+            self._monitor.pause()
+        else:
+            self._monitor.resume()
+        return None
 
     def _drain(self, output: bytearray) -> bool:
         for chunk in self._shell.printed():

@@ -5,10 +5,12 @@ import select
 import signal
 import socket
 import subprocess
+import threading
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 
 from evaluator.sandbox.spec import SandboxSpec
+from evaluator.sandbox.stops import watching
 
 _SYSTEM_PATH = ("/usr/local/bin", "/usr/bin", "/bin")
 _COMPLAINT_SECONDS = 5
@@ -23,6 +25,9 @@ class Shell:
         self.output, their_output = os.pipe()
         self._their_output = os.fdopen(their_output, "wb")
         os.set_blocking(self.output, False)
+        self.stops_itself = threading.Event()
+        """Set, under `watch_stops`, once it has done what can stop a process."""
+        self._closing = ExitStack()
         os.fchmod(their_output, 0o666)  # so that /dev/stderr opens under the sandbox's uid
 
     def spawn(
@@ -38,7 +43,8 @@ class Shell:
             "NO_COLOR": "1",
             **spec.env,
         }
-        with self._their_control, self._their_output:
+
+        def start() -> None:
             self.process = subprocess.Popen(
                 [*wrapper, "/bin/sh"],
                 stdin=self._their_control.fileno(),
@@ -49,6 +55,12 @@ class Shell:
                 cwd="/",
                 start_new_session=True,
             )
+
+        with self._their_control, self._their_output:
+            if spec.watch_stops:
+                self._closing.enter_context(watching(start, self.stops_itself))
+            else:
+                start()
 
     def await_start(self, setup: str = "") -> None:
         """Runs the commands in `setup`. Raises `OSError` with the wrapper's complaint."""
@@ -75,6 +87,7 @@ class Shell:
         self.process.wait()
 
     def close(self) -> None:
+        self._closing.close()
         for each in (self.control, self._their_control, self._their_output):
             each.close()
         os.close(self.output)

@@ -33,3 +33,5 @@ class SandboxSpec:
     hidden: tuple[Path, ...] = ()
     """Folders to blank out, should they lie inside something that is mounted."""
     network: bool = False
+    watch_stops: bool = False
+    """Find out whether it stops its own processes. Otherwise each stop counts as another's."""

@@ -11,7 +11,8 @@ from evaluator.limits import Limits
 from evaluator.sandbox.backend import Instance
 from evaluator.sandbox.disk import DiskMeter
 from evaluator.sandbox.filesystem import SandboxFiles
-from evaluator.sandbox.monitor import ResourceMonitor, descendants
+from evaluator.sandbox.monitor import ResourceMonitor
+from evaluator.sandbox.processes import descendants
 from evaluator.sandbox.shell import Shell
 from evaluator.sandbox.spec import SandboxSpec
 

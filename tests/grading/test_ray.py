@@ -24,8 +24,12 @@ from evaluator.grading.jobs import Job
 from evaluator.grading.ray import connect, connection
 from evaluator.limits import Limits
 from evaluator.sandbox import SandboxChoice
+from evaluator.sandbox.processes import descendants
 from evaluator.spec import GradeOptions
 from evaluator.verdict import Status
+from tests.grading.test_busy_machine import EXERCISE as TIMED
+from tests.grading.test_busy_machine import paused_from_outside
+from tests.grading.test_busy_machine import solution as timed_solution
 from tests.product import CLAMP, cli, cli_runs, eventually, free_address, started, starter
 
 FRESH = GradeOptions(use_cache=False)
@@ -34,7 +38,8 @@ CLONE_NEWNET = 0x40000000
 # `ray start` learns its own address from the route to a public DNS server. The variable that
 # stops that also forbids a second node, so only the processes that it starts are given it.
 RAY_ON_LOOPBACK = """
-import os
+import os, signal
+signal.signal(signal.SIGINT, signal.SIG_IGN)  # As for `ray start --block &` in a script.
 from ray._private import services
 from ray.scripts.scripts import main
 services.node_ip_address_from_perspective = lambda address=None: "127.0.0.1"
@@ -115,15 +120,6 @@ class Cluster:
 
     def running(self, name, word):
         return running(self.nodes[name].pid, word)
-
-
-def descendants(pid):
-    children = []
-    with suppress(OSError):
-        for thread in Path(f"/proc/{pid}/task").iterdir():
-            with suppress(OSError):
-                children += map(int, (thread / "children").read_text().split())
-    return [each for child in children for each in (child, *descendants(child))]
 
 
 def about(pid, what):
@@ -218,6 +214,14 @@ async def test_a_cancelled_test_run_ends_and_a_killed_one_is_done_again(cluster)
         assert [case.outcome for case in (await call).cases] == ["passed"] * 5
 
 
+async def test_a_run_that_was_paused_on_a_worker_is_repeated(cluster):
+    async with connected(cluster.address) as workers:
+        grader = Grader(backend=workers)
+        with paused_from_outside(times=1) as code:
+            result = await grader.observe(TIMED, timed_solution(code), Limits())
+    assert [case.outcome for case in result.cases] == ["passed"]
+
+
 async def test_a_worker_with_another_build_is_refused(cluster, monkeypatch):
     monkeypatch.setattr(connection, "worker_version", lambda: "newer")
     async with connected(cluster.address) as workers:
@@ -244,24 +248,22 @@ async def test_workers_with_another_toolchain_or_no_evaluator_give_no_result(
     }
     async with connected(cluster.address) as workers:
         usual = await workers.prepare(starter(), True)
-        # With the sound workers busy, Ray has to try the new ones.
+        # With every slot taken, further tasks go to any node.
         job, word = sleeper(300)
         busy = [asyncio.create_task(workers.run(job)) for _ in range(2)]
         await until(lambda: len(running(os.getpid(), word)) == 2)
-        calls = []
         try:
             for name, warning in warnings.items():
                 path = str(tmp_path / name)
                 cluster.start(name, 1, f"--address={cluster.address}", PYTHONPATH=path)
                 async with asyncio.timeout(90):
                     while warning not in caplog.text:
-                        calls.append(asyncio.create_task(workers.prepare(starter(), True)))
-                        await asyncio.sleep(1)
-            assert not any(call.done() for call in calls)
+                        assert await workers.prepare(starter(), True) == usual
+                        await asyncio.sleep(0.2)
+            assert not any(call.done() for call in busy)
+        finally:
             for call in busy:
                 call.cancel()
-            assert set(await asyncio.gather(*calls)) == {usual}
-        finally:
             cluster.kill(*warnings.keys() & cluster.nodes.keys())
 
 

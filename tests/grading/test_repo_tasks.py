@@ -92,3 +92,18 @@ async def test_a_task_whose_unsteady_tests_are_known_costs_two_runs():
     worker, exercise = Scripted(), task("+old +odd -new", "+old -odd +new", left_out=("odd",))
     assert (await Grader(backend=worker).validate(exercise, GradeOptions())).status == "ok"
     assert len(worker.runs) == 2
+
+
+@pytest.mark.parametrize(
+    ("reference", "status"),
+    [
+        ("-slow +new | +slow +new", "ok"),
+        ("-slow +new", "reference_fails"),
+        ("-slow +new | +slow +new | -slow +new", "reference_fails"),
+    ],
+)
+async def test_a_mined_task_drops_no_test_that_it_does_not_name(reference, status):
+    exercise, grader = task("-slow -new", reference, left_out=()), Grader(backend=Scripted())
+    found = await grader.validate(exercise, GradeOptions())
+    assert (found.status, found.left_out) == (status, ())
+    assert found.tests_total == 2 if status == "ok" else "slow" in found.detail

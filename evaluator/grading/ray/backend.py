@@ -3,9 +3,11 @@
 import asyncio
 import logging
 import pickle
+import random
 import time
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any, cast
 
 from cachetools import TTLCache
@@ -46,6 +48,8 @@ class RayBackend:
         self._refused: defaultdict[str, dict[Node, str]] = defaultdict(dict)
         """For each language, the nodes whose tools differ, and how."""
         self._failed_lately: TTLCache[Node, str] = TTLCache(65_536, _BACK_OFF_SECONDS)
+        self._in_flight: Counter[Node | None] = Counter()
+        """Tasks for each node, and under None those that Ray places."""
 
     async def start(self) -> None:
         _, nodes = await self._connect()
@@ -64,7 +68,7 @@ class RayBackend:
         return cast(PreparedExercise, await self._call("prepare", exercise, fetch))
 
     async def run(self, job: Job) -> RawResult:
-        arguments = (dict(job.files), job.limits, job.fetch)
+        arguments = (dict(job.files), job.limits, job.fetch, job.schedule)
         return cast(RawResult, await self._call("run", job.exercise, *arguments))
 
     async def close(self) -> None:
@@ -126,15 +130,26 @@ class RayBackend:
             if not (fit := set(nodes) - unfit.keys()):
                 raise self._no_worker({node: unfit[node] for node in nodes})
             # A node that failed lately gets only the work that no other can take.
-            failed = set(self._failed_lately)
-            placement = Placement(frozenset(unfit.keys() | (failed if fit - failed else set())))
-            answer = await connection.submit(
-                placement, (self._sandbox, method, arguments), exercise
-            )
+            chosen = fit - set(self._failed_lately) or fit
+            with self._placement(chosen, set(nodes) - chosen | unfit.keys()) as placement:
+                request = (self._sandbox, method, arguments)
+                answer = await connection.submit(placement, request, exercise)
             if answer and (opened := self._open(answer, faults)):
                 tools, result = opened
                 if self._agrees(answer[0], exercise.language, tools):
                     return result
+
+    @contextmanager
+    def _placement(self, fit: set[Node], unfit: set[Node]) -> Iterator[Placement]:
+        """A task beyond the slots reserves no core: those that hold them may be endless loops."""
+        node = None
+        if self._in_flight[None] >= self.slots:
+            node = min(fit, key=lambda each: (self._in_flight[each] / each.cores, random.random()))
+        self._in_flight[node] += 1
+        try:
+            yield Placement(frozenset(unfit), node)
+        finally:
+            self._in_flight[node] -= 1
 
     def _open(self, answer: Answer, faults: dict[Node, str]) -> tuple[Tools, Any] | None:
         """None if the node could not grade, with its reason added to `faults`."""

@@ -14,7 +14,7 @@ from evaluator.digest import digest
 from evaluator.errors import EvaluatorError, SetupError
 from evaluator.exercise import Exercise, Files
 from evaluator.grading.executor import TestExecutor
-from evaluator.grading.jobs import Job, PreparedExercise, RawResult
+from evaluator.grading.jobs import Job, PreparedExercise, RawResult, Schedule
 from evaluator.grading.ray.environment import USER_HOME
 from evaluator.grading.version import worker_version
 from evaluator.limits import Limits
@@ -39,9 +39,10 @@ def execute(wanted_build: str, request: bytes, subject: bytes) -> bytes | str:
     task = _Task(_executor(sandbox))
     result = _threads.submit(getattr(task, method), pickle.loads(subject), *arguments)
     try:
-        # Ray cancels with a KeyboardInterrupt in this thread, which a blocking wait would put off.
+        # Ray's KeyboardInterrupt never comes where SIGINT is ignored, as it is in a background job.
         while not wait([result], 0.1).done:
-            pass
+            if _is_cancelled():
+                return "The task was cancelled."
         return pickle.dumps(result.result())
     except SetupError as error:
         return str(error)
@@ -51,6 +52,12 @@ def execute(wanted_build: str, request: bytes, subject: bytes) -> bytes | str:
         return f"{error}."
     finally:
         task.stop.set()
+
+
+def _is_cancelled() -> bool:
+    import ray  # The service imports this module too, and must not load Ray.
+
+    return bool(ray.get_runtime_context().is_canceled())
 
 
 @cache
@@ -75,9 +82,9 @@ class _Task:
         return tools, PreparedExercise(digest("ray", tools), declared)
 
     def run(
-        self, exercise: Exercise, files: Files, limits: Limits, fetch: bool
+        self, exercise: Exercise, files: Files, limits: Limits, fetch: bool, schedule: Schedule
     ) -> tuple[Tools, RawResult]:
-        result = self._executor.run(Job(exercise, files, limits, fetch), self.stop)
+        result = self._executor.run(Job(exercise, files, limits, fetch, schedule), self.stop)
         if result.exit_code in _SIGNALLED:
             # A machine that shuts down may kill the tests first and this process a moment later.
             time.sleep(1)

@@ -10,6 +10,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 
 import landlockpy
+from seccompy.notify import Listener
 
 from evaluator.errors import SetupError
 from evaluator.limits import Limits
@@ -17,6 +18,7 @@ from evaluator.sandbox.backend import Instance
 from evaluator.sandbox.landlock.broker import Broker
 from evaluator.sandbox.landlock.files import ruleset_for
 from evaluator.sandbox.landlock.rules import landlock_filter
+from evaluator.sandbox.listening import serving
 from evaluator.sandbox.sandbox import Sandbox
 from evaluator.sandbox.shell import Shell
 from evaluator.sandbox.spec import SandboxSpec
@@ -47,12 +49,14 @@ class Landlock:
             tree = stack.enter_context(supervised(shell))
             writable = (tree.root, *(m.path.resolve() for m in spec.mounts if m.writable))
             with ruleset_for(spec, writable, self.abi) as ruleset:
-                program = landlock_filter(self.abi, spec.network)
-                tree.spawn(replace(spec, env={**_ENV, **spec.env}), program, ruleset.fileno())
+                program = landlock_filter(self.abi, spec.network, spec.watch_stops)
+                # A process has one listener at most, so here the broker watches for stops.
+                inner = replace(spec, env={**_ENV, **spec.env}, watch_stops=False)
+                tree.spawn(inner, program, ruleset.fileno())
             instance = tree.instance(limits)
             [listener] = socket.recv_fds(tree.channel, 1, 1)[1]
-            broker = Broker(listener, writable, tree.shared_memory, tree.processes)
-            stack.enter_context(broker.serving())
+            broker = Broker(writable, tree.shared_memory, tree.processes, shell.stops_itself)
+            stack.enter_context(serving(lambda: Listener(listener), broker.answer))
             stack.callback(instance.kill)
             # Nothing inside can signal the supervisor.
             yield replace(instance, killed_from_outside=lambda: shell.process.poll() is not None)

@@ -6,19 +6,20 @@ of its registers, or where Landlock still judges it; any other is made here, on 
 
 import errno
 import os
-import select
 import struct
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
 
-from seccompy.notify import Listener, RespFlag
+from seccompy.notify import Listener, Notification, RespFlag
 from seccompy.syscalls import syscall_name
 
 from evaluator.sandbox.landlock.call import AT_FDCWD, Call, failure
 from evaluator.sandbox.landlock.loopback import Loopback
+from evaluator.sandbox.landlock.rules import PROCESS_CALLS, SIGNAL_CALLS
+from evaluator.sandbox.stops import is_a_stop
 
 _AT_SYMLINK_NOFOLLOW = 0x100
 _UTIME_NOW, _UTIME_OMIT = (1 << 30) - 1, (1 << 30) - 2
@@ -29,46 +30,26 @@ _OPEN_FLAGS = os.O_ACCMODE | os.O_CREAT | os.O_EXCL | os.O_TRUNC
 class Broker:
     def __init__(
         self,
-        listener: int,
         writable: Sequence[Path],
         shared_memory: Path,
         processes: Callable[[], list[int]],
+        stops_itself: threading.Event,
     ) -> None:
         """`shared_memory` stands in for /dev/shm."""
-        self._listener = Listener(listener)
         self._writable, self._shared_memory, self._processes = writable, shared_memory, processes
         self._loopback = Loopback(writable, processes)
+        self._stops_itself = stops_itself
 
-    @contextmanager
-    def serving(self) -> Iterator[None]:
-        stop = os.eventfd(0)
-        thread = threading.Thread(target=self._serve, args=[stop], daemon=True)
-        thread.start()
+    def answer(self, listener: Listener, request: Notification) -> None:
+        if is_a_stop(request):
+            self._stops_itself.set()
         try:
-            yield
-        finally:
-            os.eventfd_write(stop, 1)
-            thread.join()
-            os.close(stop)
-
-    def _serve(self, stop: int) -> None:
-        with self._listener as listener:
-            waiting = select.poll()
-            waiting.register(listener, select.POLLIN)
-            waiting.register(stop, select.POLLIN)
-            while waiting.poll() == [(listener.fileno(), select.POLLIN)]:
-                with suppress(OSError):  # The caller has died.
-                    self._answer(Call(listener, listener.recv()))
-
-    def _answer(self, call: Call) -> None:
-        try:
-            value = self._result(call)
+            value = self._result(Call(listener, request))
         except (OSError, ValueError, OverflowError, struct.error) as error:
-            code = getattr(error, "errno", None) or errno.EINVAL
-            self._listener.respond(call.request.id, error=code)
+            listener.respond(request.id, error=getattr(error, "errno", None) or errno.EINVAL)
         else:
             flags = RespFlag.CONTINUE if value is None else RespFlag.NONE
-            self._listener.respond(call.request.id, val=value or 0, flags=flags)
+            listener.respond(request.id, val=value or 0, flags=flags)
 
     def _result(self, call: Call) -> int | None:
         """None lets the kernel make the call."""
@@ -98,7 +79,7 @@ class Broker:
                 if target := self._shared(call, 0 if name == "unlink" else 1):
                     target.unlink()
                     return 0
-            case _:
+            case _ if name in (*PROCESS_CALLS.split(), *SIGNAL_CALLS.split()):
                 self._check_process(call.request.pid, call.integer(0))
         return None
 

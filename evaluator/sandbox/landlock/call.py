@@ -31,6 +31,7 @@ class Call:
         if self.request.args[argument] >= 1 << 63:
             raise failure(errno.EFAULT)
         with Path(f"/proc/{self.request.pid}/mem").open("rb", buffering=0) as file:
+            self._require_waiting()
             return os.pread(file.fileno(), size, self.request.args[argument])
 
     def path(self, argument: int) -> str:
@@ -50,6 +51,7 @@ class Call:
         whole = os.path.join(self.descriptor(base), path) if path else self.descriptor(base)  # noqa: PTH118
         handle = os.open(whole, os.O_PATH | (0 if follow or not path else os.O_NOFOLLOW))
         try:
+            self._require_waiting()
             pinned = Path(f"/proc/self/fd/{handle}")
             if not any(map(pinned.readlink().is_relative_to, writable)):
                 raise failure(errno.EACCES)
@@ -66,3 +68,8 @@ class Call:
             newfd=replacing or 0,
             newfd_flags=os.O_CLOEXEC if close_on_exec else 0,
         )
+
+    def _require_waiting(self) -> None:
+        """After opening something by the caller's id, which another has if the caller has died."""
+        if not self.listener.valid(self.request.id):
+            raise failure(errno.ESRCH)

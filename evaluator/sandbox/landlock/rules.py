@@ -8,6 +8,7 @@ from functools import cache
 from landlockpy import Scope, scope_for_abi
 from seccompy import Filter
 
+from evaluator.sandbox.stops import notify_stops
 from evaluator.sandbox.syscalls import bits, common_rules, compiled, known, refuse
 
 SIGNAL_CALLS = "kill tkill tgkill rt_sigqueueinfo rt_tgsigqueueinfo"
@@ -34,12 +35,14 @@ _SOCKET_TYPE = 0xF
 
 
 @cache
-def landlock_filter(abi: int, network: bool) -> bytes:
+def landlock_filter(abi: int, network: bool, watch_stops: bool) -> bytes:
     rules = common_rules()
     refuse(rules, _ABSENT, errno.ENOSYS)
     _files(rules)
     _processes(rules, abi)
     _sockets(rules, network)
+    if watch_stops:
+        notify_stops(rules)  # Last, so that every refusal comes first.
     return compiled(rules)
 
 

@@ -1,0 +1,37 @@
+"""Whether a failure can have come from the passing of time."""
+
+from collections.abc import Iterable
+from itertools import chain
+
+from evaluator.grading.jobs import Job, RawResult
+from evaluator.verdict import Status
+
+# Code that reads a clock, or waits for anything that runs beside it, has one of these in a name
+# or an import. A framework's own deadline has one in its message. Most other code has some too,
+# which costs only a second run.
+_WORDS = b"""
+    time clock chrono deadline elapsed duration instant date now( performance perf_counter
+    monotonic sleep delay alarm interval tick expire slow second millis wait thread process
+    concurren parallel async future signal socket select poll spawn fork popen exec system(
+    rusage /proc
+""".split()
+_LOOKALIKES = (b"runtimeerror", b"times ", b"update", b"validate", b"candidate", b"process ended")
+
+
+def may_depend_on_time(job: Job, result: RawResult) -> bool:
+    """False only where the same files would have failed on any machine, however idle."""
+    if result.stopped:
+        return result.stopped is Status.TIMEOUT
+    exercise = job.exercise
+    said = (result.output, *(case.message for case in result.cases), *exercise.options.values())
+    texts = (text.encode(errors="replace") for text in chain(said, job.files.values()))
+    return _has_a_word(chain(texts, exercise.tests.values(), exercise.support.values()))
+
+
+def _has_a_word(texts: Iterable[bytes]) -> bool:
+    for text in map(bytes.lower, texts):
+        for lookalike in _LOOKALIKES:
+            text = text.replace(lookalike, b" ")
+        if any(word in text for word in _WORDS):
+            return True
+    return False
