@@ -1,8 +1,10 @@
 """Whether a failure can have come from the passing of time."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import chain
+from pathlib import PurePosixPath
 
+from evaluator.exercise import Exercise
 from evaluator.grading.jobs import Job, RawResult
 from evaluator.verdict import Status
 
@@ -11,11 +13,12 @@ from evaluator.verdict import Status
 # which costs only a second run.
 _WORDS = b"""
     time clock chrono deadline elapsed duration instant date now( performance perf_counter
-    monotonic sleep delay alarm interval tick expire slow second millis wait thread process
-    concurren parallel async future signal socket select poll spawn fork popen exec system(
+    monotonic sleep delay alarm interval tick expire slow seconds millis wait thread process
+    concurren parallel async future signal socket select poll spawn fork popen exec( exec. system(
     rusage /proc
 """.split()
-_LOOKALIKES = (b"runtimeerror", b"times ", b"update", b"validate", b"candidate", b"process ended")
+_LOOKALIKES = (b"runtime", b"times ", b"update", b"validate", b"candidate", b"process ended")
+_FRAMEWORK_BYTES = 200_000
 
 
 def may_depend_on_time(job: Job, result: RawResult) -> bool:
@@ -25,7 +28,16 @@ def may_depend_on_time(job: Job, result: RawResult) -> bool:
     exercise = job.exercise
     said = (result.output, *(case.message for case in result.cases), *exercise.options.values())
     texts = (text.encode(errors="replace") for text in chain(said, job.files.values()))
-    return _has_a_word(chain(texts, exercise.tests.values(), exercise.support.values()))
+    return _has_a_word(chain(texts, exercise.tests.values(), _helpers(exercise)))
+
+
+def _helpers(exercise: Exercise) -> Iterator[bytes]:
+    """The support files that a test names, but for whole frameworks, whose deadlines speak up."""
+    tests = b"\n".join(exercise.tests.values())
+    for path, content in exercise.support.items():
+        name = PurePosixPath(path).stem.encode(errors="replace")
+        if len(content) < _FRAMEWORK_BYTES and name in tests:
+            yield content
 
 
 def _has_a_word(texts: Iterable[bytes]) -> bool:
