@@ -3,11 +3,9 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from enum import StrEnum
-from typing import Any
+from typing import Any, Literal
 
-from evaluator.digest import added
-from evaluator.edits import EditStatus
-from evaluator.edits import ToolCall as ToolCall
+from evaluator.edits import EditStatus, ToolCall
 from evaluator.exercise import Files
 from evaluator.verdict import Verdict
 
@@ -65,7 +63,7 @@ def total_usage(parts: Sequence[Usage]) -> Usage:
     return replace(Usage(**sums), tokens_per_second=speed, steps=len(parts))
 
 
-class Role(StrEnum):
+class ModelRole(StrEnum):
     ARCHITECT = "architect"
     EDITOR = "editor"
 
@@ -78,7 +76,7 @@ class Step:
     reasoning: str = ""
     tool_calls: tuple[ToolCall, ...] = ()
     usage: Usage = Usage()
-    role: Role | None = None
+    role: ModelRole | None = None
     """In a run that has an editor: which model answered."""
     prompt: tuple[Message, ...] = ()
     """If it began a conversation other than the attempt's."""
@@ -87,9 +85,34 @@ class Step:
 
 
 @dataclass(frozen=True)
+class Text:
+    """The edits are written in the reply's text, in the trial's edit format."""
+
+    kind: Literal["text"] = "text"
+
+
+@dataclass(frozen=True)
+class Calls:
+    """The edits are the tool calls of the reply's steps."""
+
+    kind: Literal["calls"] = "calls"
+
+
+@dataclass(frozen=True)
+class EditedFiles:
+    """The solver made its edits itself, as an agent does."""
+
+    files: Files
+    """The complete editable files afterwards."""
+    dropped: tuple[str, ...] = ()
+    """Files that it changed, but whose changes don't count."""
+    kind: Literal["files"] = "files"
+
+
+@dataclass(frozen=True)
 class Reply:
     text: str
-    """An agent's is its transcript."""
+    """The reply as people read it. It is parsed for edits only if the payload is `Text`."""
     reasoning: str = ""
     ending: Ending = Ending.COMPLETE
     hint: str = ""
@@ -97,14 +120,19 @@ class Reply:
     usage: Usage = Usage()
     sent: Mapping[str, object] = field(default_factory=dict)
     """The request's parameters as they were really sent; never a key."""
-    files: Files | None = None
-    """From an agent: the complete editable files afterwards. `text` is then not parsed."""
-    dropped: tuple[str, ...] = ()
-    """Files that an agent changed but may not."""
-    steps: tuple[Step, ...] = added(())
+    payload: Text | Calls | EditedFiles = Text()
+    steps: tuple[Step, ...] = ()
     """The model calls behind it, where it took several."""
-    unfinished: bool = added(False)
+    unfinished: bool = False
     """The solver is to be asked again, and will add a step."""
+
+    @property
+    def tool_calls(self) -> list[ToolCall]:
+        return [call for step in self.steps for call in step.tool_calls]
+
+    @property
+    def dropped(self) -> tuple[str, ...]:
+        return self.payload.dropped if isinstance(self.payload, EditedFiles) else ()
 
 
 @dataclass(frozen=True)
@@ -120,7 +148,7 @@ class Edit:
     placeholder: bool = False
     """A comment stands for code that was dropped."""
     tool_calls: tuple[ToolCall, ...] = ()
-    """With their results. A stored attempt has them in its reply's steps instead."""
+    """For a caller of `GradeReply`, who gets no steps: the reply's calls with their results."""
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,7 @@ from pydantic import (
 )
 from pydantic_core import PydanticCustomError
 
-from evaluator.solvers.templates import read_templates
+from evaluator.prompts.rendering import read_templates
 from evaluator.spec import checks
 from evaluator.spec.checks import Check
 from evaluator.spec.declaration import Scope

@@ -11,8 +11,7 @@ from evaluator.languages import CompileError, Language, Report, Runner
 from evaluator.languages.junit_xml import from_junit_xml
 from evaluator.languages.script import ScriptRunner
 from evaluator.sandbox import Sandbox
-from evaluator.solvers import Answer, Solver, SolverPlugin, SolverRequest
-from evaluator.solvers.prompting import conversation
+from evaluator.solvers import Answer, Solver, SolverPlugin, SolverRequest, conversation
 from evaluator.spec import ModelOptions
 from evaluator.suites.folder import SuiteFolder
 from evaluator.suites.layout import SuiteLayout

@@ -8,10 +8,10 @@ from evaluator_client import v1
 
 from evaluator.cli.spec_flags import FLAGS, with_flags
 from evaluator.errors import InputError
+from evaluator.prompts.conversations import prompts_digest
+from evaluator.prompts.rendering import digest_base
 from evaluator.runs.conditions import as_recorded, planned_conditions
 from evaluator.solvers.baselines import NoopSolver
-from evaluator.solvers.prompting import prompts_digest
-from evaluator.solvers.templates import digest_base
 from evaluator.spec import Imported, Regrade, Replies, RunSpec
 from evaluator.spec.codec import build_spec, spec_from_plain, spec_to_plain
 from evaluator.spec.declaration import Condition

@@ -2,15 +2,16 @@ from dataclasses import replace
 
 import pytest
 
-from evaluator.attempt import Ending, Outcome, Reply
-from evaluator.edits import FORMATS, write_change
+from evaluator.attempt import EditedFiles, Ending, Outcome, Reply
+from evaluator.edits import write_change
 from evaluator.errors import BrokenExerciseError, SetupError, SolverError
 from evaluator.exercise import Exercise
 from evaluator.solvers import ReplaySolver, build_solver
-from evaluator.solvers.applying import apply_edit
 from evaluator.spec import ModelOptions, TrialOptions, TrialProtocol
 from evaluator.trial import Trial, run_trial
+from evaluator.trial.apply import Applier
 from evaluator.verdict import Status, Verdict
+from tests.edits.replies import FORMATS
 from tests.scripted_model import ScriptedModel
 
 STUB, WRONG, RIGHT = ({"a.py": f"x = {n}\n"} for n in range(3))
@@ -163,7 +164,10 @@ async def test_a_missing_first_reply_is_an_error_and_a_missing_retry_ends_the_tr
 
 async def test_an_agents_files_are_graded_without_those_that_it_may_not_write():
     left = RIGHT | {"a_test.py": "", "../b.py": "", "b.txt": ""}
-    replies = Reply(change(STUB, RIGHT).text, files=STUB), Reply(MALFORMED.text, files=left)
+    replies = (
+        Reply(change(STUB, RIGHT).text, payload=EditedFiles(STUB)),
+        Reply(MALFORMED.text, payload=EditedFiles(left)),
+    )
     rig = Rig(*replies, exercise=replace(EXERCISE, new_files=("*.py",)))
     assert (await rig.run()).outcome is Outcome.SOLVED
     assert [attempt.edit.status for attempt in rig.attempts] == ["no_edit", "applied"]
@@ -172,8 +176,8 @@ async def test_an_agents_files_are_graded_without_those_that_it_may_not_write():
 def test_a_missing_php_tag_is_a_repair_and_malformed_if_strict():
     exercise = Exercise("php/a", "php-script", "Do it.", {"a.php": ""}, {}, edit_format="whole")
     reply = Reply("a.php\n```php\necho 1;\n```\n")
-    edit = apply_edit(exercise, exercise.stub, reply, TrialOptions())
+    _, edit = Applier(exercise, exercise.stub, TrialOptions()).apply(reply)
     assert edit.files["a.php"].startswith("<?php")
     assert len(edit.repairs) == 1
-    edit = apply_edit(exercise, exercise.stub, reply, TrialOptions(strict=True))
+    _, edit = Applier(exercise, exercise.stub, TrialOptions(strict=True)).apply(reply)
     assert (edit.status, edit.fault, edit.files) == ("malformed", "needs_repair", exercise.stub)

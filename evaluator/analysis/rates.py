@@ -17,7 +17,7 @@ from evaluator.analysis.tally import (
     groups,
     tally,
 )
-from evaluator.attempt import Outcome, Role, Usage
+from evaluator.attempt import ModelRole, Outcome, Usage
 from evaluator.spec import TrialOptions
 
 T = TypeVar("T")
@@ -184,14 +184,14 @@ def _summary(counts: Tally, exercises: Mapping[str, Tally], options: TrialOption
         rescued_causes=_named(counts, "rescued"),
         repairs=_named(counts, "repair"),
         faults=_named(counts, "fault"),
-        architect_usage=_usage_of(counts, Role.ARCHITECT),
-        editor_usage=_usage_of(counts, Role.EDITOR),
+        architect_usage=_usage_of(counts, ModelRole.ARCHITECT),
+        editor_usage=_usage_of(counts, ModelRole.EDITOR),
         lines_changed=counts["lines_changed"],
         reference_lines_changed=counts["reference_lines_changed"],
     )
 
 
-def _usage_of(counts: Tally, role: Role) -> Usage | None:
+def _usage_of(counts: Tally, role: ModelRole) -> Usage | None:
     own = _named(counts, role)
     return _usage(Tally(own)) if own else None
 

@@ -3,7 +3,16 @@
 from dataclasses import dataclass, field, replace
 from typing import Self
 
-from evaluator.attempt import Attempt, Ending, Outcome, Reply, Role, Usage, total_usage
+from evaluator.attempt import (
+    Attempt,
+    EditedFiles,
+    Ending,
+    ModelRole,
+    Outcome,
+    Reply,
+    Usage,
+    total_usage,
+)
 from evaluator.digest import digest
 from evaluator.edits import EditStatus
 from evaluator.edits.result import Repair
@@ -101,13 +110,13 @@ class AttemptRecord:
             if reply.text.strip() and not reply.steps
             else "",
             usage=reply.usage,
-            gave_files=reply.files is not None,
-            architect_usage=_usage_of(reply, Role.ARCHITECT),
-            editor_usage=_usage_of(reply, Role.EDITOR),
+            gave_files=isinstance(reply.payload, EditedFiles),
+            architect_usage=_usage_of(reply, ModelRole.ARCHITECT),
+            editor_usage=_usage_of(reply, ModelRole.EDITOR),
             unpriced_steps=any(s.usage.prompt_tokens and s.usage.cost is None for s in reply.steps),
         )
         if edit:
-            calls = [call for step in reply.steps for call in step.tool_calls if call.fault]
+            calls = [call for call in reply.tool_calls if call.fault]
             faults = [] if record.gave_files else [call.fault for call in calls] or [edit.fault]
             record = replace(
                 record,
@@ -131,7 +140,7 @@ class AttemptRecord:
         return record
 
 
-def _usage_of(reply: Reply, role: Role) -> Usage | None:
+def _usage_of(reply: Reply, role: ModelRole) -> Usage | None:
     parts = [step.usage for step in reply.steps if step.role is role]
     return total_usage(parts) if parts else None
 

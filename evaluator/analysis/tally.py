@@ -11,7 +11,7 @@ from itertools import pairwise
 
 from evaluator.analysis.checks import checks
 from evaluator.analysis.results import AttemptRecord, TrialRecord
-from evaluator.attempt import Ending, Outcome, Role, Usage
+from evaluator.attempt import Ending, ModelRole, Outcome, Usage
 from evaluator.edits import EditStatus
 from evaluator.spec import TrialOptions
 from evaluator.verdict import Status
@@ -142,8 +142,8 @@ def _last(attempts: Sequence[AttemptRecord]) -> AttemptRecord:
 
 def _count_usage(counts: Tally, attempt: AttemptRecord) -> None:
     _add_usage(counts, attempt.usage, "")
-    _add_usage(counts, attempt.architect_usage or Usage(), f"{Role.ARCHITECT}:")
-    _add_usage(counts, attempt.editor_usage or Usage(), f"{Role.EDITOR}:")
+    _add_usage(counts, attempt.architect_usage or Usage(), f"{ModelRole.ARCHITECT}:")
+    _add_usage(counts, attempt.editor_usage or Usage(), f"{ModelRole.EDITOR}:")
     counts["unpriced"] += attempt.unpriced
     if attempt.ending is not Ending.COMPLETE:
         counts[f"ending:{attempt.ending}"] += 1

@@ -13,7 +13,7 @@ from evaluator_client import Client, v1
 from evaluator.cli.spec_flags import flag_name
 from evaluator.cli.uploading import reachable
 from evaluator.errors import InputError
-from evaluator.solvers.templates import read_templates
+from evaluator.prompts.rendering import read_templates
 from evaluator.spec import AgentOptions
 from evaluator.spec.checks import require
 from evaluator.spec.options import OPTIONS, WITHOUT_PRESENCE, Choices, nest, with_auto_timeout

@@ -27,11 +27,10 @@ class EditFormat:
 
 
 class AddedFormat:
-    """Gives an `EditFormat` the interface of the built-in ones."""
+    """Gives an `EditFormat` the two functions of a `TextFormat`."""
 
     def __init__(self, name: str, format: EditFormat) -> None:
         self._name, self._format = name, format
-        self.SHAPE = format.shape
 
     def apply(self, lines: Sequence[str], state: EditState) -> None:
         try:

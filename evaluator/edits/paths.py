@@ -5,6 +5,7 @@ import unicodedata
 
 from evaluator.edits.result import EditFault, Refusal
 from evaluator.paths import is_plain_relative
+from evaluator.text import without_surrogates
 
 LONGEST_PATH = 1024
 _LONGEST_PART = 255
@@ -20,6 +21,11 @@ def shown(path: str) -> str:
     """A path as an error message quotes it."""
     text = path if path.isprintable() else ascii(path)[1:-1]
     return text if len(text) <= 120 else f"{text[:120]}…"
+
+
+def storable(error: str) -> str:
+    """An error quotes the reply, and must survive being stored and sent as UTF-8."""
+    return without_surrogates(error).replace("\0", "\\0")
 
 
 def is_safe(path: str) -> bool:

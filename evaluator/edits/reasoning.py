@@ -30,6 +30,11 @@ def read_answer(reply: str) -> Answer:
     return Answer(from_first_text, had_control_tokens=lines != said)
 
 
+def answer_of(reply: str) -> str:
+    """The part that is parsed for edits. Empty if the reasoning never ends."""
+    return "\n".join(read_answer(reply).lines).strip()
+
+
 def without_reasoning(lines: Sequence[str]) -> list[str] | None:
     """None if the reasoning never ends."""
     if not any(map(TAG.search, lines)):

@@ -3,9 +3,11 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from itertools import accumulate
+from functools import cached_property
+from itertools import accumulate, islice
 
 from evaluator.edits.document import Document
+from evaluator.edits.file_tree import FileTree
 from evaluator.edits.paths import require_safe, shown
 from evaluator.edits.result import EditFault, EditRules, Refusal, Repair
 
@@ -21,34 +23,44 @@ class Abandoned(Exception):
 class EditState:
     def __init__(self, files: Mapping[str, str], rules: EditRules, reply_size: int) -> None:
         self.rules = rules
-        self.editable = [path for path in files if self.may_write(path)]
-        """As the model was given them."""
-        self.began_empty = not any(files[path].strip() for path in self.editable)
-        self.has_fences = any("```" in text for text in files.values())
         self.repairs: dict[Repair, None] = {}
         self.edits = 0
         self.faults: list[EditFault] = []
-        self.given = files
+        self.given = files if isinstance(files, FileTree) else FileTree(files)
         self.current_edit = ""
         """As an error of a later edit refers to it."""
         self.applied_ahead: Counter[tuple[Document, tuple[str, ...]]] = Counter()
         """Identical hunks still to come, which were applied together with the first."""
         self._failures: list[tuple[str, Refusal]] = []
         self._made_or_removed_by: dict[str, str] = {}
-        self._files: dict[str, str | Document] = {}
-        self._folders: Counter[str] = Counter()
-        self._given: defaultdict[str, list[str]] = defaultdict(list)
-        for path, text in files.items():
-            self._put(path, text)
-            self._given[path.rpartition("/")[2]].append(path)
-        size = reply_size + sum(map(len, files.values()))
-        self._steps = _FREE_STEPS + _STEPS_PER_CHARACTER * size
+        self._touched: dict[str, str | Document | None] = {}
+        """None for a file that was deleted."""
+        self._new_folders: Counter[str] = Counter()
+        """The files that each folder has gained, less those that it has lost."""
+        self._steps = _FREE_STEPS + _STEPS_PER_CHARACTER * reply_size
 
     def __contains__(self, path: str) -> bool:
-        return path in self._files
+        return self._touched[path] is not None if path in self._touched else path in self.given
+
+    def changes(self) -> dict[str, str | None]:
+        return {p: f.text() if isinstance(f, Document) else f for p, f in self._touched.items()}
 
     def files(self) -> dict[str, str]:
-        return {p: f if isinstance(f, str) else f.text() for p, f in self._files.items()}
+        every = {**self.given, **self.changes()}
+        return {path: text for path, text in every.items() if text is not None}
+
+    @cached_property
+    def editable(self) -> list[str]:
+        """As the model was given them."""
+        return list(filter(self.may_write, self.given))
+
+    @cached_property
+    def began_empty(self) -> bool:
+        return not any(self.given[path].strip() for path in self.editable)
+
+    @cached_property
+    def has_fences(self) -> bool:
+        return any("```" in text for text in self.given.values())
 
     @property
     def keeps_edits(self) -> bool:
@@ -106,24 +118,25 @@ class EditState:
         if not self.may_write(path):
             why = f"`{shown(path)}` may not be changed or created. {self.choices()}"
             raise Refusal(EditFault.NOT_EDITABLE, why)
-        if self._folders[path] or any(folder in self for folder in _folders_of(path)):
+        if self._is_folder(path) or any(folder in self for folder in _folders_of(path)):
             why = f"`{shown(path)}` would make one path both a file and a folder."
             raise Refusal(EditFault.BAD_PATH, why)
 
     def choices(self) -> str:
-        names = ", ".join(self.editable[:20]) + ", …" * (len(self.editable) > 20)
+        first = list(islice(filter(self.may_write, self.given), 21))
+        names = ", ".join(first[:20]) + ", …" * (len(first) > 20)
         return f"The editable files are: {names or 'none'}."
 
     def ending_in(self, name: str) -> list[str]:
         """The given files whose path is this name or ends with it."""
-        paths = self._given.get(name.rpartition("/")[2], [])
+        paths = self._by_name.get(name.rpartition("/")[2], [])
         return [p for p in paths if f"/{p}".endswith(f"/{name}") and p in self]
 
     def behind_unknown_folders(self, name: str) -> str | None:
         """The file whose path is this name without leading folders that don't exist."""
         for folder in _folders_of(name):
             if (path := name[len(folder) + 1 :]) in self:
-                return None if self._folders[folder] else path
+                return None if self._is_folder(folder) else path
         return None
 
     def open(self, path: str) -> Document:
@@ -133,9 +146,12 @@ class EditState:
             if remover := self._made_or_removed_by.get(path):
                 why = f"{remover} had already deleted or moved `{shown(path)}`."
             raise Refusal(EditFault.NO_SUCH_FILE, why)
-        file = self._files[path]
-        if isinstance(file, str):
-            file = self._files[path] = Document(file)
+        if path not in self._touched:
+            self._touched[path] = self.given[path]
+            self._steps += _STEPS_PER_CHARACTER * len(self.given[path])
+        file = self._touched[path]
+        if not isinstance(file, Document):
+            file = self._touched[path] = Document(file or "")
         return file
 
     def create(self, path: str) -> Document:
@@ -147,14 +163,12 @@ class EditState:
 
     def write(self, path: str, text: str) -> None:
         """Replaces or makes a file, byte for byte."""
-        self.create(path)
-        self._files[path] = text
+        self.require_writable(path)
+        self._put(path, text)
 
     def delete(self, path: str) -> None:
         self.open(path)
-        del self._files[path]
-        self._made_or_removed_by[path] = self.current_edit
-        self._folders.subtract(_folders_of(path))
+        self._put(path, None)
 
     def move(self, source: str, target: str) -> None:
         document = self.open(source)
@@ -168,10 +182,21 @@ class EditState:
         self.delete(source)
         self._put(target, document)
 
-    def _put(self, path: str, file: str | Document) -> None:
-        self._files[path] = file
-        self._made_or_removed_by[path] = self.current_edit
-        self._folders.update(_folders_of(path))
+    def _put(self, path: str, file: str | Document | None) -> None:
+        if added := (file is not None) - (path in self):
+            self._made_or_removed_by[path] = self.current_edit
+            self._new_folders.update(dict.fromkeys(_folders_of(path), added))
+        self._touched[path] = file
+
+    def _is_folder(self, path: str) -> bool:
+        return self.given.count_under(path) + self._new_folders[path] > 0
+
+    @cached_property
+    def _by_name(self) -> Mapping[str, list[str]]:
+        paths = defaultdict(list)
+        for path in self.given.paths:
+            paths[path.rpartition("/")[2]].append(path)
+        return paths
 
 
 def _folders_of(path: str) -> Iterator[str]:

@@ -14,7 +14,7 @@ _PACKAGE = Path(__file__).parent.parent
 _DECIDES_NO_VERDICT = """
     __init__.py __main__.py analysis cli config.py metrics.py mining overlap prompts pruning.py
     runs service store suggest.py uploads
-    solvers/agent solvers/model solvers/prompting.py solvers/prompts solvers/templates.py
+    solvers/agent solvers/model
 """
 
 

@@ -3,10 +3,10 @@
 from pathlib import Path
 
 from evaluator.attempt import Ending, Message
+from evaluator.edits.reasoning import answer_of
 from evaluator.errors import BrokenExerciseError
 from evaluator.grading.feedback import truncate_middle
 from evaluator.mining.instructions import added_lines
-from evaluator.solvers.reasoning import answer_of
 from evaluator.spec import ModelOptions
 from evaluator.suites.mined import Task
 from evaluator.text import without_surrogates

@@ -5,13 +5,13 @@ from dataclasses import asdict
 
 from evaluator import __version__
 from evaluator.digest import digest
-from evaluator.edits import TOOL_FORMATS
+from evaluator.edits import ToolFormat, find_format
 from evaluator.errors import InputError, SolverError
 from evaluator.exercise import Exercise
 from evaluator.grading import grader_version, limits_for
+from evaluator.prompts.conversations import edit_format_of, prompts_digest, templates_used
 from evaluator.runs.errors import RefusedError
 from evaluator.solvers import Solver
-from evaluator.solvers.prompting import edit_format_of, prompts_digest, templates_used
 from evaluator.spec import BASELINES, RunSpec, options
 
 _OF_THE_MACHINE = ("sandbox", "toolchain")
@@ -49,7 +49,8 @@ def _editing(spec: RunSpec, exercises: Iterable[Exercise]) -> dict[str, str]:
     found = {"edit_format": _distinct(formats)}
     if spec.editor.model:  # As Aider's leaderboard has them.
         found = {"edit_format": "architect", "editor_edit_format": _distinct(formats)}
-    return found | ({"max_turns": str(spec.trial.max_turns)} if formats & {*TOOL_FORMATS} else {})
+    calls_tools = any(isinstance(find_format(name), ToolFormat) for name in formats)
+    return found | ({"max_turns": str(spec.trial.max_turns)} if calls_tools else {})
 
 
 def _templates(spec: RunSpec, exercises: Sequence[Exercise]) -> set[str]:

@@ -3,16 +3,16 @@
 from dataclasses import dataclass, replace
 from itertools import islice
 
-from evaluator.attempt import Attempt, Message, Reply
+from evaluator.attempt import Attempt, EditedFiles, Message, Reply
 from evaluator.errors import InputError
 from evaluator.exercise import Exercise, Files
 from evaluator.paths import is_plain_relative
 from evaluator.runs.context import ServiceContext
 from evaluator.runs.validation import require_gradable
-from evaluator.solvers import SolverRequest
-from evaluator.solvers.prompting import conversation
+from evaluator.solvers import SolverRequest, conversation
 from evaluator.spec import GradeOptions, TrialOptions
-from evaluator.trial import Judgement, judge
+from evaluator.trial import Evaluation, evaluate
+from evaluator.trial.apply import Applier
 from evaluator.verdict import Verdict
 
 
@@ -30,14 +30,15 @@ class Submission:
 
 
 @dataclass(frozen=True)
-class Graded(Judgement):
+class Graded(Evaluation):
     next_prompt: tuple[Message, ...]
 
 
 async def grade_reply(services: ServiceContext, submission: Submission) -> Graded:
     exercise, files, options = submission.exercise, submission.files, submission.options
     _require_editable(exercise, files, "files")
-    _require_editable(exercise, submission.reply.files or {}, "solution")
+    if isinstance(payload := submission.reply.payload, EditedFiles):
+        _require_editable(exercise, payload.files, "solution")
     grader, grading, queue = services.grader, submission.grading, submission.caller
     await grader.prepare([exercise])
     check = await grader.validate(exercise, replace(grading, use_cache=True), queue=queue)
@@ -46,13 +47,14 @@ async def grade_reply(services: ServiceContext, submission: Submission) -> Grade
     async def grade(edited: Files) -> Verdict:
         return await grader.grade(exercise, edited, grading, queue, revealed=_revealed(submission))
 
-    judged = await judge(exercise, files, submission.reply, options, grade)
+    judged = await evaluate(Applier(exercise, files, options), submission.reply, grade)
     verdict = replace(judged.verdict, tests_total=judged.verdict.tests_total or check.tests_total)
     next_prompt = () if judged.solved else await _next_prompt(submission, judged)
-    return Graded(judged.edit, verdict, judged.feedback, next_prompt)
+    edit = replace(judged.edit, tool_calls=tuple(judged.reply.tool_calls))
+    return Graded(judged.reply, edit, verdict, judged.feedback, next_prompt)
 
 
-async def _next_prompt(submission: Submission, judged: Judgement) -> tuple[Message, ...]:
+async def _next_prompt(submission: Submission, judged: Evaluation) -> tuple[Message, ...]:
     request = SolverRequest(submission.exercise, 0, judged.edit.files, (), submission.options)
     prompt = submission.prompt or await conversation(request)
     attempt = Attempt(1, 0, prompt, submission.reply, judged.edit, judged.verdict, judged.feedback)

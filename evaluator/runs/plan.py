@@ -7,13 +7,13 @@ from evaluator import uploads
 from evaluator.analysis.results import TrialRecord
 from evaluator.errors import InputError
 from evaluator.exercise import Exercise
+from evaluator.prompts.conversations import check_templates
 from evaluator.runs.conditions import planned_conditions
 from evaluator.runs.progress import post_notice
 from evaluator.runs.regrading import SourceRun
 from evaluator.runs.replies import replay_file
 from evaluator.sandbox import SandboxChoice
 from evaluator.solvers import Solver, build_architect, build_solver, takes_temperature
-from evaluator.solvers.prompting import check_templates
 from evaluator.spec import (
     MOST_TRIALS,
     AgentOptions,

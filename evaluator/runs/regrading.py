@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 from evaluator.attempt import Usage
 from evaluator.errors import InputError, SolverError
 from evaluator.exercise import Exercise
+from evaluator.prompts.conversations import agent_prompt, first_prompt
 from evaluator.runs.conditions import exercises_digest
 from evaluator.runs.errors import RefusedError
 from evaluator.runs.set_aside import same_failure
 from evaluator.solvers import Answer, NoReply, Solver, SolverRequest
-from evaluator.solvers.prompting import agent_prompt, conversation
 from evaluator.spec import Imported, RunSpec, TrialOptions
 from evaluator.spec.codec import build_spec, choices_of, spec_from_plain
 from evaluator.spec.options import Choices, merge, nest
@@ -72,10 +72,12 @@ class SourceRun:
 
     async def caveat(self, exercise: Exercise, sample: int, options: TrialOptions) -> str:
         _, stored = await self.store.trials.get(self.run.id, (exercise.id, sample))
-        request = SolverRequest(exercise, sample, exercise.stub, (), options)
         spec = self.run.spec
-        architect = bool(spec.editor.model)
-        prompt = agent_prompt(request) if spec.agent else await conversation(request, architect)
+        prompt = (
+            agent_prompt(exercise, options, (), exercise.stub)
+            if spec.agent
+            else first_prompt(exercise, options, architect=bool(spec.editor.model))
+        )
         return OTHER_PROMPT if stored and stored[0].prompt != prompt else ""
 
 

@@ -9,7 +9,6 @@ from functools import partial
 
 from evaluator.analysis.results import TrialRecord
 from evaluator.attempt import Attempt, Outcome
-from evaluator.edits.size import lines_changed
 from evaluator.errors import BrokenExerciseError, EvaluatorError, SolverError
 from evaluator.exercise import Exercise, Files
 from evaluator.runs.budget import CallLimiter, Halted
@@ -18,10 +17,10 @@ from evaluator.runs.full_disk import retry_on_disk_full
 from evaluator.runs.plan import Plan
 from evaluator.runs.set_aside import UNUSED_RETRY, NeedsNewReply, StoredFirst
 from evaluator.runs.validation import require_gradable
-from evaluator.solvers.tool_calls import sources
 from evaluator.store import Run
 from evaluator.store.trials import Key, TrialFilter, key_of
 from evaluator.trial import Trial, run_trial
+from evaluator.trial.apply import size_of
 from evaluator.verdict import Validation, Verdict
 
 _PAGE = 200
@@ -155,11 +154,9 @@ class TrialPool:
 
 
 def _with_sizes(record: TrialRecord, exercise: Exercise, solution: Files) -> TrialRecord:
-    def size(files: Files) -> int:
-        return lines_changed(sources(exercise, exercise.stub), sources(exercise, files))
-
-    reference = None if exercise.reference is None else size(exercise.reference)
-    return replace(record, lines_changed=size(solution), reference_lines_changed=reference)
+    reference = None if exercise.reference is None else size_of(exercise, exercise.reference)
+    changed = size_of(exercise, solution)
+    return replace(record, lines_changed=changed, reference_lines_changed=reference)
 
 
 def _hits_every_trial(error: EvaluatorError) -> bool:

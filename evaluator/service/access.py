@@ -7,12 +7,12 @@ from pathlib import Path
 from evaluator import uploads
 from evaluator.config import Config, ServerConfig
 from evaluator.errors import InputError
+from evaluator.prompts.conversations import check_templates
 from evaluator.runs.errors import RefusedError
 from evaluator.runs.regrading import regrade_spec
 from evaluator.sandbox import SandboxChoice
 from evaluator.service.errors import DeniedError
 from evaluator.service.model_policy import apply_defaults, check_model, is_listed_agent
-from evaluator.solvers.prompting import check_templates
 from evaluator.spec import (
     AgentOptions,
     Direct,

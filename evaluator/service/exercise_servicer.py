@@ -8,10 +8,11 @@ from dataclasses import replace
 
 from evaluator_client import v1
 
-from evaluator.attempt import Ending, Message, Reply
-from evaluator.edits import EditRules, apply_reply, check_format, tool_functions
+from evaluator.attempt import EditedFiles, Ending, Message, Reply
+from evaluator.edits import EditRules, apply_reply, check_format
 from evaluator.errors import EvaluatorError, InputError
 from evaluator.exercise import Exercise, Files
+from evaluator.prompts.conversations import edit_format_of, first_prompt, tools_of
 from evaluator.runs.context import ServiceContext
 from evaluator.runs.grade_reply import Submission, grade_reply
 from evaluator.runs.plan import selected
@@ -22,7 +23,6 @@ from evaluator.service.batches import answer_batch
 from evaluator.service.convert import from_message, given, printable, to_message
 from evaluator.service.errors import Context, map_errors
 from evaluator.service.paging import Page
-from evaluator.solvers.prompting import edit_format_of, first_prompt, looks_around
 from evaluator.spec import Feedback, GradeOptions, Selection, TrialOptions
 from evaluator.spec.checks import between, require
 from evaluator.spec.options import check
@@ -65,7 +65,7 @@ class ExerciseServicer:
         async with map_errors(context, request):
             exercise, options = await self._exercise(request)
             edit_format = edit_format_of(exercise, options)
-            functions = tool_functions(edit_format, looks_around(exercise, options))
+            functions = tools_of(exercise, options)
             return to_message(
                 v1.Exercise,
                 exercise,
@@ -165,8 +165,9 @@ def _reply(request: v1.GradeReplyRequest, files: Files) -> Reply:
     if request.solution and request.reply:
         raise InputError("Give only one of reply and solution.", "solution")
     ending = Ending.TRUNCATED if request.truncated else Ending.COMPLETE
-    solved = {**files, **request.solution} if request.solution else None
-    return Reply(request.reply, ending=ending, files=solved)
+    if request.solution:
+        return Reply("", ending=ending, payload=EditedFiles({**files, **request.solution}))
+    return Reply(request.reply, ending=ending)
 
 
 def _suite_message(name: str, suite: Suite) -> v1.Suite:

@@ -8,7 +8,14 @@ from evaluator.errors import InputError
 from evaluator.solvers.baselines import NoopSolver, ReferenceSolver
 from evaluator.solvers.replay import ReplaySolver, TrialKey
 from evaluator.solvers.replies_file import read_replies
-from evaluator.solvers.solver import Answer, NoReply, Solver, SolverPlugin, SolverRequest
+from evaluator.solvers.solver import (
+    Answer,
+    NoReply,
+    Solver,
+    SolverPlugin,
+    SolverRequest,
+    conversation,
+)
 from evaluator.spec import BASELINES, ModelOptions
 
 __all__ = [
@@ -21,6 +28,7 @@ __all__ = [
     "TrialKey",
     "build_architect",
     "build_solver",
+    "conversation",
     "is_baseline",
     "read_replies",
     "takes_temperature",
@@ -37,9 +45,9 @@ def build_solver(model: ModelOptions, notify: Callable[[str], None] = lambda _: 
         return ReferenceSolver() if model.model == "reference" else NoopSolver()
     if plugin := _plugins().get(model.model.partition("/")[0]):
         return plugin.build(model)
-    from evaluator.solvers.model.tool_loop import ToolLoopSolver
+    from evaluator.solvers.model import ModelSolver
 
-    return ToolLoopSolver(model, notify)
+    return ModelSolver(model, notify)
 
 
 def build_architect(

@@ -3,11 +3,10 @@
 import asyncio
 
 from evaluator.attempt import Reply, Usage
-from evaluator.edits import TOOL_FORMATS, write_change
+from evaluator.edits import write_change
 from evaluator.errors import BrokenExerciseError
-from evaluator.solvers.prompting import conversation, edit_format_of
-from evaluator.solvers.solver import Answer, Solver, SolverRequest
-from evaluator.solvers.tool_calls import sources
+from evaluator.prompts.conversations import edit_format_of
+from evaluator.solvers.solver import Answer, Solver, SolverRequest, conversation
 
 _FREE = Usage(cost=0.0)
 
@@ -24,8 +23,6 @@ class ReferenceSolver(Solver):
             ).as_permanent()
         edit_format = edit_format_of(exercise, request.options)
         before, after = request.files, exercise.reference
-        if edit_format in TOOL_FORMATS:
-            before, after = sources(exercise, before), sources(exercise, after)
         try:
             text = await asyncio.to_thread(write_change, before, after, edit_format)
         except ValueError as error:

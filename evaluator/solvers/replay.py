@@ -5,8 +5,7 @@ from dataclasses import dataclass
 
 from evaluator.attempt import Reply
 from evaluator.digest import digest
-from evaluator.solvers.prompting import conversation
-from evaluator.solvers.solver import Answer, NoReply, Solver, SolverRequest
+from evaluator.solvers.solver import Answer, NoReply, Solver, SolverRequest, conversation
 
 TrialKey = tuple[str, int]
 """An exercise's id and a sample."""
@@ -19,7 +18,8 @@ class ReplaySolver(Solver):
 
     def conditions(self) -> Mapping[str, str | None]:
         # We don't know which prompts the replies answered.
-        return {"prompts": None, "replies": digest(sorted(self.replies.items()))}
+        said = [(key, [(r.text, r.payload) for r in each]) for key, each in self.replies.items()]
+        return {"prompts": None, "replies": digest(sorted(said))}
 
     async def answer(self, request: SolverRequest) -> Answer:
         given = self.replies.get((request.exercise.id, request.sample), ())

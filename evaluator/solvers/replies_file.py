@@ -7,7 +7,7 @@ from typing import Annotated
 
 from pydantic import BaseModel, BeforeValidator, Field, ValidationError
 
-from evaluator.attempt import Ending, Reply
+from evaluator.attempt import EditedFiles, Ending, Reply
 from evaluator.errors import InputError
 from evaluator.exercise import Exercise
 from evaluator.solvers.replay import TrialKey
@@ -106,7 +106,7 @@ def _reply(text: str, kind: str, name: str, exercise_of: Callable[[str], Exercis
         raise ValueError(f'{exercise.id} has several files, so give a "reply", not a "{kind}"')
     [(answer, stub)] = exercise.stub.items()
     prompt = stub[: int(exercise.options.get("prompt_length", len(stub)))]
-    return Reply(text, files={answer: text if kind == "solution" else prompt + text})
+    return Reply(text, payload=EditedFiles({answer: text if kind == "solution" else prompt + text}))
 
 
 def _wrong(key: str) -> ValueError:

@@ -1,5 +1,6 @@
 """What a trial asks of whatever produces edits."""
 
+import asyncio
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Protocol
@@ -7,6 +8,7 @@ from typing import Protocol
 from evaluator.attempt import Attempt, Message, Reply
 from evaluator.errors import SolverError
 from evaluator.exercise import Exercise, Files
+from evaluator.prompts.conversations import first_prompt, retry_prompt
 from evaluator.spec import ModelOptions, TrialOptions
 
 
@@ -20,9 +22,18 @@ class SolverRequest:
     """The trial's attempts so far, all judged. The last holds the feedback to be answered."""
     options: TrialOptions = field(default_factory=TrialOptions)
     begun: Attempt | None = None
-    """The attempt to go on with, if the solver left its reply unfinished."""
+    """The attempt to go on with, if its reply is unfinished. Its calls have their results."""
     turn: int = 0
     """Above 0 if a malformed edit is to be mended within its attempt."""
+
+
+async def conversation(request: SolverRequest, architect: bool = False) -> tuple[Message, ...]:
+    """What a model is asked at this point of the trial."""
+    exercise, options = request.exercise, request.options
+    if not request.earlier:
+        return first_prompt(exercise, options, architect)
+    last = request.earlier[-1]
+    return await asyncio.to_thread(retry_prompt, exercise, options, last, request.files, architect)
 
 
 class NoReply(Exception):

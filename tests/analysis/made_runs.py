@@ -13,8 +13,8 @@ from evaluator.analysis.comparison import compare_runs, with_significance
 from evaluator.analysis.documents import Document
 from evaluator.analysis.rates import score
 from evaluator.analysis.results import AttemptRecord, TrialRecord
-from evaluator.attempt import Attempt, Edit, Message, Outcome, Reply, Step, ToolCall, Usage
-from evaluator.edits import EditStatus
+from evaluator.attempt import Attempt, Edit, EditedFiles, Message, Outcome, Reply, Step, Usage
+from evaluator.edits import EditStatus, ToolCall
 from evaluator.service.convert import run_message
 from evaluator.service.documents import run_document, trial_documents
 from evaluator.spec.codec import build_spec
@@ -59,7 +59,7 @@ def informed_retry(secret=SECRET):
     flags = (Flag("test_literal", "a.py", 1, line),)
     return first, replace(
         retry,
-        reply=replace(retry.reply, reasoning=secret, steps=(step,), dropped=names),
+        reply=replace(retry.reply, reasoning=secret, steps=(step,), payload=EditedFiles({}, names)),
         verdict=replace(retry.verdict, flags=flags, fixed=names, left_out=names),
     )
 

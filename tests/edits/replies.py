@@ -49,3 +49,5 @@ GOOD = {
     "patch": patch(),
 }
 """In each format, a faultless reply that turns CALC into ADDED."""
+FORMATS = tuple(GOOD)
+TOOL_FORMATS = ("str-replace", "apply-patch")

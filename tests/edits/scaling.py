@@ -2,7 +2,8 @@
 
 import time
 
-from evaluator.edits import FORMATS, EditRules, apply_reply
+from evaluator.edits import EditRules, apply_reply
+from tests.edits.replies import FORMATS
 
 SIZES = (250_000, 500_000, 1_000_000)
 FILES = {"a.py": "".join(f"    value_{i} = compute({i})\n" for i in range(300))}

@@ -2,8 +2,8 @@
 
 import pytest
 
-from evaluator.edits import FORMATS, apply_reply, write_change
-from tests.edits.replies import CALC, ONE, fence, whole
+from evaluator.edits import apply_reply, write_change
+from tests.edits.replies import CALC, FORMATS, ONE, fence, whole
 
 SOURCES = {
     "a.py": ("def f():\n    return N\n", "from a import f\n\ndef main():\n    f()\n"),

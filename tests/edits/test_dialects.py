@@ -2,10 +2,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from evaluator.edits import FORMATS, apply_reply, write_change
+from evaluator.edits import apply_reply, write_change
 from evaluator.edits.dialects import DIALECTS, TAG
-from evaluator.solvers.reasoning import answer_of
-from tests.edits.replies import ADDED, GOOD, ONE, creating
+from evaluator.edits.reasoning import answer_of
+from tests.edits.replies import ADDED, FORMATS, GOOD, ONE, creating
 from tests.edits.test_cases import CASES
 
 TAGS = [

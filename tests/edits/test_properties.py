@@ -2,7 +2,8 @@ import pytest
 from hypothesis import given, reject, settings
 from hypothesis import strategies as st
 
-from evaluator.edits import FORMATS, EditRules, apply_reply, write_change
+from evaluator.edits import EditRules, apply_reply, write_change
+from tests.edits.replies import FORMATS
 
 pytestmark = pytest.mark.parametrize("format", FORMATS)
 seeded = settings(derandomize=True, deadline=None, max_examples=50, database=None)

@@ -1,7 +1,7 @@
 import pytest
 
-from evaluator.edits import FORMATS, apply_reply, write_change
-from tests.edits.replies import ADDED, GOOD, ONE, creating
+from evaluator.edits import apply_reply, write_change
+from tests.edits.replies import ADDED, FORMATS, GOOD, ONE, creating
 
 pytestmark = pytest.mark.parametrize("format", FORMATS)
 

@@ -1,7 +1,19 @@
 import pytest
 
-from evaluator.edits import FORMATS, EditRules, apply_reply, write_change
-from tests.edits.replies import ADDED, CALC, GOOD, ONE, TWO, creating, diff, patch, udiff, whole
+from evaluator.edits import EditRules, apply_reply, write_change
+from tests.edits.replies import (
+    ADDED,
+    CALC,
+    FORMATS,
+    GOOD,
+    ONE,
+    TWO,
+    creating,
+    diff,
+    patch,
+    udiff,
+    whole,
+)
 from tests.edits.scaling import block
 
 every_format = pytest.mark.parametrize("format", FORMATS)

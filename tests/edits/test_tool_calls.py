@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from evaluator.edits import TOOL_FORMATS, EditRules, apply_reply, write_change
+from evaluator.edits import EditRules, apply_reply, write_change
+from tests.edits.replies import TOOL_FORMATS
 
 NAME = "str_replace_based_edit_tool"
 FILES = {"calc.py": "a = 1\nb = 1\n", "pkg/deep/x.py": "x\n"}

@@ -7,8 +7,8 @@ import pytest
 from evaluator.attempt import Edit
 from evaluator.edits import EditStatus
 from evaluator.grading.flags import find_flags
-from evaluator.solvers.feedback import feedback_for
 from evaluator.spec import Feedback, TrialOptions
+from evaluator.trial.feedback import feedback_for
 from evaluator.verdict import Case, CaseOutcome, Status, Verdict
 from tests.product import CLAMP, cli_runs, finished, right, spec, starter
 from tests.scripted_model import ScriptedModel

@@ -11,9 +11,9 @@ import pytest
 from evaluator.attempt import Reply
 from evaluator.errors import BrokenExerciseError, InputError, SetupError
 from evaluator.exercise import DELETED
-from evaluator.solvers.applying import apply_edit
 from evaluator.spec import ModelOptions, TrialOptions
 from evaluator.suites import load_suite
+from evaluator.trial.apply import Applier
 from tests.mining.repositories import commit, findings_of, git
 from tests.product import cli, cli_runs
 from tests.scripted_model import ScriptedModel
@@ -147,7 +147,7 @@ async def test_an_agent_gets_the_project_with_no_answer_and_may_edit_any_source_
 
 def test_a_text_format_cannot_overwrite_a_file_that_it_was_not_shown(mined):
     reply, options = Reply("shop/base.py\n```\nx = 1\n```\n"), TrialOptions(edit_format="whole")
-    edit = apply_edit(mined.exercise, mined.exercise.stub, reply, options)
+    _, edit = Applier(mined.exercise, mined.exercise.stub, options).apply(reply)
     assert edit.files == mined.exercise.stub
 
 

@@ -15,7 +15,7 @@ from evaluator.edits import write_change
 from evaluator.errors import InputError
 from evaluator.grading import Grader
 from evaluator.masking import REMOVED
-from evaluator.solvers.prompting import first_prompt
+from evaluator.prompts.conversations import first_prompt
 from evaluator.spec import GradeOptions, ModelOptions, TrialOptions
 from evaluator.suites import load_suite
 from evaluator.suites.clone import Remote
@@ -23,7 +23,8 @@ from evaluator.suites.credentials import find_secrets, masks_for
 from evaluator.suites.mined import Task
 from evaluator.suites.patches import write_patch
 from evaluator.suites.snapshots import Snapshot, Snapshots
-from evaluator.trial import judge
+from evaluator.trial import evaluate
+from evaluator.trial.apply import Applier
 from tests.mining.repositories import commit, findings_of
 from tests.product import cli
 from tests.scripted_model import ScriptedModel
@@ -161,11 +162,9 @@ async def test_an_edit_beside_a_masked_value_passes_and_feedback_shows_none(mine
     async def judged(body):
         files = {path: text.replace("return 0", body) for path, text in exercise.stub.items()}
         reply = Reply(write_change(exercise.stub, files, edit_format))
-        return await judge(
-            exercise,
-            exercise.stub,
+        return await evaluate(
+            Applier(exercise, exercise.stub, options),
             reply,
-            options,
             lambda files: grader.grade(exercise, files, GradeOptions()),
         )
 

@@ -105,7 +105,7 @@ TAGGED = "from evaluator_example.tagged import FORMAT as VALUE"
 USE_ALL = """
 from evaluator.errors import SetupError
 from evaluator.languages import RUNNERS
-from evaluator.solvers.templates import defaults
+from evaluator.prompts.rendering import defaults
 from evaluator.suites.loading import LAYOUTS
 try: len(RUNNERS), defaults(), len(LAYOUTS)
 except SetupError as error: print(error)
@@ -140,7 +140,7 @@ def as_json(monkeypatch):
     added = EditFormat(
         prompt="", shape="JSON", parse=lambda reply, _: dict(json.loads(reply)), write=None
     )
-    monkeypatch.setattr(formats, "ADDED_FORMATS", {"json": added})
+    monkeypatch.setattr(formats, "PLUGINS", {"json": added})
 
 
 @pytest.mark.parametrize(

@@ -9,14 +9,16 @@ from evaluator_client import v1
 
 from evaluator.attempt import Attempt, Reply
 from evaluator.cli.transcripts import print_transcript
-from evaluator.edits import TOOL_FORMATS, write_change
+from evaluator.edits import write_change
+from evaluator.edits.tools import view
 from evaluator.exercise import DELETED, Exercise
 from evaluator.solvers import build_solver
-from evaluator.solvers.applying import apply_edit
 from evaluator.spec import ModelOptions, TrialOptions
 from evaluator.store.codec import decode, encode
 from evaluator.trial import Trial, run_trial
+from evaluator.trial.apply import Applier
 from evaluator.verdict import Status, Verdict
+from tests.edits.replies import TOOL_FORMATS
 from tests.product import finished, spec
 from tests.scripted_model import CONTEXT_OVERFLOW, Completion, ScriptedModel
 from tests.scripted_tools import EDITOR, in_protocol, signature, turn_of
@@ -104,6 +106,14 @@ def test_a_bad_call_is_mended_and_a_stop_after_each_turn_repeats_none(name, edit
     assert ("text_editor_20250728" in first) == built_in
 
 
+def test_each_call_is_carried_out_once(monkeypatch):
+    paths, locate = [], view.locate
+    monkeypatch.setattr(view, "locate", lambda path, *to: paths.append(path) or locate(path, *to))
+    with ScriptedModel(in_protocol(TURNS["str-replace"])) as model:
+        assert play(model, "openai/local", {})[0] == "solved"
+    assert paths == ["src/place.py"] * 3
+
+
 def test_openais_own_models_get_apply_patch_as_a_free_form_tool(monkeypatch):
     import litellm
 
@@ -169,7 +179,8 @@ def test_a_call_that_arrives_as_text_is_not_carried_out_and_gets_a_hint(text):
 
 def applied(edit_format, *calls, exercise=PROJECT):
     text = json.dumps([{"name": name, "arguments": arguments} for name, arguments in calls])
-    return apply_edit(exercise, exercise.stub, Reply(text), TrialOptions(edit_format))
+    reply, edit = Applier(exercise, exercise.stub, TrialOptions(edit_format)).apply(Reply(text))
+    return replace(edit, tool_calls=reply.tool_calls)
 
 
 def test_a_hidden_test_is_neither_shown_nor_changed():

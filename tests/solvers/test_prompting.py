@@ -3,11 +3,10 @@ from dataclasses import replace
 import pytest
 
 from evaluator.attempt import Message
-from evaluator.edits import FORMATS, apply_reply
+from evaluator.edits import apply_reply
 from evaluator.errors import InputError
 from evaluator.exercise import Exercise
-from evaluator.solvers import SolverRequest
-from evaluator.solvers.prompting import (
+from evaluator.prompts.conversations import (
     agent_prompt,
     check_templates,
     first_prompt,
@@ -15,6 +14,7 @@ from evaluator.solvers.prompting import (
     templates_used,
 )
 from evaluator.spec import TrialOptions
+from tests.edits.replies import FORMATS
 
 EXERCISE = Exercise(
     "python/a",
@@ -124,7 +124,7 @@ def test_of_a_large_project_the_nearest_paths_are_listed():
 
 
 def test_an_agent_gets_no_hint_of_the_place_in_a_project():
-    [message] = agent_prompt(SolverRequest(PROJECT, 0, PROJECT.stub))
+    [message] = agent_prompt(PROJECT, TrialOptions(), (), PROJECT.stub)
     assert "Do {{ it }}." in message.content
     assert ".py" not in message.content
 

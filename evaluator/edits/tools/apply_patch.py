@@ -1,18 +1,20 @@
 """`apply-patch`: the `patch` format as a tool's input."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 
 from evaluator.edits import patch
 from evaluator.edits.document import split_lines
 from evaluator.edits.result import EditFault, Refusal
 from evaluator.edits.state import EditState
-from evaluator.edits.tools.tool import Arguments, Files, Tool, ToolFormat, text_argument
+from evaluator.edits.text_format import TextFormat
+from evaluator.edits.tools.tool import Arguments, Files, Tool, text_argument
+from evaluator.edits.tools.tool_format import ToolFormat
 from evaluator.edits.tools.view import VIEW
 
 _VERBS = {"create_file": "Add", "update_file": "Update", "delete_file": "Delete"}
 
 
-def _run(arguments: Arguments, state: EditState, _: Mapping[str, bytes]) -> str:
+def _run(arguments: Arguments, state: EditState) -> str:
     patch.apply(split_lines(_patch(arguments)), state)
     if not state.edits:
         raise Refusal(EditFault.BAD_SYNTAX, f"it holds no edit. An edit is {patch.SHAPE}.")
@@ -28,20 +30,16 @@ def _patch(arguments: Arguments) -> str:
     return "\n".join([patch.BEGIN, header, *body, patch.END])
 
 
-def _write(before: Files, after: Files) -> Iterator[Arguments]:
-    from evaluator.edits.formats import write_change  # It imports this module.
+def _write(before: Files, after: Files) -> Iterator[tuple[Tool, Arguments]]:
+    as_text = TextFormat("apply-patch", patch.SHAPE, patch.apply, patch.write)
+    yield _TOOL, {"input": as_text.write_change(before, after)}
 
-    yield {"input": write_change(before, after, "patch")}
 
-
-FORMAT = ToolFormat(
-    Tool(
-        "apply_patch",
-        f"Edits the project's files with a patch, from `{patch.BEGIN}` to `{patch.END}`.",
-        {"input": {"type": "string", "description": "The whole patch."}},
-        ("input",),
-        _run,
-    ),
-    _write,
-    viewer=VIEW,
+_TOOL = Tool(
+    "apply_patch",
+    f"Edits the project's files with a patch, from `{patch.BEGIN}` to `{patch.END}`.",
+    {"input": {"type": "string", "description": "The whole patch."}},
+    ("input",),
+    _run,
 )
+FORMAT = ToolFormat([_TOOL], _write, project_tools=[VIEW])

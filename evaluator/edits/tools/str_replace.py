@@ -15,24 +15,25 @@ from evaluator.edits.tools.tool import (
     Arguments,
     Files,
     Tool,
-    ToolFormat,
     bad_argument,
     text_argument,
     whole_number,
 )
+from evaluator.edits.tools.tool_format import ToolFormat
 
 _LINE = re.compile(r"[^\n]*\n|[^\n]+")
 
 
-def _run(arguments: Arguments, state: EditState, read_only: Mapping[str, bytes]) -> str:
+def _run(arguments: Arguments, state: EditState) -> str:
     command = arguments.get("command")
     if command == "view":
-        return view.view(arguments, state, read_only)
+        return view.view(arguments, state)
     if not isinstance(command, str) or command not in _EDITS:
         raise bad_argument("command", f"one of view, {', '.join(_EDITS)}")
     asked = text_argument(arguments, "path")
     # A scratch file such as /tmp/main.py must not replace the project's.
-    path = view.relative(asked) if command == "create" else view.locate(asked, state.given)
+    known = state.given.is_file
+    path = view.relative(asked) if command == "create" else view.locate(asked, known)
     if asked.startswith("/"):
         if command == "create" and "/" in path and path not in state:
             require_safe(asked)
@@ -93,13 +94,14 @@ def _with_ends_of(file: str, text: str) -> str:
     return _with_lf(text).replace("\n", "\r\n") if is_crlf else text
 
 
-def _write(before: Files, after: Files) -> Iterator[Arguments]:
+def _write(before: Files, after: Files) -> Iterator[tuple[Tool, Arguments]]:
     wanted = dict.fromkeys(before, "") | dict(after)  # No command deletes a file.
     changed = [path for path, text in wanted.items() if text != before.get(path)]
     # A reply without an edit is not well-formed, so one file is written as it is.
     for path in changed or list(wanted)[:1]:
         whole = {"command": "create", "path": path, "file_text": wanted[path]}
-        yield from _replacements(path, before.get(path, ""), wanted[path]) or [whole]
+        for call in _replacements(path, before.get(path, ""), wanted[path]) or [whole]:
+            yield _TOOL, call
 
 
 def _replacements(path: str, text: str, wanted: str) -> list[Arguments]:
@@ -126,24 +128,22 @@ _EDITS: Mapping[str, Callable[[Arguments, str], str]] = {
     "str_replace": _replace,
     "insert": _insert,
 }
-FORMAT = ToolFormat(
-    Tool(
-        "str_replace_based_edit_tool",
-        "Views, creates and edits the project's files.",
-        {
-            "command": {"type": "string", "enum": ["view", *_EDITS]},
-            **view.PARAMETERS,
-            "file_text": _string("For create: the whole file."),
-            "old_str": _string("For str_replace: text that the file holds exactly once."),
-            "new_str": _string("For str_replace: what takes its place."),
-            "insert_line": {
-                "type": "integer",
-                "description": "For insert: the line to insert after. 0 is the top.",
-            },
-            "insert_text": _string("For insert: the new lines."),
+_TOOL = Tool(
+    "str_replace_based_edit_tool",
+    "Views, creates and edits the project's files.",
+    {
+        "command": {"type": "string", "enum": ["view", *_EDITS]},
+        **view.PARAMETERS,
+        "file_text": _string("For create: the whole file."),
+        "old_str": _string("For str_replace: text that the file holds exactly once."),
+        "new_str": _string("For str_replace: what takes its place."),
+        "insert_line": {
+            "type": "integer",
+            "description": "For insert: the line to insert after. 0 is the top.",
         },
-        ("command", "path"),
-        _run,
-    ),
-    _write,
+        "insert_text": _string("For insert: the new lines."),
+    },
+    ("command", "path"),
+    _run,
 )
+FORMAT = ToolFormat([_TOOL], _write)

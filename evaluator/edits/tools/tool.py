@@ -1,6 +1,6 @@
 """What every tool has: a definition for the model, and arguments to check."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -19,23 +19,14 @@ class Tool:
     parameters: Mapping[str, Mapping[str, object]]
     """The JSON Schema of each."""
     required: tuple[str, ...]
-    run: Callable[[Arguments, EditState, Mapping[str, bytes]], str]
-    """Also takes the files that may only be read. Gives what to tell the model."""
+    run: Callable[[Arguments, EditState], str]
+    """Gives what to tell the model."""
 
     @property
     def function(self) -> dict[str, Any]:
         """As OpenAI's function calling defines one."""
         schema = {"type": "object", "properties": self.parameters, "required": list(self.required)}
         return {"name": self.name, "description": self.description, "parameters": schema}
-
-
-@dataclass(frozen=True)
-class ToolFormat:
-    tool: Tool
-    write: Callable[[Files, Files], Iterator[Arguments]]
-    """The calls that turn one set of files into another."""
-    viewer: Tool | None = None
-    """Offered as well where the model must look around, if `tool` can't."""
 
 
 def text_argument(arguments: Arguments, name: str) -> str:

@@ -1,7 +1,7 @@
 """Shows a model a file or a folder, and finds the file that a call's path means."""
 
 import json
-from collections.abc import Container, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 
 from evaluator.edits.document import BOM, split_lines
@@ -25,27 +25,24 @@ def relative(path: str) -> str:
     return "/".join(part for part in capped(path).split("/") if part not in ("", "."))
 
 
-def locate(path: str, known: Container[str]) -> str:
+def locate(path: str, is_known: Callable[[str], bool]) -> str:
     """Models are trained on absolute paths, and so make up a root such as /repo."""
     parts = relative(path).split("/")
     tails = ("/".join(parts[n:]) for n in range(len(parts) if path.startswith("/") else 1))
-    return next((tail for tail in tails if tail in known), relative(path))
+    return next((tail for tail in tails if is_known(tail)), relative(path))
 
 
-def view(arguments: Arguments, state: EditState, read_only: Mapping[str, bytes]) -> str:
+def view(arguments: Arguments, state: EditState) -> str:
     """Looking for what isn't there is no fault, since it is how one looks around."""
     asked, span = text_argument(arguments, "path"), _span(arguments.get("view_range"))
-    paths = read_only.keys() | state.given.keys()
-    path = locate(asked, paths)
-    if path in state.given:
-        return _file(state.given[path], span)
-    if path in read_only:
-        data = read_only[path]
+    path = locate(asked, state.given.is_file)
+    if state.given.is_file(path):
+        data = state.given.content(path)
         return (
             "It is a binary file." if b"\0" in data else _file(data.decode(errors="replace"), span)
         )
     folder = f"{path}/" if path else ""
-    if inside := [each.removeprefix(folder) for each in paths if each.startswith(folder)]:
+    if inside := [each.removeprefix(folder) for each in state.given.under(path)]:
         return _folder(folder, inside)
     return f"Error: there is no file or folder `{shown(asked)}`. View `.` to see the project."
 

@@ -7,7 +7,7 @@ from contextlib import AbstractAsyncContextManager, nullcontext
 from dataclasses import dataclass
 from typing import Any, Protocol
 
-from evaluator.attempt import Role, Usage
+from evaluator.attempt import ModelRole, Usage
 from evaluator.errors import SolverError
 from evaluator.solvers.agent.steps import StepLog
 from evaluator.spec import AgentOptions
@@ -65,7 +65,7 @@ class UsageMeter:
         )
 
     async def call(
-        self, model: Model, fields: Mapping[str, Any], role: Role | None
+        self, model: Model, fields: Mapping[str, Any], role: ModelRole | None
     ) -> ModelAnswer | None:
         """Never returns once the agent is to be stopped: an error would only make it try again."""
         self.log.read_results(fields["messages"])
@@ -114,7 +114,7 @@ class UsageMeter:
         )
 
     async def _call(
-        self, model: Model, fields: Mapping[str, Any], role: Role | None
+        self, model: Model, fields: Mapping[str, Any], role: ModelRole | None
     ) -> ModelAnswer | None:
         try:
             async with self._turn:
@@ -135,9 +135,9 @@ class UsageMeter:
             self.abandon()
             return None
 
-    def _count(self, answer: ModelAnswer, started: float, role: Role | None) -> None:
+    def _count(self, answer: ModelAnswer, started: float, role: ModelRole | None) -> None:
         self._used.append(answer.usage)
-        if role is not Role.EDITOR:
+        if role is not ModelRole.EDITOR:
             self.sent = answer.sent
         # Calls that wait side by side lose the same time only once.
         recovered = time.monotonic() - (answer.usage.seconds or 0)

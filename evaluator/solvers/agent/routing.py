@@ -1,6 +1,6 @@
 """Decides which of the run's models answers an agent's call."""
 
-from evaluator.attempt import Role
+from evaluator.attempt import ModelRole
 from evaluator.solvers.agent.metering import Model
 
 _NAME_CHARACTERS = 100
@@ -14,15 +14,15 @@ class Router:
         self._first = ""
         self._second = ""
 
-    def choose(self, asked: object) -> tuple[Model, Role | None]:
+    def choose(self, asked: object) -> tuple[Model, ModelRole | None]:
         name = asked if isinstance(asked, str) else ""
         if self._is_second(name):
             self._second = self._second or ascii(name[:_NAME_CHARACTERS])
             if self.editor:
-                return self.editor, Role.EDITOR
+                return self.editor, ModelRole.EDITOR
         else:
             self._first = self._first or name or self.model.name
-        return self.model, Role.ARCHITECT if self.editor else None
+        return self.model, ModelRole.ARCHITECT if self.editor else None
 
     def warning(self) -> str:
         """If the agent did not get the models that it, or the user, meant it to have."""

@@ -9,15 +9,15 @@ from dataclasses import replace
 from functools import cache
 from typing import Any
 
-from evaluator.attempt import Ending, Reply, total_usage
+from evaluator.attempt import EditedFiles, Ending, Reply, total_usage
 from evaluator.errors import SolverError
+from evaluator.prompts.conversations import agent_prompt
 from evaluator.solvers.agent.metering import Model, UsageMeter
 from evaluator.solvers.agent.program import Program
 from evaluator.solvers.agent.proxy import serve
 from evaluator.solvers.agent.routing import Router
 from evaluator.solvers.agent.session import LIMITS, AgentResult, Session
 from evaluator.solvers.agent.setup import set_up_task
-from evaluator.solvers.prompting import agent_prompt
 from evaluator.solvers.solver import Answer, PartialAnswerError, Solver, SolverRequest
 from evaluator.spec import AgentOptions
 from evaluator.toolchains import ToolchainResolver
@@ -63,7 +63,8 @@ class AgentSolver(Solver):
         return found | {f"server.editor.{k.removeprefix('server.')}": v for k, v in second.items()}
 
     async def answer(self, request: SolverRequest) -> Answer:
-        prompt, meter = agent_prompt(request), UsageMeter(self._limits)
+        prompt = agent_prompt(request.exercise, request.options, request.earlier, request.files)
+        meter = UsageMeter(self._limits)
         router = Router(self._model, self._editor) if self._model else None
         async with serve(router, meter) if router else nullcontext() as credentials:
             task = await set_up_task(
@@ -81,7 +82,7 @@ class AgentSolver(Solver):
         except SolverError as error:
             if not meter.log.steps:
                 raise
-            reply = replace(reply, files=request.files, dropped=(), unfinished=True)
+            reply = replace(reply, payload=EditedFiles(request.files), unfinished=True)
             raise PartialAnswerError(error, Answer(prompt, reply)) from None
         return Answer(prompt, reply)
 
@@ -102,8 +103,7 @@ class AgentSolver(Solver):
             hint=f"{hint} {warning}".strip(),
             usage=meter.usage(max(0.0, result.seconds - meter.lost_seconds)),
             sent={**meter.sent, "agent": self._program.name},
-            files=result.changes.files,
-            dropped=result.changes.dropped,
+            payload=EditedFiles(result.changes.files, result.changes.dropped),
             steps=tuple(meter.log.steps),
         )
 

@@ -6,7 +6,8 @@ from dataclasses import replace
 from itertools import takewhile
 from typing import Any
 
-from evaluator.attempt import Message, Role, Step, ToolCall, Usage
+from evaluator.attempt import Message, ModelRole, Step, Usage
+from evaluator.edits import ToolCall
 from evaluator.grading.feedback import truncate_middle
 from evaluator.text import without_surrogates
 
@@ -51,7 +52,7 @@ class StepLog:
         return list(map(restored, messages))
 
     def add(
-        self, asked: _Messages, said: Mapping[str, Any], usage: Usage, role: Role | None
+        self, asked: _Messages, said: Mapping[str, Any], usage: Usage, role: ModelRole | None
     ) -> None:
         calls = tuple(map(self._call, said.get("tool_calls") or ()))
         if calls:

@@ -5,14 +5,12 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 
-from evaluator.attempt import Attempt, Ending, Message, Reply, Role, Step, total_usage
-from evaluator.edits import TOOL_FORMATS
+from evaluator.attempt import Attempt, Ending, Message, ModelRole, Reply, Step, total_usage
+from evaluator.edits.reasoning import answer_of
 from evaluator.errors import EvaluatorError
+from evaluator.prompts.conversations import first_prompt, tools_of
 from evaluator.solvers.model.solver import ModelSolver
-from evaluator.solvers.model.tool_loop import ToolLoopSolver
-from evaluator.solvers.prompting import conversation, edit_format_of, first_prompt
-from evaluator.solvers.reasoning import answer_of
-from evaluator.solvers.solver import Answer, Solver, SolverRequest
+from evaluator.solvers.solver import Answer, Solver, SolverRequest, conversation
 from evaluator.spec import ModelOptions
 from evaluator.spec.options import for_editor
 
@@ -25,7 +23,7 @@ class ArchitectSolver(Solver):
     ) -> None:
         self._architect = ModelSolver(architect, notify)
         with _as_the_editors():
-            self._editor = ToolLoopSolver(editor, lambda text: notify(for_editor(text)))
+            self._editor = ModelSolver(editor, lambda text: notify(for_editor(text)))
 
     async def server_conditions(self) -> Mapping[str, str]:
         found = await self._architect.server_conditions()
@@ -44,20 +42,20 @@ class ArchitectSolver(Solver):
     async def _plan(self, request: SolverRequest) -> Answer:
         prompt = await conversation(replace(request, earlier=_last_plan(request)), architect=True)
         said = await self._architect.reply(prompt)
-        reply = _with_step(Reply(""), said, Role.ARCHITECT)
+        reply = _with_step(Reply(""), said, ModelRole.ARCHITECT)
         # The plan is not the reply's text, which is parsed for edits.
         return Answer(prompt, replace(reply, text="", unfinished=bool(answer_of(said.text))))
 
     async def _edit(self, request: SolverRequest, begun: Reply) -> Reply:
         plan, *turns = begun.steps
         prompt = turns[0].prompt if turns else await asyncio.to_thread(_task, request, plan)
-        if edit_format_of(request.exercise, request.options) in TOOL_FORMATS:
-            reply = await self._editor.turn(request, prompt, begun)
-            own = [replace(step, role=Role.EDITOR) for step in reply.steps[1:]]
+        if tools_of(request.exercise, request.options):
+            reply = await self._editor.tool_loop.turn(request, prompt, begun)
+            own = [replace(step, role=ModelRole.EDITOR) for step in reply.steps[1:]]
             own[:1] = [replace(step, prompt=prompt) for step in own[:1]]
             reply = replace(reply, steps=(plan, *own))
         else:
-            reply = _with_step(begun, await self._editor.reply(prompt), Role.EDITOR, prompt)
+            reply = _with_step(begun, await self._editor.reply(prompt), ModelRole.EDITOR, prompt)
         # A plan that was cut off is told of, unless the editor has a failure of its own.
         return replace(reply, hint=for_editor(reply.hint) or begun.hint)
 
@@ -67,7 +65,7 @@ class ArchitectSolver(Solver):
         asked = replace(last, prompt=last.reply.steps[-1].prompt or last.prompt)
         exercise = replace(request.exercise, verbatim=False)
         prompt = await conversation(replace(request, exercise=exercise, earlier=(asked,)))
-        reply = _with_step(Reply(""), await self._editor.reply(prompt), Role.EDITOR)
+        reply = _with_step(Reply(""), await self._editor.reply(prompt), ModelRole.EDITOR)
         return Answer(prompt, replace(reply, hint=for_editor(reply.hint)))
 
 
@@ -87,7 +85,9 @@ def _task(request: SolverRequest, plan: Step) -> tuple[Message, ...]:
     return first_prompt(replace(exercise, verbatim=False), request.options)
 
 
-def _with_step(begun: Reply, said: Reply, role: Role, prompt: tuple[Message, ...] = ()) -> Reply:
+def _with_step(
+    begun: Reply, said: Reply, role: ModelRole, prompt: tuple[Message, ...] = ()
+) -> Reply:
     step = Step(said.text, said.reasoning, usage=said.usage, role=role, prompt=prompt)
     # A prompt that was refused as too long got no reply, and cost nothing.
     steps = begun.steps if said.ending is Ending.CONTEXT_OVERFLOW else (*begun.steps, step)

@@ -6,13 +6,13 @@ from contextlib import suppress
 from typing import Any
 
 from evaluator.attempt import Ending, Reply, Usage
+from evaluator.edits.reasoning import answer_of
 from evaluator.solvers.model.arguments import PRICES
 from evaluator.solvers.model.body import first_choice, table
 from evaluator.solvers.model.endpoint import Endpoint
 from evaluator.solvers.model.fault_rules import FaultKind
 from evaluator.solvers.model.litellm_setup import litellm
 from evaluator.solvers.model.request import Exchange
-from evaluator.solvers.reasoning import answer_of
 from evaluator.text import without_surrogates
 
 HINTS = {

@@ -9,6 +9,7 @@ from contextlib import suppress
 from typing import Any
 
 from evaluator.attempt import Ending, Message, Reply
+from evaluator.prompts.conversations import tools_of
 from evaluator.solvers.model import llama_cpp, thinking
 from evaluator.solvers.model.arguments import build_arguments
 from evaluator.solvers.model.body import table
@@ -27,8 +28,8 @@ from evaluator.solvers.model.request import Exchange, failed_exchange
 from evaluator.solvers.model.response import HINTS, read_reply
 from evaluator.solvers.model.retrying import Retrier
 from evaluator.solvers.model.streaming import Sender
-from evaluator.solvers.prompting import conversation
-from evaluator.solvers.solver import Answer, Solver, SolverRequest
+from evaluator.solvers.model.tool_loop import ToolLoop
+from evaluator.solvers.solver import Answer, Solver, SolverRequest, conversation
 from evaluator.spec import ModelOptions
 
 # A server of one's own may have no limit, and a small model may never stop.
@@ -57,6 +58,7 @@ class ModelSolver(Solver):
         generating = self._max_tokens / _SLOWEST_TOKENS_A_SECOND if endpoint.is_custom else 0
         timeout = options.request_timeout or _BASE_TIMEOUT + generating
         self._settings = SettingsCheck(Sender(endpoint, timeout, options.stream, notify))
+        self.tool_loop = ToolLoop(self.complete, endpoint, options.params)
         self._context = 0
         self._obeys_thinking = False
 
@@ -70,6 +72,8 @@ class ModelSolver(Solver):
         return llama_cpp.as_conditions(props)
 
     async def answer(self, request: SolverRequest) -> Answer:
+        if tools_of(request.exercise, request.options):
+            return await self.tool_loop.answer(request)
         prompt = await conversation(request)
         return Answer(prompt, await self.reply(prompt))
 

@@ -3,20 +3,20 @@
 import asyncio
 import json
 import re
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
 
-from evaluator.attempt import Ending, Message, Reply, Role, Step, ToolCall, total_usage
-from evaluator.edits import TOOL_FORMATS, tool_functions
-from evaluator.edits.tools import read_calls, write_calls
+from evaluator.attempt import Calls, Ending, Message, ModelRole, Reply, Step, total_usage
+from evaluator.edits import ToolCall
+from evaluator.edits.tools.json_forms import read_calls, write_calls
+from evaluator.prompts.conversations import tools_of
+from evaluator.solvers.model.endpoint import Endpoint
 from evaluator.solvers.model.fault_rules import FaultKind
 from evaluator.solvers.model.request import Exchange
 from evaluator.solvers.model.response import HINTS, read_ending, read_usage
-from evaluator.solvers.model.solver import ModelSolver
 from evaluator.solvers.model.tool_messages import conversation_messages, offered, read_message
-from evaluator.solvers.prompting import conversation, edit_format_of, looks_around
-from evaluator.solvers.solver import Answer, SolverRequest
-from evaluator.solvers.tool_calls import apply_tool_calls, calls_of, with_results
+from evaluator.solvers.solver import Answer, SolverRequest, conversation
 from evaluator.text import without_surrogates
 
 _CALL_MARKUP = re.compile(
@@ -31,12 +31,15 @@ _AS_TEXT = (
 _AT_THE_LIMIT = "The model was still calling tools at its last turn: raise `trial.max_turns`."
 
 
-class ToolLoopSolver(ModelSolver):
-    """In a text format it is a plain `ModelSolver`."""
+@dataclass(frozen=True)
+class ToolLoop:
+    """Asks for calls. The trial carries them out, and comes back with their results."""
+
+    complete: Callable[[Mapping[str, Any]], Awaitable[Exchange | None]]
+    endpoint: Endpoint
+    params: Mapping[str, Any]
 
     async def answer(self, request: SolverRequest) -> Answer:
-        if edit_format_of(request.exercise, request.options) not in TOOL_FORMATS:
-            return await super().answer(request)
         begun = request.begun
         prompt = begun.prompt if begun else await conversation(request)
         history: list[Message | Step] = []
@@ -50,17 +53,9 @@ class ToolLoopSolver(ModelSolver):
     async def turn(
         self, request: SolverRequest, history: Sequence[Message | Step], reply: Reply
     ) -> Reply:
-        """Answers the reply's last calls, and adds the model's next step to it."""
-        exercise, options = request.exercise, request.options
-        if calls_of(reply):
-            done = await asyncio.to_thread(
-                apply_tool_calls, exercise, request.files, reply, options
-            )
-            reply = with_results(reply, done.tool_calls)
-        own = [step for step in reply.steps if step.role is not Role.ARCHITECT]
-        functions = tool_functions(
-            edit_format_of(exercise, options), looks_around(exercise, options)
-        )
+        """Adds the model's next step to the reply."""
+        own = [step for step in reply.steps if step.role is not ModelRole.ARCHITECT]
+        functions = tools_of(request.exercise, request.options)
         exchange = await self.complete(
             {
                 "messages": conversation_messages([*history, *own], self.endpoint),
@@ -72,13 +67,15 @@ class ToolLoopSolver(ModelSolver):
         step = await asyncio.to_thread(self._read_step, exchange)
         steps = (*reply.steps, step)
         usage = total_usage([each.usage for each in steps])
-        reply = Reply(step.text, step.reasoning, usage=usage, sent=exchange.sent, steps=steps)
+        reply = Reply(
+            step.text, step.reasoning, usage=usage, sent=exchange.sent, payload=Calls(), steps=steps
+        )
         ending, hint = read_ending(exchange, step.text, step.usage)
         if ending.ran_out_of_tokens and step.tool_calls:
             return _ended(reply, Ending.TRUNCATED, HINTS[Ending.TRUNCATED])
         if ending.ran_out_of_tokens or exchange.fault:
             return _ended(reply, Ending.COMPLETE if step.tool_calls else ending, hint)
-        if step.tool_calls and len(own) + 1 < options.max_turns:
+        if step.tool_calls and len(own) + 1 < request.options.max_turns:
             return replace(reply, unfinished=True)
         if step.tool_calls:
             return _ended(reply, Ending.TURN_LIMIT, _AT_THE_LIMIT)
@@ -100,12 +97,12 @@ class ToolLoopSolver(ModelSolver):
             storable(said.content or getattr(said, "refusal", None)),
             storable(getattr(said, "reasoning_content", None)),
             tuple(replace(call, arguments=storable(call.arguments)) for call in calls),
-            read_usage(exchange, self.endpoint, self._options.params),
+            read_usage(exchange, self.endpoint, self.params),
             message=echo,
         )
 
 
 def _ended(reply: Reply, ending: Ending, hint: str) -> Reply:
     """Its text becomes its calls, as a replies file or `GradeReply` would take them."""
-    text = write_calls(calls) if (calls := calls_of(reply)) else reply.text
+    text = write_calls(reply.tool_calls) if reply.tool_calls else reply.text
     return replace(reply, text=text, ending=ending, hint=hint, unfinished=False)

@@ -6,11 +6,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
-from evaluator.attempt import Message, Step, ToolCall
+from evaluator.attempt import Message, Step
+from evaluator.edits import ToolCall
+from evaluator.edits.reasoning import answer_of
 from evaluator.solvers.model.body import first_choice, table
 from evaluator.solvers.model.endpoint import Endpoint
 from evaluator.solvers.model.request import Exchange
-from evaluator.solvers.reasoning import answer_of
 
 Json = dict[str, Any]
 

@@ -73,7 +73,9 @@ async def test_the_only_network_is_loopback():
 )
 async def test_the_agent_has_the_toolchain_and_build_products_are_not_reported(exercise, command):
     reply = await reply_of(f"true; {command}", exercise=starter(exercise))
-    assert (reply.hint, reply.dropped, reply.files) == ("", (), starter(exercise).stub), reply.text
+    assert (reply.hint, reply.dropped, reply.payload.files) == ("", (), starter(exercise).stub), (
+        reply.text
+    )
 
 
 async def test_changes_to_other_files_are_dropped_and_reported():
@@ -104,7 +106,11 @@ async def test_a_file_that_is_not_plain_text_stays_as_it_was(command):
 
 async def test_odd_names_and_floods_of_files_are_cut_short():
     reply = await reply_of(r"""touch "$(printf '\377.py')"; seq -f 'a%g.py' 400 | xargs touch""")
-    assert (len(reply.files), len(reply.dropped), reply.dropped[-1]) == (201, 101, "and 101 more")
+    assert (len(reply.payload.files), len(reply.dropped), reply.dropped[-1]) == (
+        201,
+        101,
+        "and 101 more",
+    )
 
 
 @pytest.mark.parametrize("sandbox", [SandboxChoice.AUTO, SandboxChoice.NONE])

@@ -5,16 +5,15 @@ from collections.abc import Awaitable, Callable, Sequence
 from contextlib import AbstractAsyncContextManager, nullcontext
 from dataclasses import dataclass, replace
 
-from evaluator.attempt import Attempt, Edit, Outcome, Reply
+from evaluator.attempt import Attempt, Calls, Edit, Outcome, Reply
 from evaluator.edits import EditStatus
 from evaluator.errors import SolverError
 from evaluator.exercise import Exercise, Files
 from evaluator.solvers import NoReply, Solver, SolverRequest
-from evaluator.solvers.applying import apply_edit
-from evaluator.solvers.feedback import feedback_for
 from evaluator.solvers.solver import PartialAnswerError
-from evaluator.solvers.tool_calls import calls_of, with_results
 from evaluator.spec import TrialOptions
+from evaluator.trial.apply import Applier
+from evaluator.trial.feedback import feedback_for
 from evaluator.verdict import Status, Verdict
 from evaluator.workspace import Workspace
 
@@ -43,7 +42,9 @@ class TrialResult:
 
 
 @dataclass(frozen=True)
-class Judgement:
+class Evaluation:
+    reply: Reply
+    """With the result of each tool call."""
     edit: Edit
     verdict: Verdict
     feedback: str
@@ -56,25 +57,40 @@ class Judgement:
 async def run_trial(trial: Trial, stored: Sequence[Attempt] = ()) -> TrialResult:
     """Goes on from the stored attempts. An `EvaluatorError` passes through to the caller."""
     attempts = sorted(stored, key=lambda attempt: (attempt.number, attempt.turn))
+    begun = attempts.pop() if attempts and attempts[-1].verdict is None else None
     async with Workspace(trial.exercise, attempts) as workspace:
         while True:
             last = attempts[-1] if attempts else None
-            if last and last.reply.unfinished:
-                attempts[-1] = await _ask(trial, workspace.files, tuple(attempts[:-1]), last)
-            elif last and last.verdict is None:
-                attempts[-1] = await _conclude(trial, workspace, last)
-                await trial.record(attempts[-1])
-            elif last and last.verdict and last.verdict.status is Status.PASSED:
+            if last and last.verdict and last.verdict.status is Status.PASSED:
                 return TrialResult(Outcome.SOLVED, solution=workspace.files)
-            elif _next_turn(last, trial.options)[0] > trial.options.attempts:
+            if not begun and _next_turn(last, trial.options)[0] > trial.options.attempts:
                 return TrialResult(Outcome.UNSOLVED)
-            else:
-                try:
-                    attempts.append(await _ask(trial, workspace.files, tuple(attempts)))
-                except NoReply as reason:
-                    if last is None:
-                        raise SolverError(str(reason)).as_permanent() from None
-                    return TrialResult(Outcome.UNSOLVED, str(reason))
+            try:
+                attempts.append(await _attempt(trial, workspace, tuple(attempts), begun))
+            except NoReply as reason:
+                if last is None:
+                    raise SolverError(str(reason)).as_permanent() from None
+                return TrialResult(Outcome.UNSOLVED, str(reason))
+            begun = None
+
+
+async def _attempt(
+    trial: Trial, workspace: Workspace, earlier: tuple[Attempt, ...], begun: Attempt | None
+) -> Attempt:
+    """Asks until the reply is finished, then applies it and runs the tests."""
+    files = workspace.files
+    applier = Applier(trial.exercise, files, trial.options)
+    attempt = begun or await _ask(trial, files, earlier)
+    while attempt.reply.unfinished:
+        answered = await asyncio.to_thread(applier.answer_calls, attempt.reply)
+        attempt = await _ask(trial, files, earlier, replace(attempt, reply=answered))
+    done = await evaluate(applier, attempt.reply, trial.grade, attempt.turn)
+    edit = replace(done.edit, diff=await workspace.commit(attempt, done.edit.files))
+    attempt = replace(
+        attempt, reply=done.reply, edit=edit, verdict=done.verdict, feedback=done.feedback
+    )
+    await trial.record(attempt)
+    return attempt
 
 
 async def _ask(
@@ -96,33 +112,15 @@ async def _ask(
     return attempt
 
 
-async def _conclude(trial: Trial, workspace: Workspace, attempt: Attempt) -> Attempt:
-    judged = await judge(
-        trial.exercise, workspace.files, attempt.reply, trial.options, trial.grade, attempt.turn
-    )
-    reply = with_results(attempt.reply, judged.edit.tool_calls)
-    diff = await workspace.commit(attempt, judged.edit.files)
-    edit = replace(judged.edit, diff=diff, tool_calls=())
-    return replace(
-        attempt, reply=reply, edit=edit, verdict=judged.verdict, feedback=judged.feedback
-    )
-
-
-async def judge(
-    exercise: Exercise,
-    files: Files,
-    reply: Reply,
-    options: TrialOptions,
-    grade: Grade,
-    turn: int = 0,
-) -> Judgement:
+async def evaluate(applier: Applier, reply: Reply, grade: Grade, turn: int = 0) -> Evaluation:
     """Applies a reply, runs the tests if they are due, and words the feedback."""
-    edit = await asyncio.to_thread(apply_edit, exercise, files, reply, options)
+    options = applier.options
+    reply, edit = await asyncio.to_thread(applier.apply, reply)
     tests_are_due = not _may_mend(edit, reply, turn, options) and (
-        edit.error is None or edit.files != files or options.protocol.rules.always_tests
+        edit.error is None or edit.files != applier.files or options.protocol.rules.always_tests
     )
     verdict = await grade(edit.files) if tests_are_due else Verdict(Status.NOT_RUN)
-    return Judgement(edit, verdict, feedback_for(edit, verdict, options, reply.ending))
+    return Evaluation(reply, edit, verdict, feedback_for(edit, verdict, options, reply.ending))
 
 
 def _next_turn(last: Attempt | None, options: TrialOptions) -> tuple[int, int]:
@@ -138,6 +136,6 @@ def _may_mend(edit: Edit, reply: Reply, turn: int, options: TrialOptions) -> boo
     return (
         edit.status is EditStatus.MALFORMED
         and not reply.ending.ran_out_of_tokens
-        and not (edit.tool_calls or calls_of(reply))  # Each was answered as it came.
+        and reply.payload != Calls()  # Each was answered as it came.
         and turn < options.protocol.rules.mending_turns
     )

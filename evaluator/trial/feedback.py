@@ -5,7 +5,7 @@ import re
 from evaluator.attempt import Edit, Ending
 from evaluator.edits import EditStatus
 from evaluator.grading.feedback import FEEDBACK_CHARACTERS, truncate_middle
-from evaluator.solvers.templates import render
+from evaluator.prompts.conversations import feedback_text
 from evaluator.spec import Feedback, TrialOptions
 from evaluator.verdict import CaseOutcome, Status, Verdict
 
@@ -23,12 +23,9 @@ def feedback_for(
     tested = verdict.status is not Status.NOT_RUN
     if verdict.status is Status.PASSED or (not tested and edit.status is EditStatus.APPLIED):
         return ""
-    values = {
-        "cut_off": ending.ran_out_of_tokens,
-        "edit_error": edit.error or (_PLACEHOLDER if edit.placeholder else ""),
-        "test_failure": _failure(verdict, options.feedback) if tested else "",
-    }
-    return render("feedback.j2", options.templates, values)
+    edit_error = edit.error or (_PLACEHOLDER if edit.placeholder else "")
+    test_failure = _failure(verdict, options.feedback) if tested else ""
+    return feedback_text(options, ending.ran_out_of_tokens, edit_error, test_failure)
 
 
 def _failure(verdict: Verdict, level: Feedback) -> str:

@@ -13,11 +13,11 @@ from jinja2 import StrictUndefined, Template, TemplateSyntaxError, meta, nodes
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from evaluator import entry_points
-from evaluator.edits.formats import ADDED_FORMATS
+from evaluator.edits.formats import PLUGINS
 from evaluator.errors import InputError
 from evaluator.text import decode_prose, without_bom
 
-_FOLDER = Path(__file__).with_name("prompts")
+_FOLDER = Path(__file__).with_name("templates")
 _MAX_TEMPLATE = 64_000
 _MAX_PROMPT = 32_000_000
 _MAX_TAGS = 500
@@ -49,7 +49,7 @@ def bundled() -> Mapping[str, str]:
 @cache
 def defaults() -> Mapping[str, str]:
     """The bundled templates, and the prompts of the edit formats that other packages add."""
-    added = {f"{name}.j2": each.prompt for name, each in ADDED_FORMATS.items()}
+    added = {f"{name}.j2": each.prompt for name, each in PLUGINS.items()}
     for entry in entry_points.declared(entry_points.EDIT_FORMATS):
         if f"{entry.name}.j2" in bundled():
             raise entry_points.unusable(entry, "takes the name of a bundled prompt template")

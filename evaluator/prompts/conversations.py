@@ -1,29 +1,21 @@
-"""Builds what a solver is told, from the templates in prompts/ or the user's own."""
+"""Builds what a solver is told, from the templates in templates/ or the user's own."""
 
-import asyncio
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import product
 from os.path import commonpath
+from typing import Any
 
-from evaluator.attempt import Attempt, Edit, Message, Reply
+from evaluator.attempt import Attempt, Message, Reply
 from evaluator.digest import digest
-from evaluator.edits import TOOL_FORMATS, EditStatus, check_format, format_names
+from evaluator.edits import ToolFormat, check_format, find_format, format_names
 from evaluator.edits.fences import fence_for
+from evaluator.edits.reasoning import answer_of
 from evaluator.errors import InputError
 from evaluator.exercise import DELETED, Exercise, Files
-from evaluator.solvers.feedback import feedback_for
-from evaluator.solvers.reasoning import answer_of
-from evaluator.solvers.solver import SolverRequest
-from evaluator.solvers.templates import (
-    defaults,
-    digest_base,
-    render,
-    source_of,
-    variables_of,
-)
+from evaluator.prompts.rendering import defaults, digest_base, render, source_of, variables_of
 from evaluator.spec import TrialOptions
-from evaluator.verdict import Status, Verdict
+from evaluator.verdict import Status
 
 _LISTED_PATHS = 1000
 
@@ -32,18 +24,10 @@ def edit_format_of(exercise: Exercise, options: TrialOptions) -> str:
     return check_format(options.edit_format or exercise.edit_format or "diff")
 
 
-def looks_around(exercise: Exercise, options: TrialOptions) -> bool:
-    """Whether the model has a tool to find the place with, and so is not told it."""
-    return exercise.whole_project and edit_format_of(exercise, options) in TOOL_FORMATS
-
-
-async def conversation(request: SolverRequest, architect: bool = False) -> tuple[Message, ...]:
-    """What a model is asked at this point of the trial."""
-    exercise, options = request.exercise, request.options
-    if not request.earlier:
-        return first_prompt(exercise, options, architect)
-    last = request.earlier[-1]
-    return await asyncio.to_thread(retry_prompt, exercise, options, last, request.files, architect)
+def tools_of(exercise: Exercise, options: TrialOptions) -> list[dict[str, Any]]:
+    """The definitions of the functions to offer a model. A text format has none."""
+    format = find_format(edit_format_of(exercise, options))
+    return format.functions(exercise.whole_project) if isinstance(format, ToolFormat) else []
 
 
 def first_prompt(
@@ -70,23 +54,29 @@ def retry_prompt(
     return (*last.prompt, Message("assistant", said), Message("user", retry))
 
 
-def agent_prompt(request: SolverRequest) -> tuple[Message]:
+def agent_prompt(
+    exercise: Exercise, options: TrialOptions, earlier: Sequence[Attempt], files: Files
+) -> tuple[Message]:
     """An agent starts afresh each time, so its retry repeats the task. It has no edit format."""
-    options, earlier = request.options, request.earlier
     # After an attempt that changed nothing, the failure before it still stands.
     tested = [i for i, a in enumerate(earlier) if a.verdict and a.verdict.status != Status.NOT_RUN]
     feedback = dict.fromkeys(attempt.feedback for attempt in earlier[max(tested, default=0) :])
-    values = _values(request.exercise, options, request.files) | {
+    values = _values(exercise, options, files) | {
         "feedback": "\n\n".join(feedback),
         "dropped": ", ".join(earlier[-1].reply.dropped) if earlier else "",
     }
-    if request.exercise.whole_project:
-        values["task"] = task_without_hint(request.exercise, options)
-    task = render(_agent_templates(request.exercise)[0], options.templates, values)
+    if exercise.whole_project:
+        values["task"] = _task_without_hint(exercise, options)
+    task = render(_agent_templates(exercise)[0], options.templates, values)
     return (Message("user", "\n".join(part for part in (options.system_prefix, task) if part)),)
 
 
-def task_without_hint(exercise: Exercise, options: TrialOptions) -> str:
+def feedback_text(options: TrialOptions, cut_off: bool, edit_error: str, test_failure: str) -> str:
+    values = {"cut_off": cut_off, "edit_error": edit_error, "test_failure": test_failure}
+    return render("feedback.j2", options.templates, values)
+
+
+def _task_without_hint(exercise: Exercise, options: TrialOptions) -> str:
     """A whole project's task, for a solver that looks through `Exercise.visible_files` itself."""
     values = {"language": exercise.language, "instructions": exercise.instructions.strip()}
     return render("project-search.j2", options.templates, values)
@@ -132,8 +122,8 @@ def check_templates(templates: Mapping[str, str]) -> None:
         first_prompt(each, options, architect)
         retry_prompt(each, options, last, each.stub, architect)
     for each in (exercise, project):
-        agent_prompt(SolverRequest(each, 0, each.stub, (), options))
-    feedback_for(Edit(EditStatus.NO_EDIT, {}, error="None."), Verdict(Status.FAILED), options)
+        agent_prompt(each, options, (), each.stub)
+    feedback_text(options, False, "None.", "Failed.")
 
 
 def _model_templates(exercise: Exercise, options: TrialOptions, architect: bool) -> tuple[str, ...]:
@@ -141,7 +131,7 @@ def _model_templates(exercise: Exercise, options: TrialOptions, architect: bool)
     task = "project-task.j2" if exercise.whole_project else "task.j2"
     if architect:
         return "architect.j2", task, "architect-retry.j2"
-    if looks_around(exercise, options):
+    if _looks_around(exercise, options):
         return "project-tools.j2", "project-search.j2", "project-tools-retry.j2"
     return "system.j2", task, "retry.j2"
 
@@ -149,6 +139,11 @@ def _model_templates(exercise: Exercise, options: TrialOptions, architect: bool)
 def _agent_templates(exercise: Exercise) -> tuple[str, ...]:
     """The first is given the text of the others."""
     return ("project-agent.j2", "project-search.j2") if exercise.whole_project else ("agent.j2",)
+
+
+def _looks_around(exercise: Exercise, options: TrialOptions) -> bool:
+    """Whether the model has tools to find the place with, and so is not told it."""
+    return exercise.whole_project and bool(tools_of(exercise, options))
 
 
 def _is_verbatim(exercise: Exercise, options: TrialOptions) -> bool:

@@ -1,0 +1,141 @@
+"""A format of tools. Its calls are carried out in order, each on the files that the last left."""
+
+import json
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Any
+
+from evaluator.edits import patch
+from evaluator.edits.file_tree import FileTree
+from evaluator.edits.paths import shown, storable
+from evaluator.edits.placeholders import has_placeholder
+from evaluator.edits.result import EditFault, EditResult, EditRules, EditStatus, Refusal, ToolCall
+from evaluator.edits.state import Abandoned, EditState
+from evaluator.edits.tools.json_forms import read_calls, write_calls
+from evaluator.edits.tools.tool import Arguments, Files, Tool
+
+MOST_CALLS = 1000
+
+
+@dataclass(frozen=True)
+class ToolFormat:
+    tools: Sequence[Tool]
+    """The first is the one to edit with."""
+    write: Callable[[Files, Files], Iterable[tuple[Tool, Arguments]]]
+    """The calls that turn one set of files into another."""
+    project_tools: Sequence[Tool] = ()
+    """Offered as well where the model must find the place itself."""
+
+    def functions(self, looks_around: bool) -> list[dict[str, Any]]:
+        """The definitions to offer a model."""
+        return [t.function for t in (*self.tools, *(self.project_tools if looks_around else ()))]
+
+    def apply_reply(self, files: Files, reply: str, rules: EditRules) -> EditResult:
+        session = ToolSession(self, FileTree(files), rules)
+        session.carry_out(read_calls(reply), cut_off=rules.truncated)
+        return session.result()
+
+    def write_change(self, before: Files, after: Files) -> str:
+        calls = self.write(before, after)
+        return write_calls([ToolCall("", tool.name, json.dumps(each)) for tool, each in calls])
+
+
+class ToolSession:
+    """An attempt's calls so far. One that fails changes nothing, and the others' edits stay."""
+
+    def __init__(
+        self,
+        format: ToolFormat,
+        files: FileTree,
+        rules: EditRules,
+        mask: Callable[[str], str] = str,
+    ) -> None:
+        """`mask` does to the text in a call's arguments what was done to secrets in the files."""
+        self.files = files
+        self.calls: list[ToolCall] = []
+        """With their results."""
+        self._format, self._rules, self._mask = format, rules, mask
+        self._repairs: dict[str, None] = {}
+        self._edited = False
+        self._error: str | None = None
+
+    def carry_out(self, calls: Sequence[ToolCall], cut_off: bool = False) -> None:
+        """`cut_off` says that the reply ran out of tokens in the last of them."""
+        for number, call in enumerate(calls, 1):
+            if len(self.calls) > MOST_CALLS:
+                self.calls.append(replace(call, result=self.calls[-1].result, fault=None))
+            else:
+                self.calls.append(self._answer(call, cut_off and number == len(calls)))
+
+    def result(self) -> EditResult:
+        """Malformed if a call failed, with an `error` unless an edit succeeded after that."""
+        fault = next((call.fault for call in self.calls if call.fault), None)
+        status, error = EditStatus.MALFORMED if fault else EditStatus.APPLIED, self._error
+        if not (fault or self._edited):
+            status = EditStatus.NO_EDIT
+            error = f"No file was edited. Call `{self._format.tools[0].name}`."
+        after = self.files.edited()
+        before = {path: self.files.original(path) or "" for path in after}
+        repairs, placeholder = tuple(self._repairs), has_placeholder(before, after)
+        return EditResult(status, after, repairs, error, fault, placeholder, tuple(self.calls))
+
+    def _answer(self, call: ToolCall, cut_off: bool) -> ToolCall:
+        state = EditState(self.files, EditRules(self._rules.may_write), len(call.arguments))
+        told = ""
+        with suppress(Abandoned):
+            try:
+                _require_whole(len(self.calls) + 1, cut_off)
+                told = self._tool(call).run(_arguments(call, self._mask), state)
+                _require_no_repair(state, self._rules.strict)
+            except Refusal as refusal:
+                with state.edit("The call"):
+                    raise refusal
+        if state.faults:
+            told = storable("\n\n".join([*state.errors(), "The call changed no file."]))
+            self._error = told
+        elif state.edits:
+            self.files.update(state.changes())
+            self._edited, self._error = True, None
+            self._repairs |= dict.fromkeys(repair.value for repair in state.repairs)
+        return replace(call, result=told, fault=next(map(str, state.faults), None))
+
+    def _tool(self, call: ToolCall) -> Tool:
+        """Bare arguments, and a call that could not be read, have no name."""
+        first = self._format.tools[0]
+        known: Mapping[str, Tool] = {
+            tool.name: tool for tool in (*self._format.tools, *self._format.project_tools)
+        }
+        if call.name and call.name not in known:
+            why = f"there is no tool `{shown(call.name)}`. Use `{first.name}`."
+            raise Refusal(EditFault.UNKNOWN_TOOL, why)
+        return known.get(call.name, first)
+
+
+def _require_whole(number: int, cut_off: bool) -> None:
+    if number > MOST_CALLS:
+        raise Refusal(EditFault.TOO_COMPLEX, f"an attempt may make {MOST_CALLS} calls at most.")
+    # Some providers close the JSON of a cut call, which may then look like a deletion.
+    if cut_off:
+        raise Refusal(EditFault.CUT_OFF, "it was cut off at the token limit. Make smaller edits.")
+
+
+def _require_no_repair(state: EditState, strict: bool) -> None:
+    if strict and state.repairs:
+        why = f"it departs from the format ({', '.join(state.repairs)})."
+        raise Refusal(EditFault.NEEDS_REPAIR, why)
+
+
+def _arguments(call: ToolCall, mask: Callable[[str], str]) -> Arguments:
+    def masked(named: Arguments) -> Arguments:
+        return {name: mask(v) if isinstance(v, str) else v for name, v in named.items()}
+
+    if call.arguments.lstrip().startswith(patch.BEGIN):  # From a free-form tool.
+        return masked({"input": call.arguments})
+    try:
+        arguments = json.loads(call.arguments, object_hook=masked)
+    except (ValueError, RecursionError) as error:
+        raise Refusal(EditFault.BAD_JSON, f"it is not valid JSON ({error}).") from None
+    if not isinstance(arguments, dict):
+        raise Refusal(EditFault.BAD_JSON, "its arguments are not a JSON object.")
+    return arguments
