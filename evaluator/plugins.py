@@ -8,8 +8,8 @@ from evaluator.edits import EditFormat, Syntax
 from evaluator.errors import BrokenExerciseError, InputError, SolverError
 from evaluator.exercise import Exercise
 from evaluator.languages import CompileError, Language, Report, Runner
-from evaluator.languages.junit_xml import from_junit_xml
-from evaluator.languages.script import ScriptRunner
+from evaluator.runners.junit_xml import from_junit_xml
+from evaluator.runners.script import ScriptRunner
 from evaluator.sandbox import Sandbox
 from evaluator.solvers import Answer, Solver, SolverPlugin, SolverRequest, conversation
 from evaluator.spec import ModelOptions

@@ -16,8 +16,8 @@ from evaluator.grading.feedback import normalize_output
 from evaluator.grading.jobs import Job, PreparedExercise, RawResult, Turn
 from evaluator.grading.sharing import Sharing
 from evaluator.languages import LANGUAGES, RUNNERS, CompileError, Runner
-from evaluator.languages.runner import TamperedError
 from evaluator.masking import Masks
+from evaluator.runners.runner import TamperedError
 from evaluator.sandbox import LimitExceededError, Sandbox, StoppedError
 from evaluator.sandbox.monitor import oom_kills
 from evaluator.toolchains import BuildEnvironment, ToolchainResolver

@@ -8,8 +8,8 @@ from evaluator import entry_points
 from evaluator.exercise import Exercise, Files
 from evaluator.languages.command import Command
 from evaluator.languages.language import Language
-from evaluator.languages.project import kinds
-from evaluator.languages.runner import CompileError, Report, Runner
+from evaluator.languages.projects import kinds
+from evaluator.runners.runner import CompileError, Report, Runner
 
 __all__ = ["LANGUAGES", "RUNNERS", "CompileError", "Language", "Report", "Runner", "repair"]
 

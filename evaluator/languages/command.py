@@ -9,10 +9,10 @@ from pathlib import Path
 
 from evaluator.errors import BrokenExerciseError, InputError
 from evaluator.exercise import Files
-from evaluator.languages.junit_xml import from_junit_xml
-from evaluator.languages.project import detect, kinds
-from evaluator.languages.project_runner import ProjectRunner
-from evaluator.languages.runner import AgentEnvironment, CompileError, Report, Runner
+from evaluator.languages.projects import detect, kinds
+from evaluator.runners.junit_xml import from_junit_xml
+from evaluator.runners.project_runner import ProjectRunner
+from evaluator.runners.runner import AgentEnvironment, CompileError, Report, Runner
 from evaluator.sandbox import Sandbox
 from evaluator.toolchains import BuildEnvironment
 

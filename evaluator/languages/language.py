@@ -7,7 +7,7 @@ from pathlib import Path
 
 from evaluator.edits import Syntax
 from evaluator.exercise import Files
-from evaluator.languages.runner import Runner
+from evaluator.runners.runner import Runner
 from evaluator.toolchains import Toolchain
 
 

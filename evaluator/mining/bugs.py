@@ -12,7 +12,6 @@ from evaluator.exercise import Exercise
 from evaluator.grading.expectations import reference_limits
 from evaluator.grading.jobs import RawResult
 from evaluator.grading.repo_tasks import ReferenceFailsError, from_runs, steady_tests
-from evaluator.languages.project import Pins, Project
 from evaluator.mining.candidates import Candidate, Draft, Rejected, new_task, size_tag
 from evaluator.mining.commits import MOST_CHANGED_KB
 from evaluator.mining.instructions import symptoms
@@ -20,6 +19,7 @@ from evaluator.mining.mutations import Mutation, mutations
 from evaluator.mining.repository import Commit, Repository
 from evaluator.mining.scrubbing import Scrub, Scrubber
 from evaluator.mining.testing import TestRuns
+from evaluator.runners.project import Pins, Project
 from evaluator.suites.patches import as_text, write_patch
 from evaluator.suites.snapshots import Snapshot
 from evaluator.toolchains.host import error_summary

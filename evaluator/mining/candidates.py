@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from evaluator.languages.project import Pins, Project
+from evaluator.runners.project import Pins, Project
 from evaluator.suites.mined import Task
 from evaluator.suites.snapshots import Snapshot
 

@@ -12,7 +12,7 @@ from evaluator.grading.expectations import reference_limits
 from evaluator.grading.jobs import RawResult
 from evaluator.grading.judging import Expectation
 from evaluator.grading.repo_tasks import ReferenceFailsError, from_runs, has_failures
-from evaluator.languages.project import Project, Role, detect
+from evaluator.languages.projects import detect
 from evaluator.mining.candidates import Candidate, Draft, Rejected, new_task, size_tag
 from evaluator.mining.describing import Describer
 from evaluator.mining.instructions import (
@@ -25,6 +25,7 @@ from evaluator.mining.instructions import (
 from evaluator.mining.repository import Commit, Repository
 from evaluator.mining.scrubbing import Scrub, Scrubber
 from evaluator.mining.testing import TestRuns
+from evaluator.runners.project import Project, Role
 from evaluator.suites.mined import Task
 from evaluator.suites.patches import PatchError, write_patch
 from evaluator.suites.snapshots import Snapshot

@@ -8,7 +8,7 @@ from datetime import datetime
 from pathlib import Path
 
 from evaluator.errors import BrokenExerciseError, InputError, SetupError
-from evaluator.languages.project import detect
+from evaluator.languages.projects import detect
 from evaluator.mining.bugs import Bugs
 from evaluator.mining.candidates import Candidate, Draft, Rejected
 from evaluator.mining.commits import Commits

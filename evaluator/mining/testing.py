@@ -10,7 +10,7 @@ from evaluator.grading import Grader
 from evaluator.grading.expectations import reference_limits
 from evaluator.grading.jobs import HEADROOM, RawResult
 from evaluator.grading.local import LocalBackend, in_thread
-from evaluator.languages.project import Pins, Project
+from evaluator.runners.project import Pins, Project
 from evaluator.toolchains import BuildEnvironment, ToolchainResolver
 
 _SPARE_SECONDS = 20

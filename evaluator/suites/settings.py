@@ -10,7 +10,7 @@ from pydantic import Field, field_validator
 from evaluator.edits import format_names
 from evaluator.errors import InputError
 from evaluator.exercise import Exercise
-from evaluator.languages.project import kinds
+from evaluator.languages.projects import kinds
 from evaluator.suggest import did_you_mean
 from evaluator.suites.folder import SuiteFolder
 from evaluator.toml_file import Table, Text, read_toml

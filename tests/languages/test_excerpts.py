@@ -2,7 +2,7 @@
 
 import pytest
 
-from evaluator.languages.excerpts import add_statements, fold_repeats
+from evaluator.runners.excerpts import add_statements, fold_repeats
 
 # The statement is between the marks, and the framework names the line with the arrow.
 SOURCES = {

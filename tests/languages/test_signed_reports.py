@@ -5,9 +5,9 @@ import json
 
 import pytest
 
-from evaluator.languages.reports import SignedReport
-from evaluator.languages.runner import CompileError, TamperedError
 from evaluator.limits import Limits
+from evaluator.runners.reports import SignedReport
+from evaluator.runners.runner import CompileError, TamperedError
 from evaluator.sandbox import CommandResult, Sandbox, SandboxSpec
 from evaluator.sandbox.unconfined import Unconfined
 

@@ -3,7 +3,7 @@
 import pytest
 
 from evaluator.grading import Grader
-from evaluator.languages.project import detect
+from evaluator.languages.projects import detect
 from evaluator.spec import GradeOptions
 from evaluator.suites import load_suite
 from tests.mining.repositories import findings_of

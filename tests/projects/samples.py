@@ -10,8 +10,9 @@ from pathlib import Path
 from evaluator.exercise import Exercise
 from evaluator.grading.executor import TestExecutor
 from evaluator.grading.jobs import Job
-from evaluator.languages.project import detect, only
+from evaluator.languages.projects import detect
 from evaluator.limits import Limits
+from evaluator.runners.project import only
 from evaluator.toolchains import BuildEnvironment, ToolchainResolver
 
 SAMPLES = {

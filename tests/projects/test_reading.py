@@ -8,7 +8,7 @@ import pytest
 from evaluator.errors import BrokenExerciseError, InputError
 from evaluator.exercise import Exercise
 from evaluator.languages.javascript.scripts import find_test_command
-from evaluator.languages.project import detect
+from evaluator.languages.projects import detect
 from evaluator.languages.python.manifest import read_manifest
 from tests.projects.samples import SAMPLES, exercise_of, files_of, outcomes, run
 

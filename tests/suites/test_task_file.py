@@ -5,7 +5,7 @@ import json
 import pytest
 
 from evaluator.errors import InputError
-from evaluator.languages.junit_xml import from_junit_xml
+from evaluator.runners.junit_xml import from_junit_xml
 from evaluator.suites import load_suite, select, suite_names
 from tests.product import cli
 from tests.suites.samples import DOUBLE, json_lines

@@ -7,8 +7,8 @@ from pathlib import Path
 from evaluator.errors import BrokenExerciseError
 from evaluator.exercise import Files
 from evaluator.languages.cpp.toolchain import TOOLCHAIN
-from evaluator.languages.excerpts import with_statements
-from evaluator.languages.runner import Report, Runner, compile_solution, hook_source, must_run
+from evaluator.runners.excerpts import with_statements
+from evaluator.runners.runner import Report, Runner, compile_solution, hook_source, must_run
 from evaluator.sandbox import Sandbox
 from evaluator.toolchains import BuildEnvironment
 from evaluator.verdict import Case, CaseOutcome

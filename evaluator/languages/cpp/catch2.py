@@ -15,9 +15,9 @@ from pathlib import Path
 from evaluator.exercise import Files
 from evaluator.languages.cpp.planted import PlantedTests
 from evaluator.languages.cpp.toolchain import TOOLCHAIN
-from evaluator.languages.crashes import read_with_crash
-from evaluator.languages.reports import SignedReport
-from evaluator.languages.runner import (
+from evaluator.runners.crashes import read_with_crash
+from evaluator.runners.reports import SignedReport
+from evaluator.runners.runner import (
     CompileError,
     Report,
     Runner,

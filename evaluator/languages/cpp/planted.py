@@ -5,7 +5,7 @@ import re
 import secrets
 from collections.abc import Mapping, Sequence
 
-from evaluator.languages.runner import TamperedError
+from evaluator.runners.runner import TamperedError
 from evaluator.verdict import Case, CaseOutcome
 
 _ARGUMENTS = {

@@ -10,7 +10,7 @@ from pathlib import Path
 from ast_grep_py import SgRoot
 
 from evaluator.exercise import Files
-from evaluator.languages.runner import hook_source, must_run
+from evaluator.runners.runner import hook_source, must_run
 from evaluator.sandbox import Sandbox
 from evaluator.toolchains import BuildEnvironment
 

@@ -6,13 +6,13 @@ from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
 from evaluator.exercise import Files
-from evaluator.languages.excerpts import with_statements
 from evaluator.languages.go.direct import HOOK, DirectBuild, warm_cache
 from evaluator.languages.go.isolation import check_isolation, private_names
 from evaluator.languages.go.results import leaves, reported, split_crash, transcript
 from evaluator.languages.go.toolchain import TOOLCHAIN
-from evaluator.languages.reports import SignedReport
-from evaluator.languages.runner import (
+from evaluator.runners.excerpts import with_statements
+from evaluator.runners.reports import SignedReport
+from evaluator.runners.runner import (
     CompileError,
     Report,
     Runner,

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Mapping
 
 from evaluator.exercise import Exercise, Files
-from evaluator.languages.runner import CompileError, TamperedError
+from evaluator.runners.runner import CompileError, TamperedError
 from evaluator.sandbox import Sandbox
 
 _NO_INDEX = {"GODEBUG": "goindex=0"}

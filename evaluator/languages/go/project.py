@@ -3,7 +3,7 @@
 from datetime import datetime
 
 from evaluator.languages.go.project_runner import MODULE_FILES, GoProjectRunner
-from evaluator.languages.project import Pins, Project
+from evaluator.runners.project import Pins, Project
 from evaluator.toolchains import BuildEnvironment
 
 

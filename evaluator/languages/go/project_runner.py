@@ -12,10 +12,10 @@ from evaluator.languages.go.direct import warm_cache
 from evaluator.languages.go.isolation import check_isolation, private_names
 from evaluator.languages.go.results import leaves, reported, split_crash, transcript
 from evaluator.languages.go.toolchain import TOOLCHAIN
-from evaluator.languages.project import matches
-from evaluator.languages.project_runner import ProjectRunner, with_unloadable
-from evaluator.languages.reports import SignedReport
-from evaluator.languages.runner import CompileError, Report, TamperedError, hook_source
+from evaluator.runners.project import matches
+from evaluator.runners.project_runner import ProjectRunner, with_unloadable
+from evaluator.runners.reports import SignedReport
+from evaluator.runners.runner import CompileError, Report, TamperedError, hook_source
 from evaluator.sandbox import Sandbox
 from evaluator.toolchains import BuildEnvironment, run_on_host
 from evaluator.toolchains.host import write_files

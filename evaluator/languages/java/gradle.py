@@ -8,8 +8,8 @@ from pathlib import Path
 from evaluator.errors import SetupError
 from evaluator.exercise import Exercise
 from evaluator.languages.java.toolchain import JDK
-from evaluator.languages.junit_xml import from_junit_xml
-from evaluator.languages.runner import CompileError, Report, hook_source, must_run
+from evaluator.runners.junit_xml import from_junit_xml
+from evaluator.runners.runner import CompileError, Report, hook_source, must_run
 from evaluator.sandbox import Sandbox
 from evaluator.toolchains import BuildEnvironment, run_on_host
 from evaluator.toolchains.host import DownloadError, host_authorities

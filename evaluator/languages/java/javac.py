@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from evaluator.errors import SetupError
-from evaluator.languages.runner import CompileError, compile_solution
+from evaluator.runners.runner import CompileError, compile_solution
 from evaluator.sandbox import LimitExceededError, Pool, Sandbox
 from evaluator.toolchains import BuildEnvironment
 

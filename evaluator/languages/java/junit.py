@@ -10,13 +10,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from evaluator.exercise import Files
-from evaluator.languages.crashes import read_with_crash
-from evaluator.languages.excerpts import with_statements
 from evaluator.languages.java.gradle import Gradle, fetch_jars, plain_dependencies
 from evaluator.languages.java.javac import COMPILER_JVM, JVM, MAIN, OPTIONS, Javac
 from evaluator.languages.java.toolchain import JDK
-from evaluator.languages.reports import SignedReport
-from evaluator.languages.runner import (
+from evaluator.runners.crashes import read_with_crash
+from evaluator.runners.excerpts import with_statements
+from evaluator.runners.reports import SignedReport
+from evaluator.runners.runner import (
     AgentEnvironment,
     Report,
     Runner,

@@ -10,7 +10,7 @@ from evaluator.languages.java.project_runner import (
     GradleRunner,
     MavenRunner,
 )
-from evaluator.languages.project import Pins, Project
+from evaluator.runners.project import Pins, Project
 from evaluator.toolchains import BuildEnvironment
 
 

@@ -14,10 +14,10 @@ from posixpath import dirname
 from evaluator.exercise import Files
 from evaluator.languages.java.gradle import trusting_the_host
 from evaluator.languages.java.toolchain import JDK
-from evaluator.languages.junit_xml import from_junit_xml
-from evaluator.languages.project import matches
-from evaluator.languages.project_runner import ProjectRunner
-from evaluator.languages.runner import CompileError, Report, hook_source
+from evaluator.runners.junit_xml import from_junit_xml
+from evaluator.runners.project import matches
+from evaluator.runners.project_runner import ProjectRunner
+from evaluator.runners.runner import CompileError, Report, hook_source
 from evaluator.sandbox import CommandResult, Sandbox
 from evaluator.toolchains import BuildEnvironment
 from evaluator.verdict import Case, CaseOutcome

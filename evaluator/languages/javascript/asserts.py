@@ -5,10 +5,10 @@ import re
 from dataclasses import replace
 
 from evaluator.exercise import Files
-from evaluator.languages.excerpts import with_statements
 from evaluator.languages.javascript.toolchain import TOOLCHAIN
-from evaluator.languages.reports import SignedReport
-from evaluator.languages.runner import CompileError, Report, Runner, hook_source
+from evaluator.runners.excerpts import with_statements
+from evaluator.runners.reports import SignedReport
+from evaluator.runners.runner import CompileError, Report, Runner, hook_source
 from evaluator.sandbox import Sandbox
 from evaluator.toolchains import BuildEnvironment
 from evaluator.verdict import CaseOutcome

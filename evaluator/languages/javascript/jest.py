@@ -16,7 +16,7 @@ from evaluator.languages.javascript.plan import (
     write_plan,
 )
 from evaluator.languages.javascript.toolchain import TOOLCHAIN
-from evaluator.languages.runner import AgentEnvironment, Report, Runner, must_run
+from evaluator.runners.runner import AgentEnvironment, Report, Runner, must_run
 from evaluator.sandbox import Sandbox
 from evaluator.toolchains import BuildEnvironment, run_on_host
 

@@ -28,7 +28,7 @@ from evaluator.languages.javascript.manifests import (
     read_yaml,
 )
 from evaluator.languages.javascript.toolchain import TOOLCHAIN
-from evaluator.languages.project_runner import OWN_FOLDER
+from evaluator.runners.project_runner import OWN_FOLDER
 from evaluator.toolchains import BuildEnvironment, run_on_host
 from evaluator.toolchains.host import DownloadError, write_files
 

@@ -5,8 +5,8 @@ import re
 from pathlib import Path
 
 from evaluator.exercise import Exercise
-from evaluator.languages.reports import SignedReport
-from evaluator.languages.runner import hook_source
+from evaluator.runners.reports import SignedReport
+from evaluator.runners.runner import hook_source
 from evaluator.sandbox import Sandbox
 
 SUFFIXES = (".js", ".cjs", ".mjs")

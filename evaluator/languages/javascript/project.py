@@ -5,7 +5,7 @@ from datetime import datetime
 
 from evaluator.languages.javascript import packages
 from evaluator.languages.javascript.project_runner import NodeProjectRunner
-from evaluator.languages.project import Pins, Project
+from evaluator.runners.project import Pins, Project
 from evaluator.toolchains import BuildEnvironment
 
 _TYPESCRIPT = (".ts", ".tsx", ".mts", ".cts")

@@ -9,9 +9,9 @@ from evaluator.errors import BrokenExerciseError
 from evaluator.exercise import Files
 from evaluator.languages.javascript import manifests, packages
 from evaluator.languages.javascript.scripts import FRAMEWORKS, TestCommand, find_test_command
-from evaluator.languages.project_runner import ProjectRunner, with_unloadable
-from evaluator.languages.reports import SignedReport
-from evaluator.languages.runner import CompileError, Report, hook_source
+from evaluator.runners.project_runner import ProjectRunner, with_unloadable
+from evaluator.runners.reports import SignedReport
+from evaluator.runners.runner import CompileError, Report, hook_source
 from evaluator.sandbox import Sandbox
 from evaluator.toolchains import BuildEnvironment
 from evaluator.verdict import Case

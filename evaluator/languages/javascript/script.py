@@ -10,9 +10,9 @@ from evaluator.languages.javascript.plan import (
     write_plan,
 )
 from evaluator.languages.javascript.toolchain import TOOLCHAIN
-from evaluator.languages.reports import SignedReport
-from evaluator.languages.runner import hook_source
-from evaluator.languages.script import ScriptRunner, around_marked, result_pattern
+from evaluator.runners.reports import SignedReport
+from evaluator.runners.runner import hook_source
+from evaluator.runners.script import ScriptRunner, around_marked, result_pattern
 from evaluator.sandbox import CommandResult, Sandbox
 from evaluator.toolchains import BuildEnvironment
 

@@ -6,10 +6,10 @@ from pathlib import Path
 from evaluator.digest import digest
 from evaluator.errors import SetupError
 from evaluator.exercise import Files
-from evaluator.languages.excerpts import with_statements
 from evaluator.languages.php.toolchain import TOOLCHAIN
-from evaluator.languages.reports import SignedReport
-from evaluator.languages.runner import Report, Runner, compile_solution, hook_source
+from evaluator.runners.excerpts import with_statements
+from evaluator.runners.reports import SignedReport
+from evaluator.runners.runner import Report, Runner, compile_solution, hook_source
 from evaluator.sandbox import Sandbox
 from evaluator.toolchains import BuildEnvironment
 

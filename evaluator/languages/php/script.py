@@ -4,9 +4,9 @@ import json
 from collections.abc import Mapping
 
 from evaluator.languages.php.toolchain import TOOLCHAIN
-from evaluator.languages.reports import SignedReport
-from evaluator.languages.runner import hook_source
-from evaluator.languages.script import ScriptRunner, around_marked, result_pattern
+from evaluator.runners.reports import SignedReport
+from evaluator.runners.runner import hook_source
+from evaluator.runners.script import ScriptRunner, around_marked, result_pattern
 from evaluator.sandbox import CommandResult, Sandbox
 
 # Distributions ship different defaults; the sandbox's limits are the ones that count.

@@ -11,12 +11,12 @@ from pathlib import Path
 
 from evaluator.errors import BrokenExerciseError
 from evaluator.exercise import Files
-from evaluator.languages.excerpts import with_statements
 from evaluator.languages.python import evalplus_rules
 from evaluator.languages.python.library import library
 from evaluator.languages.python.toolchain import PYTHON, TOOLCHAIN
-from evaluator.languages.reports import SignedReport
-from evaluator.languages.runner import Report, Runner, must_run
+from evaluator.runners.excerpts import with_statements
+from evaluator.runners.reports import SignedReport
+from evaluator.runners.runner import Report, Runner, must_run
 from evaluator.sandbox import Sandbox
 from evaluator.toolchains import BuildEnvironment
 

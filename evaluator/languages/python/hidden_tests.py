@@ -8,8 +8,8 @@ from importlib import metadata
 from evaluator.exercise import Exercise
 from evaluator.languages.python.library import library
 from evaluator.languages.python.toolchain import PYTHON, TOOLCHAIN
-from evaluator.languages.reports import SignedReport
-from evaluator.languages.runner import hook_source
+from evaluator.runners.reports import SignedReport
+from evaluator.runners.runner import hook_source
 from evaluator.sandbox import CommandResult, Sandbox
 from evaluator.toolchains import BuildEnvironment
 

@@ -3,7 +3,7 @@
 import ast
 import marshal
 
-from evaluator.languages.runner import CompileError
+from evaluator.runners.runner import CompileError
 
 _COMPARISONS = (ast.Eq, ast.NotEq, ast.In, ast.NotIn)
 

@@ -7,7 +7,7 @@ from importlib import metadata
 from pathlib import Path
 
 from evaluator.languages.python.toolchain import PYTHON
-from evaluator.languages.runner import must_run
+from evaluator.runners.runner import must_run
 from evaluator.toolchains import BuildEnvironment
 from evaluator.toolchains.cache import make_writable
 

@@ -5,7 +5,6 @@ import re
 from datetime import datetime
 from posixpath import dirname
 
-from evaluator.languages.project import Pins, Project
 from evaluator.languages.python import packages
 from evaluator.languages.python.manifest import Manifest, read_manifest
 from evaluator.languages.python.project_runner import (
@@ -14,6 +13,7 @@ from evaluator.languages.python.project_runner import (
     PytestProject,
     import_roots,
 )
+from evaluator.runners.project import Pins, Project
 from evaluator.toolchains import BuildEnvironment
 
 _VERSION = re.compile(r"""(?m)^(?:__version__|VERSION)(?:: str)? = ["'](\d[\w.+!-]*)["']""")

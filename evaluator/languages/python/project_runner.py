@@ -8,10 +8,10 @@ from pathlib import Path
 
 from evaluator.errors import BrokenExerciseError
 from evaluator.exercise import Files
-from evaluator.languages.project_runner import OWN_FOLDER, ProjectRunner
 from evaluator.languages.python import packages
-from evaluator.languages.reports import SignedReport
-from evaluator.languages.runner import CompileError, Report, hook_source, must_run
+from evaluator.runners.project_runner import OWN_FOLDER, ProjectRunner
+from evaluator.runners.reports import SignedReport
+from evaluator.runners.runner import CompileError, Report, hook_source, must_run
 from evaluator.sandbox import Sandbox
 from evaluator.toolchains import BuildEnvironment
 

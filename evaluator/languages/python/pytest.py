@@ -9,7 +9,7 @@ from evaluator.exercise import Files
 from evaluator.languages.python.hidden_tests import Harness
 from evaluator.languages.python.instrumenting import compiled
 from evaluator.languages.python.plain_unittest import is_plain_unittest
-from evaluator.languages.runner import AgentEnvironment, Report, Runner
+from evaluator.runners.runner import AgentEnvironment, Report, Runner
 from evaluator.sandbox import Sandbox
 from evaluator.toolchains import BuildEnvironment
 

@@ -7,7 +7,7 @@ import tokenize
 
 from evaluator.exercise import Files
 from evaluator.languages.python.toolchain import PYTHON, TOOLCHAIN
-from evaluator.languages.runner import Report, Runner, compile_solution, hook_source
+from evaluator.runners.runner import Report, Runner, compile_solution, hook_source
 from evaluator.sandbox import Sandbox
 from evaluator.toolchains import BuildEnvironment
 from evaluator.verdict import Case, CaseOutcome

@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from evaluator.languages.python.hidden_tests import Harness
 from evaluator.languages.python.instrumenting import compiled
 from evaluator.languages.python.toolchain import PYTHON, TOOLCHAIN
-from evaluator.languages.reports import SignedReport
-from evaluator.languages.runner import hook_source
-from evaluator.languages.script import ScriptRunner, result_pattern
+from evaluator.runners.reports import SignedReport
+from evaluator.runners.runner import hook_source
+from evaluator.runners.script import ScriptRunner, result_pattern
 from evaluator.sandbox import CommandResult, Sandbox
 from evaluator.toolchains import BuildEnvironment
 

@@ -3,10 +3,10 @@
 import re
 
 from evaluator.exercise import Files
-from evaluator.languages.runner import Report, Runner
 from evaluator.languages.rust.crates import Manifest, build_crates, vendor_crates
 from evaluator.languages.rust.libtest import build_harness, compile_tests, run_tests, test_functions
 from evaluator.languages.rust.toolchain import TOOLCHAIN
+from evaluator.runners.runner import Report, Runner
 from evaluator.sandbox import Sandbox
 from evaluator.toolchains import BuildEnvironment
 

@@ -12,7 +12,6 @@ from collections.abc import Mapping
 from pathlib import PurePosixPath
 
 from evaluator.exercise import Files
-from evaluator.languages.runner import AgentEnvironment, Report, Runner, compile_solution
 from evaluator.languages.rust.crates import Manifest, build_crates, vendor_crates
 from evaluator.languages.rust.libtest import (
     RUSTC,
@@ -22,6 +21,7 @@ from evaluator.languages.rust.libtest import (
     test_functions,
 )
 from evaluator.languages.rust.toolchain import TOOLCHAIN
+from evaluator.runners.runner import AgentEnvironment, Report, Runner, compile_solution
 from evaluator.sandbox import Sandbox
 from evaluator.toolchains import BuildEnvironment
 

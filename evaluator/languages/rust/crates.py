@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any, Self
 
 from evaluator.errors import BrokenExerciseError
-from evaluator.languages.runner import must_run
 from evaluator.languages.rust.toolchain import TOOLCHAIN
+from evaluator.runners.runner import must_run
 from evaluator.toolchains import BuildEnvironment, run_on_host
 
 _DESCRIPTIVE = {"name", "version", "edition", "authors", "description", "license", "publish"}

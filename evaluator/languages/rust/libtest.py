@@ -6,10 +6,10 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
-from evaluator.languages.crashes import read_with_crash
-from evaluator.languages.excerpts import add_statements, quote
-from evaluator.languages.reports import SignedReport
-from evaluator.languages.runner import Report, compile_solution, hook_source, must_run
+from evaluator.runners.crashes import read_with_crash
+from evaluator.runners.excerpts import add_statements, quote
+from evaluator.runners.reports import SignedReport
+from evaluator.runners.runner import Report, compile_solution, hook_source, must_run
 from evaluator.sandbox import CommandResult, Sandbox
 from evaluator.toolchains import BuildEnvironment
 from evaluator.verdict import CaseOutcome

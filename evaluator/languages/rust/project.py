@@ -3,9 +3,9 @@
 from datetime import datetime
 from functools import cached_property
 
-from evaluator.languages.project import Pins, Project, ProjectFiles, Role, matches
 from evaluator.languages.rust import unit_tests
 from evaluator.languages.rust.project_runner import CargoProjectRunner, vendor
+from evaluator.runners.project import Pins, Project, ProjectFiles, Role, matches
 from evaluator.toolchains import BuildEnvironment
 
 

@@ -10,11 +10,11 @@ from posixpath import basename, dirname, relpath
 from typing import Any
 
 from evaluator.exercise import Files
-from evaluator.languages.project_runner import ProjectRunner, with_unloadable
-from evaluator.languages.runner import CompileError, Report, TamperedError
 from evaluator.languages.rust import unit_tests
 from evaluator.languages.rust.libtest import build_harness, run_tests
 from evaluator.languages.rust.toolchain import TOOLCHAIN
+from evaluator.runners.project_runner import ProjectRunner, with_unloadable
+from evaluator.runners.runner import CompileError, Report, TamperedError
 from evaluator.sandbox import Sandbox
 from evaluator.toolchains import BuildEnvironment, run_on_host
 from evaluator.toolchains.host import write_files

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from ast_grep_py import SgNode, SgRoot
 
-from evaluator.languages.project_runner import OWN_FOLDER
+from evaluator.runners.project_runner import OWN_FOLDER
 
 FOLDER = f"{OWN_FOLDER}/unit-tests/"
 """Holds each source file's tests, under that file's path."""

@@ -1,4 +1,4 @@
-// Writes the signed report that languages/reports.py describes.
+// Writes the signed report that runners/reports.py describes.
 const { createHmac, Hmac } = require('crypto');
 const { openSync, readFileSync, unlinkSync, writeSync } = require('fs');
 

@@ -1,4 +1,4 @@
-"""Writes the signed report that `languages/reports.py` describes."""
+"""Writes the signed report that `runners/reports.py` describes."""
 
 # These are bound now, and written in C, so that a solution can't get between a result and its
 # signature by patching a module.

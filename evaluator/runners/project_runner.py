@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import cast
 
 from evaluator.exercise import Files
-from evaluator.languages.excerpts import with_statements
-from evaluator.languages.runner import AgentEnvironment, CompileError, Report, Runner
+from evaluator.runners.excerpts import with_statements
+from evaluator.runners.runner import AgentEnvironment, CompileError, Report, Runner
 from evaluator.sandbox import CommandResult, Sandbox
 from evaluator.text import without_bom, without_surrogates
 from evaluator.verdict import Case, CaseOutcome

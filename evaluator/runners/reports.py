@@ -33,8 +33,8 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 
-from evaluator.languages.excerpts import add_statements, fold_repeats, with_statements
-from evaluator.languages.runner import CompileError, Report, TamperedError
+from evaluator.runners.excerpts import add_statements, fold_repeats, with_statements
+from evaluator.runners.runner import CompileError, Report, TamperedError
 from evaluator.sandbox import CommandResult, LimitExceededError, Sandbox
 from evaluator.text import without_surrogates
 from evaluator.verdict import Case, CaseOutcome, Status

@@ -11,9 +11,9 @@ from ast_grep_py import SgRoot
 
 from evaluator.errors import BrokenExerciseError
 from evaluator.exercise import Files
-from evaluator.languages.excerpts import add_statements, fold_repeats
-from evaluator.languages.reports import SignedReport
-from evaluator.languages.runner import Report, Runner, TamperedError, compile_solution
+from evaluator.runners.excerpts import add_statements, fold_repeats
+from evaluator.runners.reports import SignedReport
+from evaluator.runners.runner import Report, Runner, TamperedError, compile_solution
 from evaluator.sandbox import CommandResult, Sandbox
 from evaluator.toolchains import BuildEnvironment, Toolchain
 from evaluator.verdict import Case, CaseOutcome

@@ -3,8 +3,8 @@
 import json
 from dataclasses import replace
 
-from evaluator.languages.reports import SignedReport
-from evaluator.languages.runner import Report
+from evaluator.runners.reports import SignedReport
+from evaluator.runners.runner import Report
 from evaluator.sandbox import CommandResult
 from evaluator.verdict import Case, CaseOutcome
 

@@ -15,21 +15,16 @@
 A language lists its kinds of project as `PROJECTS` in its module `project`.
 """
 
-import importlib
-import importlib.util
-import pkgutil
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
 from fnmatch import fnmatchcase
-from functools import cache, cached_property
-from pathlib import Path
+from functools import cached_property
 from typing import ClassVar
 
-from evaluator.errors import InputError
-from evaluator.languages.project_runner import OWN_FOLDER, TEST_FILES, ProjectRunner
+from evaluator.runners.project_runner import OWN_FOLDER, TEST_FILES, ProjectRunner
 from evaluator.text import without_bom
 from evaluator.toolchains import BuildEnvironment
 
@@ -150,23 +145,3 @@ def matches(path: str, patterns: Iterable[str]) -> bool:
 def only(test_files: Iterable[str]) -> dict[str, str]:
     """Runner options that run these of `Project.test_files`, and as few others as can be."""
     return {TEST_FILES: "\n".join(sorted(test_files))}
-
-
-def detect(files: ProjectFiles) -> Project:
-    """Of several kinds in one repository, the one with tests and the most source code."""
-    found = [kind(files) for kind in kinds() if any(name in files for name in kind.markers)]
-    if not found:
-        markers = ", ".join(kind.markers[0] for kind in kinds())
-        raise InputError(
-            f"The project's top folder has none of {markers}. "
-            "Name the folder that has one, or write a suite with a `[test]` command of its own."
-        )
-    return max(found, key=lambda p: (bool(p.test_files), sum(map(len, p.source.values()))))
-
-
-@cache
-def kinds() -> tuple[type[Project], ...]:
-    packages = [each.name for each in pkgutil.iter_modules([Path(__file__).parent]) if each.ispkg]
-    names = [f"{__package__}.{package}.project" for package in packages]
-    modules = [importlib.import_module(name) for name in names if importlib.util.find_spec(name)]
-    return tuple(kind for module in modules for kind in module.PROJECTS)
