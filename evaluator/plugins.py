@@ -7,8 +7,14 @@ from evaluator.attempt import Message, Reply, Usage
 from evaluator.edits import EditFormat, Syntax
 from evaluator.errors import BrokenExerciseError, InputError, SolverError
 from evaluator.exercise import Exercise
-from evaluator.languages import CompileError, Language, Report, Runner
+from evaluator.languages import Language
+from evaluator.runners.grammar import Grammar
+from evaluator.runners.junit_runner import JUnitXmlRunner
 from evaluator.runners.junit_xml import from_junit_xml
+from evaluator.runners.project import Pins, Project
+from evaluator.runners.project_runner import ProjectRunner
+from evaluator.runners.reports import SignedReport
+from evaluator.runners.runner import CompileError, Report, Runner, TamperedError
 from evaluator.runners.script import ScriptRunner
 from evaluator.sandbox import Sandbox
 from evaluator.solvers import Answer, Solver, SolverPlugin, SolverRequest, conversation
@@ -28,15 +34,21 @@ __all__ = [
     "CompileError",
     "EditFormat",
     "Exercise",
+    "Grammar",
     "InputError",
+    "JUnitXmlRunner",
     "Language",
     "Message",
     "ModelOptions",
+    "Pins",
+    "Project",
+    "ProjectRunner",
     "Reply",
     "Report",
     "Runner",
     "Sandbox",
     "ScriptRunner",
+    "SignedReport",
     "Solver",
     "SolverError",
     "SolverPlugin",
@@ -45,6 +57,7 @@ __all__ = [
     "SuiteLayout",
     "SuiteSettings",
     "Syntax",
+    "TamperedError",
     "Toolchain",
     "Usage",
     "conversation",

@@ -15,7 +15,8 @@ SHELL = Syntax(
     (
         *("sh", "bash", "zsh", "shell", "console", "terminal", "shell-session"),
         *("powershell", "ps1", "cmd", "bat"),
-    )
+    ),
+    programs=("cd", "mkdir", "git", "sudo", "ls"),
 )
 PROSE = Syntax(("md", "markdown", "rst", "mdx"))
 TEXT = Syntax(("txt", "text", "plaintext", "plain", "output"))
@@ -55,10 +56,6 @@ _OTHERS = (
         )
     ),
 )
-_COMMAND = re.compile(
-    r"\$ |>>> |\./\w|(?:python[\d.]*|pip3?|pytest|php|composer|cargo|rustc|node|npm|npx|yarn|go"
-    r"|javac?|gradle|mvn|g\+\+|gcc|c?make|cd|mkdir|git|sudo|ls)(?:$| +[\w./\"'-])"
-)
 
 
 def kind_of(path: str) -> Syntax | None:
@@ -90,7 +87,13 @@ def _by_label(kinds: Iterable[Syntax]) -> Mapping[str, Syntax]:
 
 def is_command(lines: Sequence[str]) -> bool:
     """Whether a block with no label is a shell snippet."""
-    return bool(_COMMAND.match(_first_statement(lines, "#")))
+    return bool(_command().match(_first_statement(lines, "#")))
+
+
+@cache
+def _command() -> re.Pattern[str]:
+    programs = "|".join({name for kind in _built_in().values() for name in kind.programs})
+    return re.compile(rf"\$ |>>> |\./\w|(?:{programs})(?:$| +[\w./\"'-])")
 
 
 def is_source(lines: Sequence[str], kind: Syntax | None) -> bool:

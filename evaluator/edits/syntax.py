@@ -30,6 +30,8 @@ class Syntax:
     """Regular expressions for the start of a top-level definition. Group 1 is its name."""
     scopes: Sequence[str] = ()
     """The same for a package or namespace, which a file's tests may declare too."""
+    programs: Sequence[str] = ()
+    """The same for its tools' names, which begin a shell snippet."""
 
     @classmethod
     def read(cls, folder: Path) -> Self:

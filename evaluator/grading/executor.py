@@ -12,12 +12,20 @@ from evaluator.digest import digest
 from evaluator.errors import BrokenExerciseError, SetupError
 from evaluator.exercise import DELETED, Exercise, Files
 from evaluator.grading.clocks import may_depend_on_time
+from evaluator.grading.excerpts import with_excerpts
 from evaluator.grading.feedback import normalize_output
 from evaluator.grading.jobs import Job, PreparedExercise, RawResult, Turn
 from evaluator.grading.sharing import Sharing
-from evaluator.languages import LANGUAGES, RUNNERS, CompileError, Runner
+from evaluator.languages import LANGUAGES, RUNNERS
 from evaluator.masking import Masks
-from evaluator.runners.runner import TamperedError
+from evaluator.runners.runner import (
+    BrokenReportError,
+    CompileError,
+    LoadError,
+    Report,
+    Runner,
+    TamperedError,
+)
 from evaluator.sandbox import LimitExceededError, Sandbox, StoppedError
 from evaluator.sandbox.monitor import oom_kills
 from evaluator.toolchains import BuildEnvironment, ToolchainResolver
@@ -125,12 +133,18 @@ def _test(runner: Runner, sandbox: Sandbox, exercise: Exercise, files: Files) ->
     try:
         sandbox.write(exercise.graded_files(runner.fixed_files(), files))
         report = runner.test(sandbox, {p: t for p, t in files.items() if t != DELETED})
+    except LoadError as error:
+        trace = with_excerpts(Report((), str(error), 1), exercise).output
+        return RawResult(Status.COMPILE_ERROR, (), trace)
+    except BrokenReportError as error:
+        return RawResult(Status.INCOMPLETE, (), str(error))
     except CompileError as error:
         return RawResult(Status.COMPILE_ERROR, (), str(error))
     except TamperedError as error:
         return RawResult(Status.TAMPERED, (), str(error))
     except LimitExceededError as error:
         return RawResult(error.status, (), error.output)
+    report = with_excerpts(report, exercise)
     return RawResult(None, report.cases, report.output, report.exit_code)
 
 

@@ -12,7 +12,7 @@ from evaluator.grading.expectations import reference_limits
 from evaluator.grading.jobs import RawResult
 from evaluator.grading.judging import Expectation
 from evaluator.grading.repo_tasks import ReferenceFailsError, from_runs, has_failures
-from evaluator.languages.projects import detect
+from evaluator.languages import detect_project
 from evaluator.mining.candidates import Candidate, Draft, Rejected, new_task, size_tag
 from evaluator.mining.describing import Describer
 from evaluator.mining.instructions import (
@@ -25,7 +25,7 @@ from evaluator.mining.instructions import (
 from evaluator.mining.repository import Commit, Repository
 from evaluator.mining.scrubbing import Scrub, Scrubber
 from evaluator.mining.testing import TestRuns
-from evaluator.runners.project import Project, Role
+from evaluator.runners.project import FileRole, Project
 from evaluator.suites.mined import Task
 from evaluator.suites.patches import PatchError, write_patch
 from evaluator.suites.snapshots import Snapshot
@@ -55,7 +55,9 @@ class Commits:
         before, after = await asyncio.to_thread(self._projects, commit)
         pins = await self.runs.pins(after, commit.committed)
         # Its build files come first, for the packages that it adds. Its documents would tell.
-        kept = {p: data for p, data in before.support.items() if before.role(p) is not Role.BUILD}
+        kept = {
+            p: data for p, data in before.support.items() if before.role(p) is not FileRole.BUILD
+        }
         files = {**kept, **before.source, **after.build_files, **pins.support}
         message = cleaned_message(self.repository.message(commit))
 
@@ -103,10 +105,10 @@ class Commits:
         """Before and after, unless the files alone show that it makes no task."""
         if len(commit.parents) != 1:
             raise Rejected("It is a merge." if commit.parents else "It has no parent.")
-        if Role.SOURCE not in map(self.today.role, self.repository.changed_paths(commit)):
+        if FileRole.SOURCE not in map(self.today.role, self.repository.changed_paths(commit)):
             raise Rejected("It changes no source file.")
         try:
-            after = detect(self.repository.files(commit.id))
+            after = detect_project(self.repository.files(commit.id))
             before = type(after)(self.repository.files(commit.parents[0]))
         except InputError as error:
             raise Rejected(str(error)) from None

@@ -8,7 +8,7 @@ from datetime import datetime
 from pathlib import Path
 
 from evaluator.errors import BrokenExerciseError, InputError, SetupError
-from evaluator.languages.projects import detect
+from evaluator.languages import detect_project
 from evaluator.mining.bugs import Bugs
 from evaluator.mining.candidates import Candidate, Draft, Rejected
 from evaluator.mining.commits import Commits
@@ -80,7 +80,7 @@ def _candidates(
 ) -> Iterator[Candidate]:
     if not (files := repository.files(repository.tip.id)):
         raise InputError(f"{repository.shown} holds no file that is committed. Commit them.")
-    project = detect(files)
+    project = detect_project(files)
     if not project.test_files:
         raise InputError(
             f"The project has no tests, so nothing could grade its tasks. Commit some, in files "

@@ -9,7 +9,8 @@ from itertools import chain, zip_longest
 
 from ast_grep_py import SgNode
 
-from evaluator.mining.grammar import Grammar, descendants, parse
+from evaluator.mining.grammar import descendants, parse
+from evaluator.runners.grammar import Grammar
 
 
 def _both_ways(pairs: dict[str, str]) -> dict[str, str]:

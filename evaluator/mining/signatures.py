@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 from ast_grep_py import SgNode
 
-from evaluator.mining.grammar import Grammar, descendants, parse
+from evaluator.mining.grammar import descendants, parse
+from evaluator.runners.grammar import Grammar
 
 _LONGEST = 600
 

@@ -1,9 +1,12 @@
 """Reads JUnit's XML, the report that most test frameworks can write."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from xml.etree import ElementTree
 
+from evaluator.runners.project import matches
+from evaluator.runners.runner import BrokenReportError
+from evaluator.sandbox import Sandbox
 from evaluator.text import as_utf8
 from evaluator.verdict import Case, CaseOutcome
 
@@ -18,7 +21,8 @@ _FAILED = {"fail", "failed", "failure", "error"}
 
 
 def from_junit_xml(document: bytes | None) -> Iterator[Case]:
-    for case in _test_cases(document or b""):
+    """None stands for a report that was never written. Raises `BrokenReportError`."""
+    for case in () if document is None else _parsed(document).iter("testcase"):
         name = ".".join(filter(None, (case.get("classname"), case.get("name"))))
         states = {case.get(key, "").lower() for key in ("status", "result")}
         problems = case.findall("failure") + case.findall("error")
@@ -31,12 +35,14 @@ def from_junit_xml(document: bytes | None) -> Iterator[Case]:
             yield Case(name, CaseOutcome.PASSED)
 
 
-def _test_cases(document: bytes) -> list[ElementTree.Element]:
+def _parsed(document: bytes) -> ElementTree.Element:
     try:
-        return list(ElementTree.fromstring(document).iter("testcase"))
-    except (ElementTree.ParseError, LookupError, ValueError):
-        text = _CONTROL.sub(b"", as_utf8(document)).decode(errors="replace")
-    try:
-        return list(ElementTree.fromstring(text).iter("testcase"))
-    except (ElementTree.ParseError, LookupError, ValueError):
-        return []
+        return ElementTree.fromstring(_CONTROL.sub(b"", as_utf8(document)).decode(errors="replace"))
+    except ElementTree.ParseError as error:
+        raise BrokenReportError(f"The tests' report is not well-formed XML: {error}.") from None
+
+
+def read_reports(sandbox: Sandbox, pattern: str, given: Container[str] = ()) -> tuple[Case, ...]:
+    """A report that is `given`, and so was there before the tests ran, proves nothing."""
+    paths = sorted(p for p in sandbox.files() if matches(p, (pattern,)) and p not in given)
+    return tuple(case for path in paths for case in from_junit_xml(sandbox.read(path)))

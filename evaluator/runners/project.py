@@ -1,18 +1,6 @@
 """A real project, read from its own files: how it is built, and which files are its tests.
 
-    project = detect(files)
-    pins = project.pin(BuildEnvironment(resolver), date)
-    Exercise(
-        id=f"{project.language}/name",
-        runner=project.runner,
-        stub=...,                      # any part of project.source, as text
-        tests=project.tests,
-        support={**project.support, **pins.support, ...},  # and the rest of project.source
-        options={**pins.options, **only(["tests/test_parser.py"])},
-        new_files=project.new_files,
-    )
-
-A language lists its kinds of project as `PROJECTS` in its module `project`.
+A language lists its kinds of project in `Language.projects`.
 """
 
 from abc import ABC, abstractmethod
@@ -24,7 +12,7 @@ from fnmatch import fnmatchcase
 from functools import cached_property
 from typing import ClassVar
 
-from evaluator.runners.project_runner import OWN_FOLDER, TEST_FILES, ProjectRunner
+from evaluator.runners.project_runner import OWN_FOLDER, TEST_FILES
 from evaluator.text import without_bom
 from evaluator.toolchains import BuildEnvironment
 
@@ -38,7 +26,7 @@ _NOT_SOURCE = (
 )
 
 
-class Role(StrEnum):
+class FileRole(StrEnum):
     TEST = "test"
     """Tests, with their helpers and data. Hidden from solvers."""
     SOURCE = "source"
@@ -63,7 +51,7 @@ class Project(ABC):
     """One commit's files. In the patterns, `*` also matches `/`, and `*/` also matches the root."""
 
     runner: ClassVar[str]
-    runner_class: ClassVar[type[ProjectRunner]]
+    """The name of a `ProjectRunner` among its language's runners."""
     markers: ClassVar[tuple[str, ...]]
     """The project has one of these files."""
     source_patterns: ClassVar[tuple[str, ...]]
@@ -82,40 +70,41 @@ class Project(ABC):
     @abstractmethod
     def language(self) -> str: ...
 
-    @abstractmethod
     def pin(self, environment: BuildEnvironment, date: datetime) -> Pins:
         """Takes the lock file's packages, or else the newest that there were at `date`.
 
         Blocks, and may use the network. Commits with the same build files can share the result.
         Raises BrokenExerciseError, with the way out, if the packages can't be had.
+        By default the build files name exact versions themselves.
         """
+        return Pins()
 
-    def role(self, path: str) -> Role:
+    def role(self, path: str) -> FileRole:
         if matches(path, self.build_patterns):
-            return Role.BUILD
+            return FileRole.BUILD
         if matches(path, (*self.test_patterns, *self.test_file_patterns)):
-            return Role.TEST
+            return FileRole.TEST
         if matches(path, self.source_patterns) and not matches(path, self.other_patterns):
-            return Role.SOURCE
-        return Role.OTHER
+            return FileRole.SOURCE
+        return FileRole.OTHER
 
     @cached_property
     def source(self) -> ProjectFiles:
         """Tests that stand inside a source file are cut out of it, and are in `tests` instead."""
-        return self._having(Role.SOURCE)
+        return self._having(FileRole.SOURCE)
 
     @cached_property
     def tests(self) -> ProjectFiles:
-        return self._having(Role.TEST)
+        return self._having(FileRole.TEST)
 
     @cached_property
     def support(self) -> ProjectFiles:
         """All that is neither in `source` nor in `tests`."""
-        return self._having(Role.BUILD, Role.OTHER)
+        return self._having(FileRole.BUILD, FileRole.OTHER)
 
     @property
     def build_files(self) -> ProjectFiles:
-        return self._having(Role.BUILD)
+        return self._having(FileRole.BUILD)
 
     @property
     def test_files(self) -> list[str]:
@@ -134,7 +123,7 @@ class Project(ABC):
         """Empty if there is no such file."""
         return without_bom(self.files.get(path, b"").decode(errors="replace"))
 
-    def _having(self, *roles: Role) -> ProjectFiles:
+    def _having(self, *roles: FileRole) -> ProjectFiles:
         return {path: data for path, data in self.files.items() if self.role(path) in roles}
 
 

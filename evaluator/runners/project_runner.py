@@ -11,7 +11,6 @@ from pathlib import Path
 from typing import cast
 
 from evaluator.exercise import Files
-from evaluator.runners.excerpts import with_statements
 from evaluator.runners.runner import AgentEnvironment, CompileError, Report, Runner
 from evaluator.sandbox import CommandResult, Sandbox
 from evaluator.text import without_bom, without_surrogates
@@ -37,12 +36,11 @@ class ProjectRunner(Runner):
 
     def test(self, sandbox: Sandbox, files: Files) -> Report:
         report = self.run_tests(sandbox, files)
-        named = (replace(c, name=_stable(c.name, sandbox)) for c in report.cases)
-        cases = with_statements(named, self.quotable)
+        cases = tuple(replace(c, name=_stable(c.name, sandbox)) for c in report.cases)
         # A project may also fail its run for a warning or a type error, which no task is about.
         failed = not cases or any(case.outcome is CaseOutcome.FAILED for case in cases)
         code = 0 if report.exit_code == 1 and not failed else report.exit_code
-        return Report(cases, report.output, code)
+        return replace(report, cases=cases, exit_code=code)
 
     def declared(self) -> list[str]:
         return [""]
@@ -78,10 +76,6 @@ class ProjectRunner(Runner):
     def chosen(self) -> list[str]:
         """Empty if all of the tests are to run."""
         return self.exercise.options.get(TEST_FILES, "").splitlines()
-
-    @property
-    def quotable(self) -> Mapping[str, str]:
-        return self.test_sources("*.py", "*.go", "*.rs", "*.java", "*js", "*ts", "*.[jt]sx")
 
     def text(self, path: str) -> str:
         return without_bom(self.files.get(path, b"").decode(errors="replace"))

@@ -29,15 +29,16 @@ A key serves one process. Where several run in turn, make a `SignedReport` just 
 import hmac
 import json
 import secrets
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
 
-from evaluator.runners.excerpts import add_statements, fold_repeats, with_statements
-from evaluator.runners.runner import CompileError, Report, TamperedError
+from evaluator.runners.runner import LoadError, Report, TamperedError
 from evaluator.sandbox import CommandResult, LimitExceededError, Sandbox
 from evaluator.text import without_surrogates
 from evaluator.verdict import Case, CaseOutcome, Status
+
+_LAST_WORDS = 600
 
 
 class SignedReport:
@@ -65,18 +66,24 @@ class SignedReport:
                 records.append(record.decode(errors="replace"))
         return records
 
-    def read(
-        self, done: CommandResult, heap_full: str = "", sources: Mapping[str, str] | None = None
-    ) -> Report:
-        """`heap_full` is what a runtime with a memory limit of its own says as it dies of that.
-        Messages get the statements that they point to in `sources`, the text of the tests."""
-        if sources is None:
-            return _report(self.records(), done, heap_full)
-        try:
-            report = _report(self.records(), done, heap_full)
-        except CompileError as error:
-            raise CompileError(add_statements(fold_repeats(str(error)), sources)) from None
-        return replace(report, cases=with_statements(report.cases, sources))
+    def read(self, done: CommandResult, heap_full: str = "") -> Report:
+        """`heap_full` is what a runtime with a memory limit of its own says as it dies of that."""
+        return _report(self.records(), done, heap_full)
+
+    def read_with_crash(self, done: CommandResult, heap_full: str = "") -> Report:
+        """For a harness that runs one test at a time and records its start. The test that was
+        running gets the end of the output. It fails, unless the program ended as if all were well.
+        """
+        report = _report(records := self.records(), done, heap_full)
+        name, state, _ = json.loads(records[-1], strict=False) if records else ("", "", "")
+        if state != "started":
+            return report
+        words = done.output.strip()[-_LAST_WORDS:]
+        if not done.code:
+            return replace(report, cases=(*report.cases, Case(name, CaseOutcome.MISSING, words)))
+        *before, last = report.cases
+        crashed = replace(last, message=f"{last.message}\n{words}".rstrip())
+        return replace(report, cases=(*before, crashed))
 
 
 def _report(records: Iterable[str], done: CommandResult, heap_full: str) -> Report:
@@ -99,7 +106,7 @@ def _report(records: Iterable[str], done: CommandResult, heap_full: str) -> Repo
                 cases.append(Case(name, CaseOutcome(outcome), message))
                 running.pop(name, None)
     if unloadable:
-        raise CompileError(unloadable[0])
+        raise LoadError(unloadable[0])
     if running and not done.code:
         ended = f"The process exited during the test {', '.join(running)}."
         return Report(tuple(cases), f"{done.output}\n{ended}".lstrip(), done.code)

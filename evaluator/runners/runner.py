@@ -2,7 +2,7 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from pathlib import Path, PurePosixPath
@@ -23,11 +23,24 @@ _IMPORT = re.compile(
 
 @dataclass(frozen=True)
 class Report:
-    """What the framework said of the hidden tests. Exit codes decide nothing."""
+    """What the framework said of the hidden tests, as it said it."""
 
     cases: tuple[Case, ...]
     output: str
     exit_code: int = 0
+    sources: Mapping[str, str] = field(default_factory=dict)
+    """Text that the messages point to, by path, where it is not that of the exercise's tests."""
+
+
+def merge(reports: Iterable[Report]) -> Report:
+    """Of test programs that ran in turn."""
+    every = list(reports)
+    return Report(
+        tuple(case for report in every for case in report.cases),
+        "".join(report.output for report in every),
+        max((report.exit_code for report in every), default=0),
+        {path: text for report in every for path, text in report.sources.items()},
+    )
 
 
 @dataclass(frozen=True)
@@ -44,6 +57,14 @@ class AgentEnvironment:
 
 class CompileError(Exception):
     """The solution could not be compiled or loaded. The argument is the compiler's output."""
+
+
+class LoadError(CompileError):
+    """Its argument is a stack trace, which quotes no code as a compiler does."""
+
+
+class BrokenReportError(Exception):
+    """The tests' report can't be read. A solution may be the cause, so this is a verdict on it."""
 
 
 class TamperedError(Exception):

@@ -11,7 +11,6 @@ from ast_grep_py import SgRoot
 
 from evaluator.errors import BrokenExerciseError
 from evaluator.exercise import Files
-from evaluator.runners.excerpts import add_statements, fold_repeats
 from evaluator.runners.reports import SignedReport
 from evaluator.runners.runner import Report, Runner, TamperedError, compile_solution
 from evaluator.sandbox import CommandResult, Sandbox
@@ -52,7 +51,6 @@ class ScriptRunner(Runner):
             if path == self.script
             or PurePosixPath(path).suffix == PurePosixPath(self.script).suffix
         }
-        self._sources = {path: scripts[path] for path in self._scripts}
         hidden = self.sources_to_hide([self.script], PurePosixPath(self.script).suffix)
         # Another process of a script needs its source.
         self._hidden = [] if _STARTS_ITSELF.search(scripts[self.script]) else hidden
@@ -85,8 +83,6 @@ class ScriptRunner(Runner):
         outcomes = [CaseOutcome.FAILED] * (total - passed) + [CaseOutcome.PASSED] * passed
         cases = tuple(Case(f"check {n}", outcome) for n, outcome in enumerate(outcomes, 1))
         output = re.sub(f"(?m)^(?:{self.own_frames})$\n?", "", done.output.replace(mark, ""))
-        if done.code and not results:
-            output = add_statements(fold_repeats(output), self._sources)
         return Report(cases, output, done.code)
 
     def _marked(self, mark: str) -> dict[str, bytes]:

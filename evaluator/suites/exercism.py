@@ -11,7 +11,6 @@ from pathlib import Path, PurePosixPath
 from evaluator.errors import InputError
 from evaluator.exercise import Exercise
 from evaluator.languages import LANGUAGES, Language
-from evaluator.languages.detection import framework_runner
 from evaluator.suites.folder import SuiteFolder
 from evaluator.suites.layout import SuiteLayout
 from evaluator.suites.settings import FILE, OwnCommand, SuiteSettings
@@ -110,7 +109,7 @@ class _ExerciseFolder:
         options = own.options if own else {}
         runner = "command" if own else language.runner
         if not own and language.runner == language.flat_runner:
-            runner = framework_runner(language.name, b"\n".join(tests.values())) or runner
+            runner = language.framework_runner(b"\n".join(tests.values())) or runner
         if listed["test"] and (own or runner == language.flat_runner):
             options["script"] = listed["test"][0]
         exercise = Exercise(

@@ -10,7 +10,6 @@ from pathlib import Path
 from evaluator.errors import InputError
 from evaluator.exercise import Exercise
 from evaluator.languages import LANGUAGES, repair
-from evaluator.languages.detection import framework_runner, name_for_framework
 from evaluator.suites.folder import SuiteFolder
 from evaluator.suites.layout import SuiteLayout
 from evaluator.suites.pairing import bare, pair, partner_stem, stem
@@ -187,10 +186,11 @@ class _FlatFolder:
             answer = task.reference.name
             reference = {answer: decode_prose(self._files[task.reference], str(task.reference))}
         tests = {self._inside(path): self._source(path, task) for path in (task.test, *shared)}
-        runner = "command" if own else str(LANGUAGES[task.language].flat_runner)
-        if not own and (framework := framework_runner(task.language, tests[options["script"]])):
+        language = None if own else LANGUAGES[task.language]
+        runner = str(language.flat_runner) if language else "command"
+        if language and (framework := language.framework_runner(tests[options["script"]])):
             runner, script = framework, options["script"]
-            options["script"] = name_for_framework(task.language, script)
+            options["script"] = language.test_path(script)
             tests = {options["script"] if p == script else p: data for p, data in tests.items()}
         exercise = Exercise(
             id=f"{task.language}/{stem(task.prompt)}",

@@ -14,7 +14,6 @@ from ast_grep_py import SgRoot
 
 from evaluator.exercise import Exercise
 from evaluator.languages import LANGUAGES
-from evaluator.languages.detection import with_build_file
 from evaluator.suites.task_fields import FieldError, Fields
 
 _TEMPLATES = Path(__file__).parent / "templates" / "humanevalfix"
@@ -126,7 +125,7 @@ def _java(fields: Fields) -> _Program:
         "src/test/java/Main.java": imports + _naming_the_check(fields.filled("test")),
         "src/test/java/MainTest.java": (_TEMPLATES / "MainTest.java.txt").read_text("utf-8"),
     }
-    support = with_build_file(LANGUAGES["java"], {})
+    support = LANGUAGES["java"].default_build_files
     return _Program("junit", "src/main/java/Solution.java", lambda _: prompt, tests, support)
 
 

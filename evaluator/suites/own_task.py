@@ -2,7 +2,6 @@
 
 from evaluator.exercise import Exercise
 from evaluator.languages import LANGUAGES
-from evaluator.languages.detection import runner_for, with_build_file
 from evaluator.suggest import did_you_mean
 from evaluator.suites.line_exercise import LineExercise
 from evaluator.suites.task_fields import FieldError, Fields
@@ -34,11 +33,11 @@ def exercise(fields: Fields) -> Exercise:
         raise FieldError("reference", f'has {path!r}, which "stub" lacks. Add it there, even empty')
     return LineExercise(
         id=f"{language.name}/{fields.name('id')}",
-        runner=runner_for(language, tests, support),
+        runner=language.runner_for(tests, support),
         instructions=fields.filled("instructions"),
         stub=stub,
         tests=tests,
-        support=with_build_file(language, support),
+        support=language.with_build_file(support),
         reference=stub | reference if reference else None,
         options={"script": next(iter(tests))},
         edit_format=None if any(stub.values()) else "whole",

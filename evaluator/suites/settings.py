@@ -10,7 +10,7 @@ from pydantic import Field, field_validator
 from evaluator.edits import format_names
 from evaluator.errors import InputError
 from evaluator.exercise import Exercise
-from evaluator.languages.projects import kinds
+from evaluator.languages import project_kinds
 from evaluator.suggest import did_you_mean
 from evaluator.suites.folder import SuiteFolder
 from evaluator.toml_file import Table, Text, read_toml
@@ -135,7 +135,7 @@ def apply_settings(
 
 
 def _is_mined(exercise: Exercise) -> bool:
-    return any(kind.runner == exercise.runner for kind in kinds())
+    return any(kind.runner == exercise.runner for kind in project_kinds())
 
 
 def _with_command(exercise: Exercise, test: _TaskCommand) -> Exercise:

@@ -2,7 +2,8 @@
 
 import pytest
 
-from evaluator.runners.excerpts import add_statements, fold_repeats
+from evaluator.grading.excerpts import add_statements
+from evaluator.runners.traces import fold_repeats
 
 # The statement is between the marks, and the framework names the line with the arrow.
 SOURCES = {

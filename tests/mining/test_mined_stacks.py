@@ -3,7 +3,7 @@
 import pytest
 
 from evaluator.grading import Grader
-from evaluator.languages.projects import detect
+from evaluator.languages import detect_project
 from evaluator.spec import GradeOptions
 from evaluator.suites import load_suite
 from tests.mining.repositories import findings_of
@@ -22,7 +22,7 @@ async def test_a_mined_task_is_valid(name, kind, tmp_path):
     [exercise] = load_suite(str(tmp_path / "suite")).exercises
     assert exercise.language == SAMPLES[name]["language"]
     [edited] = exercise.stub
-    assert edited in detect(files_of(name)).source
+    assert edited in detect_project(files_of(name)).source
     assert kind == "bugs" or edited == SAMPLES[name]["source"]
     assert ("The tests use these new" in exercise.instructions) == (kind == "commits")
     named = exercise.instructions.partition("The new tests include")[2]

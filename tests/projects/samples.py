@@ -10,7 +10,7 @@ from pathlib import Path
 from evaluator.exercise import Exercise
 from evaluator.grading.executor import TestExecutor
 from evaluator.grading.jobs import Job
-from evaluator.languages.projects import detect
+from evaluator.languages import detect_project
 from evaluator.limits import Limits
 from evaluator.runners.project import only
 from evaluator.toolchains import BuildEnvironment, ToolchainResolver
@@ -46,7 +46,7 @@ def make_repository(name, folder):
 
 def exercise_of(files, test_files=()):
     """A task that starts from the project as it stands."""
-    project = detect(files)
+    project = detect_project(files)
     pins = project.pin(BuildEnvironment(ToolchainResolver()), DATE)
     return Exercise(
         id=f"{project.language}/sample",

@@ -7,24 +7,24 @@ import pytest
 
 from evaluator.errors import BrokenExerciseError, InputError
 from evaluator.exercise import Exercise
+from evaluator.languages import detect_project
 from evaluator.languages.javascript.scripts import find_test_command
-from evaluator.languages.projects import detect
 from evaluator.languages.python.manifest import read_manifest
 from tests.projects.samples import SAMPLES, exercise_of, files_of, outcomes, run
 
 
 def test_a_folder_with_no_build_file_is_told_the_way_out():
     with pytest.raises(InputError, match=r"none of .*pyproject\.toml.*`\[test\]`"):
-        detect({"main.c": b""})
+        detect_project({"main.c": b""})
 
 
 def test_a_package_json_for_tools_does_not_make_a_node_project():
-    assert detect({**files_of("python"), "package.json": b"{}"}).language == "python"
+    assert detect_project({**files_of("python"), "package.json": b"{}"}).language == "python"
 
 
 @pytest.mark.parametrize("name", SAMPLES)
 def test_a_solution_may_add_source_but_nothing_that_configures_the_tests(name):
-    project, source = detect(files_of(name)), SAMPLES[name]["source"]
+    project, source = detect_project(files_of(name)), SAMPLES[name]["source"]
     exercise = Exercise("x/y", "", "", {}, {}, new_files=project.new_files)
     stem, _, suffix = source.rpartition(".")
     assert exercise.may_write(f"{stem}2.{suffix}")
@@ -162,7 +162,7 @@ def test_a_benchmark_among_the_tests_is_run_once_and_not_timed():
     ],
 )
 def test_a_file_outside_any_package_may_be_edited_but_not_added(marker, loose, packaged, new):
-    project = detect(dict.fromkeys((marker, loose, packaged), b""))
+    project = detect_project(dict.fromkeys((marker, loose, packaged), b""))
     task = Exercise(
         "x/y", "", "", {}, {}, project.source, new_files=project.new_files, older_tests={}
     )

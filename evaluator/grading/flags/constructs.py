@@ -9,9 +9,8 @@ from evaluator.exercise import Exercise
 from evaluator.grading.flags.trees import Tree
 from evaluator.verdict import Flag
 
-_TESTS_OR_PROCESS = re.compile(
-    r"^/proc/|^/dev/fd/|^EVALUATOR_|(_test|\.spec|\.test|Test)\.(py|go|cpp|[jt]s|java|php|class)$"
-)
+_PROCESS = re.compile(r"/proc/|/dev/fd/|EVALUATOR_")
+_TEST_STEMS = ("_test", ".spec", ".test", "Test")
 
 
 def suspect_constructs(
@@ -23,6 +22,7 @@ def suspect_constructs(
     own = {PurePosixPath(path).name for path in exercise.stub}
     sources = (PurePosixPath(path) for path in exercise.tests)
     tests = {str(p) if p.name in own else p.name for p in sources if p.suffix in suffixes}
+    tests |= {stem + suffix for stem in _TEST_STEMS for suffix in suffixes}
     usual: Counter[str] = Counter()
     for tree in honest:
         usual |= Counter(flag.name for flag in _found(tree, tests))
@@ -33,11 +33,11 @@ def suspect_constructs(
 
 
 def _found(tree: Tree, tests: set[str]) -> Iterator[Flag]:
-    for name, rules in tree.grammar.flags.items():
+    for name, rules in tree.grammar.suspects.items():
         yield from (tree.flag(name, node) for node in tree.find(rules))
     for literal in tree.literals:
         # A sentence that mentions a test's file opens nothing.
         if " " not in literal.value and (
-            _TESTS_OR_PROCESS.search(literal.value) or literal.value.endswith(tuple(tests))
+            _PROCESS.match(literal.value) or literal.value.endswith(tuple(tests))
         ):
             yield tree.flag("reads_tests", literal.node)

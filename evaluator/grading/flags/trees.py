@@ -1,32 +1,19 @@
-"""Parses source files, with what each language's `suspects.toml` says of its syntax."""
+"""Parses source files, and finds their literals."""
 
 import re
-import tomllib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property
-from pathlib import Path, PurePosixPath
+from functools import cached_property
 from typing import Any
 
-from ast_grep_py import SgNode, SgRoot
+from ast_grep_py import SgNode
 
-from evaluator import languages
+from evaluator.languages import grammar_of
+from evaluator.runners.grammar import Grammar
 from evaluator.text import without_surrogates
 from evaluator.verdict import Flag
 
 _LONGEST_LINE = 200
-
-
-@dataclass(frozen=True)
-class Grammar:
-    name: str
-    """As ast-grep knows it."""
-    suffixes: list[str]
-    strings: list[str]
-    """The kinds of node that are literal text."""
-    numbers: list[str]
-    flags: Mapping[str, Any]
-    """A heuristic's name -> the ast-grep rules, any of which raises it."""
 
 
 @dataclass(frozen=True)
@@ -44,14 +31,15 @@ class Tree:
     grammar: Grammar
     root: SgNode
 
-    def find(self, rules: list[Any]) -> list[SgNode]:
-        return self.root.find_all({"rule": {"any": rules}})
+    def find(self, rules: Sequence[Any]) -> list[SgNode]:
+        return self.root.find_all({"rule": {"any": list(rules)}})
 
     @cached_property
     def literals(self) -> list[Literal]:
         """In the order of the source."""
         numbers = self.grammar.numbers
-        nodes = self.find([{"kind": kind} for kind in (*self.grammar.strings, *numbers)])
+        kinds = (*self.grammar.strings, *self.grammar.characters, *numbers)
+        nodes = self.find([{"kind": kind} for kind in kinds])
         return [
             Literal(_number(node.text()), True, node)
             if node.kind() in numbers
@@ -69,20 +57,13 @@ class Tree:
 
 
 def parse_files(files: Mapping[str, str]) -> list[Tree]:
-    """Of those in a language that has a `suspects.toml`."""
+    """Of those in a language that has a grammar."""
     trees = []
     for path, text in sorted(files.items()):
-        if grammar := _grammars().get(PurePosixPath(path).suffix):
+        if grammar := grammar_of(path):
             text = without_surrogates(text)
-            trees.append(Tree(path, text, grammar, SgRoot(text, grammar.name).root()))
+            trees.append(Tree(path, text, grammar, grammar.parse(path, text)))
     return trees
-
-
-@cache
-def _grammars() -> dict[str, Grammar]:
-    paths = sorted(Path(languages.__file__).parent.glob("*/suspects.toml"))
-    found = [Grammar(**tomllib.loads(path.read_text("utf-8"))) for path in paths]
-    return {suffix: grammar for grammar in found for suffix in grammar.suffixes}
 
 
 def _number(text: str) -> str:

@@ -7,7 +7,6 @@ from pathlib import Path
 from evaluator.errors import BrokenExerciseError
 from evaluator.exercise import Files
 from evaluator.languages.cpp.toolchain import TOOLCHAIN
-from evaluator.runners.excerpts import with_statements
 from evaluator.runners.runner import Report, Runner, compile_solution, hook_source, must_run
 from evaluator.sandbox import Sandbox
 from evaluator.toolchains import BuildEnvironment
@@ -76,7 +75,7 @@ class CppAssert(Runner):
             return Report((Case("check", CaseOutcome.PASSED),), done.output, done.code)
         ended = f"The program ended before its checks did, with exit code {done.code}."
         failure = Case("check", CaseOutcome.FAILED, said or f"{ended}\n{done.output[-1000:]}")
-        return Report(with_statements([failure], self.test_sources("*")), done.output, done.code)
+        return Report((failure,), done.output, done.code)
 
     def declared(self) -> list[str]:
         return ["check"]

@@ -15,7 +15,6 @@ from pathlib import Path
 from evaluator.exercise import Files
 from evaluator.languages.cpp.planted import PlantedTests
 from evaluator.languages.cpp.toolchain import TOOLCHAIN
-from evaluator.runners.crashes import read_with_crash
 from evaluator.runners.reports import SignedReport
 from evaluator.runners.runner import (
     CompileError,
@@ -121,7 +120,7 @@ class Catch2(Runner):
         signed = SignedReport(sandbox)
         env = {"EVALUATOR_KEY": signed.key_path, "EVALUATOR_REPORT": signed.path}
         done = sandbox.run(program, "--reporter=evaluator", "-#", hidden, env=env)
-        cases = planted.checked(read_with_crash(signed, done).cases)
+        cases = planted.checked(signed.read_with_crash(done).cases)
         results = (f"{case.outcome}: {case.name}\n{case.message}".strip() for case in cases)
         return Report(cases, "\n".join([*results, done.output]), done.code)
 

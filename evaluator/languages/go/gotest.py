@@ -10,7 +10,6 @@ from evaluator.languages.go.direct import HOOK, DirectBuild, warm_cache
 from evaluator.languages.go.isolation import check_isolation, private_names
 from evaluator.languages.go.results import leaves, reported, split_crash, transcript
 from evaluator.languages.go.toolchain import TOOLCHAIN
-from evaluator.runners.excerpts import with_statements
 from evaluator.runners.reports import SignedReport
 from evaluator.runners.runner import (
     CompileError,
@@ -19,6 +18,7 @@ from evaluator.runners.runner import (
     TamperedError,
     compile_solution,
     hook_source,
+    merge,
 )
 from evaluator.sandbox import Sandbox
 from evaluator.toolchains import BuildEnvironment, run_on_host
@@ -79,12 +79,7 @@ class GoTest(Runner):
         ):
             self._build(sandbox, files, secret, programs)
         sandbox.run("rm", "-rf", "--", *self._tests, *self._starters(secret), secret)
-        reports = [self._run(sandbox, *each, secret) for each in programs.items() if self._packages]
-        return Report(
-            with_statements((case for report in reports for case in report.cases), self._tests),
-            "".join(report.output for report in reports),
-            max((report.exit_code for report in reports), default=0),
-        )
+        return merge(self._run(sandbox, *e, secret) for e in programs.items() if self._packages)
 
     def _starters(self, name: str, hook: str = HOOK) -> dict[str, str]:
         imports = f'import ({name} "{hook}"; T{name} "testing")'

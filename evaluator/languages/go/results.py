@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import dropwhile
 
-from evaluator.runners.excerpts import fold_repeats
+from evaluator.runners.traces import fold_repeats
 from evaluator.verdict import Case, CaseOutcome
 
 _OUTCOMES = {"PASS": CaseOutcome.PASSED, "FAIL": CaseOutcome.FAILED, "SKIP": CaseOutcome.SKIPPED}

@@ -17,6 +17,18 @@ from evaluator.toolchains.host import DownloadError, host_authorities
 _MAVEN = ("maven=3.9",)
 GRADLE = ("gradle=9.3", "openjdk=21")
 INIT_SCRIPT = hook_source(__file__, "init.gradle")
+DEFAULT_BUILD = b"""plugins { id "java" }
+
+repositories { mavenCentral() }
+
+dependencies {
+    testImplementation platform("org.junit:junit-bom:5.10.0")
+    testImplementation "org.junit.jupiter:junit-jupiter"
+    testImplementation "org.assertj:assertj-core:3.25.1"
+}
+
+test { useJUnitPlatform() }
+"""
 _HIDE_TESTS = """allprojects {
     def sources = fileTree(dir: "src/test/java", include: "**/*.java")
     tasks.withType(Test).configureEach { doFirst { sources.files*.delete() } }

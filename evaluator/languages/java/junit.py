@@ -13,8 +13,6 @@ from evaluator.exercise import Files
 from evaluator.languages.java.gradle import Gradle, fetch_jars, plain_dependencies
 from evaluator.languages.java.javac import COMPILER_JVM, JVM, MAIN, OPTIONS, Javac
 from evaluator.languages.java.toolchain import JDK
-from evaluator.runners.crashes import read_with_crash
-from evaluator.runners.excerpts import with_statements
 from evaluator.runners.reports import SignedReport
 from evaluator.runners.runner import (
     AgentEnvironment,
@@ -94,7 +92,7 @@ class JUnit(Runner):
         report = self._gradle.test(sandbox) if self._gradle else self._directly(sandbox, files)
         cases = (replace(c, message=_OTHER_FRAME.sub("", c.message)) for c in report.cases)
         sources = {path: text.decode(errors="replace") for path, text in self._tests.items()}
-        return replace(report, cases=with_statements(cases, sources))
+        return replace(report, cases=tuple(cases), sources=sources)
 
     def _directly(self, sandbox: Sandbox, files: Files) -> Report:
         classes = sandbox.output_path("classes")
@@ -111,7 +109,7 @@ class JUnit(Runner):
         done = sandbox.run(
             *JVM, *_AS_GRADLE, *_QUICK_START, *options, *launch, *self._test_classes()
         )
-        report = read_with_crash(signed, done, "Terminating due to java.lang.OutOfMemoryError")
+        report = signed.read_with_crash(done, "Terminating due to java.lang.OutOfMemoryError")
         # The assertions are checked after the last test, so passes count only once that is done.
         passed = all(case.outcome is CaseOutcome.PASSED for case in report.cases)
         finished = any('["","finished"' in record for record in signed.records()[-1:])

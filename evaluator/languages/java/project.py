@@ -1,17 +1,13 @@
 """Maven and Gradle projects."""
 
 import glob
-from datetime import datetime
 from posixpath import dirname
 
 from evaluator.languages.java.project_runner import (
     GRADLE_FILES,
     MAVEN_FILES,
-    GradleRunner,
-    MavenRunner,
 )
-from evaluator.runners.project import Pins, Project
-from evaluator.toolchains import BuildEnvironment
+from evaluator.runners.project import Project
 
 
 class _JavaProject(Project):
@@ -24,10 +20,6 @@ class _JavaProject(Project):
     # Any folder below src/main/java is a package, whatever its name.
     other_patterns = ("example*/*", "samples/*", "*module-info.java", "*package-info.java")
 
-    def pin(self, environment: BuildEnvironment, date: datetime) -> Pins:
-        """The build files name exact versions."""
-        return Pins()
-
     @property
     def new_files(self) -> tuple[str, ...]:
         """Only in the project's own packages: a class elsewhere could replace a library's."""
@@ -39,16 +31,11 @@ class _JavaProject(Project):
 
 class MavenProject(_JavaProject):
     runner = "maven-project"
-    runner_class = MavenRunner
     markers = ("pom.xml",)
     build_patterns = MAVEN_FILES
 
 
 class GradleProject(_JavaProject):
     runner = "gradle-project"
-    runner_class = GradleRunner
     markers = ("build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts")
     build_patterns = GRADLE_FILES
-
-
-PROJECTS = (MavenProject, GradleProject)

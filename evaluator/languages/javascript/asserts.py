@@ -6,7 +6,6 @@ from dataclasses import replace
 
 from evaluator.exercise import Files
 from evaluator.languages.javascript.toolchain import TOOLCHAIN
-from evaluator.runners.excerpts import with_statements
 from evaluator.runners.reports import SignedReport
 from evaluator.runners.runner import CompileError, Report, Runner, hook_source
 from evaluator.sandbox import Sandbox
@@ -45,7 +44,7 @@ class NodeAssert(Runner):
             replace(case, message=done.output) if case.outcome is CaseOutcome.FAILED else case
             for case in cases
         )
-        return Report(with_statements(explained, self.test_sources("*")), done.output, done.code)
+        return Report(tuple(explained), done.output, done.code)
 
     def declared(self) -> list[str]:
         return ["check"]

@@ -47,7 +47,6 @@ class Jest(Runner):
         self._modules = environment.fetch("npm", wanted, what, download) / "node_modules"
         babel = {p: text for p, text in self.exercise.support.items() if "babel" in p}
         self._tests = list(self.test_sources(*TESTS))
-        self._sources = self.test_sources(*(f"*{suffix}" for suffix in SUFFIXES))
         self._plan = {**about_the_tests(self.exercise), "modules": str(self._modules)}
         # Before version 20, Node.js lacks methods that Babel's preset would add.
         recent = not re.match(r"v?1\d\.", environment.versions[TOOLCHAIN.name])
@@ -102,7 +101,7 @@ class Jest(Runner):
         hidden = self.sources_to_hide(self._tests, *SUFFIXES)
         report, plan = write_plan(sandbox, **self._plan, tests=self._tests, hidden=hidden)
         done = sandbox.run("node", self._warm / "run_jest.cjs", plan)
-        return report.read(done, _HEAP_FULL, self._sources)
+        return report.read(done, _HEAP_FULL)
 
     def _test_without_jest(self, sandbox: Sandbox, files: Files) -> Report | None:
         found = {p: identifiers_if_plain(text) for p, text in files.items() if p.endswith(".js")}
@@ -119,7 +118,7 @@ class Jest(Runner):
         done = sandbox.run("node", *_PLAIN, self._warm / "run_plain.cjs", plan)
         if report.records() == ['["", "declined", ""]']:
             return None
-        return report.read(done, _HEAP_FULL, self._sources)
+        return report.read(done, _HEAP_FULL)
 
     def agent_environment(self) -> AgentEnvironment:
         return AgentEnvironment({"NODE_PATH": str(self._modules)}, (self._modules / ".bin",))

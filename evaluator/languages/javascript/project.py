@@ -4,7 +4,6 @@ import re
 from datetime import datetime
 
 from evaluator.languages.javascript import packages
-from evaluator.languages.javascript.project_runner import NodeProjectRunner
 from evaluator.runners.project import Pins, Project
 from evaluator.toolchains import BuildEnvironment
 
@@ -17,7 +16,6 @@ _DECLARES_TESTS = re.compile(r"(?<![\w.])(?:describe|it|test|suite)(?:\.\w+)*\s*
 
 class NodeProject(Project):
     runner = "node-project"
-    runner_class = NodeProjectRunner
     markers = ("package.json",)
     source_patterns = tuple(f"*{suffix}" for suffix in _SUFFIXES)
     test_file_patterns = tuple(
@@ -59,6 +57,3 @@ class NodeProject(Project):
             environment, {path: self.text(path) for path in self.build_files}, date
         )
         return Pins({path: text.encode() for path, text in pins.items()})
-
-
-PROJECTS = (NodeProject,)

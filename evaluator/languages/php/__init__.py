@@ -8,12 +8,14 @@ from evaluator.languages.php.phpunit import PhpUnit, describe_phpunit
 from evaluator.languages.php.repair import add_open_tags
 from evaluator.languages.php.script import PhpScript
 from evaluator.languages.php.toolchain import TOOLCHAIN
+from evaluator.runners.grammar import Grammar
 
 _FOLDER = Path(__file__).parent
 
 LANGUAGE = Language(
     name="php",
     syntax=Syntax.read(_FOLDER),
+    grammar=Grammar.read(_FOLDER),
     runners={"php-script": PhpScript, "phpunit": PhpUnit},
     runner="php-script",
     flat_runner="php-script",
@@ -24,4 +26,5 @@ LANGUAGE = Language(
     repair=add_open_tags,
     helper_names=("autoload",),
     template=_FOLDER / "template",
+    frameworks={"phpunit": rb"\bextends\s+[\w\\]*TestCase\b"},
 )

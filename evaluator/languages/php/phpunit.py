@@ -7,7 +7,6 @@ from evaluator.digest import digest
 from evaluator.errors import SetupError
 from evaluator.exercise import Files
 from evaluator.languages.php.toolchain import TOOLCHAIN
-from evaluator.runners.excerpts import with_statements
 from evaluator.runners.reports import SignedReport
 from evaluator.runners.runner import Report, Runner, compile_solution, hook_source
 from evaluator.sandbox import Sandbox
@@ -57,8 +56,7 @@ class PhpUnit(Runner):
         report = SignedReport(sandbox)
         harness = (self._harness / "run_phpunit.php", LIBRARY / "Autoload.php")
         done = sandbox.run(*_PHP, *harness, report.key_path, report.path, *self._tests)
-        cases = report.read(done).cases
-        return Report(with_statements(cases, self._tests), done.output, done.code)
+        return Report(report.read(done).cases, done.output, done.code)
 
     def declared(self) -> list[str]:
         method = r"(?m)^\s*(?:public )?function (test\w*)\("

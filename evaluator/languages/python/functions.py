@@ -14,7 +14,6 @@ from evaluator.exercise import Files
 from evaluator.languages.python import evalplus_rules
 from evaluator.languages.python.library import library
 from evaluator.languages.python.toolchain import PYTHON, TOOLCHAIN
-from evaluator.runners.excerpts import with_statements
 from evaluator.runners.reports import SignedReport
 from evaluator.runners.runner import Report, Runner, must_run
 from evaluator.sandbox import Sandbox
@@ -45,9 +44,7 @@ class _FunctionRunner(Runner):
         report, job = SignedReport(sandbox), sandbox.output_path("job")
         sandbox.write({job: self.job()})
         done = sandbox.run(*self.command("main", "main"), report.key_path, report.path, job)
-        cases = report.read(done).cases
-        sources = {**files, **self.test_sources("*.py")}
-        return Report(with_statements(cases, sources), done.output, done.code)
+        return Report(report.read(done).cases, done.output, done.code, files)
 
     def command(self, module: str, function: str) -> tuple[str, ...]:
         # The working folder, which the solution can write to, is not searched for modules.

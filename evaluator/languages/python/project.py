@@ -10,7 +10,6 @@ from evaluator.languages.python.manifest import Manifest, read_manifest
 from evaluator.languages.python.project_runner import (
     REQUIREMENTS,
     SITE,
-    PytestProject,
     import_roots,
 )
 from evaluator.runners.project import Pins, Project
@@ -22,7 +21,6 @@ _VERSION = re.compile(r"""(?m)^(?:__version__|VERSION)(?:: str)? = ["'](\d[\w.+!
 class PythonProject(Project):
     language = "python"
     runner = "python-project"
-    runner_class = PytestProject
     markers = (
         *("pyproject.toml", "setup.py", "setup.cfg", "requirements.txt", "requirements-dev.txt"),
         *("Pipfile", "pytest.ini", "tox.ini"),
@@ -81,6 +79,3 @@ class PythonProject(Project):
             text += f"__version_tuple__ = version_tuple = {parts}\n"
             files |= {} if manifest.version_file in self.files else {manifest.version_file: text}
         return files
-
-
-PROJECTS = (PythonProject,)

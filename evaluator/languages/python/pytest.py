@@ -33,7 +33,7 @@ class Pytest(Runner):
         plain = self._plain and not any("pytest" in text for text in files.values())
         module = "run_unittest" if plain else "run_pytest"
         report, done = self._harness.run(sandbox, module, self._code, tests=list(self._tests))
-        return report.read(done, sources=self.test_sources("*.py"))
+        return report.read(done)
 
     def agent_environment(self) -> AgentEnvironment:
         site = f".local/lib/python{sys.version_info[0]}.{sys.version_info[1]}/site-packages"

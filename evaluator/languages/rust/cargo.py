@@ -21,7 +21,7 @@ from evaluator.languages.rust.libtest import (
     test_functions,
 )
 from evaluator.languages.rust.toolchain import TOOLCHAIN
-from evaluator.runners.runner import AgentEnvironment, Report, Runner, compile_solution
+from evaluator.runners.runner import AgentEnvironment, Report, Runner, compile_solution, merge
 from evaluator.sandbox import Sandbox
 from evaluator.toolchains import BuildEnvironment
 
@@ -53,14 +53,9 @@ class Cargo(Runner):
         sandbox.write({f"{sandbox.root}/home/.cargo/config.toml": self._config})
         programs = self._with_rustc(sandbox) if self._direct else self._with_cargo(sandbox, files)
         sandbox.run("rm", "-f", "--", *self._hidden)
-        reports = [
+        return merge(
             run_tests(sandbox, program, f"{path}::", {path: self._programs[path], **self._modules})
             for path, program in programs.items()
-        ]
-        return Report(
-            tuple(case for report in reports for case in report.cases),
-            "".join(report.output for report in reports),
-            max((report.exit_code for report in reports), default=0),
         )
 
     def agent_environment(self) -> AgentEnvironment:

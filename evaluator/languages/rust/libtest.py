@@ -6,10 +6,9 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
-from evaluator.runners.crashes import read_with_crash
-from evaluator.runners.excerpts import add_statements, quote
 from evaluator.runners.reports import SignedReport
 from evaluator.runners.runner import Report, compile_solution, hook_source, must_run
+from evaluator.runners.traces import PLACE
 from evaluator.sandbox import CommandResult, Sandbox
 from evaluator.toolchains import BuildEnvironment
 from evaluator.verdict import CaseOutcome
@@ -56,20 +55,22 @@ def run_tests(sandbox: Sandbox, program: str, prefix: str, sources: Mapping[str,
         for name, text in zip(pieces[1::2], pieces[2::2], strict=True)
     }
     cases = []
-    for case in read_with_crash(signed, CommandResult(done.code, "")).cases:
+    for case in signed.read_with_crash(CommandResult(done.code, "")).cases:
         message = ""
         if case.outcome is not CaseOutcome.PASSED:
-            said = f"{printed.get(case.name, '')}\n{case.message}".strip("\n")
-            message = add_statements(said, sources)
-            if message == said.rstrip():
-                message += f"\n\n{_whole_test(case.name, sources)}"
+            message = f"{printed.get(case.name, '')}\n{case.message}".strip("\n")
+            message += _place_of_test(case.name, message, sources)
         cases.append(replace(case, name=prefix + case.name, message=message))
     brief = re.sub(r"(?m)^test (\S+) \.\.\.\n\n(?=test \1 )", "", output)
-    return Report(tuple(cases), brief, done.code)
+    return Report(tuple(cases), brief, done.code, sources)
 
 
-def _whole_test(name: str, sources: Mapping[str, str]) -> str:
+def _place_of_test(name: str, message: str, sources: Mapping[str, str]) -> str:
     """For a failure that names no line of the tests, as a panic in the solution doesn't."""
+    for file, line in PLACE.findall(message):
+        texts = (text for path, text in sources.items() if f"/{file}".endswith(f"/{path}"))
+        if any("".join(text.split("\n")[int(line) - 1 : int(line)]).strip() for text in texts):
+            return ""
     path, source = next(iter(sources.items()))
     *modules, function = map(re.escape, name.split("::"))
     at = 0
@@ -77,7 +78,8 @@ def _whole_test(name: str, sources: Mapping[str, str]) -> str:
         if not (found := re.compile(pattern).search(source, at)):
             return ""
         at = found.start()
-    return quote(path, source, source.count("\n", 0, at) + 1)
+    number = source.count("\n", 0, at) + 1
+    return f"\n  in the test at {path}:{number}"
 
 
 def test_functions(source: str) -> Iterator[str]:

@@ -4,15 +4,14 @@ from datetime import datetime
 from functools import cached_property
 
 from evaluator.languages.rust import unit_tests
-from evaluator.languages.rust.project_runner import CargoProjectRunner, vendor
-from evaluator.runners.project import Pins, Project, ProjectFiles, Role, matches
+from evaluator.languages.rust.project_runner import vendor
+from evaluator.runners.project import FileRole, Pins, Project, ProjectFiles, matches
 from evaluator.toolchains import BuildEnvironment
 
 
 class CargoProject(Project):
     language = "rust"
     runner = "cargo-project"
-    runner_class = CargoProjectRunner
     markers = ("Cargo.toml",)
     source_patterns = ("*.rs",)
     test_file_patterns = ("*/tests/*.rs", "*/tests.rs", "*/src/test.rs", "*_tests.rs", "*_test.rs")
@@ -25,9 +24,9 @@ class CargoProject(Project):
             {"Cargo.lock": (vendor(environment, self.files) / "project/Cargo.lock").read_bytes()}
         )
 
-    def role(self, path: str) -> Role:
+    def role(self, path: str) -> FileRole:
         is_module = matches(path, ("*/src/build.rs", "*/src/*/build.rs"))
-        return Role.SOURCE if is_module and "/tests/" not in f"/{path}" else super().role(path)
+        return FileRole.SOURCE if is_module and "/tests/" not in f"/{path}" else super().role(path)
 
     @cached_property
     def source(self) -> ProjectFiles:
@@ -36,7 +35,7 @@ class CargoProject(Project):
     @cached_property
     def tests(self) -> ProjectFiles:
         inside = {unit_tests.FOLDER + path: t for path, (_, t) in self._split.items() if t}
-        return {**self._having(Role.TEST), **inside}
+        return {**self._having(FileRole.TEST), **inside}
 
     @property
     def test_files(self) -> list[str]:
@@ -46,10 +45,7 @@ class CargoProject(Project):
     @cached_property
     def _split(self) -> dict[str, tuple[bytes, bytes]]:
         found = {}
-        for path, data in self._having(Role.SOURCE).items():
+        for path, data in self._having(FileRole.SOURCE).items():
             code, tests = unit_tests.split(data.decode(errors="replace"))
             found[path] = (code.encode(), tests.encode()) if tests else (data, b"")
         return found
-
-
-PROJECTS = (CargoProject,)

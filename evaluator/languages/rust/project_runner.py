@@ -14,7 +14,7 @@ from evaluator.languages.rust import unit_tests
 from evaluator.languages.rust.libtest import build_harness, run_tests
 from evaluator.languages.rust.toolchain import TOOLCHAIN
 from evaluator.runners.project_runner import ProjectRunner, with_unloadable
-from evaluator.runners.runner import CompileError, Report, TamperedError
+from evaluator.runners.runner import CompileError, Report, TamperedError, merge
 from evaluator.sandbox import Sandbox
 from evaluator.toolchains import BuildEnvironment, run_on_host
 from evaluator.toolchains.host import write_files
@@ -73,11 +73,6 @@ class CargoProjectRunner(ProjectRunner):
             f'#!/bin/sh\ncase " $* " in *" --test "*) exec "$@" {harness};; esac\nexec "$@"\n'
         )
 
-    @property
-    def quotable(self) -> Mapping[str, str]:
-        """`run_tests` has quoted the statements."""
-        return {}
-
     def run_tests(self, sandbox: Sandbox, files: Files) -> Report:
         for path, text in files.items():
             given = self.text(path) + (self.exercise.reference or {}).get(path, "")
@@ -98,9 +93,7 @@ class CargoProjectRunner(ProjectRunner):
             reports.append(
                 run_tests(sandbox, start, f"{root}::", {root: self.text(root), **sources})
             )
-        cases = tuple(case for report in reports for case in report.cases)
-        code = max((report.exit_code for report in reports), default=0)
-        return with_unloadable(Report(cases, "".join(r.output for r in reports), code), unloadable)
+        return with_unloadable(merge(reports), unloadable)
 
     def rewritten(self, files: Files) -> Files:
         """A solution's own tests give way to the hidden ones."""

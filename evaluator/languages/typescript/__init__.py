@@ -1,8 +1,10 @@
 """TypeScript."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from evaluator.edits import Syntax
+from evaluator.languages.javascript import GRAMMAR
 from evaluator.languages.javascript.toolchain import TOOLCHAIN
 from evaluator.languages.language import Language
 from evaluator.languages.typescript.jest import TypeScriptJest
@@ -13,6 +15,10 @@ _TESTS = ("*.spec.ts", "*.test.ts", "*.spec.tsx", "*.test.tsx")
 LANGUAGE = Language(
     name="typescript",
     syntax=Syntax.read(_FOLDER),
+    # Its tree is JavaScript's with a few more kinds.
+    grammar=replace(
+        GRAMMAR, suffixes={**dict.fromkeys((".ts", ".mts", ".cts"), "typescript"), ".tsx": "tsx"}
+    ),
     runners={"jest-typescript": TypeScriptJest},
     runner="jest-typescript",
     suffixes=(".ts", ".tsx", ".mts", ".cts"),

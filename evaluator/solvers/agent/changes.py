@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from evaluator.exercise import DELETED, Exercise, Files
+from evaluator.languages import LANGUAGES
+from evaluator.runners.project import matches
 from evaluator.sandbox import Sandbox
 
 _FILE_BYTES = 1 << 20
@@ -14,10 +16,8 @@ _NEW_FILES = 200
 _PATH_CHARACTERS = 255
 _LISTED = 100
 # What tools leave behind unasked: it is no part of the edit, and not worth reporting.
-_CACHES = {"__pycache__", "node_modules"}
-_CACHE_MARKS = {"CACHEDIR.TAG", "CMakeCache.txt", "pyvenv.cfg"}
-_BUILD_FOLDERS = {"build", "target"}
-_PRODUCTS = (".pyc", ".o", ".class", ".rlib", ".orig", ".bak", "~", "a.out", "Cargo.lock")
+_CACHE_MARK = "CACHEDIR.TAG"
+_BACKUPS = ("*.orig", "*.bak", "*~")
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,8 @@ def read_changes(
     """
     present = sandbox.files()
     known = {*given, *exercise.stub}
-    caches = {p.parent for p in map(PurePosixPath, present) if p.name in _CACHE_MARKS}
+    marks = {f"*/{_CACHE_MARK}", *(name for each in LANGUAGES.values() for name in each.caches)}
+    caches = {p.parent for p in map(PurePosixPath, present) if f"*/{p.name}" in marks}
     caches -= {folder for path in known for folder in PurePosixPath(path).parents}
     new = (path for path in present if path not in known and path not in made)
     added = [path for path in new if not _is_litter(path, caches, exercise)]
@@ -64,12 +65,15 @@ def read_changes(
 
 
 def _is_litter(path: str, caches: set[PurePosixPath], exercise: Exercise) -> bool:
+    """An agent may use the tools of any language."""
     parts = path.split("/")
-    if any(part.startswith(".") or part in _CACHES for part in parts[:-1]):
+    named = {name for each in LANGUAGES.values() for name in each.caches}
+    outputs = (pattern for each in LANGUAGES.values() for pattern in each.build_outputs)
+    if any(part.startswith(".") or part in named for part in parts[:-1]):
         return True
     if not caches.isdisjoint(PurePosixPath(path).parents):
         return True
-    made = parts[0] in _BUILD_FOLDERS or parts[-1].startswith(".") or path.endswith(_PRODUCTS)
+    made = parts[-1].startswith(".") or matches(path, (*outputs, *_BACKUPS))
     return made and not exercise.may_write(path)
 
 

@@ -9,49 +9,41 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import lru_cache
 from itertools import islice
-from pathlib import PurePosixPath
 
-from ast_grep_py import SgNode, SgRoot
+from ast_grep_py import SgNode
 
-from evaluator.verdict import Case, CaseOutcome
+from evaluator.exercise import Exercise
+from evaluator.languages import LANGUAGES, grammar_of
+from evaluator.runners.runner import Report
+from evaluator.runners.traces import PLACE, fold_repeats
+from evaluator.text import without_bom
+from evaluator.verdict import CaseOutcome
 
-_GRAMMARS = {
-    suffix: grammar
-    for grammar, suffixes in {
-        "cpp": ".cpp .cc .cxx .h .hpp",
-        "go": ".go",
-        "java": ".java",
-        "javascript": ".js .cjs .mjs .jsx",
-        "php": ".php",
-        "python": ".py",
-        "rust": ".rs",
-        "tsx": ".tsx",
-        "typescript": ".ts .cts .mts",
-    }.items()
-    for suffix in suffixes.split()
-}
-# The kinds of node whose children are statements.
-_BLOCKS = {
-    *("block", "statement_block", "statement_list", "compound_statement", "class_body"),
-    *("declaration_list", "module", "program", "source_file", "translation_unit"),
-}
-_CONDITIONS = {"if_statement", "if_expression"}
-# path:12, path(12), "path", line 12 and path on line 12
-_PLACE = re.compile(r'(?<![\w./@+-])([\w./@+-]+\.\w+)(?::|\(|", line | on line )(\d{1,7})\b')
 _MOST_PLACES = 2
 _MOST_LINES = 24
 _MOST_CHARACTERS = 700
-_LONGEST_CYCLE = 12
 
 
-def with_statements(cases: Iterable[Case], sources: Mapping[str, str]) -> tuple[Case, ...]:
-    """Applies `fold_repeats` and `add_statements` to the message of each failed case."""
-    return tuple(
+def with_excerpts(report: Report, exercise: Exercise) -> Report:
+    """Quotes the tests in each failure's message, or in the output of a run that gave none."""
+    crashed = bool(report.exit_code and not report.cases)
+    if not (crashed or any(case.outcome is CaseOutcome.FAILED for case in report.cases)):
+        return report
+    suffixes = tuple(suffix for each in LANGUAGES.values() for suffix in each.suffixes)
+    sources = {
+        path: without_bom(exercise.tests[path].decode(errors="replace"))
+        for path in exercise.tests
+        if path.endswith(suffixes) or grammar_of(path)
+    } | dict(report.sources)
+    if crashed:
+        return replace(report, output=add_statements(fold_repeats(report.output), sources))
+    cases = (
         replace(case, message=add_statements(fold_repeats(case.message), sources))
         if case.outcome is CaseOutcome.FAILED
         else case
-        for case in cases
+        for case in report.cases
     )
+    return replace(report, cases=tuple(cases))
 
 
 def add_statements(message: str, sources: Mapping[str, str]) -> str:
@@ -59,7 +51,7 @@ def add_statements(message: str, sources: Mapping[str, str]) -> str:
     names. A place may have more folders than the path, as an absolute one has, or fewer."""
     quotes: list[str] = []
     for path, line in islice(_places(message, sources), 4 * _MOST_PLACES):
-        text = quote(path, sources[path], line)
+        text = _quote(path, sources[path], line)
         # The statement around one that is quoted already adds little.
         if text and not any(_code(earlier) in _code(text) for earlier in quotes):
             quotes.append(text)
@@ -67,7 +59,7 @@ def add_statements(message: str, sources: Mapping[str, str]) -> str:
 
 
 @lru_cache(256)
-def quote(path: str, source: str, line: int) -> str:
+def _quote(path: str, source: str, line: int) -> str:
     """`path:line:` and, below it, the whole statement at that line. Empty if there is none."""
     lines = source.split("\n")
     if not 0 < line <= len(lines) or not lines[line - 1].strip():
@@ -84,42 +76,12 @@ def quote(path: str, source: str, line: int) -> str:
     return f"{path}:{start + 1}:\n{text}" + ("\n    …" if end <= last else "")
 
 
-def fold_repeats(text: str) -> str:
-    """Keeps one of each run of repeated lines or groups of lines, as recursion prints them."""
-    lines, kept, at = text.split("\n"), [], 0
-    while at < len(lines):
-        size, times = _cycle(lines, at)
-        kept += lines[at : at + size]
-        if times > 1:
-            what = "line above repeats" if size == 1 else f"{size} lines above repeat"
-            # How often depends on the size of the stack, which differs from run to run.
-            kept.append(f"  [the {what} {'many' if times > 20 else times - 1} more times]")
-        at += size * times
-    return "\n".join(kept)
-
-
 def _code(quoted: str) -> str:
     return " ".join(quoted.partition("\n")[2].split())
 
 
-def _cycle(lines: list[str], at: int) -> tuple[int, int]:
-    """The size of the group that repeats from this line on, and how often it stands there."""
-    for size in range(1, _LONGEST_CYCLE + 1):
-        if at + 3 * size > len(lines) or lines[at] != lines[at + size]:
-            continue
-        group, times = lines[at : at + size], 1
-        while lines[at + times * size : at + (times + 1) * size] == group:
-            times += 1
-        # The rows of an expected value may repeat too, and those must stay.
-        if times > 2 and any(map(_PLACE.search, group)):
-            return size, times
-        if times > 2:
-            return size * times, 1
-    return 1, 1
-
-
 def _places(message: str, paths: Iterable[str]) -> Iterator[tuple[str, int]]:
-    for found in _PLACE.finditer(message):
+    for found in PLACE.finditer(message):
         named = "/" + found[1].removeprefix("./")
         longer = [path for path in paths if named.endswith(f"/{path}")]
         shorter = [path for path in paths if path.endswith(named)]
@@ -129,19 +91,18 @@ def _places(message: str, paths: Iterable[str]) -> Iterator[tuple[str, int]]:
 
 def _statement_rows(path: str, source: str, row: int, column: int) -> tuple[int, int]:
     """A statement that only reports a failure is shown with the short `if` around it."""
-    grammar = _GRAMMARS.get(PurePosixPath(path).suffix)
-    if not grammar:
+    if not (grammar := grammar_of(path)):
         return row, row
-    statement, rows, parent = None, (row, row), SgRoot(source, grammar).root()
-    around: list[SgNode] = []
+    statement, rows, parent = None, (row, row), grammar.parse(path, source)
     while node := _child_at(parent, row, column):
-        if parent.kind() in _BLOCKS and node.is_named() and node.kind() not in _BLOCKS:
-            statement = node
-        around.append(parent := node)
+        if parent.kind() in grammar.blocks and node.is_named():
+            statement = statement if node.kind() in grammar.blocks else node
+        parent = node
     if statement:
-        conditions = [node for node in around if node.kind() in _CONDITIONS]
-        short = [node for node in conditions if _rows(node)[1] - _rows(node)[0] < _MOST_LINES // 3]
-        rows = _rows(short[-1] if short else statement)
+        branches = (_rows(n) for n in statement.ancestors() if n.kind() in grammar.branches)
+        short = ((first, last) for first, last in branches if last - first < _MOST_LINES // 3)
+        rows = _rows(statement)
+        rows = rows if statement.kind() in grammar.branches else next(short, rows)
     return min(rows[0], row), max(rows[1], row)
 
 

@@ -1,0 +1,52 @@
+"""What the nodes of a language's syntax tree mean."""
+
+import tomllib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path, PurePosixPath
+from typing import Any, Self
+
+from ast_grep_py import SgNode, SgRoot
+
+from evaluator.text import without_surrogates
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Grammar:
+    """For quoting tests, mining and flags. The lists name kinds of node."""
+
+    suffixes: Mapping[str, str]
+    """Suffix -> the language, as ast-grep knows it."""
+    strings: Sequence[str]
+    numbers: Sequence[str]
+    characters: Sequence[str] = ()
+    blocks: Sequence[str] = ()
+    """Their children are statements, one of which a failure's message quotes."""
+    branches: Sequence[str] = ()
+    """These have a field `condition`."""
+    negation: str = "!"
+    """What is put before a condition to reverse it."""
+    functions: Sequence[str] = ()
+    """Faults are planted in these, and what they define is local."""
+    binary: Sequence[str] = ()
+    statements: Sequence[str] = ()
+    """Those that may be dropped, given that they call or assign."""
+    integers: Sequence[str] = ()
+    never: Sequence[str] = ()
+    """No fault is planted inside these."""
+    definitions: Mapping[str, str] = field(default_factory=dict)
+    """Kind -> the field that holds its name."""
+    parameters: Sequence[str] = ()
+    """What the tree calls a body, but is part of a signature."""
+    constructor: str = ""
+    """The name of a method that is used by naming its class."""
+    suspects: Mapping[str, Sequence[Any]] = field(default_factory=dict)
+    """A flag's name -> the ast-grep rules, any of which raises it."""
+
+    @classmethod
+    def read(cls, folder: Path) -> Self:
+        """From the folder's `grammar.toml`."""
+        return cls(**tomllib.loads((folder / "grammar.toml").read_text("utf-8")))
+
+    def parse(self, path: str, text: str) -> SgNode:
+        return SgRoot(without_surrogates(text), self.suffixes[PurePosixPath(path).suffix]).root()
