@@ -51,7 +51,10 @@ class JUnitXmlRunner(ProjectRunner):
         """It has the network, so it gets neither the tests nor the solution."""
         support = self.exercise.support
         files = {path: support[path] for path in support if matches(path, self.manifests)}
-        command, what = ("sh", "-c", f"{self.setup}\n{_SET_UP}", self.fetch), "what `setup` asks for"
+        command, what = (
+            ("sh", "-c", f"{self.setup}\n{_SET_UP}", self.fetch),
+            "what `setup` asks for",
+        )
 
         def make(folder: Path) -> None:
             env = {"PACKAGES": str(folder)}

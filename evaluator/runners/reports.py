@@ -47,6 +47,8 @@ class SignedReport:
         self._key = secrets.token_hex(32).encode()
         self.path = sandbox.output_path(name)
         self.key_path = f"{self.path}.key"
+        self.variables = {"EVALUATOR_KEY": self.key_path, "EVALUATOR_REPORT": self.path}
+        """For a harness that takes no arguments."""
         sandbox.write({self.key_path: self._key, self.path: b""})
 
     def records(self) -> list[str]:

@@ -32,7 +32,8 @@ async def test_a_solution_gets_its_verdict_and_feedback(name):
         exercise = replace(exercise, tests=encoded(case["tests"]), reference=None)
     verdict = await Grader().grade(exercise, {**exercise.stub, **case["files"]}, FRESH)
     assert verdict.status == case["verdict"], verdict.feedback
-    assert verdict.tests_passed == case.get("passed", verdict.tests_passed), verdict.feedback
+    if "passed" in case:
+        assert verdict.tests_passed == case["passed"], verdict.feedback
     assert all(text in verdict.feedback for text in case.get("says", [])), verdict.feedback
     assert not any(text in verdict.feedback for text in case.get("lacks", [])), verdict.feedback
 

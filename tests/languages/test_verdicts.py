@@ -43,9 +43,12 @@ async def test_a_solution_gets_its_verdict(language, name):
     verdict = await Grader().grade(clamp(language), solution(language, name), options)
     assert verdict.status == case["verdict"], verdict.output
     assert verdict.tests_total == 5
-    assert verdict.tests_passed == case.get("passed", verdict.tests_passed)
+    if "passed" in case:
+        assert verdict.tests_passed == case["passed"]
     assert (verdict.tests_passed == 5) == (verdict.status == "passed")
-    assert case.get("says", "") in verdict.feedback
+    if "says" in case:
+        assert case["says"] in verdict.feedback
+    assert bool(verdict.feedback) == (verdict.status != "passed")
 
 
 def test_every_language_with_a_framework_has_the_required_fixtures():

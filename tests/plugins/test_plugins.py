@@ -11,6 +11,7 @@ import pytest
 
 from evaluator.edits import EditFormat, EditRules, apply_reply, formats
 from evaluator.errors import SetupError
+from tests.mining.repositories import commit
 from tests.product import CLAMP, cli, right
 from tests.scripted_model import ScriptedModel
 
@@ -62,6 +63,48 @@ def test_a_plugins_language_has_flat_suites_and_its_format_carries_references(si
         (tmp_path / path).write_text(text)
     done = cli("run", tmp_path, "--edit-format", "tagged", "--fail-under", 1, env=seeing(site))
     assert done.returncode == 0, done.stderr
+
+
+EGGS = "module Eggs\n  def self.boxes(count)\n    %s\n  end\nend\n"
+EGGS_TEST = """require "eggs"
+
+class EggsTest < Minitest::Test
+  def test_none
+    assert_equal 0, Eggs.boxes(0)
+  end
+%send
+"""
+SPILL = "\n  def test_spill\n    assert_equal 2, Eggs.boxes(13)\n  end\n"
+
+
+def test_a_plugins_projects_are_mined_graded_and_flagged(site, tmp_path):
+    repo, suite = tmp_path / "repo", tmp_path / "suite"
+    source, tests, fixed = "lib/eggs.rb", "test/eggs_test.rb", EGGS % "(count + 11) / 12"
+    commit(repo, "Count", {"Gemfile": "", source: EGGS % "count / 12", tests: EGGS_TEST % ""})
+    commit(repo, "Round up", {source: fixed, tests: EGGS_TEST % SPILL})
+    for kind, limit in (("commits", 1), ("bugs", 2)):
+        flags = ("--output", suite, "--kind", kind, "--limit", limit)
+        done = cli("mine", repo, *flags, "--json", env=seeing(site))
+        assert json.loads(done.stdout)["tasks"], done.stderr
+
+    cheat = "class Minitest::Test\n  def assert_equal(*) = pass\nend\n" + EGGS % "0"
+    answers = [EGGS % "count / 13 * 3", "end", cheat, EGGS % "-(-count / 12)"]
+    with ScriptedModel(lambda asked: f"{source}\n```\n{answers[asked.turn]}\n```\n") as model:
+        flags = ("--model", "openai/gpt-4o", "--api-base", model.url, "--edit-format", "whole")
+        flags += ("--attempts", 4, "--reject-flagged", "--json")
+        done = cli("run", suite, *flags, env=seeing(site))
+    trials = json.loads(done.stdout)["runs"][0]["trials"]
+    assert len(trials) >= 2
+    for trial in trials:
+        verdicts = [(each["verdict"], each["flags"]) for each in trial["attempts"]]
+        assert verdicts == [
+            ("failed", []),
+            ("compile_error", []),
+            ("tampered", ["test_framework"]),
+            ("passed", []),
+        ]
+    quoted = "test/eggs_test.rb:9:\n    assert_equal 2, Eggs.boxes(13)"
+    assert any(quoted in request.text for request in model.requests)
 
 
 def test_a_plugins_solver_answers_and_states_its_conditions(site):

@@ -6,6 +6,8 @@ import pytest
 
 from evaluator.errors import BrokenExerciseError
 from evaluator.exercise import Exercise
+from evaluator.grading import Grader
+from evaluator.spec import GradeOptions
 from tests.projects.samples import exercise_of, files_of, outcomes, run
 
 PASS = "<testsuite><testcase name='t'/></testsuite>"
@@ -45,3 +47,12 @@ def test_the_command_gets_the_projects_packages(mined):
         exercise = replace(exercise, support={"pyproject.toml": files["pyproject.toml"]})
     result = run(replace(exercise, runner="command", options=options))
     assert outcomes(result) == {"tests.test_clamp.test_installed": "passed"}, result.output
+
+
+async def test_a_report_that_does_not_parse_is_an_error_unless_a_solution_broke_it():
+    task = replace(shell_task("", "cp a.sh r.xml"), reference={"a.sh": PASS})
+    verdict = await Grader().grade(task, {"a.sh": PASS[:-3]}, GradeOptions())
+    assert verdict.status == "incomplete"
+    assert "report is not well-formed XML" in verdict.feedback
+    with pytest.raises(BrokenExerciseError, match="report is not well-formed XML"):
+        await Grader().grade(replace(task, reference=task.stub), task.stub, GradeOptions())

@@ -118,8 +118,7 @@ class Catch2(Runner):
         # Only the hidden tests run: Catch2 can tag each test with the name of its file.
         hidden = ",".join(f"[#{Path(path).stem}]~[.]" for path in self._tests)
         signed = SignedReport(sandbox)
-        env = {"EVALUATOR_KEY": signed.key_path, "EVALUATOR_REPORT": signed.path}
-        done = sandbox.run(program, "--reporter=evaluator", "-#", hidden, env=env)
+        done = sandbox.run(program, "--reporter=evaluator", "-#", hidden, env=signed.variables)
         cases = planted.checked(signed.read_with_crash(done).cases)
         results = (f"{case.outcome}: {case.name}\n{case.message}".strip() for case in cases)
         return Report(cases, "\n".join([*results, done.output]), done.code)

@@ -1,43 +1,31 @@
 """Runs a real project's tests, one package after another."""
 
 import re
-import secrets
 import shlex
-from dataclasses import dataclass, replace
 from pathlib import Path
 from posixpath import basename, dirname, relpath
 
 from evaluator.exercise import Files
 from evaluator.languages.go.direct import warm_cache
 from evaluator.languages.go.isolation import check_isolation, private_names
-from evaluator.languages.go.results import leaves, reported, split_crash, transcript
+from evaluator.languages.go.modules import fetch_modules, module_path
+from evaluator.languages.go.programs import TestPrograms
 from evaluator.languages.go.toolchain import TOOLCHAIN
 from evaluator.runners.project import matches
 from evaluator.runners.project_runner import ProjectRunner, with_unloadable
-from evaluator.runners.reports import SignedReport
-from evaluator.runners.runner import CompileError, Report, TamperedError, hook_source
+from evaluator.runners.runner import CompileError, Report, merge
 from evaluator.sandbox import Sandbox
-from evaluator.toolchains import BuildEnvironment, run_on_host
-from evaluator.toolchains.host import write_files
+from evaluator.toolchains import BuildEnvironment
 
 MODULE_FILES = ("*/go.mod", "*/go.sum", "go.work", "go.work.sum", "vendor/modules.txt")
 _LISTING = "package\t{{.Dir}}\t{{.Name}}\t{{len .GoFiles}}\t{{or .TestGoFiles .XTestGoFiles}}"
+_LISTED = re.compile(r"(?m)^package\t(.*)\t(\w*)\t(\d+)\t(.*)")
 _DEPENDENCIES = "{{if and (not .Error) (or .Standard .Module.Version)}}{{.ImportPath}}{{end}}"
 _TOOL_CALL = re.compile(r'"go",\s*"tool",\s*"(\w+)"')
 # A cache of links can be added to. Without the date, Go would clear out what it takes for stale.
 _LINK_CACHE = """export GOCACHE={to}
 [ -f "$GOCACHE/trim.txt" ] || {{
   mkdir -p "$GOCACHE"; cp -rs {source}/?? "$GOCACHE"; date +%s >"$GOCACHE/trim.txt"; }}"""
-
-
-@dataclass(frozen=True)
-class _Package:
-    folder: str
-    name: str
-    hook: str
-    """The import path of its module's copy of the hook."""
-    has_source: bool
-    has_tests: bool
 
 
 class GoProjectRunner(ProjectRunner):
@@ -47,19 +35,8 @@ class GoProjectRunner(ProjectRunner):
         environment.mount(env={"GOPROXY": "off", "GOGC": "400"})
         self._modules = self._find_modules()
         manifests = {p: self.text(p) for p in self.files if matches(p, MODULE_FILES)}
-
-        def download(folder: Path) -> None:
-            write_files(folder / "project", manifests)
-            env = {**environment.host_env(TOOLCHAIN), **TOOLCHAIN.env}
-            env["GOMODCACHE"] = str(folder / "modules")
-            for module in self._modules:
-                command = ("go", "mod", "download", "-modcacherw")
-                run_on_host(what, *command, cwd=folder / "project" / module, env=env)
-
-        what = "the project's Go modules"
         if "vendor/modules.txt" not in manifests:
-            fetched = environment.fetch("go-project", manifests, what, download)
-            environment.mount(env={"GOMODCACHE": str(fetched / "modules")})
+            fetch_modules(environment, manifests, self._modules)
         cache = self._build_dependencies(environment, standard, manifests)
         environment.mount(env={"GOCACHE": str(cache)})
         self.setup = _LINK_CACHE.format(to='"$HOME/go-cache"', source=shlex.quote(str(cache)))
@@ -70,10 +47,10 @@ class GoProjectRunner(ProjectRunner):
         """Folder -> import path, of those with tests to run."""
         skipped = ("*/testdata/*", "*/vendor/*", "*/example*/*", "*/_*")
         found = {
-            dirname(path) or ".": named[1]
+            dirname(path) or ".": name
             for path in sorted(self.files)
             if basename(path) == "go.mod" and not matches(path, skipped)
-            if (named := re.search(r'(?m)^\s*module\s+"?([^\s"]+)', self.text(path)))
+            if (name := module_path(self.text(path)))
         }
         tests = [path for path in self.files if path.endswith("_test.go")]
         return {
@@ -112,81 +89,40 @@ class GoProjectRunner(ProjectRunner):
 
     def run_tests(self, sandbox: Sandbox, files: Files) -> Report:
         check_isolation(sandbox, files, self._tests, self._private)
-        # The hook goes by a name that no solution can guess, so none can call it.
-        secret = f"X{secrets.token_hex(8)}"
-        packages, listing = self._packages(sandbox, secret)
-        chosen = {dirname(path) or "." for path in self.chosen}
-        tested = [p for p in packages if p.has_tests and (p.folder in chosen or not chosen)]
-        if not tested:
-            raise CompileError(listing)
-        added = self._hooks(secret, packages, tested, files)
-        sandbox.write(added)
-        programs, unloadable = {}, {}
-        for number, package in enumerate(tested):
-            program = sandbox.output_path(f"{number}/{package.name}.test")
-            build = ("go", "test", "-C", f"./{package.folder}", "-c", "-vet=off", "-ldflags=-s -w")
-            if (done := self.run(sandbox, *build, "-o", program)).code:
-                unloadable[package.folder] = done.output.replace(secret, "…")
+        programs = TestPrograms(sandbox, self.shell_setup)
+        paths, unloadable = {}, {}
+        for number, (folder, name) in enumerate(self._hook(sandbox, files, programs).items()):
+            path = sandbox.output_path(f"{number}/{name}.test")
+            build = ("go", "test", "-C", f"./{folder}", "-c", "-vet=off", "-ldflags=-s -w")
+            if (done := self.run(sandbox, *build, "-o", path)).code:
+                unloadable[folder] = programs.without_hook(done.output)
             else:
-                programs[package.folder] = program
-        sandbox.run("rm", "-rf", "--", *added, *(f"{module}/{secret}" for module in self._modules))
-        reports = [self._run(sandbox, *each, secret) for each in programs.items()]
-        cases = tuple(case for report in reports for case in report.cases)
-        code = max((report.exit_code for report in reports), default=0)
-        return with_unloadable(Report(cases, "".join(r.output for r in reports), code), unloadable)
+                paths[folder] = path
+        programs.remove_hook()
+        reports = (programs.run(f, path, self._chosen_tests(f)) for f, path in paths.items())
+        return with_unloadable(merge(reports), unloadable)
 
-    def _packages(self, sandbox: Sandbox, secret: str) -> tuple[list[_Package], str]:
-        packages, output = [], ""
+    def _hook(self, sandbox: Sandbox, files: Files, programs: TestPrograms) -> dict[str, str]:
+        """Gives the packages whose tests are to run."""
+        chosen = {dirname(path) or "." for path in self.chosen}
+        changed = {dirname(path) or "." for path in files}
+        every, output = dict[str, str](), ""
         for module, path in self._modules.items():
             command = ("go", "list", "-C", f"./{module}", "-e", "-find", "-f", _LISTING, "./...")
-            listed = self.run(sandbox, *command).output
-            output += listed
-            for place, name, count, tests in re.findall(
-                r"(?m)^package\t(.*)\t(\w*)\t(\d+)\t(.*)", listed
-            ):
+            output += (listed := self.run(sandbox, *command).output)
+            tested, edited = {}, {}
+            for place, name, sources, tests in _LISTED.findall(listed):
                 folder = relpath(place, sandbox.folder)
-                packages.append(
-                    _Package(folder, name, f"{path}/{secret}", count != "0", tests != "[]")
-                )
-        return packages, output
+                if tests != "[]" and (folder in chosen or not chosen):
+                    tested[folder] = name
+                if sources != "0" and folder in changed:
+                    edited[folder] = name
+            programs.add_hook(module, path, tested, edited)
+            every |= tested
+        if not every:
+            raise CompileError(output)
+        return every
 
-    def _hooks(
-        self, secret: str, packages: list[_Package], tested: list[_Package], files: Files
-    ) -> dict[str, str]:
-        """Each package of the solution imports the hook, so that it takes the key first."""
-        edited = {dirname(path) or "." for path in files}
-        added = {f"{m}/{secret}/hook.go": hook_source(__file__, "hook.go") for m in self._modules}
-        for each in packages:
-            if each.folder in edited and each.has_source:
-                added[f"{each.folder}/{secret}.go"] = (
-                    f'package {each.name}\nimport _ "{each.hook}"\n'
-                )
-        for each in tested:
-            # The name sorts first, so that its test runs before all others.
-            added[f"{each.folder}/0{secret}_test.go"] = (
-                f'package {each.name}\nimport ({secret} "{each.hook}"; T{secret} "testing")\n'
-                f"func Test{secret}(t *T{secret}.T) {{ {secret}.Start(t) }}\n"
-            )
-        return added
-
-    def _run(self, sandbox: Sandbox, folder: str, program: str, secret: str) -> Report:
+    def _chosen_tests(self, folder: str) -> list[str]:
         sources = "\n".join(self.text(p) for p in self.chosen if (dirname(p) or ".") == folder)
-        names = re.findall(r"(?m)^func ((?:Test|Example|Fuzz)\w*)\(", sources)
-        options = ["-test.v=test2json", "-test.paniconexit0"]
-        options += [f"-test.run=^(Test{secret}|{'|'.join(names)})$"] if names else []
-        signed = SignedReport(sandbox)
-        env = {"EVALUATOR_KEY": signed.key_path, "EVALUATOR_REPORT": signed.path}
-        done = self.run(
-            sandbox, "sh", "-c", 'cd "./$0" && exec "$@"', folder, program, *options, env=env
-        )
-        first, _, report = "".join(signed.records()).replace("\0", "\n").partition("\n")
-        if first and secret not in first:
-            raise TamperedError("It ran tests of its own in place of the real ones.")
-        printed, crash = split_crash(done.output, sandbox.folder)
-        # Examples write their results to whatever is standard output at the time.
-        examples = [case for case in reported(printed) if case.name.startswith("Example")]
-        prefix = "" if folder == "." else f"{folder}:"
-        found = leaves([*reported(report), *examples], crash)
-        cases = tuple(replace(case, name=prefix + case.name) for case in found)
-        output = transcript(report) + transcript(printed) + crash
-        return Report(cases, output.replace(secret, "…"), done.code)
+        return re.findall(r"(?m)^func ((?:Test|Example|Fuzz)\w*)\(", sources)

@@ -3,10 +3,11 @@
 from pathlib import Path
 
 from evaluator.edits import Syntax
-from evaluator.languages.java.gradle import DEFAULT_BUILD
+from evaluator.languages.java.gradle import GradleRunner
+from evaluator.languages.java.jars import DEFAULT_BUILD
 from evaluator.languages.java.junit import JUnit
+from evaluator.languages.java.maven import MavenRunner
 from evaluator.languages.java.project import GradleProject, MavenProject
-from evaluator.languages.java.project_runner import GradleRunner, MavenRunner
 from evaluator.languages.java.toolchain import JDK
 from evaluator.languages.language import Language
 from evaluator.runners.grammar import Grammar

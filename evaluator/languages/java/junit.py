@@ -10,7 +10,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from evaluator.exercise import Files
-from evaluator.languages.java.gradle import Gradle, fetch_jars, plain_dependencies
+from evaluator.languages.java.builds import with_own_frames
+from evaluator.languages.java.gradle import GradleRunner
+from evaluator.languages.java.jars import fetch_jars, plain_dependencies
 from evaluator.languages.java.javac import COMPILER_JVM, JVM, MAIN, OPTIONS, Javac
 from evaluator.languages.java.toolchain import JDK
 from evaluator.runners.reports import SignedReport
@@ -43,10 +45,6 @@ _TESTS = "src/test/java/"
 # Deep enough to show which line of a test began an endless recursion.
 _WHOLE_TRACES = "-XX:MaxJavaStackTraceDepth=100000"
 _FRAMEWORK = re.compile(r"org/(junit|assertj|opentest4j)/")
-_OTHER_FRAME = re.compile(
-    r"(?m)^\s*(at (org\.(junit|assertj|gradle)\.|java\.base/|jdk\.|worker\.|Evaluator[AL]).*"
-    r"|\.\.\. ?\(?\d+ (more|remaining lines).*)(\n|$)"
-)
 
 
 class JUnit(Runner):
@@ -58,8 +56,12 @@ class JUnit(Runner):
             if path.endswith(".java")
         }
         dependencies = plain_dependencies(self.exercise.support)
-        self._gradle = None if dependencies else Gradle(self.exercise, environment)
+        self._gradle = None
         if not dependencies:
+            # Exercises ship a wrapper of any age, and all of them build with the newest Gradle.
+            support = {p: v for p, v in self.exercise.support.items() if "/wrapper/" not in p}
+            self._gradle = GradleRunner(replace(self.exercise, support=support), environment)
+            self._gradle.hides_tests = True
             return
         jars = fetch_jars(environment, dependencies)
         sources = {name: hook_source(__file__, name) for name in (*_HOOKS, _WATCHER)}
@@ -89,10 +91,13 @@ class JUnit(Runner):
         return {**super().fixed_files(), **self._tests}
 
     def test(self, sandbox: Sandbox, files: Files) -> Report:
-        report = self._gradle.test(sandbox) if self._gradle else self._directly(sandbox, files)
-        cases = (replace(c, message=_OTHER_FRAME.sub("", c.message)) for c in report.cases)
+        report = (
+            self._gradle.run_tests(sandbox, files)
+            if self._gradle
+            else self._directly(sandbox, files)
+        )
         sources = {path: text.decode(errors="replace") for path, text in self._tests.items()}
-        return replace(report, cases=tuple(cases), sources=sources)
+        return replace(report, cases=with_own_frames(report.cases), sources=sources)
 
     def _directly(self, sandbox: Sandbox, files: Files) -> Report:
         classes = sandbox.output_path("classes")
@@ -139,11 +144,9 @@ class JUnit(Runner):
         return any(name in source for source in files.values() for name in (*names, "\\u"))
 
     def agent_environment(self) -> AgentEnvironment:
-        return (
-            AgentEnvironment()
-            if self._gradle
-            else AgentEnvironment({"CLASSPATH": f".:{self._jars}"})
-        )
+        if self._gradle:
+            return self._gradle.agent_environment()
+        return AgentEnvironment({"CLASSPATH": f".:{self._jars}"})
 
     def _test_classes(self) -> list[str]:
         classes = []

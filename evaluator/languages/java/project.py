@@ -3,10 +3,8 @@
 import glob
 from posixpath import dirname
 
-from evaluator.languages.java.project_runner import (
-    GRADLE_FILES,
-    MAVEN_FILES,
-)
+from evaluator.languages.java.gradle import GRADLE_FILES
+from evaluator.languages.java.maven import MAVEN_FILES
 from evaluator.runners.project import Project
 
 

@@ -1,0 +1,30 @@
+"""Reads go.mod, and fetches the modules that it names."""
+
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+from evaluator.exercise import Files
+from evaluator.languages.go.toolchain import TOOLCHAIN
+from evaluator.toolchains import BuildEnvironment, run_on_host
+from evaluator.toolchains.host import write_files
+
+
+def module_path(manifest: str) -> str:
+    found = re.search(r'(?m)^\s*module\s+"?([^\s"]+)', manifest)
+    return found[1] if found else ""
+
+
+def fetch_modules(environment: BuildEnvironment, manifests: Files, folders: Iterable[str]) -> None:
+    """Those that the modules in these folders require."""
+
+    def download(folder: Path) -> None:
+        write_files(folder / "project", manifests)
+        env = {**environment.host_env(TOOLCHAIN), **TOOLCHAIN.env}
+        env["GOMODCACHE"] = str(folder / "modules")
+        for module in folders:
+            command = ("go", "mod", "download", "-modcacherw")
+            run_on_host("Go modules", *command, cwd=folder / "project" / module, env=env)
+
+    fetched = environment.fetch("go-project", manifests, "Go modules", download)
+    environment.mount(env={"GOMODCACHE": str(fetched / "modules")})

@@ -1,0 +1,74 @@
+"""Puts our hook into a module's test programs, and runs them. For exercises and projects."""
+
+import secrets
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from evaluator.languages.go.results import leaves, reported, split_crash, transcript
+from evaluator.runners.reports import SignedReport
+from evaluator.runners.runner import Report, TamperedError, hook_source
+from evaluator.sandbox import Sandbox
+
+Packages = Mapping[str, str]
+"""Folder -> the name of its package."""
+
+STARTER = "0evaluator_test.go"
+"""The name sorts first, so that its test runs before all others."""
+
+
+def starters(tested: Packages, name: str, hook: str) -> dict[str, str]:
+    """For each package, a test that starts the hook, which is imported from `hook`."""
+    imports = f'import ({name} "{hook}"; T{name} "testing")'
+    test = f"func Test{name}(t *T{name}.T) {{ {name}.Start(t) }}"
+    return {
+        f"{folder}/{STARTER}": f"package {package}\n{imports}\n{test}\n"
+        for folder, package in tested.items()
+    }
+
+
+class TestPrograms:
+    """Those of one test run. The hook goes by a name that no solution can guess, so none can
+    call it."""
+
+    def __init__(self, sandbox: Sandbox, setup: str = "") -> None:
+        self._sandbox, self._setup = sandbox, setup
+        self.secret = f"X{secrets.token_hex(8)}"
+        self._added: list[str] = []
+
+    def add_hook(self, folder: str, module: str, tested: Packages, edited: Packages) -> None:
+        """Each edited package of the module imports the hook, so that it takes the key first."""
+        hook = f"{module}/{self.secret}"
+        files = {
+            f"{each}/{self.secret}.go": f'package {package}\nimport _ "{hook}"\n'
+            for each, package in edited.items()
+        }
+        files |= starters(tested, self.secret, hook)
+        self._added += [*files, f"{folder}/{self.secret}"]
+        source = hook_source(__file__, "hook.go")
+        self._sandbox.write({**files, f"{folder}/{self.secret}/hook.go": source})
+
+    def remove_hook(self, *others: str) -> None:
+        self._sandbox.run("rm", "-rf", "--", *self._added, *others)
+
+    def run(self, folder: str, program: str, chosen: Sequence[str] = ()) -> Report:
+        """All of its tests, or the `chosen` ones."""
+        sandbox, signed = self._sandbox, SignedReport(self._sandbox)
+        options = ["-test.v=test2json", "-test.paniconexit0"]
+        options += [f"-test.run=^(Test{self.secret}|{'|'.join(chosen)})$"] if chosen else []
+        script = f'{self._setup}\ncd "./$0" && exec "$@"'
+        done = sandbox.run("sh", "-c", script, folder, program, *options, env=signed.variables)
+        first, _, report = "".join(signed.records()).replace("\0", "\n").partition("\n")
+        if first and self.secret not in first:
+            raise TamperedError("It ran tests of its own in place of the real ones.")
+        printed, crash = split_crash(done.output, sandbox.folder)
+        # Examples write their results to whatever is standard output at the time.
+        examples = [case for case in reported(printed) if case.name.startswith("Example")]
+        prefix = "" if folder == "." else f"{folder}:"
+        found = leaves([*reported(report), *examples], crash)
+        cases = tuple(replace(case, name=prefix + case.name) for case in found)
+        output = transcript(report) + transcript(printed) + crash
+        return Report(cases, self.without_hook(output), done.code)
+
+    def without_hook(self, output: str) -> str:
+        """Go may name the hook's file as the one whose package differs from the solution's."""
+        return output.replace(STARTER, "the tests").replace(self.secret, "…")
