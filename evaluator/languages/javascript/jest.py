@@ -9,26 +9,22 @@ from evaluator.errors import BrokenExerciseError
 from evaluator.exercise import Files
 from evaluator.languages.javascript.plain_jest import identifiers_if_plain, is_plain_setup
 from evaluator.languages.javascript.plan import (
+    HEAP_FULL,
     SUFFIXES,
     about_the_tests,
     harness_files,
-    write_files,
     write_plan,
 )
 from evaluator.languages.javascript.toolchain import TOOLCHAIN
 from evaluator.runners.runner import AgentEnvironment, Report, Runner, must_run
 from evaluator.sandbox import Sandbox
 from evaluator.toolchains import BuildEnvironment, run_on_host
+from evaluator.toolchains.cache import make_writable
+from evaluator.toolchains.host import write_files
 
 TESTS = ("*.spec.js", "*.test.js")
-_HARNESS = harness_files(
-    *("failures.cjs", "guard_expect.cjs", "warm.spec.js"),
-    *("run_jest.cjs", "circus.cjs", "module_cache.cjs", "silent_reporter.cjs"),
-    *("run_plain.cjs", "context_loader.cjs", "plain_tests.cjs"),
-)
 # With no `Function` outside the tests' context, `console.log.constructor` is no way out of it.
 _PLAIN = ("--experimental-vm-modules", "--no-warnings", "--disallow-code-generation-from-strings")
-_HEAP_FULL = "JavaScript heap out of memory"
 _NOT_FOR_TESTS = re.compile(r"@types/|.*(eslint|prettier)")
 _DISABLED = re.compile(rb"(?m)^(\s*)x(test|it|describe)\b(?=\s*[(.])")
 
@@ -53,19 +49,22 @@ class Jest(Runner):
         plain = recent and is_plain_setup(self.exercise, wanted)
         self._plain = self._plain_files() if plain else {}
 
+        harness = harness_files()
+
         def warm(folder: Path) -> None:
-            write_files(folder, _HARNESS)
+            write_files(folder, harness)
+            make_writable(folder)
             test = ["warm.spec.js"]
             plan = {**self._plan, "trusted": test, "tests": test, "hidden": test, "recording": True}
             commands = [(folder / "run_jest.cjs",), (*_PLAIN, folder / "run_plain.cjs")]
             with environment.build_sandbox(folder) as sandbox:
                 for command in commands[: 1 + plain]:
-                    sandbox.write({**babel, "package.json": "{}", test[0]: _HARNESS[test[0]]})
+                    sandbox.write({**babel, "package.json": "{}", test[0]: harness[test[0]]})
                     must_run(
                         sandbox, "node", *command, write_plan(sandbox, **plan, identifiers=[])[1]
                     )
 
-        self._warm = environment.build("jest", (_HARNESS, babel, plain), "jest's cache", warm)
+        self._warm = environment.build("jest", (harness, babel, plain), "jest's cache", warm)
 
     def _plain_files(self) -> dict[str, set[str]]:
         """The one test file and the support files that need no jest, with their identifiers."""
@@ -101,7 +100,7 @@ class Jest(Runner):
         hidden = self.sources_to_hide(self._tests, *SUFFIXES)
         report, plan = write_plan(sandbox, **self._plan, tests=self._tests, hidden=hidden)
         done = sandbox.run("node", self._warm / "run_jest.cjs", plan)
-        return report.read(done, _HEAP_FULL)
+        return report.read(done, HEAP_FULL)
 
     def _test_without_jest(self, sandbox: Sandbox, files: Files) -> Report | None:
         found = {p: identifiers_if_plain(text) for p, text in files.items() if p.endswith(".js")}
@@ -118,7 +117,7 @@ class Jest(Runner):
         done = sandbox.run("node", *_PLAIN, self._warm / "run_plain.cjs", plan)
         if report.records() == ['["", "declined", ""]']:
             return None
-        return report.read(done, _HEAP_FULL)
+        return report.read(done, HEAP_FULL)
 
     def agent_environment(self) -> AgentEnvironment:
         return AgentEnvironment({"NODE_PATH": str(self._modules)}, (self._modules / ".bin",))

@@ -2,14 +2,18 @@
 
 import json
 import re
+from functools import cache
 from pathlib import Path
 
 from evaluator.exercise import Exercise
 from evaluator.runners.reports import SignedReport
-from evaluator.runners.runner import hook_source
 from evaluator.sandbox import Sandbox
+from evaluator.toolchains import BuildEnvironment
+from evaluator.toolchains.host import write_files
 
 SUFFIXES = (".js", ".cjs", ".mjs")
+HEAP_FULL = "JavaScript heap out of memory"
+_HARNESS = Path(__file__).with_name("harness")
 _MATCHER = r"asymmetricMatch|\bexpect\s*\.\s*(?!assertions|hasAssertions)\w"
 # What tests may do themselves, which the guards then allow for.
 _WORDS = {
@@ -20,15 +24,14 @@ _WORDS = {
 }
 
 
-def harness_files(*names: str) -> dict[str, str]:
-    shared = ("blocking_output.cjs", "guard.cjs", "signing.cjs")
-    return {name: hook_source(__file__, name) for name in (*shared, *names)}
+@cache
+def harness_files() -> dict[str, str]:
+    return {path.name: path.read_text("utf-8") for path in sorted(_HARNESS.iterdir())}
 
 
-def write_files(folder: Path, files: dict[str, str]) -> None:
-    for name, source in files.items():
-        (folder / name).write_text(source, "utf-8")
-        (folder / name).chmod(0o644)
+def harness(environment: BuildEnvironment) -> Path:
+    files = harness_files()
+    return environment.build("node", files, "a test harness", lambda to: write_files(to, files))
 
 
 def about_the_tests(exercise: Exercise) -> dict[str, object]:
@@ -42,5 +45,6 @@ def about_the_tests(exercise: Exercise) -> dict[str, object]:
 def write_plan(sandbox: Sandbox, **plan: object) -> tuple[SignedReport, str]:
     """Gives the report, and the plan's path."""
     report, path = SignedReport(sandbox), sandbox.output_path("plan")
-    sandbox.write({path: json.dumps({**plan, "key": report.key_path, "report": report.path})})
+    plan |= {"key": report.key_path, "report": report.path, "folder": sandbox.folder}
+    sandbox.write({path: json.dumps(plan)})
     return report, path

@@ -8,10 +8,10 @@ from posixpath import relpath
 from evaluator.errors import BrokenExerciseError
 from evaluator.exercise import Files
 from evaluator.languages.javascript import manifests, packages
+from evaluator.languages.javascript.plan import HEAP_FULL, harness, write_plan
 from evaluator.languages.javascript.scripts import FRAMEWORKS, TestCommand, find_test_command
 from evaluator.runners.project_runner import ProjectRunner, with_unloadable
-from evaluator.runners.reports import SignedReport
-from evaluator.runners.runner import CompileError, Report, hook_source
+from evaluator.runners.runner import CompileError, Report
 from evaluator.sandbox import Sandbox
 from evaluator.toolchains import BuildEnvironment
 from evaluator.verdict import Case
@@ -31,6 +31,7 @@ class NodeProjectRunner(ProjectRunner):
         texts = {path: self.text(path) for path in self.files if path.endswith(wanted)}
         self._members = manifests.members(texts)
         links = packages.install(environment, texts) / packages.LINKS
+        self._harness = harness(environment)
         self.setup = (
             f"[ -d node_modules ] || tar -xf {shlex.quote(str(links))}\n"
             'export PATH="$PWD/node_modules/.bin:$PATH" CI=true'
@@ -73,9 +74,7 @@ class NodeProjectRunner(ProjectRunner):
     def _run(
         self, sandbox: Sandbox, folder: str, command: TestCommand, chosen: list[str]
     ) -> Report:
-        names = ("project_report.cjs", f"project_{command.framework}.cjs")
-        sandbox.write({sandbox.output_path(name): hook_source(__file__, name) for name in names})
-        reporter = shlex.quote(sandbox.output_path(names[1]))
+        reporter = shlex.quote(str(self._harness / f"{command.framework}_reporter.cjs"))
         before, after = (flags.format(reporter) for flags in _FLAGS[command.framework])
         paths = " ".join(command.paths)
         # Tests that are compiled first run from other paths.
@@ -88,10 +87,10 @@ class NodeProjectRunner(ProjectRunner):
         built = "".join(
             self.run(sandbox, "sh", "-c", f"{enter}; {b}").output for b in command.builds
         )
-        signed = SignedReport(sandbox)
-        env = {"EVALUATOR_REPORT": signed.path, "EVALUATOR_PROJECT": sandbox.folder}
+        signed, plan = write_plan(sandbox)
+        env = {"EVALUATOR_PLAN": plan}
         done = self.run(sandbox, "sh", "-c", f"{enter}; {' '.join(words)}", env=env)
-        report = signed.read(done, "JavaScript heap out of memory")
+        report = signed.read(done, HEAP_FULL)
         if done.code and not report.cases:
             raise CompileError(built + done.output)
         return report

@@ -3,12 +3,7 @@
 import re
 from collections.abc import Mapping
 
-from evaluator.languages.javascript.plan import (
-    about_the_tests,
-    harness_files,
-    write_files,
-    write_plan,
-)
+from evaluator.languages.javascript.plan import about_the_tests, harness, write_plan
 from evaluator.languages.javascript.toolchain import TOOLCHAIN
 from evaluator.runners.reports import SignedReport
 from evaluator.runners.runner import hook_source
@@ -16,7 +11,6 @@ from evaluator.runners.script import ScriptRunner, around_marked, result_pattern
 from evaluator.sandbox import CommandResult, Sandbox
 from evaluator.toolchains import BuildEnvironment
 
-_HARNESS = harness_files("run_script.cjs")
 _PRINTS = {
     "kind": "arguments",
     "inside": {"kind": "call_expression", "regex": r"^(console\.(log|info|warn|error))\s*\("},
@@ -37,9 +31,7 @@ class NodeScript(ScriptRunner):
     def prepare(self, environment: BuildEnvironment) -> None:
         super().prepare(environment)
         self._plan = about_the_tests(self.exercise)
-        self._harness = environment.build(
-            "node-script", _HARNESS, "the script harness", lambda to: write_files(to, _HARNESS)
-        )
+        self._harness = harness(environment)
 
     def run_script(
         self, sandbox: Sandbox, hidden: Mapping[str, bytes], mark: str

@@ -6,20 +6,17 @@ from pathlib import Path
 from evaluator.digest import digest
 from evaluator.errors import SetupError
 from evaluator.exercise import Files
+from evaluator.languages.php.interpreter import PHP, harness
 from evaluator.languages.php.toolchain import TOOLCHAIN
 from evaluator.runners.reports import SignedReport
-from evaluator.runners.runner import Report, Runner, compile_solution, hook_source
+from evaluator.runners.runner import Report, Runner, compile_solution
 from evaluator.sandbox import Sandbox
 from evaluator.toolchains import BuildEnvironment
 
 LIBRARY = Path("/usr/share/php/PHPUnit")
 """Where Debian and Ubuntu put it. conda-forge has no PHPUnit."""
 REMEDY = "apt install phpunit"
-_SETTINGS = (
-    *("display_errors=stderr", "log_errors=0", "html_errors=0", "memory_limit=-1"),
-    *("short_open_tag=0", f"include_path=.:{LIBRARY.parent}", "date.timezone=UTC"),
-)
-_PHP = ("php", *(f"-d{setting}" for setting in _SETTINGS))
+_PHP = (*PHP, f"-dinclude_path=.:{LIBRARY.parent}", "-ddate.timezone=UTC")
 
 
 def installed_version() -> str | None:
@@ -37,12 +34,7 @@ class PhpUnit(Runner):
         if not (version := installed_version()):
             raise SetupError(f"These tests need PHPUnit in {LIBRARY}. Run `{REMEDY}`.")
         environment.versions["phpunit"] = version
-        source = hook_source(__file__, "run_phpunit.php")
-
-        def copy(folder: Path) -> None:
-            (folder / "run_phpunit.php").write_text(source)
-
-        self._harness = environment.build("phpunit", (source, version), "a test harness", copy)
+        self._harness = harness(environment, "run_phpunit.php", version)
         sources = self.test_sources("*.php")
         self._tests = {p: text for p, text in sources.items() if re.search(r"\bextends\b", text)}
         # In a flat suite, the others are shared by all tasks.
@@ -54,8 +46,8 @@ class PhpUnit(Runner):
             if path.endswith(".php"):
                 compile_solution(sandbox, *_PHP, "-l", f"./{path}")
         report = SignedReport(sandbox)
-        harness = (self._harness / "run_phpunit.php", LIBRARY / "Autoload.php")
-        done = sandbox.run(*_PHP, *harness, report.key_path, report.path, *self._tests)
+        start = (self._harness, LIBRARY / "Autoload.php")
+        done = sandbox.run(*_PHP, *start, report.key_path, report.path, *self._tests)
         return Report(report.read(done).cases, done.output, done.code)
 
     def declared(self) -> list[str]:

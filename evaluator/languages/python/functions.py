@@ -6,7 +6,6 @@ import marshal
 import re
 from abc import abstractmethod
 from contextlib import suppress
-from functools import cache
 from pathlib import Path
 
 from evaluator.errors import BrokenExerciseError
@@ -31,7 +30,7 @@ class _FunctionRunner(Runner):
 
         # A thread for each core would count against the solution's time.
         environment.mount(env={"OPENBLAS_NUM_THREADS": "1"})
-        self._harness = library(environment, "calls", _harness(), _OFFERED)
+        self._harness = library(environment, "calls", _OFFERED)
         self._answer = next(iter(self.exercise.stub))
 
     def fixed_files(self) -> dict[str, str | bytes]:
@@ -49,8 +48,8 @@ class _FunctionRunner(Runner):
     def command(self, module: str, function: str) -> tuple[str, ...]:
         # The working folder, which the solution can write to, is not searched for modules.
         start = (
-            f"import sys; sys.path[0] = sys.argv[1]; from calls.{module} import {function}; "
-            f"{function}(*sys.argv[2:])"
+            "import sys; sys.path[0] = sys.argv[1]; "
+            f"from _harness.calls.{module} import {function}; {function}(*sys.argv[2:])"
         )
         return PYTHON, "-S", "-c", start, str(self._harness)
 
@@ -122,12 +121,6 @@ class Differential(_FunctionRunner):
 
     def declared(self) -> list[str]:
         return ["base", "plus"]
-
-
-@cache
-def _harness() -> dict[str, str]:
-    folder = Path(__file__).with_name("harness") / "calls"
-    return {f"calls/{path.name}": path.read_text("utf-8") for path in sorted(folder.glob("*.py"))}
 
 
 def _asserts(statement: ast.stmt) -> bool:

@@ -4,22 +4,16 @@ import marshal
 import re
 from collections.abc import Mapping
 from importlib import metadata
+from typing import Any
 
 from evaluator.exercise import Exercise
 from evaluator.languages.python.library import library
 from evaluator.languages.python.toolchain import PYTHON, TOOLCHAIN
 from evaluator.runners.reports import SignedReport
-from evaluator.runners.runner import hook_source
 from evaluator.sandbox import CommandResult, Sandbox
 from evaluator.toolchains import BuildEnvironment
 
 _PYTEST = ("pytest", "pluggy", "iniconfig", "packaging", "pygments")
-_MODULES = (
-    *("equality", "failures", "patches", "session", "signing"),
-    *("run_pytest", "run_script", "run_unittest"),
-)
-_SOURCES = {f"_harness/{name}.py": hook_source(__file__, f"{name}.py") for name in _MODULES}
-_START = hook_source(__file__, "start.py")
 
 
 class Harness:
@@ -30,12 +24,8 @@ class Harness:
         packages = _PYTEST if pytest else ()
         if pytest:
             environment.versions["pytest"] = metadata.version("pytest")
-
-        # The name shows in a list of processes.
         self._start = "run_pytest.py" if pytest else "run_script.py"
-        sources = {**_SOURCES, self._start: _START}
-
-        self.folder = library(environment, "pytest", sources, packages)
+        self.folder = library(environment, "pytest", packages)
         fixed = {**exercise.support, **exercise.tests}
         given = [path for path in fixed if path.endswith(".py")]
         code = "\n".join(fixed[path].decode(errors="replace") for path in given)
@@ -51,11 +41,16 @@ class Harness:
         self, sandbox: Sandbox, module: str, code: Mapping[str, bytes], **details: object
     ) -> tuple[SignedReport, CommandResult]:
         """`module` is one of the `run_` files, which reads `details`. `code` is `compiled`."""
-        report = SignedReport(sandbox)
         support = [path for path in self._plan["support"] if path not in code]
+        sandbox.write(dict.fromkeys(code, b""))
         plan = {**self._plan, **details, "code": dict(code), "support": support}
-        plan |= {"key": report.key_path, "report": report.path}
-        plan_path = sandbox.output_path("plan")
-        sandbox.write({**dict.fromkeys(code, b""), plan_path: marshal.dumps(plan)})
-        start = self.folder / self._start
-        return report, sandbox.run(PYTHON, "-S", start, module, plan_path)
+        modules = ("pytest_reporter", module) if module == "run_pytest" else (module,)
+        report, plan_path = write_plan(sandbox, plan)
+        return report, sandbox.run(PYTHON, "-S", self.folder / self._start, plan_path, *modules)
+
+
+def write_plan(sandbox: Sandbox, plan: Mapping[str, Any]) -> tuple[SignedReport, str]:
+    """What `harness/start.py` is told about a run. Gives the report, and the plan's path."""
+    report, path = SignedReport(sandbox), sandbox.output_path("plan")
+    sandbox.write({path: marshal.dumps({**plan, "key": report.key_path, "report": report.path})})
+    return report, path

@@ -1,6 +1,5 @@
 """Runs a real project's tests with its own pytest and its own settings."""
 
-import json
 import re
 import shlex
 from collections.abc import Collection
@@ -9,8 +8,9 @@ from pathlib import Path
 from evaluator.errors import BrokenExerciseError
 from evaluator.exercise import Files
 from evaluator.languages.python import packages
+from evaluator.languages.python.hidden_tests import write_plan
+from evaluator.languages.python.library import library
 from evaluator.runners.project_runner import OWN_FOLDER, ProjectRunner
-from evaluator.runners.reports import SignedReport
 from evaluator.runners.runner import CompileError, Report, hook_source, must_run
 from evaluator.sandbox import Sandbox
 from evaluator.toolchains import BuildEnvironment
@@ -41,6 +41,7 @@ class PytestProject(ProjectRunner):
             raise BrokenExerciseError(f"Its Python version is {version!r}: write it like 3.12.")
         python = packages.interpreter(environment, version)
         site = packages.install(environment, self.text(REQUIREMENTS) or "pytest==8.4.2", python)
+        self._harness = library(environment, "pytest-project")
         self.setup = _SETUP.format(
             own=SITE,
             lib=f"lib/python{version}/site-packages",
@@ -66,13 +67,12 @@ class PytestProject(ProjectRunner):
         self._compiled = built / "tests"
 
     def run_tests(self, sandbox: Sandbox, files: Files) -> Report:
-        harness, listed = sandbox.output_path("run_project.py"), sandbox.output_path("tests.json")
-        sandbox.write({harness: hook_source(__file__, "run_project.py")})
-        sandbox.write({listed: json.dumps(self.chosen or list(self.exercise.tests))})
-        compiled = sandbox.output_path("compiled")
-        sandbox.write({compiled: self._compiled.read_bytes()})
-        signed = SignedReport(sandbox)
-        done = self.run(sandbox, "python", harness, signed.key_path, signed.path, listed, compiled)
+        tests = self.chosen or list(self.exercise.tests)
+        signed, plan = write_plan(
+            sandbox, {"tests": tests, "compiled": self._compiled.read_bytes()}
+        )
+        start = self._harness / "run_pytest.py"
+        done = self.run(sandbox, "python", start, plan, "pytest_reporter", "run_project")
         report = signed.read(done)
         if done.code == _USAGE_ERROR and not report.cases:
             raise CompileError(done.output)

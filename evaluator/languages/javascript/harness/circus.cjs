@@ -7,6 +7,7 @@ const describe = require('./failures.cjs');
 const guardExpect = require('./guard_expect.cjs');
 
 let run;
+let isHandedOver = false;
 const hidden = new Map();
 
 const requireFrom = (user, name) => createRequire(require.resolve(user, { paths: [run.plan.modules] }))(name);
@@ -93,7 +94,7 @@ function eventHandler(file, { global, context }) {
 
 module.exports = async function runTestFile(globalConfig, config, environment, runtime, testPath, ...rest) {
   if (hidden.size === 0) await hide(config);
-  const file = path.relative(run.folder, testPath);
+  const file = path.relative(run.plan.folder, testPath);
   const [ours, theirs] = [eventHandler(file, environment), environment.handleTestEvent?.bind(environment)];
   environment.handleTestEvent = (event, state) => {
     ours(event, state);
@@ -109,3 +110,5 @@ module.exports = async function runTestFile(globalConfig, config, environment, r
 };
 
 module.exports.begin = (given) => void (run ??= given);
+// To the reporter, which jest makes before it loads any test.
+module.exports.handOver = () => (isHandedOver ? undefined : ((isHandedOver = true), run));

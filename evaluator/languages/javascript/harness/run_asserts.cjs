@@ -1,30 +1,9 @@
-// Runs inside the sandbox: run_asserts.cjs KEY REPORT JOB
+// Runs inside the sandbox: run_asserts.cjs PLAN
 // The tests run in a realm of their own and get copies of the solution's results, so neither its
 // changes to built-ins nor a `toJSON` or `valueOf` of its own takes part in a comparison.
 'use strict';
-const { createHmac } = require('node:crypto');
-const { openSync, readFileSync, unlinkSync, writeSync } = require('node:fs');
+const { readFileSync } = require('node:fs');
 const vm = require('node:vm');
-
-function take(path) {
-  const text = readFileSync(path, 'utf8');
-  unlinkSync(path);
-  return text;
-}
-
-// The key is spent before the solution loads, since that could replace the functions that sign.
-// A failure's message is therefore printed, where the worst that a solution can do is garble it.
-function signedRecords(key) {
-  const signed = (outcome, message) => {
-    const line = `0 ${JSON.stringify(['check', outcome, message])}`;
-    return `${createHmac('sha256', key).update(line).digest('hex')} ${line}\n`;
-  };
-  return {
-    passed: signed('passed', ''),
-    failed: signed('failed', ''),
-    unloadable: signed('unloadable', ''),
-  };
-}
 
 // Is compiled once in each realm, and makes that realm's copy of plain data.
 function copier() {
@@ -66,14 +45,11 @@ function runTests(name, call, copy, test) {
   return asserted ? '' : 'The tests asserted nothing.';
 }
 
-function main(keyPath, reportPath, jobPath) {
-  const records = signedRecords(take(keyPath));
-  const job = JSON.parse(take(jobPath));
-  const report = openSync(reportPath, 'a');
+function main() {
+  const { plan: job, record } = require('./signing.cjs').openPlan(process.argv.pop());
   const exit = process.reallyExit.bind(process);
-  const end = (record, message) => {
-    writeSync(report, record);
-    writeSync(1, message.slice(0, 20000));
+  const end = (outcome, message) => {
+    record('check', outcome, message);
     exit(0);
   };
   const explained = (error) =>
@@ -104,14 +80,14 @@ function main(keyPath, reportPath, jobPath) {
     const own = { exports: {} };
     solution = load((name) => require(name), own, own.exports);
   } catch (error) {
-    return end(records.unloadable, explained(error));
+    return end('unloadable', explained(error));
   }
   try {
     const failure = run(job.name, (args) => solution(...copyOut(args)), copyIn, test);
-    return end(failure === '' ? records.passed : records.failed, failure);
+    return end(failure === '' ? 'passed' : 'failed', failure);
   } catch (error) {
-    return end(records.failed, explained(error));
+    return end('failed', explained(error));
   }
 }
 
-main(...process.argv.slice(2));
+main();

@@ -30,7 +30,7 @@ globalThis.setTimeout = new Proxy(setTimeout, {
   },
 });
 
-require('./circus.cjs').begin({ ...run, guard: require('./guard.cjs')(run), folder: process.cwd() });
+require('./circus.cjs').begin({ ...run, guard: require('./guard.cjs')(run) });
 const argv = {
   _: tests,
   $0: 'jest',
@@ -39,15 +39,11 @@ const argv = {
   ci: true,
   watchman: false,
   testRunner: path.join(__dirname, 'circus.cjs'),
-  reporters: [path.join(__dirname, 'silent_reporter.cjs')],
+  reporters: [path.join(__dirname, 'jest_reporter.cjs')],
 };
 require(path.join(modules, '@jest/core'))
   .runCLI(argv, [process.cwd()])
   .then(({ results }) => {
-    // A file with no tests, or one that failed before its turn, as with an unknown environment.
-    for (const { testExecError, testResults, testFilePath } of results.testResults) {
-      if (testExecError && testResults.length === 0) run.record(testFilePath, 'unloadable', String(testExecError.message));
-    }
     if (recording && !results.success) console.error(results.testResults[0]?.failureMessage);
     process.exit(results.success ? 0 : 1);
   });

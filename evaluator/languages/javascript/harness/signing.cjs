@@ -6,6 +6,7 @@ const { openSync, readFileSync, unlinkSync, writeSync } = require('fs');
 const { apply } = Reflect;
 const { stringify } = JSON;
 const { update, digest } = Hmac.prototype;
+const { slice } = String.prototype;
 const exit = process.reallyExit.bind(process);
 
 // Reads and deletes the file that the host wrote for this run, and opens the report that it names.
@@ -18,7 +19,7 @@ exports.openPlan = function openPlan(file) {
   let number = 0;
 
   function record(name, outcome, message = '') {
-    const signed = `${number++} [${stringify(name)}, "${outcome}", ${stringify(message)}]`;
+    const signed = `${number++} [${stringify(name)}, "${outcome}", ${stringify(apply(slice, message, [0, 60_000]))}]`;
     const hmac = createHmac('sha256', key);
     apply(update, hmac, [signed]);
     writeSync(report, `${apply(digest, hmac, ['hex'])} ${signed}\n`);

@@ -10,6 +10,7 @@ use ReflectionClass;
 use ReflectionMethod;
 use Throwable;
 
+require __DIR__ . '/shared.php';
 require $argv[1];
 
 /** To PHP's `==`, and so to assertEquals, `true` equals nearly every string and number. */
@@ -28,37 +29,10 @@ final class TrueIsNotEverything extends Comparator
     }
 }
 
-/** Serves one `require` from memory, so that the file can be gone before any solution runs. */
-final class DeletedFile
+/** In a scope of its own, which a test file shares with all that it requires. */
+function load(string $path): void
 {
-    public static string $next = '';
-    public $context;
-    private string $rest;
-
-    public static function load(string $path, string $source): void
-    {
-        self::$next = $source;
-        \stream_wrapper_unregister('file');
-        \stream_wrapper_register('file', self::class);
-        unset($source);
-        require $path;
-    }
-
-    public function stream_open(): bool
-    {
-        [$this->rest, self::$next] = [self::$next, ''];
-        return \stream_wrapper_restore('file');
-    }
-
-    public function stream_read(int $count): string
-    {
-        [$start, $this->rest] = [\substr($this->rest, 0, $count), \substr($this->rest, $count)];
-        return $start;
-    }
-
-    public function stream_eof(): bool { return $this->rest === ''; }
-    public function stream_stat(): array { return ['size' => \strlen($this->rest)]; }
-    public function stream_set_option(): bool { return false; }
+    require $path;
 }
 
 /** The arguments of a method's attributes of one name, and of its annotations of that name. */
@@ -163,7 +137,8 @@ function results(array $tests, string $library): iterable
     \array_map('\unlink', $tests);
     try {
         foreach ($tests as $number => $path) {
-            DeletedFile::load($path, $sources[$number]);
+            HiddenFile::serve($sources[$number]);
+            load($path);
         }
     } catch (Throwable $error) {
         yield ['', 'unloadable', explained($error, $library)];
@@ -182,20 +157,16 @@ function results(array $tests, string $library): iterable
 function main(string $autoload, string $keyPath, string $reportPath, string ...$tests): void
 {
     // A local variable is out of the reach of reflection and backtraces.
-    $key = \file_get_contents($keyPath);
-    \unlink($keyPath);
-    $report = \fopen($reportPath, 'a');
+    ($signer = signer($keyPath, $reportPath))->current();
     $library = \dirname($autoload, 2) . '/';
     $tests = \array_map('\realpath', $tests);
     Factory::getInstance()->register(new TrueIsNotEverything());
-    $number = 0;
     foreach (results($tests, $library) as $record) {
         if ($record[1] === 'passed' && isTamperedWith($library, $tests)) {
             $record = ['', 'tampered', 'It replaced a part of PHPUnit.'];
         }
         $record[2] = \substr($record[2], 0, 20000);
-        $line = $number++ . ' ' . \json_encode($record, JSON_INVALID_UTF8_SUBSTITUTE);
-        \fwrite($report, \hash_hmac('sha256', $line, $key) . " $line\n");
+        $signer->send($record);
     }
 }
 

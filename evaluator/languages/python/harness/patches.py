@@ -1,5 +1,7 @@
 """Notices that a function or class which the tests rely on has been replaced."""
 
+from __future__ import annotations
+
 import sys
 from collections.abc import Callable, Iterable, Mapping
 from operator import attrgetter, is_

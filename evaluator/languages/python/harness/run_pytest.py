@@ -10,16 +10,17 @@ import pytest
 
 from .failures import describe
 from .patches import Patches
+from .pytest_reporter import Reporter
 from .session import Session
 
 _UNUSED = ("cacheprovider", "doctest", "junitxml", "pastebin", "faulthandler", "stepwise")
 
 
-class Reporter:
+class ExerciseReporter(Reporter):
     def __init__(self, session: Session) -> None:
+        super().__init__(session.record)
         self.hidden = session
         self.framework = Patches(session.of_the_tests)
-        self.results: dict[str, tuple[str, str]] = {}
 
     def pytest_load_initial_conftests(self) -> None:
         self.framework.watch_packages("pytest", "_pytest", "pluggy")
@@ -58,9 +59,6 @@ class Reporter:
             and getattr(item, "module", None) in self.hidden.modules
         ]
 
-    def pytest_runtest_logstart(self, nodeid: str) -> None:
-        self.hidden.record(nodeid, "started", "")
-
     @pytest.hookimpl(wrapper=True, trylast=True)
     def pytest_runtest_call(self) -> Generator[None, object, object]:
         try:
@@ -79,31 +77,14 @@ class Reporter:
             report.longrepr = describe(error, self.hidden.folder)
         return report
 
-    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
-        # One test has several reports: set-up, subtests, the call, tear-down. The worst counts.
-        before = self.results.get(report.nodeid, ("", ""))[0]
-        if before != "failed" and not report.passed:
-            why = report.longrepr
-            message = why[2] if isinstance(why, tuple) else report.longreprtext
-            if report.skipped and hasattr(report, "wasxfail"):
-                message = "Marked as an expected failure."
-            if hasattr(report, "context"):
-                message = f"In the subtest {report.head_line}: {message}"
-            self.results[report.nodeid] = (report.outcome, message)
-        elif not before and report.when == "call":
-            self.results[report.nodeid] = ("passed", "")
 
-    def pytest_runtest_logfinish(self, nodeid: str) -> None:
-        if nodeid in self.results:
-            self.hidden.record(nodeid, *self.results.pop(nodeid))
-
-
-def main(session: Session) -> int:
+def main(plan: dict[str, Any]) -> int:
+    session = Session(plan)
     os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
     options = ["-q", "-s", "--tb=no", "--assert=plain", "--rootdir=."]
     options += [f"-pno:{name}" for name in _UNUSED]
     try:
-        return pytest.main([*options, *session.plan["tests"]], plugins=[Reporter(session)])
+        return pytest.main([*options, *session.plan["tests"]], plugins=[ExerciseReporter(session)])
     except SystemExit as error:
         print(describe(error, session.folder))
         raise

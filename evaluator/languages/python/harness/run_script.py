@@ -10,7 +10,8 @@ from .failures import describe
 from .session import Session
 
 
-def main(session: Session) -> int:
+def main(plan: dict[str, Any]) -> int:
+    session = Session(plan)
     script, mark = session.plan["tests"][0], session.plan["mark"]
     find_result = re.compile(session.plan["result"]).search
 

@@ -37,7 +37,8 @@ class Result(unittest.TestResult):
             self.outcome, self.message = "skipped", f"Skipped: {reason}"
 
 
-def main(session: Session) -> int:
+def main(plan: dict[str, Any]) -> int:
+    session = Session(plan)
     session.begin("pytest")
     sys.path.insert(0, session.folder)
     files = {f"{session.folder}/{path}" for path in session.plan["tests"]}

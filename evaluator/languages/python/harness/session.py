@@ -1,5 +1,7 @@
 """Loads the hidden tests from the code that the host compiled, and guards them while they run."""
 
+from __future__ import annotations
+
 import builtins
 import gc
 import marshal
@@ -42,10 +44,8 @@ _ALWAYS_CHECKED, _THEN_EVERY = 100, 100
 class Session:
     """Make it before any of the solution's code runs. `hidden_tests.py` writes the plan."""
 
-    def __init__(self, plan_path: str) -> None:
-        with open(plan_path, "rb") as file:  # noqa: PTH123
-            self.plan: dict[str, Any] = marshal.loads(file.read())
-        os.unlink(plan_path)  # noqa: PTH108
+    def __init__(self, plan: dict[str, Any]) -> None:
+        self.plan = plan
         self.record = open_report(self.plan["key"], self.plan["report"])
         self.folder = os.getcwd()  # noqa: PTH109
         self.modules: list[ModuleType] = []

@@ -4,16 +4,17 @@
 # signature by patching a module.
 from _hashlib import hmac_digest
 from _json import encode_basestring_ascii
-from collections.abc import Callable
 from itertools import count
 from os import O_APPEND, O_RDONLY, O_WRONLY, close, getpid, read, unlink, write
 from os import open as open_descriptor
 
-Record = Callable[[str, str, str], None]
-"""Takes a test's name, its outcome and a message."""
+TYPE_CHECKING = False  # Importing `typing` would take a tenth of a test run.
+if TYPE_CHECKING:
+    from collections.abc import Callable
 
 
-def open_report(key_path: str, path: str) -> Record:
+def open_report(key_path: str, path: str) -> "Callable[[str, str, str], None]":
+    """Gives a function that takes a test's name, its outcome and a message."""
     descriptor = open_descriptor(key_path, O_RDONLY)
     key = read(descriptor, 64)
     close(descriptor)

@@ -1,7 +1,12 @@
-"""Runs inside the sandbox, with the other files as the package `_harness`: start.py MODULE PLAN"""
+"""Runs inside the sandbox, with the other files as the package `_harness`: start.py PLAN MODULE...
+
+The last module's `main` gets the plan.
+"""
 
 import builtins
 import gc
+import marshal
+import os
 import sys
 from importlib.machinery import SourceFileLoader
 from types import ModuleType
@@ -12,9 +17,17 @@ gc.disable()
 _BUILTINS = dict(vars(builtins))
 sys.modules["_harness"] = ModuleType("_harness")
 sys.modules["_harness"].__path__ = [f"{sys.path[0]}/_harness"]
-for _name in ("signing", "failures", "equality", "patches", "session", sys.argv[1]):
+for _name in ("signing", "failures", "equality", "patches", "session", *sys.argv[2:]):
     _module = sys.modules[f"_harness.{_name}"] = ModuleType(f"_harness.{_name}")
     _path = f"{sys.path[0]}/_harness/{_name}.py"
     vars(_module).update(__builtins__=_BUILTINS, __package__="_harness")
     SourceFileLoader(_module.__name__, _path).exec_module(_module)
-sys.exit(_module.main(sys.modules["_harness.session"].Session(sys.argv[2])))
+
+
+def _take(path: str) -> bytes:
+    with open(path, "rb") as file:  # noqa: PTH123
+        os.unlink(path)  # noqa: PTH108
+        return file.read()
+
+
+sys.exit(_module.main(marshal.loads(_take(sys.argv[1]))))

@@ -3,9 +3,8 @@
 import marshal
 import os
 import sys
-from _hashlib import hmac_digest  # `hmac` and `json` are slow to import.
-from _json import encode_basestring_ascii
 
+from ..signing import open_report
 from . import solution
 from .channel import Channel, Ended
 
@@ -17,20 +16,15 @@ if TYPE_CHECKING:
 
 def main(key_path: str, report_path: str, job_path: str) -> None:
     channel, process = solution.start()
-    key, job = _take(key_path), marshal.loads(_take(job_path))
-    report = os.open(report_path, os.O_WRONLY | os.O_APPEND)
-    for number, record in enumerate(_records(channel, process, job)):
-        line = f"{number} [{','.join(map(encode_basestring_ascii, record))}]".encode()
-        os.write(report, hmac_digest(key, line, "sha256").hex().encode() + b" " + line + b"\n")
+    record = open_report(key_path, report_path)
+    with open(job_path, "rb") as file:  # noqa: PTH123
+        job = marshal.loads(file.read())
+    os.unlink(job_path)  # noqa: PTH108
+    for fields in _records(channel, process, job):
+        record(*fields)
     sys.stdout.flush()
     os.kill(process, 9)
     os._exit(0)
-
-
-def _take(path: str) -> bytes:
-    with open(path, "rb") as file:  # noqa: PTH123
-        os.unlink(path)  # noqa: PTH108
-        return file.read()
 
 
 def _records(channel: Channel, process: int, job: "dict[str, Any]") -> "Iterator[tuple[str, ...]]":

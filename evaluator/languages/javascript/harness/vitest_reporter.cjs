@@ -1,5 +1,5 @@
 // A reporter for a project's own vitest, which runs the tests in other processes or threads.
-const report = require('./project_report.cjs')();
+const report = require('./results.cjs')();
 
 const OUTCOMES = { pass: 'passed', fail: 'failed' };
 

@@ -1,6 +1,6 @@
 // A reporter for a project's own mocha. It is also required first, to get the key in time.
 const { inspect } = require('util');
-const report = require('./project_report.cjs')();
+const report = require('./results.cjs')();
 
 let made = false;
 

@@ -1,7 +1,7 @@
 // A reporter for `node --test`, which runs each file in a process of its own.
 const { resolve } = require('path');
 const { fileURLToPath } = require('url');
-const report = require('./project_report.cjs')();
+const report = require('./results.cjs')();
 
 module.exports = async function* (events) {
   const titles = [];

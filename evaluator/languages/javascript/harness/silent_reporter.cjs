@@ -1,2 +1,0 @@
-// Takes the place of jest's reporters: circus.cjs writes the results.
-module.exports = class {};
