@@ -11,7 +11,7 @@ from evaluator import folders
 from evaluator.digest import digest
 from evaluator.errors import BrokenExerciseError, SetupError
 from evaluator.exercise import DELETED, Exercise, Files
-from evaluator.grading.clocks import may_depend_on_time
+from evaluator.grading.doubts import may_depend_on_time, may_need_tmp
 from evaluator.grading.excerpts import with_excerpts
 from evaluator.grading.feedback import normalize_output
 from evaluator.grading.jobs import Job, PreparedExercise, RawResult, Turn
@@ -26,7 +26,7 @@ from evaluator.runners.runner import (
     Runner,
     TamperedError,
 )
-from evaluator.sandbox import LimitExceededError, Sandbox, StoppedError
+from evaluator.sandbox import LimitExceededError, Sandbox, SandboxChoice, StoppedError
 from evaluator.sandbox.monitor import oom_kills
 from evaluator.toolchains import BuildEnvironment, ToolchainResolver
 from evaluator.verdict import Case, Status
@@ -74,18 +74,26 @@ class TestExecutor:
         """A host short of memory kills a sandbox's process first, whoever caused the shortage."""
         for _ in range(2):
             kills = oom_kills()
-            result = self._with_runner(
-                job.exercise, job.fetch, lambda r: self._run_once(r, job, stop)
-            )
+            result = self._with_runner(job.exercise, job.fetch, lambda r: self._run(r, job, stop))
             if oom_kills() == kills or not (result.stopped or result.exit_code):
                 return result
         return replace(result, stopped=Status.MEMORY_LIMIT)
 
-    def _run_once(self, ready: _Ready, job: Job, stop: threading.Event | None) -> RawResult:
+    def _run(self, ready: _Ready, job: Job, stop: threading.Event | None) -> RawResult:
+        """Under Landlock a `/tmp` is slow, so only a run that may have missed it gets one."""
+        result = self._run_once(ready, job, stop)
+        if self._resolver.backend().name == SandboxChoice.LANDLOCK and may_need_tmp(job, result):
+            return self._run_once(ready, job, stop, needs_tmp=True)
+        return result
+
+    def _run_once(
+        self, ready: _Ready, job: Job, stop: threading.Event | None, needs_tmp: bool = False
+    ) -> RawResult:
         runner, environment = ready.runner, ready.environment
         exercise, masks = job.exercise.unmasked, job.exercise.masks
         files = {p: masks.restore(text) for p, text in job.files.items() if exercise.may_write(p)}
-        view = replace(environment.view, watch_stops=job.schedule.turn is not Turn.FIRST)
+        repeat = job.schedule.turn is not Turn.FIRST
+        view = replace(environment.view, needs_tmp=needs_tmp, watch_stops=repeat)
         with Sharing(job.schedule, stop) as sharing:
             sharing.await_quiet()
             sandbox = self._resolver.sandbox(view, job.limits, job.exercise.name, stop)

@@ -23,9 +23,7 @@ class SandboxChoice(StrEnum):
     NONE = "none"
 
 
-WEAKER_UNDER_LANDLOCK = (
-    "tests share the host's user, loopback ports, process list and disk, and have no /tmp"
-)
+WEAKER_UNDER_LANDLOCK = "tests share the host's user, loopback ports, process list and disk"
 
 
 class NoSandboxError(SetupError):

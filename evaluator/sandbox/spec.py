@@ -33,5 +33,7 @@ class SandboxSpec:
     hidden: tuple[Path, ...] = ()
     """Folders to blank out, should they lie inside something that is mounted."""
     network: bool = False
+    needs_tmp: bool = False
+    """Give it a `/tmp` by that name, even where that makes it slower."""
     watch_stops: bool = False
     """Find out whether it stops its own processes. Otherwise each stop counts as another's."""

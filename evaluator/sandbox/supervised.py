@@ -32,11 +32,12 @@ class Supervised:
         stack.enter_context(self.channel)
         stack.enter_context(self._their_channel)
 
-    def spawn(self, spec: SandboxSpec, program: bytes, ruleset: int = -1) -> None:
+    def spawn(self, spec: SandboxSpec, program: bytes, ruleset: int = -1, first: str = "") -> None:
+        """`first` is Python code to run before the shell is confined."""
         with self._their_channel:
             channel = self._their_channel.fileno()
             words = [sys.executable, "-I", "-S", "-c", _SOURCE, str(channel), str(self.folder)]
-            words += [program.hex(), str(ruleset)]
+            words += [program.hex(), str(ruleset), first]
             passed = [each for each in (channel, ruleset) if each >= 0]
             self._shell.spawn(words, spec, str(self.root), passed)
         self._stack.callback(self._shell.process.wait)

@@ -1,8 +1,9 @@
 """A program that starts the shell where no namespace holds its processes, and ends them all.
 
 Arguments: a socket to the service, the folder to remove, the seccomp filter in hex, the Landlock
-ruleset's descriptor or -1, and the command. Each byte on the socket asks it to kill everything.
-When the socket closes, as it does if the service dies, it also removes the folder.
+ruleset's descriptor or -1, Python code to run first, and the command. Each byte on the socket asks
+it to kill everything. When the socket closes, as it does if the service dies, it also removes the
+folder.
 
 It starts once for each test run, so it imports no more than it must.
 """
@@ -75,7 +76,9 @@ def _reap() -> None:
         pass
 
 
-def _supervise(channel: str, folder: str, program: str, ruleset: str, *command: str) -> None:
+def _supervise(
+    channel: str, folder: str, program: str, ruleset: str, first: str, *command: str
+) -> None:
     os.set_inheritable(int(channel), False)
     service = _socket.socket(fileno=int(channel))
     _call("prctl", _SET_CHILD_SUBREAPER, 1, 0, 0, 0)
@@ -84,6 +87,7 @@ def _supervise(channel: str, folder: str, program: str, ruleset: str, *command: 
             os.setsid()
             _signal.signal(_signal.SIGPIPE, _signal.SIG_DFL)
             _call("prctl", _SET_PDEATHSIG, _signal.SIGKILL, 0, 0, 0)
+            exec(first, {})
             _confine(service, bytes.fromhex(program), int(ruleset))
             os.execv(command[0], command)
         except OSError as error:

@@ -14,7 +14,7 @@ import pytest
 
 from evaluator.errors import BusyMachineError
 from evaluator.grading import Grader, dispatcher, sharing
-from evaluator.grading.clocks import may_depend_on_time
+from evaluator.grading.doubts import may_depend_on_time
 from evaluator.grading.jobs import Job, RawResult, Turn
 from evaluator.grading.local import LocalBackend
 from evaluator.limits import Limits

@@ -30,7 +30,9 @@ def main(kind, limits, script):
     if "ordinary" in traits and os.geteuid() == 0:
         become_ordinary()
     backend = Landlock(4) if "abi4" in traits else ToolchainResolver(SandboxChoice(name)).backend()
-    with Sandbox(backend, SandboxSpec(), Limits(**json.loads(limits))) as sandbox:
+    with Sandbox(
+        backend, SandboxSpec(needs_tmp="tmp" in traits), Limits(**json.loads(limits))
+    ) as sandbox:
         sandbox.write({"given.txt": "given"})
         try:
             done = sandbox.run("bash", "-c", script)

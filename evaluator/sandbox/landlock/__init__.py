@@ -18,6 +18,7 @@ from evaluator.sandbox.backend import Instance
 from evaluator.sandbox.landlock.broker import Broker
 from evaluator.sandbox.landlock.files import ruleset_for
 from evaluator.sandbox.landlock.rules import landlock_filter
+from evaluator.sandbox.landlock.tmp import redirection
 from evaluator.sandbox.listening import serving
 from evaluator.sandbox.sandbox import Sandbox
 from evaluator.sandbox.shell import Shell
@@ -52,7 +53,9 @@ class Landlock:
                 program = landlock_filter(self.abi, spec.network, spec.watch_stops)
                 # A process has one listener at most, so here the broker watches for stops.
                 inner = replace(spec, env={**_ENV, **spec.env}, watch_stops=False)
-                tree.spawn(inner, program, ruleset.fileno())
+                shown = (tree.folder, *(mount.path for mount in spec.mounts))
+                first = redirection(tree.root / "tmp", shown) if spec.needs_tmp else ""
+                tree.spawn(inner, program, ruleset.fileno(), first)
             instance = tree.instance(limits)
             [listener] = socket.recv_fds(tree.channel, 1, 1)[1]
             broker = Broker(writable, tree.shared_memory, tree.processes, shell.stops_itself)

@@ -1,11 +1,13 @@
-"""Whether a failure can have come from the passing of time."""
+"""Whether a failure can have come from the machine, and not from the solution."""
 
+import re
 from collections.abc import Iterable, Iterator
 from itertools import chain
 from pathlib import PurePosixPath
 
 from evaluator.exercise import Exercise
 from evaluator.grading.jobs import Job, RawResult
+from evaluator.grading.judging import is_clean
 from evaluator.verdict import Status
 
 # Code that reads a clock, or waits for anything that runs beside it, has one of these in a name
@@ -18,6 +20,10 @@ _WORDS = b"""
     rusage /proc
 """.split()
 _LOOKALIKES = (b"runtime", b"times ", b"update", b"validate", b"candidate", b"process ended")
+_TMP = re.compile(
+    rb"""/tmp\b(?!/evaluator-)|["']tmp["']|[Pp]ermission ?[Dd]enied|AccessDenied|P_tmpdir"""
+    rb"|tmpnam|createTemp|io\.tmpdir"
+)
 _FRAMEWORK_BYTES = 200_000
 
 
@@ -25,10 +31,20 @@ def may_depend_on_time(job: Job, result: RawResult) -> bool:
     """False only where the same files would have failed on any machine, however idle."""
     if result.stopped:
         return result.stopped is Status.TIMEOUT
+    return _has_a_word(_texts(job, result))
+
+
+def may_need_tmp(job: Job, result: RawResult) -> bool:
+    """Whether it failed, and names `/tmp` or was refused something."""
+    failed = not is_clean(result, job.exercise.left_out or ())
+    return failed and any(map(_TMP.search, _texts(job, result)))
+
+
+def _texts(job: Job, result: RawResult) -> Iterator[bytes]:
     exercise = job.exercise
     said = (result.output, *(case.message for case in result.cases), *exercise.options.values())
     texts = (text.encode(errors="replace") for text in chain(said, job.files.values()))
-    return _has_a_word(chain(texts, exercise.tests.values(), _helpers(exercise)))
+    return chain(texts, exercise.tests.values(), _helpers(exercise))
 
 
 def _helpers(exercise: Exercise) -> Iterator[bytes]:
