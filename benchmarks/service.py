@@ -33,7 +33,7 @@ THINKING_SECONDS, CALLS_AT_ONCE, SLOW_TRIALS = 5, 100, 500
 
 
 @contextmanager
-def service() -> Iterator[tuple[Client, psutil.Process]]:
+def listening() -> Iterator[tuple[str, psutil.Process]]:
     command = [sys.executable, "-m", "evaluator", "serve", "--listen", "127.0.0.1:0"]
     with tempfile.TemporaryDirectory() as home:
         env = {**os.environ, "EVALUATOR_HOME": home}
@@ -43,10 +43,15 @@ def service() -> Iterator[tuple[Client, psutil.Process]]:
         ) as server:
             try:
                 assert server.stdout
-                with Client(server.stdout.readline().split()[-1]) as client:
-                    yield client, psutil.Process(server.pid)
+                yield server.stdout.readline().split()[-1], psutil.Process(server.pid)
             finally:
                 server.terminate()
+
+
+@contextmanager
+def service() -> Iterator[tuple[Client, psutil.Process]]:
+    with listening() as (address, server), Client(address) as client:
+        yield client, server
 
 
 def timed(
