@@ -14,7 +14,6 @@ import os
 import sys
 import time
 from collections.abc import Iterable
-from dataclasses import replace
 from pathlib import Path
 
 from evaluator.exercise import Exercise, Files
@@ -49,7 +48,7 @@ def own_seconds(exercise: Exercise, command: str, rounds: int) -> float:
     times = []
     with resolver.sandbox(environment.view, reference_limits(exercise), exercise.name) as sandbox:
         sandbox.write({f"{sandbox.root}/home/{p}": text for p, text in for_agent.files.items()})
-        sandbox.write(replace(exercise, older_tests=exercise.tests).visible_files({}))
+        sandbox.write({**exercise.support, **exercise.tests})
         for _ in range(1 + rounds):
             sandbox.write(edited(exercise))
             sandbox.renew_budget()

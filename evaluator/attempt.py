@@ -6,7 +6,7 @@ from enum import StrEnum
 from typing import Any, Literal
 
 from evaluator.edits import EditStatus, ToolCall
-from evaluator.exercise import Files
+from evaluator.exercise import Solution
 from evaluator.verdict import Verdict
 
 
@@ -102,7 +102,7 @@ class Calls:
 class EditedFiles:
     """The solver made its edits itself, as an agent does."""
 
-    files: Files
+    files: Solution
     """The complete editable files afterwards."""
     dropped: tuple[str, ...] = ()
     """Files that it changed, but whose changes don't count."""
@@ -138,7 +138,7 @@ class Reply:
 @dataclass(frozen=True)
 class Edit:
     status: EditStatus
-    files: Files
+    files: Solution
     """The complete editable files afterwards."""
     diff: str = ""
     repairs: tuple[str, ...] = ()

@@ -25,6 +25,6 @@ def _hashed_or_plain(value: object) -> object:
     if isinstance(value, bytes):
         return hashlib.sha256(value).hexdigest()
     if is_dataclass(value):
-        given = ((each, getattr(value, each.name)) for each in fields(value))
+        given = ((each, getattr(value, each.name)) for each in fields(value) if each.compare)
         return {f.name: v for f, v in given if not (added in f.metadata and v == f.default)}
     return to_plain(value)

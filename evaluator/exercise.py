@@ -1,25 +1,45 @@
 """An exercise as a plain value: it holds its files and no path of the host."""
 
+import fnmatch
 import re
-from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
-from fnmatch import fnmatchcase
-from functools import cached_property
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
 from itertools import chain
+from posixpath import splitext
 
 from evaluator.digest import added, digest
-from evaluator.masking import NO_MASKS, Masks, original
+from evaluator.masking import NO_MASKS, Masks
 from evaluator.text import without_surrogates
-
-_TEMPLATE_SUFFIX = re.compile(r"\.(tpp|ipp|inl)$")
-"""These count as `.hpp` files. Patterns of their own would change every C++ exercise's digest."""
+from evaluator.tree import Overlay, Tree
 
 Files = Mapping[str, str]
 """Relative POSIX path -> text."""
 
-DELETED = "\0"
-"""A solution to a whole project holds the stub and only those other files that it changed. This
-text stands for one of those others that it deleted."""
+Solution = Mapping[str, str | None]
+"""The stub's files that it kept, and any other that it added or changed. None stands for a file
+of a project, outside the stub, that it deleted."""
+
+
+def present(solution: Solution) -> Files:
+    return {path: text for path, text in solution.items() if text is not None}
+
+
+@dataclass(frozen=True)
+class ProjectSettings:
+    """A suite's `[project]` table."""
+
+    source: tuple[str, ...] = ()
+    tests: tuple[str, ...] = ()
+    runtime: str = ""
+    """The version of the language's toolchain."""
+    args: tuple[str, ...] = ()
+    """For the built-in test runner."""
+    env: Mapping[str, str] = field(default_factory=dict)
+    services: tuple[str, ...] = ()
+
+    def __bool__(self) -> bool:
+        return any(vars(self).values())
 
 
 @dataclass(frozen=True)
@@ -31,13 +51,13 @@ class Exercise:
     instructions: str
     stub: Files
     """The editable files. A task with no stub has one empty file, which names the answer."""
-    tests: Mapping[str, bytes]
+    tests: Tree
     """Hidden from solvers."""
-    support: Mapping[str, bytes] = field(default_factory=dict)
+    support: Tree = field(default_factory=dict)
     """Read-only: build files, data, given code. In the sandbox, but not in the prompt."""
     reference: Files | None = None
     """The complete set of editable files, solved."""
-    reference_support: Mapping[str, bytes] = field(default_factory=dict)
+    reference_support: Tree = field(default_factory=dict)
     """Support files that replace the usual ones when the reference is graded."""
     new_files: tuple[str, ...] = ()
     """Patterns of the files that a solver may add; `!pattern` forbids. `*` also matches `/`."""
@@ -55,14 +75,14 @@ class Exercise:
     """An existing project, some of whose tests pass already: verdicts say what was broken."""
     compile_only: bool = False
     """Known to have no tests: it passes when it compiles, and is flagged."""
-    older_tests: Mapping[str, bytes] | None = added(None)
-    """A whole project's tests from before the task, which solvers may read and run. With these,
-    `new_files` also says which support files are source, and so editable."""
     left_out: tuple[str, ...] | None = added(None)
     """A repo task's tests that are known to fail with the reference, or to come and go. None if
     nobody has looked for them yet."""
     masks: Masks = added(NO_MASKS)
     """A project's secrets. Every other field holds their words, so no solver can be shown one."""
+    project: ProjectSettings = added(ProjectSettings())
+    suffix_aliases: Mapping[str, str] = field(default_factory=dict, compare=False)
+    """A suffix -> the one that it counts as in `new_files`. It follows from the language."""
 
     @property
     def language(self) -> str:
@@ -74,63 +94,70 @@ class Exercise:
 
     @cached_property
     def digest(self) -> str:
-        return digest(self.unmasked)
+        return digest(self)
 
     @property
     def unmasked(self) -> "Exercise":
         """For running the tests, and for nothing that a solver is shown."""
-        if not self.masks:
-            return self
-        restore = self.masks.restore
-        return replace(
-            self,
-            masks=NO_MASKS,
-            instructions=restore(self.instructions),
-            stub={path: restore(text) for path, text in self.stub.items()},
-            reference=self.reference and {p: restore(text) for p, text in self.reference.items()},
-            support=original(self.support),
-            older_tests=None if self.older_tests is None else original(self.older_tests),
-            tests=original(self.tests),
-            left_out=self.left_out and tuple(map(restore, self.left_out)),
-        )
+        return self
 
-    @property
-    def whole_project(self) -> bool:
-        """A solver that can look around must find the place itself, and may edit any source file.
-        The stub, which is what the reference changes, is then a hint that only text formats get."""
-        return self.older_tests is not None
-
-    def visible_files(self, files: Files) -> dict[str, bytes]:
-        """All that a solver may look at, when the editable files stand at `files`."""
-        written = {path: without_surrogates(text).encode() for path, text in files.items()}
-        every = {**(self.older_tests or {}), **self.support, **written}
-        return {path: data for path, data in every.items() if files.get(path) != DELETED}
+    def visible_files(self, solution: Solution) -> Tree:
+        """All that a solver may look at, once it has made this solution. Nothing is copied."""
+        changes = {p: None if t is None else self._content(p, t) for p, t in solution.items()}
+        return Overlay(self._read_only, changes)
 
     def graded_files(
-        self, fixed: Mapping[str, str | bytes], files: Files
-    ) -> dict[str, str | bytes]:
-        """A solution's files among a runner's fixed ones, which win unless they are source."""
-        edited = {p: text for p, text in files.items() if p in self.support and self.may_write(p)}
-        every = {**files, **fixed, **edited}
-        return {path: content for path, content in every.items() if content != DELETED}
+        self, fixed: Mapping[str, str | bytes], solution: Solution
+    ) -> Mapping[str, str | bytes]:
+        """A solution's files among a runner's fixed ones, which win."""
+        return {**present(solution), **fixed}
+
+    def solution(self, before: Solution, after: Files) -> Solution:
+        """Given what an edit left of the files that were present."""
+        return {**{path: None for path in before if path in self.support}, **after}
 
     def may_write(self, path: str) -> bool:
         """Whether a solver may create, change or delete this file."""
-        if path in self.stub:
-            return True
-        if self.whole_project and path in self.support:
-            return self._matches_new_files(path)
-        return self.may_add(path)
+        return path in self.stub or self.may_add(path)
 
     def may_add(self, path: str) -> bool:
-        fixed = chain(self.tests, self.support, self.older_tests or ())
-        return self._matches_new_files(path) and not any(
-            f"{path}/".startswith(f"{p}/") or p.startswith(f"{path}/") for p in fixed
+        """No fixed file may be in its way."""
+        return (
+            self._matches_new_files(path)
+            and path not in self._fixed_folders
+            and not any(p in tree for p in (path, *_folders_of(path)) for tree in self._fixed)
         )
 
+    @property
+    def _read_only(self) -> Tree:
+        return self.support
+
+    @property
+    def _fixed(self) -> tuple[Tree, ...]:
+        return self.tests, self.support
+
+    @cached_property
+    def _fixed_folders(self) -> frozenset[str]:
+        deepest = {path.rpartition("/")[0] for path in chain(*self._fixed)}
+        return frozenset(chain(deepest, *map(_folders_of, deepest)))
+
+    def _content(self, path: str, text: str) -> bytes:
+        return without_surrogates(text).encode()
+
     def _matches_new_files(self, path: str) -> bool:
-        names = (path, _TEMPLATE_SUFFIX.sub(".hpp", path))
-        matching = [
-            p for p in self.new_files if any(fnmatchcase(n, p.removeprefix("!")) for n in names)
-        ]
-        return bool(matching) and not any(p.startswith("!") for p in matching)
+        stem, suffix = splitext(path)
+        names = {path, stem + self.suffix_aliases.get(suffix, suffix)}
+        allowed, forbidden = _compiled(self.new_files)
+        return any(map(allowed.match, names)) and not any(map(forbidden.match, names))
+
+
+def _folders_of(path: str) -> Iterable[str]:
+    return (path[: slash.start()] for slash in re.finditer("/", path))
+
+
+@lru_cache(256)
+def _compiled(patterns: tuple[str, ...]) -> list[re.Pattern[str]]:
+    """One expression for those that allow, and one for those that forbid."""
+    allowed = (pattern for pattern in patterns if not pattern.startswith("!"))
+    forbidden = (pattern[1:] for pattern in patterns if pattern.startswith("!"))
+    return [re.compile("|".join(map(fnmatch.translate, g)) or "(?!)") for g in (allowed, forbidden)]

@@ -44,7 +44,7 @@ class Masks:
             mask = self.each[number]
             parts += [data[done:start], mask.before, mask.word.encode(), mask.after]
             done = end
-        return b"".join([*parts, data[done:]])
+        return type(data)(b"".join([*parts, data[done:]]))  # The type is a file's mode.
 
     def hide(self, text: str) -> str:
         if not (self and text):

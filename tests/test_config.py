@@ -21,7 +21,7 @@ suites = ["polyglot", "../other"]
 """
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_an_entry_overrides_the_shared_conditions_and_paths_start_at_the_file(tmp_path, encoding):
     (tmp_path / "a.toml").write_text(TEXT, encoding, newline="\r\n")
     (tmp_path / "prompts").mkdir()

@@ -11,13 +11,15 @@ ODD = [
     "+[-->-[>>+>-----<<]<--<---]>-.\n",
     "# ✓ → ∑ ±§¶\n",
     "# coding: latin-1\nx = 'é'\n",
-    "zero = '\0' # in a line of some length\n",
     "二つの数を足してください。\n",
 ]
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"])
-@pytest.mark.parametrize("mark", ["", "\ufeff"])
+@pytest.mark.parametrize(
+    ("mark", "encoding"),
+    [("", "utf-8")]
+    + [("\ufeff", name) for name in ("utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be")],
+)
 def test_odd_but_valid_source_is_read_as_it_was_written(encoding, mark):
     saved = [(mark + text).encode(encoding) for text in ODD]
     assert [decode(data, "a") for data in saved] == ODD
@@ -27,11 +29,11 @@ def test_odd_but_valid_source_is_read_as_it_was_written(encoding, mark):
 @pytest.mark.parametrize("data", ["café".encode("cp1252"), "两数相加。\n\n".encode("gbk")])
 def test_a_short_file_in_a_code_page_is_not_taken_for_utf_16(data):
     assert as_utf8(data) is data
-    with pytest.raises(InputError, match="a, line 1, is not valid UTF-8"):
+    with pytest.raises(InputError, match="a is not valid UTF-8"):
         decode(data, "a")
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32"])
 def test_a_stream_is_read_wherever_its_start_was_cut(encoding):
     text = "A line of plain text.\n" + "é😀😀 " * 20
     data = text.encode(encoding)

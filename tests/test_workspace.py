@@ -1,12 +1,17 @@
 import subprocess
 import sys
+import tempfile
+from pathlib import Path
 
 import pytest
 
+from evaluator import folders
 from evaluator.attempt import Attempt, Edit, Reply
 from evaluator.edits import EditStatus
 from evaluator.errors import SetupError
 from evaluator.exercise import Exercise
+from evaluator.project_task import ProjectTask
+from evaluator.tree import Executable, Link, mode_of
 from evaluator.verdict import Status, Verdict
 from evaluator.workspace import Workspace
 
@@ -32,6 +37,18 @@ def git(folder, *arguments, stdin=None):
     return subprocess.run(command, cwd=folder, input=stdin, capture_output=True, check=True).stdout
 
 
+def checkout(workspace):
+    folder = Path(tempfile.mkdtemp(dir=folders.home().parent))
+    for path, data in workspace.export().items():
+        (folder / path).parent.mkdir(parents=True, exist_ok=True)
+        if isinstance(data, Link):
+            (folder / path).symlink_to(data.decode())
+        else:
+            (folder / path).write_bytes(data)
+            (folder / path).chmod(int(mode_of(data)[-3:], 8))
+    return folder
+
+
 def contents(folder):
     paths = [p for p in folder.rglob("*") if p.is_file() and ".git" not in p.parts]
     return {str(p.relative_to(folder)): p.read_bytes().decode() for p in paths}
@@ -51,7 +68,7 @@ def contents(folder):
 )
 async def test_a_diff_turns_the_files_before_into_the_files_after(before, after, tmp_path):
     async with Workspace(exercise(before)) as workspace:
-        folder = workspace.checkout()
+        folder = checkout(workspace)
         diff = await workspace.commit(attempt(1), after)
         git(folder, "fsck", "--strict")
         git(folder, "apply", stdin=diff.encode())
@@ -61,7 +78,7 @@ async def test_a_diff_turns_the_files_before_into_the_files_after(before, after,
 async def test_git_settings_of_the_exercise_and_the_host_change_nothing(tmp_path, monkeypatch):
     async def diff(**support):
         async with Workspace(exercise({"a": "0\r\n1\r\n"}, **support)) as workspace:
-            assert contents(workspace.checkout())["a"] == "0\r\n1\r\n"
+            assert contents(checkout(workspace))["a"] == "0\r\n1\r\n"
             return await workspace.commit(attempt(1), {"a": "0\r\n2\r\n", "new": "3\n"})
 
     plain = await diff()
@@ -79,20 +96,34 @@ async def test_the_repo_has_a_commit_an_attempt_and_no_tests_or_reference():
     async with Workspace(task) as workspace:
         assert await workspace.commit(attempt(1), files[0]) == ""
         await workspace.commit(attempt(2), files[1])
-        folder = workspace.checkout()
+        folder = checkout(workspace)
         assert git(folder, "log", "--format=%s") == b"Attempt 2\nAttempt 1\nStub\n"
         assert contents(folder) == {"a.py": "1\n", "Makefile": "all:\n"}
         head = git(folder, "rev-parse", "HEAD")
-    assert not folder.exists()
+    assert not list(folders.home().glob("workspaces/*/*"))
     async with Workspace(task, [attempt(1, files[0]), attempt(2, files[1])]) as rebuilt:
-        assert git(rebuilt.checkout(), "rev-parse", "HEAD") == head
+        assert git(checkout(rebuilt), "rev-parse", "HEAD") == head
+
+
+async def test_a_project_has_its_links_and_modes_and_an_edit_keeps_a_mode():
+    support = {"run": Executable(b"1\n"), "to": Link(b"/etc/hostname"), "gone": b"", "dist": b"x"}
+    task = ProjectTask(
+        "x/a", "x", "", {"a": "1\n"}, {}, support, hidden=("dist",), executable=("a",)
+    )
+    async with Workspace(task) as workspace:
+        diff = await workspace.commit(attempt(1), {"a": "2\n", "run": "2\n", "gone": None})
+        folder = checkout(workspace)
+    assert "old mode" not in diff and "deleted file mode" in diff
+    assert git(folder, "status", "--porcelain") == b""
+    listed = git(folder, "ls-tree", "--format=%(objectmode) %(path)", "HEAD").decode()
+    assert listed == "100755 a\n100755 run\n120000 to\n"
 
 
 async def test_names_that_only_windows_forbids_are_kept():
     files = {"a:b": "2", "c/git~1/d": "3"}
     async with Workspace(exercise({"a": "1"})) as workspace:
         await workspace.commit(attempt(1), files)
-        assert contents(workspace.checkout()) == files
+        assert contents(checkout(workspace)) == files
 
 
 async def test_a_trial_that_changes_nothing_writes_nothing(home):
@@ -111,7 +142,9 @@ async def test_a_home_that_cannot_be_written_is_our_fault(home):
 HOLD = """
 from evaluator.exercise import Exercise
 from evaluator.workspace import Workspace
-print(Workspace(Exercise("x/a", "x", "", {"a": ""}, {})).checkout(), flush=True)
+workspace = Workspace(Exercise("x/a", "x", "", {"a": ""}, {}))
+workspace.export()
+print(workspace._git.folder, flush=True)
 input()
 """
 
@@ -125,7 +158,7 @@ async def test_repos_of_killed_processes_are_removed_and_those_of_live_ones_stay
         killed.wait()
         assert [folder.exists() for folder in folders] == [True, True]
         async with Workspace(exercise({"a": "1"})) as workspace:
-            workspace.checkout()
+            workspace.export()
         assert [folder.exists() for folder in folders] == [False, True]
         live.communicate("\n")
     assert not folders[1].parent.exists()

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 from pathlib import PurePosixPath
 
-from evaluator.exercise import Exercise
+from evaluator.exercise import Exercise, present
 from evaluator.grading.jobs import Job, RawResult
 from evaluator.grading.judging import is_clean
 from evaluator.verdict import Status
@@ -43,7 +43,7 @@ def may_need_tmp(job: Job, result: RawResult) -> bool:
 def _texts(job: Job, result: RawResult) -> Iterator[bytes]:
     exercise = job.exercise
     said = (result.output, *(case.message for case in result.cases), *exercise.options.values())
-    texts = (text.encode(errors="replace") for text in chain(said, job.files.values()))
+    texts = (text.encode(errors="replace") for text in chain(said, present(job.files).values()))
     return chain(texts, exercise.tests.values(), _helpers(exercise))
 
 

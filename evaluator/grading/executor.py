@@ -10,7 +10,7 @@ from cachetools import LRUCache
 from evaluator import folders
 from evaluator.digest import digest
 from evaluator.errors import BrokenExerciseError, SetupError
-from evaluator.exercise import DELETED, Exercise, Files
+from evaluator.exercise import Exercise, Solution, present
 from evaluator.grading.doubts import may_depend_on_time, may_need_tmp
 from evaluator.grading.excerpts import with_excerpts
 from evaluator.grading.feedback import normalize_output
@@ -91,7 +91,7 @@ class TestExecutor:
     ) -> RawResult:
         runner, environment = ready.runner, ready.environment
         exercise, masks = job.exercise.unmasked, job.exercise.masks
-        files = {p: masks.restore(text) for p, text in job.files.items() if exercise.may_write(p)}
+        files = {p: t and masks.restore(t) for p, t in job.files.items() if exercise.may_write(p)}
         repeat = job.schedule.turn is not Turn.FIRST
         view = replace(environment.view, needs_tmp=needs_tmp, watch_stops=repeat)
         with Sharing(job.schedule, stop) as sharing:
@@ -137,10 +137,10 @@ def _masked(result: RawResult, masks: Masks) -> RawResult:
     return replace(result, cases=tuple(cases), output=masks.hide_output(result.output))
 
 
-def _test(runner: Runner, sandbox: Sandbox, exercise: Exercise, files: Files) -> RawResult:
+def _test(runner: Runner, sandbox: Sandbox, exercise: Exercise, files: Solution) -> RawResult:
     try:
         sandbox.write(exercise.graded_files(runner.fixed_files(), files))
-        report = runner.test(sandbox, {p: t for p, t in files.items() if t != DELETED})
+        report = runner.test(sandbox, present(files))
     except LoadError as error:
         trace = with_excerpts(Report((), str(error), 1), exercise).output
         return RawResult(Status.COMPILE_ERROR, (), trace)

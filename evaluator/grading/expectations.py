@@ -22,6 +22,7 @@ from evaluator.grading.repo_tasks import (
     listed,
 )
 from evaluator.limits import Limits
+from evaluator.project_task import ProjectTask
 from evaluator.spec import GradeOptions
 from evaluator.verdict import CaseOutcome, Status, Verdict
 
@@ -149,9 +150,10 @@ async def _of_repo_task(
         before = await runs.of(exercise, exercise.stub, _RUNS_IN_DOUBT)
     expected = from_runs(after, before, known, runs.limits)
     unreported = expected.to_fix - {case.name for case in before[0].cases}
-    if unreported and exercise.older_tests and exercise.older_tests != exercise.tests:
+    older_tests = exercise.older_tests if isinstance(exercise, ProjectTask) else {}
+    if unreported and older_tests and older_tests != exercise.tests:
         # One new test that doesn't compile hides the others, which are not thereby to be fixed.
-        older = await runs.of(replace(exercise, tests=exercise.older_tests), exercise.stub)
+        older = await runs.of(replace(exercise, tests=older_tests), exercise.stub)
         hidden = unreported & passed_names(older[0].cases)
         if hidden < expected.to_fix:
             expected = replace(expected, passing_before=hidden.union(expected.passing_before or ()))

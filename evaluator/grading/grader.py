@@ -11,7 +11,7 @@ from cachetools import LRUCache
 
 from evaluator import metrics
 from evaluator.errors import BrokenExerciseError, BusyMachineError
-from evaluator.exercise import Exercise, Files
+from evaluator.exercise import Exercise, Solution, present
 from evaluator.grading import verdict_cache
 from evaluator.grading.dispatcher import Dispatcher
 from evaluator.grading.expectations import Expectations, FlakyReferenceError
@@ -65,7 +65,7 @@ class Grader:
     async def grade(
         self,
         exercise: Exercise,
-        files: Files,
+        files: Solution,
         options: GradeOptions,
         queue: str = "",
         as_reference: bool = False,
@@ -115,13 +115,13 @@ class Grader:
         )
         if not earned:
             return verdict
-        flags = await asyncio.to_thread(find_flags, exercise, files, revealed)
+        flags = await asyncio.to_thread(find_flags, exercise, present(files), revealed)
         return with_flags(verdict, flags, options.reject_flagged)
 
     async def observe(
         self,
         exercise: Exercise,
-        files: Files,
+        files: Solution,
         limits: Limits,
         queue: str = "",
         usual_seconds: float = math.inf,

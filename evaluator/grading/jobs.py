@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import Protocol
 
-from evaluator.exercise import Exercise, Files
+from evaluator.exercise import Exercise, Solution
 from evaluator.limits import Limits
 from evaluator.spec import GradeOptions
 from evaluator.verdict import Case, Status
@@ -36,7 +36,7 @@ class Schedule:
 @dataclass(frozen=True)
 class Job:
     exercise: Exercise
-    files: Files
+    files: Solution
     limits: Limits
     fetch: bool = True
     schedule: Schedule = field(default_factory=Schedule)

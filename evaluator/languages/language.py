@@ -45,6 +45,8 @@ class Language:
     """For an exercise that brings none."""
     new_files: tuple[str, ...] = ()
     """See `Exercise.new_files`."""
+    suffix_aliases: Mapping[str, str] = field(default_factory=dict)
+    """A suffix -> the one that it counts as in `new_files`."""
     caches: tuple[str, ...] = ()
     """Names of folders that its tools fill; `*/NAME` is any folder that holds a file NAME."""
     build_outputs: tuple[str, ...] = ()

@@ -20,9 +20,10 @@ from evaluator.mining.repository import Commit, Repository
 from evaluator.mining.scrubbing import Scrub, Scrubber
 from evaluator.mining.testing import TestRuns
 from evaluator.runners.project import Pins, Project
-from evaluator.suites.patches import as_text, write_patch
+from evaluator.suites.patches import write_patch
 from evaluator.suites.snapshots import Snapshot
 from evaluator.toolchains.host import error_summary
+from evaluator.tree import as_text
 from evaluator.verdict import Case, CaseOutcome, Status
 
 

@@ -9,7 +9,7 @@ from evaluator.edits.fences import fence_for
 from evaluator.exercise import Exercise
 from evaluator.grading.feedback import truncate_middle
 from evaluator.mining.signatures import definitions, strings
-from evaluator.suites.patches import write_patch
+from evaluator.suites.patches import read_patch, write_patch
 from evaluator.text import without_surrogates
 from evaluator.verdict import Case
 
@@ -48,8 +48,7 @@ def build_changes(before: Mapping[str, bytes], after: Mapping[str, bytes]) -> st
 
 
 def added_lines(patch: str) -> list[str]:
-    lines = re.findall(r"^\+(?!\+\+ )(.*)", patch, re.MULTILINE)
-    return [line.rstrip() for line in lines if line.strip()]
+    return [line.rstrip() for line in read_patch(patch).added_lines if line.strip()]
 
 
 def interface(exercise: Exercise, tests_patch: str) -> str:

@@ -1,10 +1,12 @@
 """Builds what a solver is told, from the templates in templates/ or the user's own."""
 
+import threading
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
 from itertools import product
 from os.path import commonpath
 from typing import Any
+
+from cachetools import LRUCache, cached
 
 from evaluator.attempt import Attempt, Message, Reply
 from evaluator.digest import digest
@@ -12,7 +14,8 @@ from evaluator.edits import ToolFormat, check_format, find_format, format_names
 from evaluator.edits.fences import fence_for
 from evaluator.edits.reasoning import answer_of
 from evaluator.errors import InputError
-from evaluator.exercise import DELETED, Exercise, Files
+from evaluator.exercise import Exercise, Solution, present
+from evaluator.project_task import ProjectTask
 from evaluator.prompts.rendering import defaults, digest_base, render, source_of, variables_of
 from evaluator.spec import TrialOptions
 from evaluator.verdict import Status
@@ -27,7 +30,11 @@ def edit_format_of(exercise: Exercise, options: TrialOptions) -> str:
 def tools_of(exercise: Exercise, options: TrialOptions) -> list[dict[str, Any]]:
     """The definitions of the functions to offer a model. A text format has none."""
     format = find_format(edit_format_of(exercise, options))
-    return format.functions(exercise.whole_project) if isinstance(format, ToolFormat) else []
+    return (
+        format.functions(isinstance(exercise, ProjectTask))
+        if isinstance(format, ToolFormat)
+        else []
+    )
 
 
 def first_prompt(
@@ -44,7 +51,11 @@ def first_prompt(
 
 
 def retry_prompt(
-    exercise: Exercise, options: TrialOptions, last: Attempt, files: Files, architect: bool = False
+    exercise: Exercise,
+    options: TrialOptions,
+    last: Attempt,
+    files: Solution,
+    architect: bool = False,
 ) -> tuple[Message, ...]:
     """The conversation so far without its reasoning, the feedback, and the files as they stand."""
     # Some providers refuse a message that is empty.
@@ -55,7 +66,7 @@ def retry_prompt(
 
 
 def agent_prompt(
-    exercise: Exercise, options: TrialOptions, earlier: Sequence[Attempt], files: Files
+    exercise: Exercise, options: TrialOptions, earlier: Sequence[Attempt], files: Solution
 ) -> tuple[Message]:
     """An agent starts afresh each time, so its retry repeats the task. It has no edit format."""
     # After an attempt that changed nothing, the failure before it still stands.
@@ -65,7 +76,7 @@ def agent_prompt(
         "feedback": "\n\n".join(feedback),
         "dropped": ", ".join(earlier[-1].reply.dropped) if earlier else "",
     }
-    if exercise.whole_project:
+    if isinstance(exercise, ProjectTask):
         values["task"] = _task_without_hint(exercise, options)
     task = render(_agent_templates(exercise)[0], options.templates, values)
     return (Message("user", "\n".join(part for part in (options.system_prefix, task) if part)),)
@@ -115,7 +126,7 @@ def check_templates(templates: Mapping[str, str]) -> None:
             "templates",
         )
     exercise = Exercise("python/sample", "python", "Do it.", {"sample.py": "pass\n"}, {})
-    project = replace(exercise, older_tests={})
+    project = ProjectTask(**vars(exercise))
     last = Attempt(1, 0, (), Reply(""), feedback="No.")
     for name, each, architect in product(format_names(), (exercise, project), (False, True)):
         options = TrialOptions(edit_format=name, templates=templates)
@@ -128,7 +139,7 @@ def check_templates(templates: Mapping[str, str]) -> None:
 
 def _model_templates(exercise: Exercise, options: TrialOptions, architect: bool) -> tuple[str, ...]:
     """Of the system prompt, the task and the retry."""
-    task = "project-task.j2" if exercise.whole_project else "task.j2"
+    task = "project-task.j2" if isinstance(exercise, ProjectTask) else "task.j2"
     if architect:
         return "architect.j2", task, "architect-retry.j2"
     if _looks_around(exercise, options):
@@ -138,12 +149,16 @@ def _model_templates(exercise: Exercise, options: TrialOptions, architect: bool)
 
 def _agent_templates(exercise: Exercise) -> tuple[str, ...]:
     """The first is given the text of the others."""
-    return ("project-agent.j2", "project-search.j2") if exercise.whole_project else ("agent.j2",)
+    return (
+        ("project-agent.j2", "project-search.j2")
+        if isinstance(exercise, ProjectTask)
+        else ("agent.j2",)
+    )
 
 
 def _looks_around(exercise: Exercise, options: TrialOptions) -> bool:
     """Whether the model has tools to find the place with, and so is not told it."""
-    return exercise.whole_project and bool(tools_of(exercise, options))
+    return isinstance(exercise, ProjectTask) and bool(tools_of(exercise, options))
 
 
 def _is_verbatim(exercise: Exercise, options: TrialOptions) -> bool:
@@ -151,18 +166,18 @@ def _is_verbatim(exercise: Exercise, options: TrialOptions) -> bool:
     return exercise.verbatim and options.edit_format in (None, "whole", exercise.edit_format)
 
 
-def _values(exercise: Exercise, options: TrialOptions, files: Files) -> dict[str, object]:
+def _values(exercise: Exercise, options: TrialOptions, files: Solution) -> dict[str, object]:
     """All that a template can see: plain text, never the exercise with its tests and reference."""
-    listed = sorted((path, text) for path, text in files.items() if text != DELETED)
+    listed = sorted(present(files).items())
     patterns = exercise.new_files
-    if exercise.whole_project:
+    if isinstance(exercise, ProjectTask):
         # Like the stub, these paths are the hint that stands in for looking around.
         patterns = tuple(sorted((exercise.reference or {}).keys() - exercise.stub.keys()))
     values: dict[str, object] = {
         "language": exercise.language,
         "instructions": exercise.instructions.strip(),
         "files": listed,
-        "fence": fence_for(line for text in files.values() for line in text.split("\n")),
+        "fence": fence_for(line for _, text in listed for line in text.split("\n")),
         "listing": "\n\n".join(_listing(path, text) for path, text in listed),
         "new_files": ", ".join(p for p in patterns if not p.startswith("!")),
         "forbidden_files": ", ".join(p[1:] for p in patterns if p.startswith("!")),
@@ -170,11 +185,12 @@ def _values(exercise: Exercise, options: TrialOptions, files: Files) -> dict[str
         "all_or_nothing": not options.protocol.rules.lenient_edits,
         "verbatim": _is_verbatim(exercise, options),
     }
-    if exercise.whole_project:
+    if isinstance(exercise, ProjectTask):
         values["paths"] = _paths(exercise)
     return values | {"rules": render(f"{values['edit_format']}.j2", options.templates, values)}
 
 
+@cached(LRUCache(256), key=lambda exercise: exercise.digest, lock=threading.Lock())
 def _paths(exercise: Exercise) -> str:
     """Of a large project, those nearest to the files to edit."""
     every = sorted(exercise.visible_files(exercise.stub))

@@ -1,7 +1,6 @@
 """What the runners of real projects share."""
 
 import re
-import shlex
 from abc import abstractmethod
 from collections import ChainMap
 from collections.abc import Mapping
@@ -59,10 +58,7 @@ class ProjectRunner(Runner):
 
     @cached_property
     def shell_setup(self) -> str:
-        # A task's files have no modes.
-        scripts = [path for path, data in self.files.items() if data.startswith(b"#!/")]
-        modes = f"chmod -f +x -- {shlex.join(scripts[:500])}\n" if scripts else ""
-        return modes + self.setup
+        return self.setup
 
     @cached_property
     def files(self) -> Mapping[str, bytes]:

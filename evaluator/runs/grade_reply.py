@@ -5,7 +5,7 @@ from itertools import islice
 
 from evaluator.attempt import Attempt, EditedFiles, Message, Reply
 from evaluator.errors import InputError
-from evaluator.exercise import Exercise, Files
+from evaluator.exercise import Exercise, Solution, present
 from evaluator.paths import is_plain_relative
 from evaluator.runs.context import ServiceContext
 from evaluator.runs.validation import require_gradable
@@ -19,7 +19,7 @@ from evaluator.verdict import Verdict
 @dataclass(frozen=True)
 class Submission:
     exercise: Exercise
-    files: Files
+    files: Solution
     reply: Reply
     prompt: tuple[Message, ...]
     """What the reply answers. Empty for the exercise's first prompt."""
@@ -44,7 +44,7 @@ async def grade_reply(services: ServiceContext, submission: Submission) -> Grade
     check = await grader.validate(exercise, replace(grading, use_cache=True), queue=queue)
     require_gradable(check)
 
-    async def grade(edited: Files) -> Verdict:
+    async def grade(edited: Solution) -> Verdict:
         return await grader.grade(exercise, edited, grading, queue, revealed=_revealed(submission))
 
     judged = await evaluate(Applier(exercise, files, options), submission.reply, grade)
@@ -63,12 +63,12 @@ async def _next_prompt(submission: Submission, judged: Evaluation) -> tuple[Mess
 
 def _revealed(submission: Submission) -> str:
     """The feedback in the conversation: what follows the task, less the solver's own code."""
-    own = {line for text in submission.files.values() for line in text.split("\n")}
+    own = {line for text in present(submission.files).values() for line in text.split("\n")}
     told = [each.content for each in submission.prompt if each.role == "user"][1:]
     return "\n".join(line for text in told for line in text.split("\n") if line not in own)
 
 
-def _require_editable(exercise: Exercise, files: Files, field: str) -> None:
+def _require_editable(exercise: Exercise, files: Solution, field: str) -> None:
     for path in files:
         if not exercise.may_write(path) or not is_plain_relative(path):
             editable = ", ".join(islice(exercise.stub, 10))

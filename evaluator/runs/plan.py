@@ -7,6 +7,7 @@ from evaluator import uploads
 from evaluator.analysis.results import TrialRecord
 from evaluator.errors import InputError
 from evaluator.exercise import Exercise
+from evaluator.project_task import ProjectTask
 from evaluator.prompts.conversations import check_templates
 from evaluator.runs.conditions import planned_conditions
 from evaluator.runs.progress import post_notice
@@ -44,7 +45,7 @@ class Plan:
                 sample,
                 tier=exercise.tier,
                 tags=exercise.tags,
-                tests_unseen=not exercise.whole_project,
+                tests_unseen=not isinstance(exercise, ProjectTask),
             )
             for exercise in self.exercises.values()
             for sample in range(self.spec.samples)

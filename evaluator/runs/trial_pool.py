@@ -10,7 +10,7 @@ from functools import partial
 from evaluator.analysis.results import TrialRecord
 from evaluator.attempt import Attempt, Outcome
 from evaluator.errors import BrokenExerciseError, EvaluatorError, SolverError
-from evaluator.exercise import Exercise, Files
+from evaluator.exercise import Exercise, Solution
 from evaluator.runs.budget import CallLimiter, Halted
 from evaluator.runs.context import ServiceContext
 from evaluator.runs.full_disk import retry_on_disk_full
@@ -130,7 +130,7 @@ class TrialPool:
         revealed = [attempt.feedback for attempt in stored]
         as_reference = spec.baseline == "reference"
 
-        async def grade(files: Files) -> Verdict:
+        async def grade(files: Solution) -> Verdict:
             async with self._test_slots:
                 return await self._services.grader.grade(
                     exercise, files, spec.grading, self._run.id, as_reference, "\n".join(revealed)
@@ -153,7 +153,7 @@ class TrialPool:
         return replace(record, outcome=result.outcome, note=note)
 
 
-def _with_sizes(record: TrialRecord, exercise: Exercise, solution: Files) -> TrialRecord:
+def _with_sizes(record: TrialRecord, exercise: Exercise, solution: Solution) -> TrialRecord:
     reference = None if exercise.reference is None else size_of(exercise, exercise.reference)
     changed = size_of(exercise, solution)
     return replace(record, lines_changed=changed, reference_lines_changed=reference)

@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import PurePosixPath
 
+from evaluator.tree import Executable, Link, Tree
+
 _FOLDER = os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW
 
 
@@ -26,14 +28,28 @@ class SandboxFiles:
             pass
 
     def write(self, path: str, content: bytes) -> None:
-        target = PurePosixPath(path)
+        folder, _, name = path.rpartition("/")
+        self.write_in(folder, {name: content})
+
+    def write_in(self, path: str, files: Tree) -> None:
+        """Files of one folder, by their names."""
         flags = os.O_WRONLY | os.O_CREAT | os.O_TRUNC | os.O_NOFOLLOW | os.O_NONBLOCK
-        mode = 0o755 if content.startswith(b"#!") else 0o644
-        with self._folder(target.parent, create=True) as folder:
-            descriptor = os.open(target.name, flags, mode, dir_fd=folder)
-        with os.fdopen(descriptor, "wb") as file:
-            self._hand_over(descriptor)
-            file.write(content)
+        with self._folder(PurePosixPath(path), create=True) as folder:
+            for name, content in files.items():
+                if isinstance(content, Link):
+                    with suppress(FileNotFoundError):
+                        os.unlink(name, dir_fd=folder)
+                    os.symlink(content, name, dir_fd=folder)
+                    continue
+                # Only a project's files have modes of their own.
+                runs = isinstance(content, Executable) or content.startswith(b"#!")
+                descriptor = os.open(name, flags, 0o755 if runs else 0o644, dir_fd=folder)
+                try:
+                    self._hand_over(descriptor)
+                    while content:
+                        content = content[os.write(descriptor, content) :]
+                finally:
+                    os.close(descriptor)
 
     def read(self, path: str, most: int) -> bytes | None:
         """Up to `most` bytes, or None if that is not a regular file."""

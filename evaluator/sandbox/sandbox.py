@@ -12,6 +12,7 @@ import shlex
 import signal
 import threading
 import time
+from collections import defaultdict
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
@@ -109,10 +110,14 @@ class Sandbox:
         return f"{self.root}/out/{name}"
 
     def write(self, files: Mapping[str, str | bytes]) -> None:
+        folders: dict[str, dict[str, bytes]] = defaultdict(dict)
         for path, content in files.items():
+            folder, slash, name = path.rpartition("/")
             data = without_surrogates(content).encode() if isinstance(content, str) else content
+            folders[folder + slash][name] = data
+        for folder, named in folders.items():
             try:
-                self._files.write(self._inside(path), data)
+                self._files.write_in(self._inside(folder), named)
             except OSError:
                 if self._instance.disk_is_full():
                     raise LimitExceededError(Status.DISK_LIMIT, "") from None

@@ -12,6 +12,7 @@ from google.protobuf.message import Message
 from evaluator.analysis.results import AttemptRecord, TrialRecord
 from evaluator.attempt import Attempt
 from evaluator.errors import InputError
+from evaluator.exercise import Solution
 from evaluator.plain import build
 from evaluator.spec.codec import spec_to_plain, with_concurrency, without_keys
 from evaluator.store import Run
@@ -19,6 +20,9 @@ from evaluator.text import without_surrogates
 
 M = TypeVar("M", bound=Message)
 T = TypeVar("T")
+
+_DELETED = "\0"
+"""A map of strings cannot hold None."""
 
 
 def to_message(kind: type[M], value: object, **others: object) -> M:
@@ -68,6 +72,10 @@ def given(message: Message) -> dict[str, Any]:
         else:
             values[field.name] = value
     return values
+
+
+def solution_of(files: Mapping[str, str]) -> Solution:
+    return {path: None if text == _DELETED else text for path, text in files.items()}
 
 
 def printable(text: str) -> str:
@@ -124,7 +132,9 @@ def _fill_many(container: Any, values: Any) -> None:
                 _fill(container.add(), value, {})
         return
     for key, value in values.items():
-        if isinstance(value, str | int):
+        if value is None:
+            container[printable(key)] = _DELETED
+        elif isinstance(value, str | int):
             container[printable(key)] = printable(value) if isinstance(value, str) else value
         else:
             _fill(container[printable(key)], value, {})

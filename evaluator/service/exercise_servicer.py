@@ -11,7 +11,7 @@ from evaluator_client import v1
 from evaluator.attempt import EditedFiles, Ending, Message, Reply
 from evaluator.edits import EditRules, apply_reply, check_format
 from evaluator.errors import EvaluatorError, InputError
-from evaluator.exercise import Exercise, Files
+from evaluator.exercise import Exercise, Solution
 from evaluator.prompts.conversations import edit_format_of, first_prompt, tools_of
 from evaluator.runs.context import ServiceContext
 from evaluator.runs.grade_reply import Submission, grade_reply
@@ -20,7 +20,7 @@ from evaluator.runs.suite_cache import SuiteCache
 from evaluator.runs.validation import validate
 from evaluator.service.access import AccessPolicy
 from evaluator.service.batches import answer_batch
-from evaluator.service.convert import from_message, given, printable, to_message
+from evaluator.service.convert import from_message, given, printable, solution_of, to_message
 from evaluator.service.errors import Context, map_errors
 from evaluator.service.paging import Page
 from evaluator.spec import Feedback, GradeOptions, Selection, TrialOptions
@@ -128,7 +128,7 @@ class ExerciseServicer:
         self.access.check_own_code("reply")
         grading = self._grading(self._source(request.suite), request.grading)
         exercise, options = await self._exercise(request)
-        files = dict(request.files) or exercise.stub
+        files = solution_of(request.files) or exercise.stub
         level = Feedback(given(request).get("feedback", Feedback.FULL))
         submission = Submission(
             exercise,
@@ -161,12 +161,13 @@ class ExerciseServicer:
         return self.access.grading(source, options)
 
 
-def _reply(request: v1.GradeReplyRequest, files: Files) -> Reply:
+def _reply(request: v1.GradeReplyRequest, files: Solution) -> Reply:
     if request.solution and request.reply:
         raise InputError("Give only one of reply and solution.", "solution")
     ending = Ending.TRUNCATED if request.truncated else Ending.COMPLETE
     if request.solution:
-        return Reply("", ending=ending, payload=EditedFiles({**files, **request.solution}))
+        solved = {**files, **solution_of(request.solution)}
+        return Reply("", ending=ending, payload=EditedFiles(solved))
     return Reply(request.reply, ending=ending)
 
 

@@ -5,6 +5,7 @@ import asyncio
 from evaluator.attempt import Reply, Usage
 from evaluator.edits import write_change
 from evaluator.errors import BrokenExerciseError
+from evaluator.exercise import present
 from evaluator.prompts.conversations import edit_format_of
 from evaluator.solvers.solver import Answer, Solver, SolverRequest, conversation
 
@@ -22,7 +23,7 @@ class ReferenceSolver(Solver):
                 "`model.model`"
             ).as_permanent()
         edit_format = edit_format_of(exercise, request.options)
-        before, after = request.files, exercise.reference
+        before, after = present(request.files), exercise.reference
         try:
             text = await asyncio.to_thread(write_change, before, after, edit_format)
         except ValueError as error:

@@ -7,7 +7,7 @@ from typing import Protocol
 
 from evaluator.attempt import Attempt, Message, Reply
 from evaluator.errors import SolverError
-from evaluator.exercise import Exercise, Files
+from evaluator.exercise import Exercise, Solution
 from evaluator.prompts.conversations import first_prompt, retry_prompt
 from evaluator.spec import ModelOptions, TrialOptions
 
@@ -16,7 +16,7 @@ from evaluator.spec import ModelOptions, TrialOptions
 class SolverRequest:
     exercise: Exercise
     sample: int
-    files: Files
+    files: Solution
     """The editable files as they now stand."""
     earlier: tuple[Attempt, ...] = ()
     """The trial's attempts so far, all judged. The last holds the feedback to be answered."""

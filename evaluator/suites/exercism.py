@@ -7,6 +7,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
+from typing import ClassVar
 
 from evaluator.errors import InputError
 from evaluator.exercise import Exercise
@@ -14,7 +15,7 @@ from evaluator.languages import LANGUAGES, Language
 from evaluator.suites.folder import SuiteFolder
 from evaluator.suites.layout import SuiteLayout
 from evaluator.suites.settings import FILE, OwnCommand, SuiteSettings
-from evaluator.text import as_utf8, decode, decode_prose
+from evaluator.text import decode, decode_prose, source_code
 
 _CONFIG = ".meta/config.json"
 _INSTRUCTIONS = (".docs/introduction.md", ".docs/instructions.md", ".docs/instructions.append.md")
@@ -66,6 +67,7 @@ class _OtherLanguage:
     runner = "command"
     flat_runner = None
     new_files = ()
+    suffix_aliases: ClassVar[Mapping[str, str]] = {}
 
     def is_test(self, path: str) -> bool:
         return False
@@ -84,7 +86,7 @@ class _ExerciseFolder:
         listed = self._listed()
         language = self._language(listed["solution"], listed["test"])
         visible = {
-            path: as_utf8(data) if _is_code(path, language) else data
+            path: source_code(data, str(self.path / path)) if _is_code(path, language) else data
             for path, data in self.files.items()
             if not path.startswith((".meta/", ".docs/")) and path not in listed["example"]
         }
@@ -126,6 +128,7 @@ class _ExerciseFolder:
                 if path in support and text.encode() != support[path]
             },
             new_files=language.new_files,
+            suffix_aliases=language.suffix_aliases,
             options=options,
             # The marker alone must not waive real tests, and any test holds a bracket.
             compile_only=".meta/.skip_tests" in self.files

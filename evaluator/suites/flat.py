@@ -14,7 +14,7 @@ from evaluator.suites.folder import SuiteFolder
 from evaluator.suites.layout import SuiteLayout
 from evaluator.suites.pairing import bare, pair, partner_stem, stem
 from evaluator.suites.settings import FILE, SuiteSettings
-from evaluator.text import as_utf8, decode_prose
+from evaluator.text import decode_prose, source_code
 
 _HELPER_NAMES = (
     "helper",
@@ -211,7 +211,7 @@ class _FlatFolder:
         code = path.suffix.lower() in _languages() or (task and path.suffix == task.test.suffix)
         if not code or _is_data(path):
             return data
-        data = as_utf8(data)
+        data = source_code(data, str(path))
         # A shell takes a carriage return for part of the command.
         return data.replace(b"\r\n", b"\n")
 

@@ -4,11 +4,10 @@ from collections.abc import Mapping
 from dataclasses import replace
 from functools import lru_cache
 
-from evaluator.exercise import Exercise
 from evaluator.masking import MaskedFiles, Masks
+from evaluator.project_task import ProjectTask
 from evaluator.suites.credentials import Secret, find_secrets, masks_for
-from evaluator.suites.patches import Changes
-from evaluator.suites.snapshots import Overlay
+from evaluator.tree import Overlay, TreeChanges
 
 
 class Masker:
@@ -20,8 +19,8 @@ class Masker:
         self._masks: dict[Masks, Masks] = {}
         self._holding: dict[tuple[int, Masks], list[str]] = {}
 
-    def masked(self, exercise: Exercise) -> Exercise:
-        reference, older = exercise.reference or {}, exercise.older_tests or {}
+    def masked(self, exercise: ProjectTask) -> ProjectTask:
+        reference, older = exercise.reference or {}, exercise.older_tests
         texts = (*exercise.stub.items(), *reference.items(), ("", exercise.instructions))
         secrets = [each for path, text in texts for each in self._find(path, text.encode())]
         for files in (exercise.support, older, exercise.tests):
@@ -55,5 +54,5 @@ class Masker:
         return MaskedFiles(files, masks, frozenset((*self._holding[key], *changes)))
 
 
-def _parts(files: Mapping[str, bytes]) -> tuple[Mapping[str, bytes], Changes]:
+def _parts(files: Mapping[str, bytes]) -> tuple[Mapping[str, bytes], TreeChanges]:
     return (files.base, files.changes) if isinstance(files, Overlay) else (files, {})

@@ -1,21 +1,25 @@
 """What `mine` writes: `project.zip`, and for each task a `tasks/NAME.toml` with patches to it."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Annotated
 
 from pydantic import Field
 
 from evaluator.errors import InputError
 from evaluator.exercise import Exercise
+from evaluator.project_task import ProjectTask
 from evaluator.suites import snapshots
 from evaluator.suites.folder import UNPRINTABLE, SuiteFolder
 from evaluator.suites.layout import SuiteLayout
 from evaluator.suites.masked import Masker
-from evaluator.suites.patches import Changes, PatchError, as_text, read_patch
+from evaluator.suites.mined_migration import format_1_changes, is_of_format_1
+from evaluator.suites.patches import Patch, PatchError, apply_patches, read_patch
 from evaluator.suites.settings import SuiteSettings
-from evaluator.suites.snapshots import Overlay, Snapshot, Snapshots
+from evaluator.suites.snapshots import Snapshot, Snapshots
 from evaluator.toml_file import Table, Text, matching, read_toml
+from evaluator.tree import Executable, Overlay, Tree, TreeChanges, as_text
 
 TASKS = "tasks"
 LOG = "mining.jsonl"
@@ -38,26 +42,32 @@ class Task(Table):
     language: Annotated[str, matching(r"[\w+#-]+", 'should be one word, such as "python"')]
     runner: Text
     new_files: list[str] = Field(default_factory=list)
+    hidden: list[str] = Field(default_factory=list)
     options: dict[str, str] = Field(default_factory=dict)
 
-    def exercise(self, name: str, snapshot: Snapshot) -> Exercise:
+    def exercise(self, name: str, snapshot: Snapshot) -> ProjectTask:
         """Raises PatchError."""
-        fault = _read("fault", snapshot.files, self.fault)
-        solution = _read("reference", snapshot.files, self.reference)
-        touched = sorted({*fault, *solution})
-        return Exercise(
+        return self._exercise(name, snapshot, _changes([(self, snapshot)])[0])
+
+    def _exercise(
+        self, name: str, snapshot: Snapshot, changes: Mapping[str, TreeChanges]
+    ) -> ProjectTask:
+        touched = sorted({*changes["fault"], *changes["reference"]})
+        start, solved = (Overlay(snapshot.files, changes[key]) for key in ("fault", "reference"))
+        return ProjectTask(
             id=f"{self.language}/{name}",
             runner=self.runner,
             instructions=self.instructions,
-            stub=_texts(Overlay(snapshot.files, fault), touched),
-            reference=_texts(Overlay(snapshot.files, solution), touched),
+            stub=_texts(start, touched),
+            reference=_texts(solved, touched),
+            executable=tuple(p for p in touched if type(solved.get(p, start.get(p))) is Executable),
             support=Overlay.on(snapshot.files, dict.fromkeys(touched)),
-            tests=Overlay.on(snapshot.tests, _read("tests", snapshot.tests, self.tests)),
+            hidden=tuple(self.hidden),
+            tests=Overlay.on(snapshot.tests, changes["tests"]),
             older_tests=snapshot.tests,
             new_files=tuple(self.new_files),
             options=self.options,
             tags=tuple(dict.fromkeys(self.tags)),
-            repo_task=True,
             left_out=tuple(self.left_out),
         )
 
@@ -72,10 +82,10 @@ def _load(folder: SuiteFolder, _: SuiteSettings) -> list[Exercise]:
     return list(map(Masker().masked, read_tasks(folder, stored.named)))
 
 
-def read_tasks(folder: SuiteFolder, stored: Mapping[str, Snapshot]) -> list[Exercise]:
+def read_tasks(folder: SuiteFolder, stored: Mapping[str, Snapshot]) -> list[ProjectTask]:
     """As they are stored, with no secret masked."""
-    exercises = []
-    for path in sorted((folder.root / TASKS).glob("[!.]*.toml")):
+    paths, tasks = sorted((folder.root / TASKS).glob("[!.]*.toml")), []
+    for path in paths:
         if not stored:
             raise InputError(
                 f"{folder.root / snapshots.FILE} is gone, and the tasks beside it need its files. "
@@ -85,27 +95,55 @@ def read_tasks(folder: SuiteFolder, stored: Mapping[str, Snapshot]) -> list[Exer
         if UNPRINTABLE.search(path.name):
             raise InputError(f"{str(path)!r} has an unprintable name. Rename it.", "suite")
         task = read_toml(folder.inside(path), Task, "suite")
+        if task.snapshot not in stored:
+            raise _faulty(path, f"{snapshots.FILE} has no snapshot {task.snapshot!r}")
+        tasks.append((task, stored[task.snapshot]))
+    try:
+        every = _changes(tasks)
+    except PatchError as error:
+        raise _faulty(paths[error.number], error) from None
+    exercises = []
+    for path, (task, snapshot), changes in zip(paths, tasks, every, strict=True):
         try:
-            if task.snapshot not in stored:
-                raise PatchError(f"{snapshots.FILE} has no snapshot {task.snapshot!r}")
-            exercises.append(task.exercise(path.stem, stored[task.snapshot]))
+            exercises.append(task._exercise(path.stem, snapshot, changes))
         except PatchError as error:
-            raise InputError(f"{path}: {error}. Correct it, or remove the task.", "suite") from None
+            raise _faulty(path, error) from None
     return exercises
 
 
-def _read(key: str, files: Mapping[str, bytes], patch: str) -> Changes:
+def _faulty(path: Path, cause: object) -> InputError:
+    return InputError(f"{path}: {cause}. Correct it, or remove the task.", "suite")
+
+
+def _changes(tasks: Sequence[tuple[Task, Snapshot]]) -> list[dict[str, TreeChanges]]:
+    """What each task's patches change, by their keys. A PatchError has the task's number."""
+    found: list[dict[str, TreeChanges]] = [{} for _ in tasks]
+    patches: dict[tuple[int, str], tuple[Tree, Patch]] = {}
+    for number, (task, snapshot) in enumerate(tasks):
+        for key in ("fault", "reference", "tests"):
+            tree, text = snapshot.tests if key == "tests" else snapshot.files, getattr(task, key)
+            try:
+                if is_of_format_1(text):
+                    found[number][key] = format_1_changes(tree, text)
+                else:
+                    patches[number, key] = tree, read_patch(text)
+            except PatchError as error:
+                raise PatchError(f"`{key}` does not apply: {error}", number) from None
     try:
-        return read_patch(files, patch)
+        applied = apply_patches(list(patches.values()))
     except PatchError as error:
-        raise PatchError(f"`{key}` does not apply: {error}") from None
+        number, key = list(patches)[error.number]
+        raise PatchError(f"`{key}` does not apply: {error}", number) from None
+    for (number, key), changes in zip(patches, applied, strict=True):
+        found[number][key] = changes
+    return found
 
 
-def _texts(files: Mapping[str, bytes], paths: list[str]) -> dict[str, str]:
+def _texts(files: Tree, paths: list[str]) -> dict[str, str]:
     texts = {}
     for path in filter(files.__contains__, paths):
         if (text := as_text(files[path])) is None:
-            raise PatchError(f"{path} is to be edited, but is not UTF-8 text")
+            raise PatchError(f"{path} is to be edited, but is a link or not UTF-8 text")
         texts[path] = text
     return texts
 

@@ -4,16 +4,34 @@ An archive keeps every byte and name through editors, version control and upload
 """
 
 import shutil
+import stat
 import zipfile
 import zlib
-from collections.abc import Iterator, Mapping
-from dataclasses import InitVar, dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
 from evaluator.digest import digest
 from evaluator.errors import InputError
-from evaluator.suites.patches import Changes, PatchError, is_storable, read_patch, write_patch
+from evaluator.suites.mined_migration import format_1_changes, is_of_format_1
+from evaluator.suites.patches import (
+    Patch,
+    apply_patches,
+    is_storable,
+    read_patch,
+    write_patch,
+)
+from evaluator.tree import (
+    Executable,
+    Link,
+    Overlay,
+    SharedTree,
+    Tree,
+    TreeChanges,
+    changes_between,
+    mode_of,
+)
 
 FILE = "project.zip"
 FIRST = "first"
@@ -26,56 +44,9 @@ _Content = TypeVar("_Content")
 
 @dataclass(frozen=True)
 class Snapshot:
-    files: Mapping[str, bytes]
+    files: Tree
     """All but the tests."""
-    tests: Mapping[str, bytes]
-
-
-@dataclass(eq=False)
-class _Shared(Mapping[str, bytes]):
-    """Files that many exercises have. Their digests cover this one field, and read no file."""
-
-    files: InitVar[dict[str, bytes]]
-    content: str = field(init=False)
-
-    def __post_init__(self, files: dict[str, bytes]) -> None:
-        self._files, self.content = files, digest(files)
-
-    def __getitem__(self, path: str) -> bytes:
-        return self._files[path]
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._files)
-
-    def __len__(self) -> int:
-        return len(self._files)
-
-
-@dataclass(frozen=True, eq=False)
-class Overlay(Mapping[str, bytes]):
-    """Files with a few changes, and no copy of the others."""
-
-    base: Mapping[str, bytes]
-    changes: Changes
-
-    @classmethod
-    def on(cls, files: Mapping[str, bytes], changes: Changes) -> "Overlay":
-        if isinstance(files, Overlay):
-            return cls(files.base, files.changes | changes) if changes else files
-        return cls(files, changes)
-
-    def __getitem__(self, path: str) -> bytes:
-        data = self.changes[path] if path in self.changes else self.base[path]
-        if data is None:
-            raise KeyError(path)
-        return data
-
-    def __iter__(self) -> Iterator[str]:
-        yield from (path for path in self.base if path not in self.changes)
-        yield from (path for path, data in self.changes.items() if data is not None)
-
-    def __len__(self) -> int:
-        return sum(1 for _ in self)
+    tests: Tree
 
 
 class Snapshots:
@@ -106,15 +77,16 @@ class Snapshots:
             )
 
         nearest = min({FIRST, next(reversed(self.named))}, key=lambda name: (distance(name), name))
-        if not (patch := write_patch(_joined(self.named[nearest]), files)):
+        start = _joined(self.named[nearest])
+        if not (patch := write_patch(start, files)):
             return nearest
         name = digest(nearest, patch)[:12]
         if name not in self.named:
             self._append({f"{_HISTORY}{name}.patch": f"{nearest}\n{patch}".encode()})
-            self._derive(name, nearest, patch)
+            self._derive(name, nearest, changes_between(start, files))
         return name
 
-    def _append(self, files: Mapping[str, bytes]) -> None:
+    def _append(self, files: Tree) -> None:
         draft = self._path.with_name(f".{FILE}.tmp")
         draft.unlink(missing_ok=True)
         if self._path.exists():
@@ -122,7 +94,7 @@ class Snapshots:
         with zipfile.ZipFile(draft, "a") as archive:
             for path, data in sorted(files.items()):
                 entry = zipfile.ZipInfo(path)
-                entry.external_attr = 0o644 << 16
+                entry.external_attr = int(mode_of(data), 8) << 16
                 archive.writestr(entry, data, zipfile.ZIP_DEFLATED)
         draft.replace(self._path)
 
@@ -133,28 +105,44 @@ class Snapshots:
                 raise ValueError(f"it unpacks to more than {_MOST_BYTES >> 20} MB")
             if odd := [entry.filename for entry in entries if not is_storable(entry.filename)]:
                 raise ValueError(f"{odd[0]!r} is no path inside the project")
-            every = {entry.filename: archive.read(entry) for entry in entries}
-        self.named[FIRST] = Snapshot(*(_Shared(_under(every, top)) for top in (_FILES, _TESTS)))
+            every = {entry.filename: _file(archive, entry) for entry in entries}
+        self.named[FIRST] = Snapshot(*(SharedTree(_under(every, top)) for top in (_FILES, _TESTS)))
+        self._read_history(every)
+
+    def _read_history(self, every: Tree) -> None:
+        """A patch's first line names the snapshot that it applies to."""
         waiting: dict[str, list[tuple[str, str]]] = {}
         for path, data in _under(every, _HISTORY).items():
-            earlier, _, patch = data.decode().partition("\n")
-            waiting.setdefault(earlier, []).append((path.removesuffix(".patch"), patch))
+            earlier, _, text = data.decode().partition("\n")
+            waiting.setdefault(earlier, []).append((path.removesuffix(".patch"), text))
+        starts: dict[str, Tree | int] = {FIRST: every}
+        steps: list[tuple[str, str]] = []
+        patches: list[tuple[Tree | int, Patch]] = []
         ready = [FIRST]
         for earlier in ready:
-            for name, patch in waiting.pop(earlier, ()):
-                self._derive(name, earlier, patch)
+            for name, text in waiting.pop(earlier, ()):
                 ready.append(name)
+                if is_of_format_1(text) and not isinstance(start := starts[earlier], int):
+                    self._derive(name, earlier, changes := format_1_changes(start, text))
+                    starts[name] = Overlay.on(start, changes)
+                else:
+                    starts[name] = len(patches)
+                    steps.append((name, earlier))
+                    patches.append((starts[earlier], read_patch(text)))
+        for (name, earlier), changes in zip(steps, apply_patches(patches), strict=True):
+            self._derive(name, earlier, changes)
 
-    def _derive(self, name: str, earlier: str, patch: str) -> None:
+    def _derive(self, name: str, earlier: str, changes: TreeChanges) -> None:
         start = self.named[earlier]
-        try:
-            changes = read_patch(_joined(start), patch)
-        except PatchError as error:
-            raise ValueError(f"{_HISTORY}{name}.patch: {error}") from None
         self.named[name] = Snapshot(
             Overlay.on(start.files, _under(changes, _FILES)),
             Overlay.on(start.tests, _under(changes, _TESTS)),
         )
+
+
+def _file(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> bytes:
+    mode, data = entry.external_attr >> 16, archive.read(entry)
+    return Link(data) if stat.S_ISLNK(mode) else Executable(data) if mode & stat.S_IXUSR else data
 
 
 def _joined(snapshot: Snapshot) -> dict[str, bytes]:

@@ -6,7 +6,7 @@ from evaluator.attempt import Calls, Edit, EditedFiles, Reply, Step, Text
 from evaluator.edits import EditFault, EditRules, EditStatus, ToolFormat, find_format
 from evaluator.edits.size import lines_changed
 from evaluator.edits.tools.json_forms import read_calls
-from evaluator.exercise import DELETED, Exercise, Files
+from evaluator.exercise import Exercise, Solution, present
 from evaluator.languages import repair
 from evaluator.paths import is_plain_relative
 from evaluator.prompts.conversations import edit_format_of
@@ -17,7 +17,7 @@ from evaluator.trial.tools import Tools
 class Applier:
     """Serves one attempt, whose reply may come in several steps. `files` are as it found them."""
 
-    def __init__(self, exercise: Exercise, files: Files, options: TrialOptions) -> None:
+    def __init__(self, exercise: Exercise, files: Solution, options: TrialOptions) -> None:
         self.exercise, self.files, self.options = exercise, files, options
         self._format = format = find_format(edit_format_of(exercise, options))
         self._tools: Tools | None = None
@@ -54,9 +54,10 @@ class Applier:
             name_untold=exercise.verbatim,
         )
         # A reply to a prompt that masked nothing may quote a secret.
-        return Edit(**vars(self._format.apply_reply(files, exercise.masks.hide(reply.text), rules)))
+        result = self._format.apply_reply(present(files), exercise.masks.hide(reply.text), rules)
+        return replace(Edit(**vars(result)), files=exercise.solution(files, result.files))
 
-    def _adopt(self, left: Files) -> Edit:
+    def _adopt(self, left: Solution) -> Edit:
         """An agent's edit is the files that it left, without those that it may not write."""
         files = {p: text for p, text in left.items() if _is_plain(p) and self.exercise.may_write(p)}
         if files == dict(self.files):
@@ -65,19 +66,19 @@ class Applier:
 
     def _repaired(self, edit: Edit) -> Edit:
         """With the slips of its language put right."""
-        files, repairs = repair(self.exercise, edit.files)
+        files, repairs = repair(self.exercise, present(edit.files))
         if repairs and self.options.strict:
             error = f"No edit was applied: the code needs a repair ({', '.join(repairs)})."
             return Edit(EditStatus.MALFORMED, self.files, fault=EditFault.NEEDS_REPAIR, error=error)
-        return replace(edit, files=files, repairs=(*edit.repairs, *repairs))
+        solution = self.exercise.solution(edit.files, files)
+        return replace(edit, files=solution, repairs=(*edit.repairs, *repairs))
 
 
-def size_of(exercise: Exercise, solution: Files) -> int:
+def size_of(exercise: Exercise, solution: Solution) -> int:
     """The lines that it adds and removes."""
-    others = solution.keys() & exercise.support.keys()
+    others = [path for path in solution if path in exercise.support]
     before = {path: exercise.support[path].decode(errors="replace") for path in others}
-    after = {path: text for path, text in solution.items() if text != DELETED}
-    return lines_changed({**before, **exercise.stub}, after)
+    return lines_changed({**before, **exercise.stub}, present(solution))
 
 
 def _as_calls(reply: Reply) -> Reply:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from evaluator.attempt import Attempt, Calls, Edit, Outcome, Reply
 from evaluator.edits import EditStatus
 from evaluator.errors import SolverError
-from evaluator.exercise import Exercise, Files
+from evaluator.exercise import Exercise, Solution
 from evaluator.solvers import NoReply, Solver, SolverRequest
 from evaluator.solvers.solver import PartialAnswerError
 from evaluator.spec import TrialOptions
@@ -17,7 +17,7 @@ from evaluator.trial.feedback import feedback_for
 from evaluator.verdict import Status, Verdict
 from evaluator.workspace import Workspace
 
-Grade = Callable[[Files], Awaitable[Verdict]]
+Grade = Callable[[Solution], Awaitable[Verdict]]
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ class TrialResult:
     outcome: Outcome
     note: str = ""
     """Why the trial ended before its attempts were used up, if unsolved."""
-    solution: Files | None = None
+    solution: Solution | None = None
 
 
 @dataclass(frozen=True)
@@ -94,7 +94,7 @@ async def _attempt(
 
 
 async def _ask(
-    trial: Trial, files: Files, earlier: tuple[Attempt, ...], begun: Attempt | None = None
+    trial: Trial, files: Solution, earlier: tuple[Attempt, ...], begun: Attempt | None = None
 ) -> Attempt:
     """One model call: a whole reply, or the next step of the attempt that is `begun`."""
     number, turn = _next_turn(earlier[-1] if earlier else None, trial.options)

@@ -6,15 +6,17 @@ from evaluator.attempt import Edit, Reply
 from evaluator.edits import EditRules, ToolCall, ToolFormat
 from evaluator.edits.file_tree import FileTree
 from evaluator.edits.tools.tool_format import ToolSession
-from evaluator.exercise import DELETED, Exercise, Files
+from evaluator.exercise import Exercise, Solution, present
 
 
 class Tools:
     """Those of one attempt. CPU work: use a thread."""
 
-    def __init__(self, format: ToolFormat, exercise: Exercise, files: Files, strict: bool) -> None:
+    def __init__(
+        self, format: ToolFormat, exercise: Exercise, files: Solution, strict: bool
+    ) -> None:
         self._exercise, self._files = exercise, files
-        texts = {path: text for path, text in sorted(files.items()) if text != DELETED}
+        texts = dict(sorted(present(files).items()))
         tree = FileTree(texts, exercise.visible_files(files), exercise.may_write)
         rules = EditRules(lambda path: path in texts or exercise.may_write(path), strict=strict)
         self._session = ToolSession(format, tree, rules, exercise.masks.hide)
@@ -38,7 +40,5 @@ class Tools:
     def edit(self) -> Edit:
         """What the calls so far come to."""
         result, changes = self._session.result(), self._session.files.changes
-        gone = [path for path, text in self._files.items() if text == DELETED]
-        gone += (p for p, text in changes.items() if text is None and p in self._exercise.support)
-        files = dict.fromkeys(gone, DELETED) | result.files
+        files = self._exercise.solution({**self._files, **changes}, result.files)
         return replace(Edit(**vars(result)), files=files, tool_calls=())

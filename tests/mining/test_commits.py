@@ -10,7 +10,6 @@ import pytest
 
 from evaluator.attempt import Reply
 from evaluator.errors import BrokenExerciseError, InputError, SetupError
-from evaluator.exercise import DELETED
 from evaluator.spec import ModelOptions, TrialOptions
 from evaluator.suites import load_suite
 from evaluator.trial.apply import Applier
@@ -139,7 +138,7 @@ async def test_an_agent_gets_the_project_with_no_answer_and_may_edit_any_source_
     assert attempt.reply.text.split() == ["Stub", *sources, "test_prices.py"]
     assert outcome == "solved"
     assert attempt.edit.files.keys() == {"shop/prices.py", "shop/base.py", "shop/unused.py"}
-    assert attempt.edit.files["shop/unused.py"] == DELETED
+    assert attempt.edit.files["shop/unused.py"] is None
     assert "deleted file mode 100644" in attempt.edit.diff
     assert attempt.reply.dropped == ("tests/test_prices.py",)
     assert (attempt.verdict.tests_passed, attempt.verdict.tests_total) == (1, 1)

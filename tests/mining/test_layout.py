@@ -3,20 +3,44 @@
 import tomllib
 import tracemalloc
 import zipfile
+from dataclasses import replace
+from functools import partial
+from itertools import pairwise
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from evaluator.errors import InputError
+from evaluator.git_command import run_git
+from evaluator.git_repo import read_files
 from evaluator.suites import load_suite
 from evaluator.suites.mined import Task
-from evaluator.suites.patches import read_patch, write_patch
-from evaluator.suites.snapshots import Overlay, Snapshot, Snapshots
+from evaluator.suites.patches import apply_patches, read_patch, write_patch
+from evaluator.suites.snapshots import Snapshot, Snapshots
+from evaluator.tree import Executable, Link, Overlay
+from tests.mining.repositories import commit, git
 
-PIECES = ["a", "\n", "\n", "\r", "\\", "'''", '"', "Index: a\n", "@@ -1 +1 @@\n", "-- a", "é", "\f"]
+PIECES = [
+    "a",
+    "\n",
+    "\n",
+    "\r",
+    "\\",
+    "'''",
+    '"',
+    "diff --git a/a b/a\n",
+    "@@ -1 +1 @@\n",
+    "-- a",
+    "é",
+    "\f",
+]
 TEXT = st.lists(st.sampled_from(PIECES), max_size=25).map(lambda parts: "".join(parts).encode())
-FILES = st.dictionaries(st.sampled_from(["a", "b c/d"]), TEXT | st.binary(max_size=4))
+NAMES = st.sampled_from(["a", "b c/d", "a b/c", 'é "q"\\', "e", "git~1", ".gitattributes"])
+CONTENT = TEXT | st.binary(max_size=4) | TEXT.map(Executable) | st.just(b"* text\n" * 9)
+FILES = st.dictionaries(NAMES, CONTENT | st.just(Link(b"../x")), max_size=4).filter(
+    lambda files: not isinstance(files.get(".gitattributes"), Link)
+)
 SOURCE = {"a.py": b"x = 1\r\n\r\ny = 2\r\n"}
 SOLVED = {"a.py": b"x = 1\r\n\r\ny = 3\r\n"}
 
@@ -35,11 +59,54 @@ def write_suite(folder, snapshots):
     return folder / "tasks/t0.toml"
 
 
-@settings(derandomize=True, max_examples=300, deadline=None)
-@given(FILES, FILES)
-def test_any_change_comes_back_exactly_from_a_tasks_file(before, after):
-    patch = tomllib.loads(task(tests=write_patch(before, after)).toml()).get("tests", "")
-    assert dict(Overlay(before, read_patch(before, patch))) == after
+@settings(derandomize=True, max_examples=40, deadline=None)
+@given(st.lists(FILES, min_size=2, max_size=5))
+@example([{"e": b"1\n", "a b/c": b"x\n" * 9}, {"e/f": b"\0", "c b/a": b"x\n" * 9}, {"e": b""}])
+def test_any_changes_come_back_exactly_from_a_tasks_file(trees):
+    texts = (task(tests=write_patch(*pair)).toml() for pair in pairwise(trees))
+    patches = [read_patch(tomllib.loads(text).get("tests", "")) for text in texts]
+    starts = [trees[0], *range(len(patches) - 1)]
+    every = apply_patches(list(zip(starts, patches, strict=True)))
+    assert [dict(Overlay(*pair)) for pair in zip(trees, every, strict=False)] == trees[1:]
+
+
+def test_git_applies_a_tasks_patch_to_a_checkout(tmp_path):
+    before = {"old.py": b"x\n" * 9, "run": b"", "a.py": b"1\r\n", "logo": b"\0", "l1": b"\xe9\n"}
+    after = {"new name.py": b"x\n" * 9, "run": Executable(b""), "a.py": b"2", "logo": b"\0\1"}
+    after |= {"l1": b"\xe8\n", "to": Link(b"a.py")}
+    commit(repository := tmp_path / "repository", "Start", before)
+    (tmp_path / "patch").write_bytes((patch := write_patch(before, after)).encode())
+    git(repository, "apply", "--index", "../patch")
+    run = partial(run_git, repository)
+    assert read_files(run, run("ls-files", "--stage", "-z")) == after
+    assert "rename to new name.py" in patch
+
+
+def test_a_task_has_a_projects_links_and_modes_and_may_move_a_file(tmp_path):
+    files = {"a.py": Executable(SOURCE["a.py"]), "to.py": Link(b"a.py"), "b.py": b"1\n"}
+    path = write_suite(tmp_path, [{}, files]).with_stem("t1")
+    fields = tomllib.loads(path.read_text()) | {"new_files": ["*.py"]}
+    fields["reference"] += write_patch({"b.py": b"1\n"}, {"c/d.txt": b"1\n"})
+    path.write_text(Task(**fields).toml())
+    loaded = load_suite(str(tmp_path)).exercises[1]
+    assert loaded.graded_files(loaded.support, loaded.reference) == {
+        "a.py": Executable(SOLVED["a.py"]),
+        "to.py": Link(b"a.py"),
+        "c/d.txt": b"1\n",
+    }
+    paths = ("c/d.txt", "e.py", "to.py", "to.py/e.py", "c/e.txt")
+    assert [p for p in paths if loaded.may_write(p)] == ["c/d.txt", "e.py"]
+
+
+def test_a_digest_is_of_the_content_however_it_is_stored(tmp_path):
+    def last(name, *snapshots):
+        (tmp_path / name).mkdir()
+        write_suite(tmp_path / name, snapshots)
+        return replace(load_suite(str(tmp_path / name)).exercises[-1], id="python/a").digest
+
+    direct = last("direct", {"b": b"2"})
+    assert last("by way of another", {"b": b"1", "c": b""}, {"b": b"2"}) == direct
+    assert last("another mode", {"b": Executable(b"2")}) != direct
 
 
 def test_fifty_tasks_share_one_copy_of_the_project_on_disk_and_in_memory(tmp_path):
@@ -67,16 +134,18 @@ def test_a_task_saved_on_windows_is_the_same_task(tmp_path):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ("-y = 2", "-y = 5", "`reference` does not apply: in a.py, the hunk at line 1"),
-        ("Index: a.py", "Index: ../a.py", "no path inside the project"),
+        ("-y = 2", "-y = 5", "`reference` does not apply: patch failed: a.py:1"),
+        ("/a.py", "/../a.py", "a path inside the project"),
+        ("+y = 3", "+z = 3\n+y = 3", "check the counts"),
+        ("-y = 2\\r\n", "", "check the counts"),
         ('"first"', '"last"', "no snapshot 'last'"),
         ("instructions", "instruction", "Did you mean instructions"),
     ],
 )
 def test_a_slip_in_a_task_is_named(tmp_path, old, new, message):
-    path = write_suite(tmp_path, [{}])
+    path = write_suite(tmp_path, [{}] * 3).with_stem("t1")
     path.write_text(path.read_text().replace(old, new))
-    with pytest.raises(InputError, match=f"t0.toml.*{message}"):
+    with pytest.raises(InputError, match=f"t1.toml.*{message}"):
         load_suite(str(tmp_path))
 
 

@@ -70,7 +70,7 @@ def test_a_copy_is_found_with_its_line_in_json_and_in_text(tmp_path, copy, part,
     "content",
     [
         *(pack(chat(PROMPT).encode()) for pack in (gzip.compress, bz2.compress, lzma.compress)),
-        *(chat(PROMPT).encode(encoding) for encoding in ("utf-8-sig", "utf-16", "utf-16-be")),
+        *(chat(PROMPT).encode(encoding) for encoding in ("utf-8-sig", "utf-16", "utf-32")),
         chat(json.dumps({"arguments": PROMPT})),
         chat(PROMPT)[:-5] + "\\x broken \\",
         b"\xff broken " + PROMPT.encode(),

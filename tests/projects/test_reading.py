@@ -10,6 +10,7 @@ from evaluator.exercise import Exercise
 from evaluator.languages import detect_project
 from evaluator.languages.javascript.scripts import find_test_command
 from evaluator.languages.python.manifest import read_manifest
+from evaluator.project_task import ProjectTask
 from tests.projects.samples import SAMPLES, exercise_of, files_of, outcomes, run
 
 
@@ -163,7 +164,5 @@ def test_a_benchmark_among_the_tests_is_run_once_and_not_timed():
 )
 def test_a_file_outside_any_package_may_be_edited_but_not_added(marker, loose, packaged, new):
     project = detect_project(dict.fromkeys((marker, loose, packaged), b""))
-    task = Exercise(
-        "x/y", "", "", {}, {}, project.source, new_files=project.new_files, older_tests={}
-    )
+    task = ProjectTask("x/y", "", "", {}, {}, project.source, new_files=project.new_files)
     assert [task.may_write(path) for path in (loose, packaged, new)] == [True, True, False]

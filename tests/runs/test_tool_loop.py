@@ -2,7 +2,7 @@
 
 import asyncio
 import json
-from dataclasses import replace
+from dataclasses import fields, replace
 
 import pytest
 from evaluator_client import v1
@@ -11,7 +11,8 @@ from evaluator.attempt import Attempt, Reply
 from evaluator.cli.transcripts import print_transcript
 from evaluator.edits import write_change
 from evaluator.edits.tools import view
-from evaluator.exercise import DELETED, Exercise
+from evaluator.exercise import Exercise
+from evaluator.project_task import ProjectTask
 from evaluator.solvers import build_solver
 from evaluator.spec import ModelOptions, TrialOptions
 from evaluator.store.codec import decode, encode
@@ -26,7 +27,7 @@ from tests.service.servers import shell_suite
 
 PRICED = '{"input_cost_per_token": 0.01, "output_cost_per_token": 0}'
 TASK = "sh/task1"
-PROJECT = Exercise(
+PROJECT = ProjectTask(
     "python/project",
     "python",
     "Make it two.",
@@ -200,8 +201,12 @@ def test_any_source_file_of_a_project_may_change():
     edit = applied("str-replace", editor("create", "src/other.py", file_text="m = 2\n"))
     assert edit.files == {**PROJECT.stub, "src/other.py": "m = 2\n"}
     deleting = patch("*** Delete File: src/other.py", "*** Delete File: src/place.py")
-    assert applied("apply-patch", deleting).files == {"src/other.py": DELETED}
-    assert applied("apply-patch", deleting, exercise=replace(PROJECT, older_tests=None)).fault
+    assert applied("apply-patch", deleting).files == {"src/other.py": None}
+    assert applied(
+        "apply-patch",
+        deleting,
+        exercise=Exercise(**{f.name: getattr(PROJECT, f.name) for f in fields(Exercise)}),
+    ).fault
 
 
 @pytest.mark.parametrize("edit_format", TOOL_FORMATS)

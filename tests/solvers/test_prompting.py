@@ -6,6 +6,7 @@ from evaluator.attempt import Message
 from evaluator.edits import apply_reply
 from evaluator.errors import InputError
 from evaluator.exercise import Exercise
+from evaluator.project_task import ProjectTask
 from evaluator.prompts.conversations import (
     agent_prompt,
     check_templates,
@@ -101,7 +102,7 @@ def test_a_bad_template_is_refused_by_name(name, source, message):
 
 
 PROJECT = replace(
-    EXERCISE,
+    ProjectTask(**vars(EXERCISE)),
     support={"lib/other.py": b"OTHER", "pyproject.toml": b""},
     reference={"a.py": "HIDDEN", "lib/added.py": "HIDDEN"},
     new_files=("*.py", "!*_test.py"),

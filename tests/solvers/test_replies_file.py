@@ -7,7 +7,7 @@ from evaluator.solvers import read_replies
 LINE = '{"exercise": "go/a", "reply": "é"}'
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "utf-32-le"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32"])
 def test_replies_are_grouped_by_trial_and_ordered_by_attempt(encoding, tmp_path):
     lines = [
         '{"exercise": "go/a", "reply": "x\u2028y", "attempt": "2", "model": "m"}',

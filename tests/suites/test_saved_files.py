@@ -13,8 +13,7 @@ def load(folder):
 
 @pytest.mark.parametrize(
     ("mark", "encoding"),
-    [("\ufeff", name) for name in ("utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be")]
-    + [("", "utf-16-le"), ("", "utf-16-be")],
+    [("\ufeff", name) for name in ("utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be")],
 )
 def test_every_unicode_encoding_gives_the_same_exercise(tmp_path, mark, encoding):
     write(write_exercise(tmp_path), {".docs/instructions.md": "Сложите два числа.\n"})
@@ -35,7 +34,17 @@ def test_stubs_keep_their_line_endings_and_data_keeps_its_bytes(tmp_path):
 
 def test_a_legacy_code_page_is_named_and_not_guessed(tmp_path):
     write(write_exercise(tmp_path), {".docs/instructions.md": "Menu\ncafé\n".encode("cp1252")})
-    with pytest.raises(InputError, match=r"instructions\.md, line 2, .* Save the file as UTF-8"):
+    with pytest.raises(
+        InputError, match=r"instructions\.md is not valid UTF-8. Save the file as UTF-8"
+    ):
+        load(tmp_path)
+
+
+@pytest.mark.parametrize("name", ["add.py", "add_test.py", ".docs/instructions.md"])
+def test_utf_16_without_a_mark_is_refused_by_name(tmp_path, name):
+    path = write_exercise(tmp_path) / name
+    path.write_bytes(path.read_text().encode("utf-16-le"))
+    with pytest.raises(InputError, match=f"{name} .* UTF-16 without a byte order mark"):
         load(tmp_path)
 
 

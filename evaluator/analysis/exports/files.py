@@ -33,7 +33,7 @@ def _files_of(attempt: Document) -> dict[str, str]:
     return {
         "reply.md": told["reply"]["text"],
         **({"reasoning.md": reasoning} if reasoning else {}),
-        **{f"code/{path}": text for path, text in code.items()},
+        **{f"code/{path}": text for path, text in code.items() if text is not None},
     }
 
 

@@ -22,6 +22,7 @@ LANGUAGE = Language(
     test_files=("*_test.cpp",),
     build_files=("CMakeLists.txt",),
     new_files=("*.h", "*.hpp", "!test/*", "!build/*"),
+    suffix_aliases=dict.fromkeys((".tpp", ".ipp", ".inl"), ".hpp"),
     bare_runner="cpp-assert",
     caches=("*/CMakeCache.txt",),
     build_outputs=("build/*", "*.o", "*a.out"),

@@ -1,14 +1,15 @@
 """Reads what an agent left in its repo. Nothing there is trusted, its `.git` least of all."""
 
-from collections.abc import Mapping, Set
+from collections.abc import Set
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
-from evaluator.exercise import DELETED, Exercise, Files
+from evaluator.exercise import Exercise, Solution
 from evaluator.languages import LANGUAGES
 from evaluator.runners.project import matches
 from evaluator.sandbox import Sandbox
+from evaluator.tree import Link, Tree
 
 _FILE_BYTES = 1 << 20
 _CHANGED_BYTES = 2 << 20
@@ -22,13 +23,12 @@ _BACKUPS = ("*.orig", "*.bak", "*~")
 
 @dataclass(frozen=True)
 class Changes:
-    files: Files
-    """The complete editable files; of a whole project, the stub's and those that were changed."""
+    files: Solution
     dropped: tuple[str, ...]
 
 
 def read_changes(
-    sandbox: Sandbox, exercise: Exercise, before: Files, given: Mapping[str, bytes], made: Set[str]
+    sandbox: Sandbox, exercise: Exercise, before: Solution, given: Tree, made: Set[str]
 ) -> Changes:
     """`given` is the work tree as the agent got it, and `made` has what its set-up added.
 
@@ -36,6 +36,9 @@ def read_changes(
     """
     present = sandbox.files()
     known = {*given, *exercise.stub}
+    # No solver may change a link or a mode.
+    links = {path for path, data in given.items() if isinstance(data, Link)}
+    given = {path: bytes(data) for path, data in given.items()}
     marks = {f"*/{_CACHE_MARK}", *(name for each in LANGUAGES.values() for name in each.caches)}
     caches = {p.parent for p in map(PurePosixPath, present) if f"*/{p.name}" in marks}
     caches -= {folder for path in known for folder in PurePosixPath(path).parents}
@@ -43,7 +46,7 @@ def read_changes(
     added = [path for path in new if not _is_litter(path, caches, exercise)]
     listed = set(present)
     files, dropped, room = dict(before), [], _CHANGED_BYTES
-    for path in (*sorted(known), *added):
+    for path in (*sorted(known - links), *added):
         plain = path in known or (path.isprintable() and len(path) <= _PATH_CHARACTERS)
         if not (plain and exercise.may_write(path)):
             if path not in given or not _is_same(sandbox.read(path), given[path]):
@@ -51,7 +54,7 @@ def read_changes(
         elif (data := sandbox.read(path)) is None and path not in listed:
             files.pop(path, None)
             if path in exercise.support:
-                files[path] = DELETED
+                files[path] = None
         elif data is None or data != given.get(path):
             text = _text(data, min(room, _FILE_BYTES))
             if text is None or (path not in known and len(files) >= len(before) + _NEW_FILES):

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from evaluator.errors import BrokenExerciseError, SetupError
-from evaluator.exercise import Exercise, Files
+from evaluator.exercise import Exercise, Solution
 from evaluator.grading.feedback import truncate_middle
 from evaluator.limits import Limits
 from evaluator.sandbox import LimitExceededError, Sandbox, SandboxChoice, SandboxSpec, StoppedError
@@ -26,7 +26,7 @@ _TRANSCRIPT_CHARACTERS = 400_000
 @dataclass(frozen=True)
 class Task:
     exercise: Exercise
-    files: Files
+    files: Solution
     repo: Mapping[str, bytes]
     """The work tree and `.git`."""
     home: Mapping[str, str]

@@ -9,6 +9,7 @@ from pathlib import Path
 from evaluator.errors import BrokenExerciseError, SolverError
 from evaluator.exercise import Exercise
 from evaluator.languages import RUNNERS, python
+from evaluator.project_task import ProjectTask
 from evaluator.sandbox import Mount, SandboxSpec
 from evaluator.solvers.agent.program import Program
 from evaluator.solvers.agent.proxy import ProxyCredentials
@@ -45,7 +46,7 @@ async def set_up_task(
         "PYTHONUNBUFFERED": "1",
         "EVALUATOR_EXERCISE": exercise.id,
         "EVALUATOR_ATTEMPT": str(len(earlier) + 1),
-        "EVALUATOR_WHOLE_PROJECT": "1" if exercise.whole_project else "",
+        "EVALUATOR_WHOLE_PROJECT": "1" if isinstance(exercise, ProjectTask) else "",
     }
     if credentials:
         env |= dict.fromkeys(("OPENAI_API_KEY", "ANTHROPIC_API_KEY"), credentials.key)
@@ -79,9 +80,9 @@ def _equip(
 
 
 def _copy_of_an_answer(exercise: Exercise, shown: Mapping[int, list[Path]]) -> Path | None:
-    given = set(exercise.visible_files(exercise.stub).values())
+    given = set(map(bytes, exercise.visible_files(exercise.stub).values()))
     reference = (text.encode(errors="replace") for text in (exercise.reference or {}).values())
-    for secret in {*exercise.tests.values(), *reference} - given:
+    for secret in {*map(bytes, exercise.tests.values()), *reference} - given:
         for path in shown.get(len(secret), ()) if len(secret) >= _TELLING_BYTES else ():
             with suppress(OSError):
                 if path.read_bytes() == secret:

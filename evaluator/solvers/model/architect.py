@@ -8,6 +8,7 @@ from dataclasses import replace
 from evaluator.attempt import Attempt, Ending, Message, ModelRole, Reply, Step, total_usage
 from evaluator.edits.reasoning import answer_of
 from evaluator.errors import EvaluatorError
+from evaluator.exercise import present
 from evaluator.prompts.conversations import first_prompt, tools_of
 from evaluator.solvers.model.solver import ModelSolver
 from evaluator.solvers.solver import Answer, Solver, SolverRequest, conversation
@@ -81,7 +82,7 @@ def _last_plan(request: SolverRequest) -> tuple[Attempt, ...]:
 def _task(request: SolverRequest, plan: Step) -> tuple[Message, ...]:
     """The editor starts afresh, with the plan for a task and the files as they stand."""
     instructions = answer_of(plan.text)
-    exercise = replace(request.exercise, instructions=instructions, stub=request.files)
+    exercise = replace(request.exercise, instructions=instructions, stub=present(request.files))
     return first_prompt(replace(exercise, verbatim=False), request.options)
 
 

@@ -1,0 +1,95 @@
+"""A task in a whole project."""
+
+from collections import ChainMap
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Self, cast
+
+from evaluator.digest import digest
+from evaluator.exercise import Exercise, Solution
+from evaluator.masking import NO_MASKS, original
+from evaluator.tree import Executable, Link, Overlay, Tree, checksum
+
+
+@dataclass(frozen=True)
+class ProjectTask(Exercise):
+    """A solver that can look around must find the place itself, and may edit any source file.
+
+    So `stub`, which has the files that the reference changes, is a hint that only text formats
+    get. `support` is the rest of the project, and `new_files` also says which of it is source.
+    """
+
+    repo_task: bool = True
+    older_tests: Tree = field(default_factory=dict)
+    """The tests from before the task, which solvers may read and run."""
+    hidden: tuple[str, ...] = ()
+    """Support files that the tests get and solvers don't, such as built copies of the answer."""
+    executable: tuple[str, ...] = ()
+    """Those of the stub's and the reference's files that have that mode."""
+
+    @cached_property
+    def digest(self) -> str:
+        task = self.unmasked
+        trees = (task.tests, task.support, task.older_tests)
+        rest = replace(task, tests={}, support={}, older_tests={})
+        return digest(rest, [hex(checksum(tree)) for tree in trees])
+
+    @property
+    def unmasked(self) -> Self:
+        if not self.masks:
+            return self
+        restore = self.masks.restore
+        return replace(
+            self,
+            masks=NO_MASKS,
+            instructions=restore(self.instructions),
+            stub={path: restore(text) for path, text in self.stub.items()},
+            reference=self.reference and {p: restore(text) for p, text in self.reference.items()},
+            support=original(self.support),
+            older_tests=original(self.older_tests),
+            tests=original(self.tests),
+            left_out=self.left_out and tuple(map(restore, self.left_out)),
+        )
+
+    def graded_files(
+        self, fixed: Mapping[str, str | bytes], solution: Solution
+    ) -> Mapping[str, str | bytes]:
+        """A runner's fixed files win, unless they are source."""
+        every = dict(fixed)
+        for path, text in solution.items():
+            if path not in fixed or self._is_source(path):
+                if text is None:
+                    every.pop(path, None)
+                else:
+                    every[path] = self._content(path, text)
+        return every
+
+    def may_write(self, path: str) -> bool:
+        return self._is_source(path) or super().may_write(path)
+
+    def may_add(self, path: str) -> bool:
+        return path in (self.reference or ()) or super().may_add(path)
+
+    def _is_source(self, path: str) -> bool:
+        return (
+            path in self.support
+            and path not in self.hidden
+            and self._matches_new_files(path)
+            and not isinstance(self.support[path], Link)
+        )
+
+    @property
+    def _read_only(self) -> Tree:
+        layers = cast("list[dict[str, bytes]]", [self.support, self.older_tests])
+        return Overlay(ChainMap(*layers), dict.fromkeys(self.hidden))
+
+    @property
+    def _fixed(self) -> tuple[Tree, ...]:
+        return self.tests, self.support, self.older_tests
+
+    def _content(self, path: str, text: str) -> bytes:
+        """An edit keeps a file's mode."""
+        data = super()._content(path, text)
+        runs = path in self.executable or isinstance(self.support.get(path), Executable)
+        return Executable(data) if runs else data
