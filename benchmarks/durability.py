@@ -20,7 +20,7 @@ from evaluator.analysis.results import TrialRecord
 from evaluator.attempt import Attempt, Message, Outcome, Reply
 from evaluator.spec import ModelOptions, RunSpec
 from evaluator.store import Run, State, Store
-from evaluator.store.runs import Request
+from evaluator.store.requests import Request
 from evaluator.verdict import Status, Verdict
 
 REPLY = Attempt(1, 0, (Message("user", "task " * 1000),), Reply("code " * 500))

@@ -1,3 +1,3 @@
 """Measures how well language models edit code."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"

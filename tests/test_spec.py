@@ -1,16 +1,15 @@
 """Each option is declared once, and the rest follows from that."""
 
 import math
-from dataclasses import fields, replace
+from dataclasses import fields
 
 import pytest
 from evaluator_client import v1
 
 from evaluator.cli.spec_flags import FLAGS, with_flags
 from evaluator.errors import InputError
-from evaluator.prompts.conversations import prompts_digest
-from evaluator.prompts.rendering import digest_base
-from evaluator.runs.conditions import as_recorded, planned_conditions
+from evaluator.prompts.rendering import defaults
+from evaluator.runs.conditions import planned_conditions
 from evaluator.solvers.baselines import NoopSolver
 from evaluator.spec import Imported, Regrade, Replies, RunSpec
 from evaluator.spec.codec import build_spec, spec_from_plain, spec_to_plain
@@ -161,12 +160,4 @@ def test_only_the_templates_that_a_run_uses_change_its_conditions(choices, used)
     def counts(name):
         return planned(**choices, prompts={name: "Other."}) != planned(**choices)
 
-    assert {name.removesuffix(".j2") for name in digest_base() if counts(name)} == used
-
-
-def test_a_digest_that_covers_an_unused_template_still_resumes():
-    spec = build_spec({"prompts": {"whole.j2": "Other."}})
-    recorded = planned() | {"prompts": prompts_digest(spec.trial, ["whole.j2"])}
-    assert as_recorded(planned(), recorded, spec, [starter()]) == recorded != planned()
-    other = replace(spec, trial=replace(spec.trial, system_prefix="New."))
-    assert as_recorded(planned(), recorded, other, [starter()]) != recorded
+    assert {name.removesuffix(".j2") for name in defaults() if counts(name)} == used

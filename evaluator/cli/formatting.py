@@ -10,7 +10,7 @@ from evaluator.cli.terminal import plain
 
 NOTHING = "-"
 
-_DIGESTS = ("exercises", "prompts", "replies", "grader")
+_DIGESTS = ("exercises", "prompts", "prompts.earlier", "replies", "grader")
 _STYLES = {
     **dict.fromkeys(("succeeded", "solved", "passed", "ok", "ready"), "green"),
     **dict.fromkeys(("failed", "unsolved", "reference_fails", "flaky", "missing"), "red"),

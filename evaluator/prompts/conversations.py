@@ -16,7 +16,7 @@ from evaluator.edits.reasoning import answer_of
 from evaluator.errors import InputError
 from evaluator.exercise import Exercise, Solution, present
 from evaluator.project_task import ProjectTask
-from evaluator.prompts.rendering import defaults, digest_base, render, source_of, variables_of
+from evaluator.prompts.rendering import defaults, render, source_of, variables_of
 from evaluator.spec import TrialOptions
 from evaluator.verdict import Status
 
@@ -115,7 +115,7 @@ def templates_used(
 def prompts_digest(options: TrialOptions, names: Iterable[str]) -> str:
     """Of the templates with these names, and the system prefix."""
     used = {name: source_of(name, options.templates) for name in names}
-    return digest({**digest_base(), **used}, options.system_prefix)
+    return digest(used, options.system_prefix)
 
 
 def check_templates(templates: Mapping[str, str]) -> None:

@@ -4,7 +4,6 @@ A template may come from a remote caller. Jinja's sandbox keeps it from our obje
 computing for ever, so only the syntax that cannot do that is allowed.
 """
 
-import json
 from collections.abc import Mapping
 from functools import cache, lru_cache
 from pathlib import Path
@@ -70,13 +69,6 @@ def read_templates(folder: Path) -> dict[str, str]:
             f"The prompts folder {folder} holds no template. Add one such as system.j2."
         )
     return found
-
-
-@cache
-def digest_base() -> Mapping[str, str]:
-    """Fixed text that stands in a digest for the templates that a run does not use. It is that of
-    the first bundled templates, which stored digests cover, so it must never change."""
-    return dict(json.loads((_FOLDER / "digest_base.json").read_bytes()))
 
 
 def source_of(name: str, replacements: Mapping[str, str]) -> str:

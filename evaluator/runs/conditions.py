@@ -25,7 +25,9 @@ def planned_conditions(
     # A suite may have a great many exercises, and few settings among them.
     kinds = {(each.edit_format, *each.limits.items()): each for each in exercises}.values()
     limits = [asdict(limits_for(each, spec.grading)) for each in kinds]
-    templates = _templates(spec, exercises)
+    templates = templates_used(
+        spec.trial, exercises, spec.agent is not None, bool(spec.editor.model)
+    )
     found: dict[str, str | None] = {
         **options.conditions(spec),
         **_editing(spec, kinds),
@@ -51,26 +53,6 @@ def _editing(spec: RunSpec, exercises: Iterable[Exercise]) -> dict[str, str]:
         found = {"edit_format": "architect", "editor_edit_format": _distinct(formats)}
     calls_tools = any(isinstance(find_format(name), ToolFormat) for name in formats)
     return found | ({"max_turns": str(spec.trial.max_turns)} if calls_tools else {})
-
-
-def _templates(spec: RunSpec, exercises: Sequence[Exercise]) -> set[str]:
-    return templates_used(spec.trial, exercises, spec.agent is not None, bool(spec.editor.model))
-
-
-def as_recorded(
-    planned: Mapping[str, str],
-    recorded: Mapping[str, str],
-    spec: RunSpec,
-    exercises: Sequence[Exercise],
-) -> dict[str, str]:
-    """In store format 1, the digest of the prompts covers all the user's templates, used or not."""
-    names = _templates(spec, exercises)
-    with_unused = prompts_digest(spec.trial, names | spec.trial.templates.keys())
-    return (
-        {**planned, "prompts": with_unused}
-        if recorded.get("prompts") == with_unused
-        else {**planned}
-    )
 
 
 def exercises_digest(exercises: Iterable[Exercise]) -> str:

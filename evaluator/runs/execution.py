@@ -18,6 +18,7 @@ from evaluator.runs.conditions import (
 from evaluator.runs.context import ServiceContext
 from evaluator.runs.errors import RefusedError
 from evaluator.runs.full_disk import retry_on_disk_full
+from evaluator.runs.older_runs import EARLIER_PROMPTS
 from evaluator.runs.plan import Plan
 from evaluator.runs.progress import post_warning
 from evaluator.runs.trial_pool import TrialPool
@@ -100,6 +101,11 @@ class Execution:
         await store.runs.begin(run.id, conditions)
         if has_replies and grader_changed(run.conditions):
             post_warning("The grader has changed, so the run's stored replies are graded again.")
+        if EARLIER_PROMPTS in conditions.keys() - run.conditions.keys():
+            post_warning(
+                "This release words its prompts anew. The run's stored replies answered the "
+                f"earlier ones, which its condition {EARLIER_PROMPTS} records."
+            )
         return conditions
 
     def _fail(self, error: Exception) -> None:

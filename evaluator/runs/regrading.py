@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
-from evaluator.attempt import Usage
+from evaluator.attempt import Message, Usage
 from evaluator.errors import InputError, SolverError
 from evaluator.exercise import Exercise
 from evaluator.prompts.conversations import agent_prompt, first_prompt
@@ -16,6 +16,7 @@ from evaluator.spec.codec import build_spec, choices_of, spec_from_plain
 from evaluator.spec.options import Choices, merge, nest
 from evaluator.store import Run, Store
 from evaluator.store.trials import TrialFilter
+from evaluator.store.upgrades import outdated_digests
 from evaluator.suites import Suite
 
 STALE_RETRY = "The stored retry answered other feedback, so it is not counted."
@@ -68,17 +69,19 @@ class SourceRun:
             )
         selection = replace(spec.selection, exercises=tuple(each.id for each in exercises))
         same = exercises_digest(exercises) == self.run.conditions["exercises"]
+        same |= "exercises" in outdated_digests(self.run.conditions, exercises)
         return replace(spec, selection=selection), StoredReplies(self, same)
 
     async def caveat(self, exercise: Exercise, sample: int, options: TrialOptions) -> str:
         _, stored = await self.store.trials.get(self.run.id, (exercise.id, sample))
-        spec = self.run.spec
-        prompt = (
-            agent_prompt(exercise, options, (), exercise.stub)
-            if spec.agent
-            else first_prompt(exercise, options, architect=bool(spec.editor.model))
-        )
+        prompt = opening_prompt(replace(self.run.spec, trial=options), exercise)
         return OTHER_PROMPT if stored and stored[0].prompt != prompt else ""
+
+
+def opening_prompt(spec: RunSpec, exercise: Exercise) -> tuple[Message, ...]:
+    if spec.agent:
+        return agent_prompt(exercise, spec.trial, (), exercise.stub)
+    return first_prompt(exercise, spec.trial, architect=bool(spec.editor.model))
 
 
 async def find_source_run(store: Store, run_id: str) -> SourceRun:

@@ -16,10 +16,8 @@ from evaluator.analysis.rates import score
 from evaluator.errors import InputError
 from evaluator.runs.budget import CallSlots, budget_message
 from evaluator.runs.conditions import (
-    as_recorded,
     machine_conditions,
     require_same_machine,
-    require_same_plan,
     require_sandbox,
 )
 from evaluator.runs.context import ServiceContext
@@ -27,14 +25,14 @@ from evaluator.runs.errors import BusyError, ClosingError, RefusedError
 from evaluator.runs.execution import Execution, stop_for, stop_for_errors
 from evaluator.runs.full_disk import retry_on_disk_full
 from evaluator.runs.importing import ImportedRun, read_import
+from evaluator.runs.older_runs import continuing
 from evaluator.runs.plan import Plan, make_plan, with_protocol_defaults
 from evaluator.runs.progress import ProgressFeed
 from evaluator.runs.regrading import find_source_run
 from evaluator.spec import Imported, Regrade, RunSpec
-from evaluator.spec.codec import spec_digest
 from evaluator.spec.options import check
 from evaluator.store import Run, State, Stop, StoreError
-from evaluator.store.runs import Request
+from evaluator.store.requests import Request
 
 _log = logging.getLogger(__name__)
 
@@ -65,26 +63,26 @@ class Scheduler:
     async def create(self, spec: RunSpec, request_id: str = "", validate_only: bool = False) -> Run:
         if len(request_id) > 128:
             raise InputError("A request id has at most 128 characters.", "request_id")
-        request = Request(request_id or None, spec_digest(spec))
-        if earlier := await self._runs.requested(request):
+        request = partial(Request.of, request_id, spec)
+        if earlier := await self._runs.requested(request(spec), completed=False):
             return earlier
         self._require_room()
         check(spec)
         if isinstance(spec.source, Imported):
             found = await asyncio.to_thread(read_import, spec, spec.source)
-            return await self._import(found, request, validate_only)
+            return await self._import(found, request(found.spec), validate_only)
         if spec.grading.sandbox not in (None, "auto"):
             require_sandbox(spec.grading.sandbox, await self._services.grader.prepare(()))
         spec = await asyncio.to_thread(with_protocol_defaults, _without_endless_budget(spec))
         plan = await self._plan(spec)
         run = Run("", plan.spec, State.QUEUED, plan.conditions, *score((), spec.trial), _now())
         if validate_only:
-            return run
+            return await self._runs.requested(request(plan.spec)) or run
         run = replace(run, id=secrets.token_hex(6))
 
         async def start() -> Run:
             trials = await asyncio.to_thread(plan.trials)
-            stored = await self._runs.create(run, trials, request, self._adopts_runs)
+            stored = await self._runs.create(run, trials, request(plan.spec), self._adopts_runs)
             if stored.id == run.id:
                 self._start(stored, plan)
             return stored
@@ -169,10 +167,7 @@ class Scheduler:
 
     async def _plan_again(self, run: Run, spec: RunSpec) -> Plan:
         """For a stored run, which goes on only under the conditions that it began with."""
-        plan = await self._plan(spec)
-        conditions = as_recorded(plan.conditions, run.conditions, spec, [*plan.exercises.values()])
-        require_same_plan(run.conditions, conditions)
-        return replace(plan, conditions=conditions)
+        return await continuing(self._services.store, run, await self._plan(spec))
 
     async def _import(self, found: ImportedRun, request: Request, validate_only: bool) -> Run:
         summary, breakdown = score(found.trials, found.spec.trial)

@@ -16,7 +16,7 @@ from evaluator.errors import EvaluatorError, InputError
 from evaluator.runs.errors import BusyError, ClosingError
 from evaluator.service.convert import printable
 from evaluator.store import NotFoundError, StoreError
-from evaluator.store.runs import RequestReusedError
+from evaluator.store.requests import RequestReusedError
 from evaluator.uploads.receiving import TooLargeError
 from evaluator.uploads.sources import without_uploads_dir
 

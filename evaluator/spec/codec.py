@@ -21,13 +21,6 @@ from evaluator.spec.run_spec import (
 )
 
 _NO_SOURCE: dict[str, Any] = {"agent": None, "replies": "", "imported": "", "regrade": ""}
-_FIRST_KEYS = frozenset(
-    """suite languages exercises limit seed model api_base api_key_env temperature max_tokens
-    reasoning_effort thinking_tokens params request_timeout edit_format attempts protocol strict
-    system_prefix prompts test_timeout use_cache fetch concurrency jobs max_cost agent agent_steps
-    agent_tokens agent_cost agent_timeout samples label name stated""".split()  # noqa: SIM905
-)
-"""The options that a request's digest has always covered, whatever their values."""
 
 
 def build_spec(choices: Choices) -> RunSpec:
@@ -80,11 +73,9 @@ def without_keys(spec: RunSpec) -> RunSpec:
 
 
 def spec_digest(spec: RunSpec) -> str:
-    """The same in every version, so that a request can be repeated across an upgrade."""
+    """A new option leaves it as it is, so that a request can be repeated across an upgrade."""
     chosen = choices_of(with_concurrency(spec)).items()
-    kept = {k: v for k, v in chosen if k in _FIRST_KEYS or v != OPTIONS[k].default}
-    plain = _NO_SOURCE | nest(kept)
-    return digest(plain | {"grading": {**plain["grading"], "as_reference": False, "queue": ""}})
+    return digest({key: value for key, value in chosen if value != OPTIONS[key].default})
 
 
 def _source(plain: Mapping[str, Any]) -> Source:

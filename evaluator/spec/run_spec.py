@@ -167,11 +167,11 @@ Source = Direct | AgentOptions | Replies | Imported | Regrade
 class RunSpec:
     selection: Selection = field(default_factory=Selection)
     model: ModelOptions = field(default_factory=ModelOptions)
+    editor: EditorOptions = field(default_factory=EditorOptions)
     trial: TrialOptions = field(default_factory=TrialOptions)
     grading: GradeOptions = field(default_factory=GradeOptions)
     pace: Pace = field(default_factory=Pace)
     source: Source = field(default_factory=Direct)
-    editor: EditorOptions = field(default_factory=EditorOptions)
     samples: int = option(1, _NONE, between(1, MOST_TRIALS))
     """More samples narrow a score's interval, and don't move it."""
     label: str = option("", _NONE, checks.short, scope=_TOP)

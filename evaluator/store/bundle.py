@@ -23,19 +23,20 @@ from evaluator.errors import InputError
 from evaluator.paths import is_plain_relative
 from evaluator.plain import build
 from evaluator.spec import MOST_TRIALS, Imported
-from evaluator.spec.addresses import masked_conditions
 from evaluator.spec.codec import spec_from_plain, spec_to_plain, without_keys
 from evaluator.spec.options import check
 from evaluator.store.codec import encode
 from evaluator.store.json_lines import Lines
 from evaluator.store.records import Run, State, StopCause
 from evaluator.store.trials import Key, WholeTrial, key_of
+from evaluator.store.upgrades import OlderRun
 from evaluator.verdict import Status
 
-VERSION = 1
+VERSION = 2
 _MOST_TAGS = 10_000
 """Each has a score of its own."""
 _FORMAT = "evaluator-bundle"
+_DAMAGE = (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RecursionError)
 
 
 @dataclass(frozen=True)
@@ -100,7 +101,7 @@ def _faults_named(path: Path) -> Iterator[None]:
         raise _refusal(path.name, "is not a bundle, or was cut short") from None
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.", "source") from None
-    except (ValueError, TypeError, LookupError, ArithmeticError, RecursionError) as error:
+    except _DAMAGE as error:
         cause = " ".join(str(error)[:1000].split())[:150]
         raise _refusal(path.name, f"is damaged ({cause})") from None
 
@@ -117,17 +118,22 @@ def _runs(path: Path) -> Iterator[BundledRun]:
         header = lines.read()
         if not (isinstance(header, dict) and header.get("format") == _FORMAT):
             raise _refusal(path.name, "is not a bundle")
-        if header["version"] != VERSION:
+        if header["version"] not in (1, VERSION):
             raise InputError(
                 f"{path.name} is a bundle of version {header['version']!r:.20}, and this "
-                f"evaluator reads version {VERSION}. Upgrade evaluator.",
+                f"evaluator reads up to {VERSION}. Upgrade evaluator.",
                 "source",
             )
         count = 0
         while (plain := lines.read(kept=True)) is not None:
             count += 1
             line = build(_RunLine, plain)
-            yield BundledRun(_run(line), _trials(lines, line.trials, path))
+            older = None
+            if header["version"] == 1:
+                older = OlderRun(spec_from_plain(line.spec), line.conditions)
+                error = older.error(line.error and str(line.error))
+                line = replace(line, conditions=older.conditions, error=error)
+            yield BundledRun(_run(line), _trials(lines, line.trials, path, older))
         if not 0 < count == header["runs"]:
             raise ValueError("runs are missing")
 
@@ -146,7 +152,7 @@ def _run(line: _RunLine) -> Run:
         line.id,
         without_keys(spec),
         State.INTERRUPTED if line.state.active else line.state,
-        masked_conditions(line.conditions),
+        line.conditions,
         *score((), spec.trial),
         line.create_time.astimezone(UTC),
         line.end_time and line.end_time.astimezone(UTC),
@@ -156,13 +162,16 @@ def _run(line: _RunLine) -> Run:
     )
 
 
-def _trials(lines: Lines, count: int, path: Path) -> Iterator[WholeTrial]:
+def _trials(lines: Lines, count: int, path: Path, older: OlderRun | None) -> Iterator[WholeTrial]:
     keys: set[Key] = set()
     tags: set[str] = set()
     with _faults_named(path):
         for _ in range(count):
             if (row := lines.read()) is None:
                 raise ValueError("trials are missing")
+            if older:
+                row["trial"] = older.trial(row["trial"])
+                row["attempts"] = map(older.attempt, row["attempts"])
             trial, attempts = _trial(row)
             if key_of(trial) in keys:
                 raise ValueError("trials are repeated")

@@ -32,9 +32,9 @@ class StoreError(EvaluatorError):
 class _Connection:
     """For one thread at a time. It is opened anew after a fault, which may since have cleared."""
 
-    def __init__(self, path: Path, begin: str) -> None:
+    def __init__(self, path: Path, file: Path, begin: str) -> None:
         self.functions: dict[str, Callable[[str | None], bool]] = {}
-        self._path, self._begin = path, begin
+        self._path, self._file, self._begin = path, file, begin
         self._db: sqlite3.Connection | None = None
         self._durable: bool | None = None
 
@@ -57,7 +57,9 @@ class _Connection:
             self._db = self._durable = None
 
     def _open(self) -> sqlite3.Connection:
-        db = sqlite_file.connect(self._path)
+        db = sqlite_file.connect(self._file)
+        if self._file != self._path:  # What was written to a copy would be lost.
+            db.execute("PRAGMA query_only = ON")
         for name, function in self.functions.items():
             db.create_function(name, 1, function)
         return db
@@ -68,12 +70,12 @@ class Database:
         self.folder = path.parent
         sqlite_file.adjust_reserve(self.folder)
         try:
-            sqlite_file.prepare(path)
+            file = sqlite_file.prepare(path)
         except (sqlite3.Error, OSError) as error:
             raise StoreError(path, error) from error
         sqlite_file.adjust_reserve(self.folder)
-        self._reading = _Connection(path, "BEGIN")
-        self._writing = _Connection(path, "BEGIN IMMEDIATE")
+        self._reading = _Connection(path, file, "BEGIN")
+        self._writing = _Connection(path, file, "BEGIN IMMEDIATE")
         self._writer = ThreadPoolExecutor(1, "store-writer")
         self._reader = ThreadPoolExecutor(1, "store-reader")
 

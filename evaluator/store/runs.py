@@ -23,22 +23,11 @@ from evaluator.store.codec import encode
 from evaluator.store.database import Database
 from evaluator.store.leases import Leases
 from evaluator.store.records import NotFoundError, Run, State, Stop, StopCause
+from evaluator.store.requests import Request, RequestReusedError
 from evaluator.store.sqlite_file import adjust_reserve
 
 _ACTIVE = "state IN ('queued', 'running')"
 _SHOWN_STATE = f"CASE WHEN {_ACTIVE} AND NOT alive(owner) THEN 'interrupted' ELSE state END"
-
-
-class RequestReusedError(InputError):
-    """A request id came again with another spec."""
-
-
-@dataclass(frozen=True)
-class Request:
-    """What makes creating a run safe to repeat."""
-
-    id: str | None
-    digest: str
 
 
 @dataclass(frozen=True)
@@ -130,8 +119,9 @@ class RunTable:
             lambda db: tuple(db.execute(query, (run_id,)).fetchone() or ())
         )
 
-    async def requested(self, request: Request) -> Run | None:
-        return await self._database.read(lambda db: _requested(db, request))
+    async def requested(self, request: Request, completed: bool = True) -> Run | None:
+        """The run that it made before. Until its spec is `completed`, one may be missed."""
+        return await self._database.read(lambda db: _requested(db, request, completed))
 
     async def get(self, prefix: str) -> Run:
         return await self._database.read(lambda db: read_run(db, _resolve(db, prefix)))
@@ -314,11 +304,13 @@ def _no_run(run_id: str) -> NotFoundError:
     return NotFoundError(f"There is no run {run_id!r}. `evaluator list` shows the runs.", "run_id")
 
 
-def _requested(db: sqlite3.Connection, request: Request) -> Run | None:
+def _requested(db: sqlite3.Connection, request: Request, completed: bool = True) -> Run | None:
     query = "SELECT id, request_digest FROM runs WHERE request_id = ?"
     if not (row := db.execute(query, (request.id,)).fetchone()):
         return None
-    if row["request_digest"] != request.digest:
+    if row["request_digest"] not in (request.digest, request.recomputed):
+        if not completed:
+            return None
         raise RequestReusedError(
             f"This request id made the run {row['id']}, with another spec. Use a new id.",
             "request_id",

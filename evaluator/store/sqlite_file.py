@@ -1,9 +1,11 @@
 """The store's file on a disk that may be full, read-only or on another machine."""
 
+import atexit
 import logging
 import os
 import shutil
 import sqlite3
+import tempfile
 from contextlib import closing, suppress
 from pathlib import Path
 
@@ -24,13 +26,18 @@ _NETWORK_FILE_SYSTEMS = (
 )
 
 
-def prepare(path: Path) -> None:
-    """Creates the store or brings it up to date. A current one is not written to."""
+def prepare(path: Path) -> Path:
+    """Creates the store or brings it up to date. A current one is not written to.
+
+    Gives the file to read, which is an upgraded copy if the store is old and read-only.
+    """
     if path.exists():
         with closing(connect(path)) as db:
-            mode_is_right = _journal_mode(db) == _wanted_journal_mode(path)
-            if _is_current(db, path) and (mode_is_right or not os.access(path.parent, os.W_OK)):
-                return
+            current = _is_current(db, path)
+            if not (os.access(path.parent, os.W_OK) and os.access(path, os.W_OK)):
+                return path if current else _upgraded_copy(db)
+            if current and _journal_mode(db) == _wanted_journal_mode(path):
+                return path
     path.parent.mkdir(parents=True, exist_ok=True)
     # SQLite does not wait its turn when two processes change a file's journal mode.
     with FileLock(path.with_suffix(".lock")):
@@ -43,6 +50,7 @@ def prepare(path: Path) -> None:
             draft.touch(0o600)
             _upgrade(draft)
             draft.replace(path)
+    return path
 
 
 def connect(path: Path) -> sqlite3.Connection:
@@ -112,6 +120,18 @@ def _upgrade(path: Path) -> None:
                 schema.migrate(db)
     with closing(connect(path)) as db:
         db.execute(f"PRAGMA journal_mode = {_wanted_journal_mode(path)}")
+
+
+def _upgraded_copy(store: sqlite3.Connection) -> Path:
+    folder = tempfile.mkdtemp(prefix="evaluator-")
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    (copy := Path(folder) / "evaluator.sqlite").touch()
+    with closing(connect(copy)) as db:
+        store.backup(db)
+        with db:
+            db.execute("BEGIN IMMEDIATE")
+            schema.migrate(db)
+    return copy
 
 
 def _journal_mode(db: sqlite3.Connection) -> str:

@@ -128,7 +128,7 @@ def test_grading_again_may_be_cut_short_and_the_grader_change_once_more(client, 
         run = begin(model, {})
         with monkeypatch.context() as between:
             between.setattr(conditions, "grader_version", lambda: "between")
-            between.setattr("evaluator.trial.judge", dies)
+            between.setattr("evaluator.trial.loop.evaluate", dies)
             run = resumed(client, run)
         assert (run.summary.solved_by_attempt[0].total, run.summary.usage.cost) == (0, 2)
         run = resumed(client, run)

@@ -95,11 +95,13 @@ def make(name, command):
             ("unfinished tools", 2, (*clamp, *asking("tools", "str-replace"))),
             ("unfinished mined", 3, (str(folder / "mined"), *asking("patches", "apply-patch"))),
         ):
-            ids.append(json.loads(evaluator("run", *words, "--label", label, "--json"))["runs"][0]["id"])
+            ids.append(
+                json.loads(evaluator("run", *words, "--label", label, "--json"))["runs"][0]["id"]
+            )
     evaluator("export", *ids, "--format", "bundle", "--output", "bundle")
     with closing(sqlite3.connect(folder / "home" / "evaluator.sqlite")) as db:
         [version] = db.execute("PRAGMA user_version").fetchone()
-        head = f"-- A store of format {version}. Later versions must open it, so never write it anew."
+        head = f"-- A store of format {version}. Later versions must open it as it is."
         store = "\n".join([head, *db.iterdump(), f"PRAGMA user_version = {version};\n"])
     bundle = gzip.decompress((folder / "bundle").read_bytes()).decode()
     for suffix, text in (("sql", store), ("jsonl", bundle)):

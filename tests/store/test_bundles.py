@@ -46,7 +46,7 @@ def test_a_bad_bundle_is_refused_and_stores_nothing(client, tmp_path):
     text = gzip.decompress(whole).decode()
     header, run, trial = text.splitlines(keepends=True)
     changed = [
-        (text.replace('"version":1', '"version":2'), "Upgrade evaluator"),
+        (text.replace('"version":2', '"version":3'), "Upgrade evaluator"),
         (json.dumps({"runs": []}), "is not a bundle"),
         (header + run, "trials are missing"),
         (header, "runs are missing"),

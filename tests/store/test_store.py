@@ -12,7 +12,7 @@ from evaluator.edits import EditStatus
 from evaluator.errors import InputError
 from evaluator.spec import RunSpec
 from evaluator.store import Run, State, Store, StoreError, schema
-from evaluator.store.runs import Request
+from evaluator.store.requests import Request
 from evaluator.store.trials import TrialFilter
 from evaluator.verdict import Case, CaseOutcome, Status, Verdict
 
