@@ -97,6 +97,11 @@ class Exercise:
         return digest(self)
 
     @property
+    def tested_digest(self) -> str:
+        """Covers at least all that decides what its tests report."""
+        return self.digest
+
+    @property
     def unmasked(self) -> "Exercise":
         """For running the tests, and for nothing that a solver is shown."""
         return self

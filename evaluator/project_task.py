@@ -35,6 +35,12 @@ class ProjectTask(Exercise):
         rest = replace(task, tests={}, support={}, older_tests={})
         return digest(rest, [hex(checksum(tree)) for tree in trees])
 
+    @cached_property
+    def tested_digest(self) -> str:
+        """The same before and after it is worded, so the runs that mined it serve to grade it."""
+        bare = replace(self, instructions="", tags=(), tier=None, edit_format=None, left_out=None)
+        return digest(bare.digest, self.masks)
+
     @property
     def unmasked(self) -> Self:
         if not self.masks:

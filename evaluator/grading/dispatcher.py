@@ -47,7 +47,7 @@ class Dispatcher:
         """Covers all that a verdict depends on, given the limits and tests in `conditions`."""
         ready = await self.ready(job.exercise, job.fetch, queue)
         machine = (ready.fingerprint, self._sandbox, worker_version())
-        return digest(job.exercise.digest, job.files, machine, conditions)
+        return digest(job.exercise.tested_digest, job.files, machine, conditions)
 
     async def run(
         self,

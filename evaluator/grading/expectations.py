@@ -26,7 +26,8 @@ from evaluator.project_task import ProjectTask
 from evaluator.spec import GradeOptions
 from evaluator.verdict import CaseOutcome, Status, Verdict
 
-_RUNS_IN_DOUBT = 4
+RUNS_IN_DOUBT = 4
+_SPARE_SECONDS = 10
 
 
 class FlakyReferenceError(ReferenceFailsError):
@@ -48,14 +49,25 @@ class Expectations:
         async with self._locks[exercise.digest]:
             if renew or not (known := self._known.get(exercise.digest)):
                 runs = _Runs(self._dispatcher, reference_limits(exercise), fetch, queue, renew)
+                repeat = max(repeat, 2 if exercise.left_out is None else 1)
                 known = self._known[exercise.digest] = await _learn(exercise, runs, repeat)
             return known
+
+    async def anew(self, task: Exercise, queue: str, repeat: int) -> Expectation:
+        """From this many runs of a repo task's reference, whatever its `left_out` says."""
+        runs = _Runs(self._dispatcher, reference_limits(task), True, queue, False)
+        return await _learn(replace(task, left_out=None), runs, repeat)
 
 
 def reference_limits(exercise: Exercise) -> Limits:
     """The reference gets all the time it may need, whatever limit the solutions have."""
     limits = limits_for(exercise, GradeOptions())
     return replace(limits, seconds=HEADROOM * max(limits.seconds, Limits.seconds))
+
+
+def faulty_limits(exercise: Exercise, solved: RawResult) -> Limits:
+    """Faulty code may never end, so it gets only a few times what the reference took."""
+    return replace(reference_limits(exercise), seconds=_SPARE_SECONDS + HEADROOM * solved.seconds)
 
 
 @dataclass
@@ -68,10 +80,13 @@ class _Runs:
     queue: str
     renew: bool
     _fresh: dict[str, RawResult] = field(default_factory=dict)
+    _untouched: set[str] = field(default_factory=set)
 
-    async def of(self, exercise: Exercise, files: Files, least: int = 1) -> list[RawResult]:
+    async def of(
+        self, exercise: Exercise, files: Files, least: int = 1, limits: Limits | None = None
+    ) -> list[RawResult]:
         """All that are known, so that a test once seen to come and go stays known."""
-        job = Job(exercise, files, self.limits, self.fetch)
+        job = Job(exercise, files, limits or self.limits, self.fetch)
         results: list[RawResult] = []
         while True:
             key = await self.dispatcher.key(job, self.queue, self.limits, len(results))
@@ -81,12 +96,15 @@ class _Runs:
                     return results
                 passes = partial(is_clean, left_out=exercise.left_out or ())
                 result = self._fresh[key] = await self.dispatcher.run(job, self.queue, passes)
+                self._untouched |= {key} if limits else set()
             results.append(result)
 
     def keep(self) -> None:
-        """Only those of a sound exercise, and none that met a limit, which the next may not."""
+        """Only those of a sound exercise, and none that met a limit, which the next may not.
+        But a task may be to mend a hang, which nobody should wait for again."""
         for key, result in self._fresh.items():
-            if result.stopped in (None, Status.COMPILE_ERROR):
+            hung = result.stopped is Status.TIMEOUT and key in self._untouched
+            if hung or result.stopped in (None, Status.COMPILE_ERROR):
                 verdict_cache.put(key, result)
 
 
@@ -134,26 +152,27 @@ async def _of_repo_task(
     exercise: Exercise, reference: Files, runs: _Runs, repeat: int
 ) -> Expectation:
     solved, known = for_reference(exercise), exercise.left_out or ()
-    after = await runs.of(solved, reference, max(repeat, 2 if exercise.left_out is None else 1))
+    after = await runs.of(solved, reference, repeat)
     if exercise.left_out is not None and failing(after, known):
         # They passed when the task was made. Without them, a solution could break them and pass.
-        after = (await runs.of(solved, reference, _RUNS_IN_DOUBT))[1:]
+        after = (await runs.of(solved, reference, RUNS_IN_DOUBT))[1:]
         if still := failing(after, known):
             raise ReferenceFailsError(
                 f"Its reference fails tests that are not in its `left_out`: {listed(still)}. "
                 + next(filter(None, still.values()), "")
             )
-    before = await runs.of(exercise, exercise.stub)
+    limits = faulty_limits(exercise, after[0])
+    before = await runs.of(exercise, exercise.stub, 1, limits)
     if broken_by_reference(after, before, known):
         # Chance may have had it so.
-        after = await runs.of(solved, reference, _RUNS_IN_DOUBT)
-        before = await runs.of(exercise, exercise.stub, _RUNS_IN_DOUBT)
+        after = await runs.of(solved, reference, RUNS_IN_DOUBT)
+        before = await runs.of(exercise, exercise.stub, RUNS_IN_DOUBT, limits)
     expected = from_runs(after, before, known, runs.limits)
     unreported = expected.to_fix - {case.name for case in before[0].cases}
     older_tests = exercise.older_tests if isinstance(exercise, ProjectTask) else {}
     if unreported and older_tests and older_tests != exercise.tests:
         # One new test that doesn't compile hides the others, which are not thereby to be fixed.
-        older = await runs.of(replace(exercise, tests=older_tests), exercise.stub)
+        older = await runs.of(replace(exercise, tests=older_tests), exercise.stub, 1, limits)
         hidden = unreported & passed_names(older[0].cases)
         if hidden < expected.to_fix:
             expected = replace(expected, passing_before=hidden.union(expected.passing_before or ()))

@@ -14,7 +14,7 @@ from evaluator.errors import BrokenExerciseError, BusyMachineError
 from evaluator.exercise import Exercise, Solution, present
 from evaluator.grading import verdict_cache
 from evaluator.grading.dispatcher import Dispatcher
-from evaluator.grading.expectations import Expectations, FlakyReferenceError
+from evaluator.grading.expectations import RUNS_IN_DOUBT, Expectations, FlakyReferenceError
 from evaluator.grading.flags import find_flags, with_flags
 from evaluator.grading.jobs import HEADROOM, Job, RawResult, TestBackend, for_reference, limits_for
 from evaluator.grading.judging import Expectation, judge, passing
@@ -26,7 +26,7 @@ from evaluator.limits import Limits
 from evaluator.sandbox import SandboxChoice
 from evaluator.spec import GradeOptions
 from evaluator.toolchains import Progress, ToolchainResolver
-from evaluator.verdict import Status, Validation, Validity, Verdict
+from evaluator.verdict import CaseOutcome, Status, Validation, Validity, Verdict
 
 AUTO_MULTIPLE, AUTO_FLOOR = 10, 10
 """Under `auto_test_timeout`: this many times the reference's time, and at least these seconds."""
@@ -129,6 +129,22 @@ class Grader:
         """One test run, neither judged nor cached. Raises `BusyMachineError`, as `grade` does."""
         job = Job(exercise, files, limits)
         return await self._dispatcher.run(job, queue, usual_seconds=usual_seconds)
+
+    async def settle(self, task: Exercise, queue: str = "") -> Expectation:
+        """Finds a new repo task's `left_out`, such that a fresh run of its reference passes when it
+        is graded as any solution. Raises `ReferenceFailsError` if there is none."""
+        unsteady: set[str] = set()
+        for repeat in (1, RUNS_IN_DOUBT):
+            found = await self._expectations.anew(task, queue, repeat)
+            settled = replace(task, left_out=tuple(sorted(unsteady.union(found.left_out))))
+            options = GradeOptions(use_cache=False)
+            verdict = await self.grade(settled, task.reference or {}, options, queue)
+            if verdict.status is Status.PASSED:
+                return await self._expectations.of(settled, options.fetch, queue)
+            unsteady.update(c.name for c in verdict.cases if c.outcome is CaseOutcome.FAILED)
+        raise ReferenceFailsError(
+            f"Its reference gets `{verdict.status}` when it is run again. {verdict.feedback}"
+        )
 
     async def validate(
         self, exercise: Exercise, options: GradeOptions, repeat: int = 1, queue: str = ""

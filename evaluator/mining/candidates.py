@@ -8,6 +8,8 @@ from evaluator.runners.project import Pins, Project
 from evaluator.suites.mined import Task
 from evaluator.suites.snapshots import Snapshot
 
+MOST_CHANGED_KB = 500
+
 _SIZES = ((100, "lines:1-99"), (300, "lines:100-299"), (1000, "lines:300-999"))
 
 

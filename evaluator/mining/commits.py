@@ -7,13 +7,16 @@ from datetime import datetime
 from functools import partial
 
 from evaluator.errors import InputError
-from evaluator.exercise import Exercise
-from evaluator.grading.expectations import reference_limits
-from evaluator.grading.jobs import RawResult
-from evaluator.grading.judging import Expectation
-from evaluator.grading.repo_tasks import ReferenceFailsError, from_runs, has_failures
+from evaluator.grading.judging import Expectation, is_clean, passed_names
 from evaluator.languages import detect_project
-from evaluator.mining.candidates import Candidate, Draft, Rejected, new_task, size_tag
+from evaluator.mining.candidates import (
+    MOST_CHANGED_KB,
+    Candidate,
+    Draft,
+    Rejected,
+    new_task,
+    size_tag,
+)
 from evaluator.mining.describing import Describer
 from evaluator.mining.instructions import (
     build_changes,
@@ -25,16 +28,13 @@ from evaluator.mining.instructions import (
 from evaluator.mining.repository import Commit, Repository
 from evaluator.mining.scrubbing import Scrub, Scrubber
 from evaluator.mining.testing import TestRuns
+from evaluator.project_task import ProjectTask
 from evaluator.runners.project import FileRole, Project
 from evaluator.suites.mined import Task
 from evaluator.suites.patches import PatchError, write_patch
 from evaluator.suites.snapshots import Snapshot
-from evaluator.verdict import Status
 
 MOST_CHANGED_FILES = 10
-MOST_CHANGED_KB = 500
-
-_NOTHING_TO_FIX = "No test fails before it and passes after."
 
 
 @dataclass(frozen=True)
@@ -61,7 +61,7 @@ class Commits:
         files = {**kept, **before.source, **after.build_files, **pins.support}
         message = cleaned_message(self.repository.message(commit))
 
-        def scrubbed(scrub: Scrub) -> tuple[Task, Snapshot, Exercise]:
+        def scrubbed(scrub: Scrub) -> tuple[Task, Snapshot, ProjectTask]:
             snapshot = Snapshot(scrub.files(files), scrub.files(before.tests))
             task = new_task(
                 after,
@@ -71,7 +71,7 @@ class Commits:
                 tests=write_patch(snapshot.tests, scrub.files(after.tests)),
             )
             try:
-                return task, snapshot, task.exercise(commit.id[:12], snapshot)
+                return task, snapshot, task.exercise(f"commit-{commit.id[:12]}", snapshot)
             except PatchError as error:
                 raise Rejected(f"{error}.") from None
 
@@ -126,24 +126,16 @@ class Commits:
             )
         return before, after
 
-    async def _fails_then_passes(self, exercise: Exercise) -> Expectation:
-        """Twice. Each run is made only if those before it leave a chance."""
-        before: list[RawResult] = []
-        after: list[RawResult] = []
-        for _ in range(2):
-            before.append(start := await self.runs.unsolved(exercise, exercise.stub))
-            if start.stopped not in (None, Status.COMPILE_ERROR):
-                raise Rejected(f"Before it, its tests end in `{start.stopped}`.")
-            if not (start.stopped or start.exit_code or has_failures(start)):
-                raise Rejected(_NOTHING_TO_FIX)
-            after.append(await self.runs.solved(exercise))
-            try:
-                expected = from_runs(after, before, (), reference_limits(exercise))
-            except ReferenceFailsError as error:
-                raise Rejected(str(error)) from None
-            if not expected.to_fix:
-                raise Rejected(_NOTHING_TO_FIX)
-        return expected
+    async def _fails_then_passes(self, exercise: ProjectTask) -> Expectation:
+        """Most commits go no further than the first two runs."""
+        solved = await self.runs.solved(exercise)
+        start = await self.runs.unsolved(exercise, exercise.stub, solved)
+        fixed = passed_names(solved.cases) - passed_names(start.cases)
+        if fixed or not is_clean(solved):
+            expected = await self.runs.settle(exercise)
+            if fixed & expected.to_fix:
+                return expected
+        raise Rejected("No test fails before it and passes after.")
 
 
 def _changed(before: Mapping[str, bytes], after: Mapping[str, bytes]) -> dict[str, bytes]:

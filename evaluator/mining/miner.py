@@ -9,6 +9,7 @@ from pathlib import Path
 
 from evaluator.errors import BrokenExerciseError, InputError, SetupError
 from evaluator.languages import detect_project
+from evaluator.mining.baseline import Baseline
 from evaluator.mining.bugs import Bugs
 from evaluator.mining.candidates import Candidate, Draft, Rejected
 from evaluator.mining.commits import Commits
@@ -17,8 +18,9 @@ from evaluator.mining.output import Finding, Output, open_output
 from evaluator.mining.repository import Repository
 from evaluator.mining.scrubbing import without_secrets
 from evaluator.mining.testing import TestRuns
+from evaluator.sandbox import SandboxChoice
 from evaluator.spec import ModelOptions
-from evaluator.toolchains import ToolchainResolver
+from evaluator.toolchains import Progress
 
 _MOST_FAILED_SET_UPS = 10
 """In a row. A project's past builds less often the older it is."""
@@ -37,13 +39,15 @@ class MiningRequest:
     since: datetime | None = None
     describer: ModelOptions | None = None
     jobs: int = 1
+    sandbox: SandboxChoice = SandboxChoice.AUTO
 
 
-async def mine(request: MiningRequest, resolver: ToolchainResolver) -> AsyncGenerator[Finding]:
+async def mine(request: MiningRequest, progress: Progress | None = None) -> AsyncGenerator[Finding]:
     """Each finding is on disk by the time it is given, and their order does not depend on jobs."""
     with open_output(request.output) as output:
         repository = Repository(request.repository, request.revision)
-        candidates = _candidates(request, repository, TestRuns(resolver))
+        runs = TestRuns(request.jobs, request.sandbox, progress)
+        candidates = await _candidates(request, repository, runs)
         window: deque[tuple[Candidate, Finding | asyncio.Task[Draft]]] = deque()
         kept, failures = 0, list[BrokenExerciseError]()
         try:
@@ -75,7 +79,7 @@ async def mine(request: MiningRequest, resolver: ToolchainResolver) -> AsyncGene
             )
 
 
-def _candidates(
+async def _candidates(
     request: MiningRequest, repository: Repository, runs: TestRuns
 ) -> Iterator[Candidate]:
     if not (files := repository.files(repository.tip.id)):
@@ -87,7 +91,7 @@ def _candidates(
             f"such as {', '.join(project.test_file_patterns[:3])}."
         )
     if request.kind == "bugs":
-        return Bugs(project, repository, runs).candidates(request.seed)
+        return Bugs(await Baseline.of(project, repository, runs)).candidates(request.seed)
     describer = Describer(request.describer) if request.describer else None
     return Commits(repository, project, runs, describer).candidates(request.since)
 

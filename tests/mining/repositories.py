@@ -4,7 +4,6 @@ import os
 import subprocess
 
 from evaluator.mining import MiningRequest, mine
-from evaluator.toolchains import ToolchainResolver
 
 
 def git(folder, *words, date="2025-06-01"):
@@ -31,4 +30,4 @@ def commit(folder, message, files, date="2025-06-01"):
 
 async def findings_of(repository, output, **options):
     request = MiningRequest(str(repository), output, **options)
-    return [each async for each in mine(request, ToolchainResolver())]
+    return [each async for each in mine(request)]

@@ -69,10 +69,11 @@ def mine(
         None if since is None else _date(since),
         ModelOptions(model=describe_with, **of_the_model) if describe_with else None,
         choices.get("jobs") or core_count(),
+        _sandbox(choices, no_sandbox),
     )
     unwind_on_signals()
     try:
-        findings = asyncio.run(_follow(request, _sandbox(choices, no_sandbox)))
+        findings = asyncio.run(_follow(request))
     except KeyboardInterrupt:
         print_err("Interrupted. What was mined is kept, and the same command goes on from there.")
         raise typer.Exit(ExitCode.INTERRUPTED) from None
@@ -120,17 +121,16 @@ def _sandbox(choices: Choices, no_sandbox: bool) -> "SandboxChoice":
     return SandboxChoice.NONE if no_sandbox else SandboxChoice(name)
 
 
-async def _follow(request: "MiningRequest", sandbox: "SandboxChoice") -> list["Finding"]:
+async def _follow(request: "MiningRequest") -> list["Finding"]:
     from evaluator import mining
     from evaluator.cli.progress import Bars
     from evaluator.cli.terminal import print_err
-    from evaluator.toolchains import ToolchainResolver
 
     findings: list[Finding] = []
     kept = 0
     with Bars() as bars:
         bars.update("mine", "mining", 0, request.limit)
-        async with aclosing(mining.mine(request, ToolchainResolver(sandbox, bars.notice))) as found:
+        async with aclosing(mining.mine(request, bars.notice)) as found:
             async for finding in found:
                 findings.append(finding)
                 kept += bool(finding.exercise)
