@@ -18,7 +18,7 @@ _PROTOCOLS = ("https", "http", "ssh", "git", "file")
 _COMMIT = re.compile(r"[0-9a-f]{40}")
 _REVISION = re.compile(r"\w[\w./+~^-]*")
 _LOGIN = re.compile(r"(?<=://)[^/\s]*@")
-_PASSWORD = re.compile(r"(?:[\w+.-]+://)?+[^/:\[]*(:(?!\d*/)(?:[^/]*|.*?)(?=@))", re.DOTALL)
+_PASSWORD = re.compile(r"(?:[\w+.-]+://)?[^/:\[]*(:(?!\d*/)(?:[^/]*|.*?)(?=@))", re.DOTALL)
 _BYTES_AS_COMMITTED = "* -text -eol -filter -ident -working-tree-encoding\n"
 
 
