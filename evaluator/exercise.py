@@ -9,6 +9,7 @@ from itertools import chain
 from posixpath import splitext
 
 from evaluator.digest import added, digest
+from evaluator.findings import Audit
 from evaluator.masking import NO_MASKS, Masks
 from evaluator.text import without_surrogates
 from evaluator.tree import Overlay, Tree
@@ -83,6 +84,12 @@ class Exercise:
     project: ProjectSettings = added(ProjectSettings())
     suffix_aliases: Mapping[str, str] = field(default_factory=dict, compare=False)
     """A suffix -> the one that it counts as in `new_files`. It follows from the language."""
+    audit: Audit | None = field(default=None, compare=False)
+    """No digest covers it, so auditing a suite changes no run's conditions."""
+
+    @property
+    def all_tags(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys((*self.tags, *(self.audit.tags if self.audit else ()))))
 
     @property
     def language(self) -> str:

@@ -65,6 +65,8 @@ def test_an_option_changes_the_conditions_unless_it_is_marked_as_none(key):
         "feedback": "count",
         "languages": ["go"],
         "exercises": ["go/clamp"],
+        "tags": ["a"],
+        "without_tags": ["a"],
     }
     value = others.get(key) or next(plain, {"a": "b"})
     changed = build_spec({**base, key: not option.default if value is True else value})

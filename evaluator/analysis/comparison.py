@@ -9,13 +9,10 @@ from dataclasses import dataclass, field, replace
 from statistics import fmean
 
 from evaluator.analysis.documents import Document
+from evaluator.analysis.power import LEVEL, exercises_needed
 
 Outcomes = Mapping[str, Sequence[bool]]
 """Exercise -> whether each of its samples was solved."""
-
-LEVEL = 0.05
-FEWEST_TELLING = 6
-"""With fewer exercises that differ, no two-sided p-value is below `LEVEL`."""
 
 _FEWEST_TO_RESAMPLE = 10
 """A bootstrap over fewer exercises that differ gives too narrow an interval."""
@@ -46,14 +43,19 @@ class Comparison:
     significant: bool = False
     partial: bool = False
     conditions: Mapping[str, Mapping[str, str | None]] = field(default_factory=dict)
+    exercises_needed: int | None = None
 
 
 def compare_runs(
-    a: Document, b: Document, worst_case: bool = False, with_interval: bool = True
+    a: Document,
+    b: Document,
+    worst_case: bool = False,
+    with_interval: bool = True,
+    first_try: bool = False,
 ) -> Comparison:
     """Ungraded trials are left out or, in the worst case, are unsolved in A and solved in B."""
     ungraded_a, ungraded_b = (False, True) if worst_case else (None, None)
-    solved_a, solved_b = _outcomes(a, ungraded_a), _outcomes(b, ungraded_b)
+    solved_a, solved_b = _outcomes(a, ungraded_a, first_try), _outcomes(b, ungraded_b, first_try)
     return replace(
         compare(solved_a, solved_b, with_interval),
         a=a["id"],
@@ -97,6 +99,7 @@ def compare(a: Outcomes, b: Outcomes, with_interval: bool = True) -> Comparison:
         low=low,
         high=high,
         p_value=_mcnemar(len(won), len(lost)) if single else _swap_test(differences),
+        exercises_needed=exercises_needed(differences) if with_interval else None,
         method="mcnemar_exact" if single else "paired_resampling",
     )
 
@@ -112,13 +115,25 @@ def adjusted(p_values: Sequence[float | None]) -> list[float | None]:
     return [None if p is None else float(next(corrected)) for p in p_values]
 
 
-def _outcomes(run: Document, ungraded: bool | None) -> Outcomes:
-    known = {"solved": True, "unsolved": False}
+def _outcomes(run: Document, ungraded: bool | None, first_try: bool) -> Outcomes:
     found = defaultdict(list)
     for trial in run["trials"]:
-        if (solved := known.get(trial["outcome"], ungraded)) is not None:
+        solved = {"solved": True, "unsolved": False}.get(trial["outcome"])
+        if first_try:
+            solved = _first_try(trial, solved is not None, run["conditions"].get("protocol"))
+        if (solved := ungraded if solved is None else solved) is not None:
             found[trial["exercise"]].append(solved)
     return found
+
+
+def _first_try(trial: Document, graded: bool, protocol: str | None) -> bool | None:
+    """It counts though its retry met an error, as in a run's own first-try rate."""
+    verdicts = [each["verdict"] for each in trial["attempts"] if each["number"] == 1]
+    if "passed" in verdicts:
+        return True
+    # Under the aider protocol, a turn whose tests were not run is one that will be mended.
+    still_open = (None, "not_run") if protocol == "aider" else (None,)
+    return False if graded or any(each not in still_open for each in verdicts) else None
 
 
 def _differing_conditions(a: Document, b: Document) -> dict[str, dict[str, str | None]]:

@@ -6,6 +6,7 @@ import typer
 
 from evaluator import __version__
 from evaluator.cli.commands import (
+    audit,
     cache,
     cancel,
     compare,
@@ -69,6 +70,7 @@ app.command()(regrade.regrade)
 app.command("import")(import_.import_results)
 app.command()(suites.suites)
 app.command()(validate.validate)
+app.command()(audit.audit)
 app.command()(new.new)
 app.command()(mine.mine)
 app.command()(overlap.overlap)

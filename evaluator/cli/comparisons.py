@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import Any
 
-from evaluator_client import Client, to_dict, v1
+from evaluator_client import v1
 
-from evaluator.analysis.comparison import FEWEST_TELLING
+from evaluator.analysis.power import FEWEST_TELLING
 from evaluator.cli.causes import print_causes
 from evaluator.cli.formatting import condition, counted, model_name
 from evaluator.cli.scores import print_runs
@@ -15,28 +15,33 @@ _METHODS = {"mcnemar_exact": "exact McNemar", "paired_resampling": "paired resam
 _UNKNOWN_GRADERS = "Neither run recorded its grader. To be sure of the same one, regrade both."
 
 
-def comparisons(client: Client, runs: Sequence[v1.Run]) -> list[dict[str, Any]]:
-    """Every pair of runs, in the order given."""
-    return [to_dict(each) for each in client.compare_runs(run.id for run in runs)]
-
-
-def print_comparisons(runs: Sequence[v1.Run], found: Sequence[dict[str, Any]]) -> None:
+def print_comparisons(
+    runs: Sequence[v1.Run], found: dict[str, Any], first_try: bool = False
+) -> None:
     print_runs(runs)
     print_causes({run.id: run.summary for run in runs})
-    names = {run.id: f"{model_name(run)} ({run.id})" for run in runs}
-    unknown = {run.id for run in runs if not ("grader" in run.conditions or run.spec.imported)}
-    for each in found:
-        print_out()
-        print_wrapped(f"A: {names[each['a']]}   B: {names[each['b']]}", "bold")
-        _print_finding(each, several=len(found) > 1)
-        if {each["a"], each["b"]} <= unknown:
-            print_wrapped(_UNKNOWN_GRADERS, "yellow")
-        if each["conditions"]:
-            rows = table(("condition that differs", "A", "B"))
-            for name, values in each["conditions"].items():
-                add_row(rows, name, *(condition(name, value) for value in values.values()))
+    # Beside pooled suites, two runs of different suites are no news.
+    pairs = [each for each in found["comparisons"] if each["pairs"] or not found["pooled"]]
+    for family in ("comparisons", "pooled"):
+        for each in pairs if family == "comparisons" else found[family]:
+            sides = [[run for run in runs if run.id in each[side].split(",")] for side in "ab"]
+            a, b = (f"{model_name(own[0])} ({each[s]})" for s, own in zip("ab", sides, strict=True))
+            title = f"{'Pooled  ' if family == 'pooled' else ''}A: {a}   B: {b}"
             print_out()
-            out.print(rows)
+            print_wrapped(title + ("   First tries only." if first_try else ""), "bold")
+            _print_finding(each, several=len(found[family]) > 1)
+            if not any("grader" in r.conditions or r.spec.imported for s in sides for r in s):
+                print_wrapped(_UNKNOWN_GRADERS, "yellow")
+            _print_conditions(each["conditions"])
+
+
+def _print_conditions(differing: dict[str, Any]) -> None:
+    if differing:
+        rows = table(("condition that differs", "A", "B"))
+        for name, values in differing.items():
+            add_row(rows, name, *(condition(name, value) for value in values.values()))
+        print_out()
+        out.print(rows)
 
 
 def _print_finding(found: dict[str, Any], several: bool) -> None:
@@ -64,6 +69,8 @@ def _print_finding(found: dict[str, Any], several: bool) -> None:
             print_wrapped(
                 f"It takes {FEWEST_TELLING} exercises with different results to show a difference."
             )
+        if needed := found["exercises_needed"]:
+            print_wrapped(f"About {needed:,} exercises would show one like it, four times in five.")
     for side, key in (("A", "won"), ("B", "lost")):
         if found[key]:
             print_wrapped(f"{side} won {len(found[key])}: {', '.join(found[key])}")

@@ -53,6 +53,14 @@ def money(usage: v1.Usage) -> str:
     return f"${usage.cost:.4f}" if 0 < usage.cost < 1 else f"${usage.cost:.2f}"
 
 
+def estimated_cost(run: v1.Run) -> str:
+    name = f"{run.model} ({edit_format_of(run)})"
+    if not run.HasField("estimate"):
+        return f"What {name} will cost is not known."
+    low, high = (money(v1.Usage(cost=each)) for each in (run.estimate.low, run.estimate.high))
+    return f"{name} will cost about {low} to {high}."
+
+
 def duration(seconds: float) -> str:
     if seconds < 60:
         return f"{seconds:.1f} s"

@@ -23,6 +23,7 @@ from evaluator.cli.terminal import (
     print_wrapped,
     table,
 )
+from evaluator.findings import NO_FINDINGS
 from evaluator.sandbox import WEAKER_UNDER_LANDLOCK, SandboxChoice
 
 _MOST_ERRORS = 5
@@ -177,8 +178,11 @@ def _print_rates(run: v1.Run) -> None:
     split = run.breakdown
     for prefix, groups in (("", split.languages), ("tier ", split.tiers), ("tag ", split.tags)):
         for name in sorted(groups):
-            add(prefix + name, groups[name])
+            if name != NO_FINDINGS:
+                add(prefix + name, groups[name])
     add("all", run.summary, "bold")
+    if NO_FINDINGS in split.tags:
+        add("without findings", split.tags[NO_FINDINGS])
     if split.HasField("without_passing_stubs"):
         add("without passing stubs", split.without_passing_stubs)
     unmeasured = () if run.summary.well_formed.total else ("well-formed",)

@@ -41,6 +41,8 @@ FLAGS: Mapping[str, Flag] = {
     "exercises": Flag(
         "ID", "Only this exercise (language/name). Repeatable.", "--exercise", list[str]
     ),
+    "tags": Flag("T", "Only exercises with this tag. Repeatable.", "--tag", list[str]),
+    "without_tags": Flag("T", "No exercise with this tag. Repeatable.", "--without-tag", list[str]),
     "limit": Flag("N", "Draw N of the exercises."),
     "seed": Flag("S", "Decides which ones --limit draws."),
     "attempts": Flag("N", "Tries for each trial."),
@@ -87,6 +89,7 @@ FLAGS: Mapping[str, Flag] = {
     "max_cost": Flag("USD", "Stop a run, resumably, once it has cost this much."),
     "use_cache": Flag(None, "Reuse no earlier verdict.", "--no-cache", negates=True),
 }
+SELECTION = ("languages", "exercises", "tags", "without_tags", "limit", "seed")
 
 
 def flag_name(key: str) -> str:

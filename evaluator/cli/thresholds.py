@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import typer
 from evaluator_client import Client, v1
 
-from evaluator.analysis.comparison import FEWEST_TELLING
+from evaluator.analysis.power import FEWEST_TELLING
 from evaluator.cli.exits import ExitCode
 from evaluator.cli.formatting import counted
 from evaluator.cli.terminal import err, print_wrapped

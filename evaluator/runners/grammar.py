@@ -34,6 +34,19 @@ class Grammar:
     integers: Sequence[str] = ()
     never: Sequence[str] = ()
     """No fault is planted inside these."""
+    inert: Mapping[str, str] = field(default_factory=dict)
+    """Kind -> how such a node starts if it does nothing, as a type or an import."""
+    patterns: Sequence[str] = ()
+    """Regular expressions between slashes."""
+    calls: Sequence[str] = ()
+    """These have a field `arguments`."""
+    returns: Sequence[str] = ()
+    nothing: str = ""
+    """A value to return in place of the right one."""
+    never_true: str = "false && ({})"
+    """What becomes of a condition. Its variables stay in use, as some compilers demand."""
+    handlers: Mapping[str, str] = field(default_factory=dict)
+    """Kind -> what it would name to catch every error."""
     definitions: Mapping[str, str] = field(default_factory=dict)
     """Kind -> the field that holds its name."""
     parameters: Sequence[str] = ()

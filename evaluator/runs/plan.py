@@ -44,7 +44,7 @@ class Plan:
                 exercise.id,
                 sample,
                 tier=exercise.tier,
-                tags=exercise.tags,
+                tags=exercise.all_tags,
                 tests_unseen=not isinstance(exercise, ProjectTask),
             )
             for exercise in self.exercises.values()
@@ -97,7 +97,8 @@ def open_suite(source: str) -> Suite:
 
 
 def selected(suite: Suite, selection: Selection) -> tuple[Exercise, ...]:
-    return select(suite, selection.languages, selection.exercises, selection.limit, selection.seed)
+    filters = {name: value for name, value in vars(selection).items() if name != "suite"}
+    return select(suite, **filters)
 
 
 def _live_solver(spec: RunSpec, sandbox: SandboxChoice) -> Solver:

@@ -43,7 +43,8 @@ _NOT_CARRIED = ("use_cache", "concurrency", "jobs", "sandbox")
 def regrade_spec(source: Run, asked: Choices) -> RunSpec:
     """The source run's spec, with the little that a regrade may change."""
     build_spec(asked)  # Refuses a second source of edits.
-    dropped = (*_NOT_CARRIED, "replies", "max_cost", "languages", "exercises", "limit", "seed")
+    filters = ("languages", "exercises", "tags", "without_tags", "limit", "seed")
+    dropped = (*_NOT_CARRIED, "replies", "max_cost", *filters)
     carried = choices_of(source.spec).items()
     kept = {key: value for key, value in carried if key not in dropped and value is not None}
     changes = {key: asked[key] for key in (*_MAY_CHANGE, *_NOT_CARRIED) if key in asked}

@@ -22,6 +22,7 @@ from evaluator.runs.conditions import (
 )
 from evaluator.runs.context import ServiceContext
 from evaluator.runs.errors import BusyError, ClosingError, RefusedError
+from evaluator.runs.estimate import estimate
 from evaluator.runs.execution import Execution, stop_for, stop_for_errors
 from evaluator.runs.full_disk import retry_on_disk_full
 from evaluator.runs.importing import ImportedRun, read_import
@@ -77,6 +78,7 @@ class Scheduler:
         plan = await self._plan(spec)
         run = Run("", plan.spec, State.QUEUED, plan.conditions, *score((), spec.trial), _now())
         if validate_only:
+            run = replace(run, estimate=await asyncio.to_thread(estimate, plan))
             return await self._runs.requested(request(plan.spec)) or run
         run = replace(run, id=secrets.token_hex(6))
 

@@ -1,26 +1,29 @@
-"""Validates a suite's exercises, outside any run."""
+"""Checks a suite's exercises, outside any run."""
 
 import asyncio
-import secrets
 import textwrap
-from collections.abc import AsyncGenerator, Sequence
+from collections.abc import AsyncGenerator, Callable, Coroutine, Sequence
+from typing import Any, TypeVar
 
 from evaluator.errors import BrokenExerciseError
 from evaluator.exercise import Exercise
 from evaluator.runs.context import ServiceContext
 from evaluator.runs.progress import Notice, NoticeReader, ProgressFeed
-from evaluator.spec import GradeOptions
 from evaluator.verdict import Validation, Validity
 
+T = TypeVar("T")
 
-async def validate(
-    services: ServiceContext, exercises: Sequence[Exercise], options: GradeOptions, repeat: int
-) -> AsyncGenerator[Validation | Notice, None]:
+
+async def check_each(
+    services: ServiceContext,
+    exercises: Sequence[Exercise],
+    check: Callable[[Exercise], Coroutine[Any, Any, T]],
+) -> AsyncGenerator[T | Notice, None]:
     """Results as they are ready."""
-    queue, feed = secrets.token_hex(6), ProgressFeed()
+    feed = ProgressFeed()
     notices, waiting = NoticeReader(), list(reversed(exercises))
     preparing = asyncio.create_task(services.grader.prepare(exercises), context=feed.context())
-    running: set[asyncio.Task[Validation]] = set()
+    running: set[asyncio.Task[T]] = set()
     try:
         while not preparing.done():
             await asyncio.wait([preparing], timeout=0.15)
@@ -29,8 +32,7 @@ async def validate(
         preparing.result()
         while waiting or running:
             while waiting and len(running) < 2 * services.grader.slots:
-                check = services.grader.validate(waiting.pop(), options, repeat, queue)
-                running.add(asyncio.create_task(check, context=feed.context()))
+                running.add(asyncio.create_task(check(waiting.pop()), context=feed.context()))
             done, _ = await asyncio.wait(running, timeout=0.15, return_when=asyncio.FIRST_COMPLETED)
             for task in done:
                 running.remove(task)

@@ -18,12 +18,13 @@ from evaluator.spec import (
     Direct,
     GradeOptions,
     Imported,
+    ModelOptions,
     Regrade,
     Replies,
     RunSpec,
 )
 from evaluator.spec.codec import build_spec
-from evaluator.spec.options import OPTIONS, Choices
+from evaluator.spec.options import OPTIONS, Choices, check
 from evaluator.store import Run
 from evaluator.suites import SourceKind, bundled_suites, load_suite, source_kind, suite_names
 from evaluator.suites.clone import Remote
@@ -89,6 +90,13 @@ class AccessPolicy:
         self._check_file(spec)
         self._check_solver(spec)
         return replace(spec, grading=self.grading(spec.selection.suite, spec.grading))
+
+    def model(self, asked: Choices) -> ModelOptions:
+        """A model to call outside any run."""
+        model = build_spec(apply_defaults(self.config, asked)).model
+        check(model)
+        check_model(self.config, model, called=True)
+        return model
 
     def check_reading(self, spec: RunSpec) -> None:
         """A run's trials show its suite and files, and the run may be from a local command."""

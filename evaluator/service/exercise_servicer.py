@@ -2,22 +2,26 @@
 
 import asyncio
 import json
+import secrets
 from collections.abc import AsyncIterator
 from contextlib import aclosing
 from dataclasses import replace
+from functools import partial
 
 from evaluator_client import v1
 
 from evaluator.attempt import EditedFiles, Ending, Message, Reply
+from evaluator.audit import Adviser, Audited, Auditor, Effort
 from evaluator.edits import EditRules, apply_reply, check_format
 from evaluator.errors import EvaluatorError, InputError
 from evaluator.exercise import Exercise, Solution
+from evaluator.findings import Audit
 from evaluator.prompts.conversations import edit_format_of, first_prompt, tools_of
 from evaluator.runs.context import ServiceContext
 from evaluator.runs.grade_reply import Submission, grade_reply
 from evaluator.runs.plan import selected
 from evaluator.runs.suite_cache import SuiteCache
-from evaluator.runs.validation import validate
+from evaluator.runs.validation import check_each
 from evaluator.service.access import AccessPolicy
 from evaluator.service.batches import answer_batch
 from evaluator.service.convert import from_message, given, printable, solution_of, to_message
@@ -25,7 +29,7 @@ from evaluator.service.errors import Context, map_errors
 from evaluator.service.paging import Page
 from evaluator.spec import Feedback, GradeOptions, Selection, TrialOptions
 from evaluator.spec.checks import between, require
-from evaluator.spec.options import check
+from evaluator.spec.options import check, flatten
 from evaluator.suites import Suite, load_suite
 from evaluator.suites.order import natural
 from evaluator.uploads import resolve
@@ -70,6 +74,7 @@ class ExerciseServicer:
                 v1.Exercise,
                 exercise,
                 files=exercise.stub,
+                tags=exercise.all_tags,
                 edit_format=edit_format,
                 tools=[json.dumps({"type": "function", "function": each}) for each in functions],
                 prompt=first_prompt(exercise, options),
@@ -85,7 +90,9 @@ class ExerciseServicer:
             repeat = request.repeat if request.HasField("repeat") else 1
             require(between(1, 1000), repeat, "repeat")
             exercises = selected(await asyncio.to_thread(load_suite, source), selection)
-            async with aclosing(validate(self.services, exercises, options, repeat)) as events:
+            grader, queue = self.services.grader, secrets.token_hex(6)
+            validate = partial(grader.validate, options=options, repeat=repeat, queue=queue)
+            async with aclosing(check_each(self.services, exercises, validate)) as events:
                 async for event in events:
                     response = v1.ValidateExercisesResponse(total=len(exercises))
                     if isinstance(event, Validation):
@@ -93,6 +100,40 @@ class ExerciseServicer:
                     else:
                         response.notice.CopyFrom(to_message(v1.Notice, event))
                     yield response
+
+    async def AuditExercises(
+        self, request: v1.AuditExercisesRequest, context: Context
+    ) -> AsyncIterator[v1.AuditExercisesResponse]:
+        async with map_errors(context, request):
+            selection = from_message(Selection, request.selection)
+            source = self._source(selection.suite)
+            effort = Effort(request.variants) if request.HasField("variants") else Effort()
+            require(between(1, 10_000), effort.variants, "variants")
+            auditor = Auditor(
+                self.services.grader,
+                self._grading(source, request.grading),
+                effort,
+                queue=secrets.token_hex(6),
+                reviewer=await self._adviser(request, "review_with"),
+                strengthener=await self._adviser(request, "strengthen_with"),
+            )
+            exercises = selected(await asyncio.to_thread(load_suite, source), selection)
+            async with aclosing(check_each(self.services, exercises, auditor.audit)) as events:
+                async for event in events:
+                    response = v1.AuditExercisesResponse(total=len(exercises))
+                    if isinstance(event, Audited):
+                        whole = vars(event) | vars(event.audit or Audit(""))
+                        response.audit.CopyFrom(to_message(v1.Audit, whole))
+                    else:
+                        response.notice.CopyFrom(to_message(v1.Notice, event))
+                    yield response
+
+    async def _adviser(self, request: v1.AuditExercisesRequest, field: str) -> Adviser | None:
+        if not (asked := given(request).get(field)):
+            return None
+        if field == "strengthen_with":
+            self.access.check_own_code(field)
+        return await asyncio.to_thread(Adviser, self.access.model(flatten({"model": asked})))
 
     async def ApplyEdit(self, request: v1.ApplyEditRequest, context: Context) -> v1.Edit:
         async with map_errors(context, request):
@@ -178,4 +219,4 @@ def _suite_message(name: str, suite: Suite) -> v1.Suite:
 
 def _listed(exercise: Exercise) -> v1.Exercise:
     unset = dict.fromkeys(("instructions", "files", "edit_format", "prompt", "tools"))
-    return to_message(v1.Exercise, exercise, **unset)
+    return to_message(v1.Exercise, exercise, tags=exercise.all_tags, **unset)

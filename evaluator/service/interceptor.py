@@ -22,6 +22,7 @@ MOST_CALLS = {
     "ExportRuns": 16,
     "CompareRuns": 32,
     "ValidateExercises": 32,
+    "AuditExercises": 32,
     "GradeReplies": 64,
     "ApplyEdit": 256,
     "GradeReply": 512,

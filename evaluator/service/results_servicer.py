@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator, Iterable, Iterator
 from dataclasses import asdict
+from functools import partial
 from itertools import combinations
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from evaluator.analysis import publishing
 from evaluator.analysis.comparison import compare_runs, with_significance
 from evaluator.analysis.documents import Document
 from evaluator.analysis.exports import Export, ExportFormat, Piece, export_format
+from evaluator.analysis.pooling import pools
 from evaluator.errors import InputError
 from evaluator.runs.context import ServiceContext
 from evaluator.service.access import AccessPolicy
@@ -42,12 +44,11 @@ class ResultsServicer:
                 raise InputError(message, "run_ids")
             runs = await self._readable_runs(request.run_ids)
             documents = [await self._document(run, with_transcripts=False) for run in runs]
-            found = [
-                await asyncio.to_thread(compare_runs, a, b, request.worst_case)
-                for a, b in combinations(documents, 2)
-            ]
-            found = await asyncio.to_thread(with_significance, found)
-            return v1.CompareRunsResponse(comparisons=(v1.Comparison(**asdict(c)) for c in found))
+            pooled = await asyncio.to_thread(pools, documents)
+            return v1.CompareRunsResponse(
+                comparisons=await _compared(documents, request),
+                pooled=await _compared(pooled, request),
+            )
 
     async def ExportRuns(
         self, request: v1.ExportRunsRequest, context: Context
@@ -114,6 +115,12 @@ class ResultsServicer:
             records = await table.page(run.id, TrialFilter(), None, run.summary.trials)
             trials = await asyncio.to_thread(trial_documents, [(each, None) for each in records])
         return await asyncio.to_thread(run_document, run, trials)
+
+
+async def _compared(runs: list[Document], request: v1.CompareRunsRequest) -> list[v1.Comparison]:
+    compare = partial(compare_runs, worst_case=request.worst_case, first_try=request.first_try)
+    found = [await asyncio.to_thread(compare, a, b) for a, b in combinations(runs, 2)]
+    return [v1.Comparison(**asdict(c)) for c in await asyncio.to_thread(with_significance, found)]
 
 
 def _written(kind: ExportFormat, export: Export) -> Iterator[Piece]:

@@ -32,6 +32,7 @@ __all__ = [
     "is_baseline",
     "read_replies",
     "takes_temperature",
+    "token_prices",
 ]
 
 
@@ -70,6 +71,15 @@ def takes_temperature(model: ModelOptions) -> bool:
     from evaluator.solvers.model import arguments
 
     return arguments.takes_temperature(model)
+
+
+def token_prices(model: ModelOptions) -> tuple[float, float] | None:
+    """US dollars for a token read and one written, if they are known. Call it in a thread."""
+    if not _is_litellms(model):
+        return None
+    from evaluator.solvers.model.prices import prices_of
+
+    return prices_of(model)
 
 
 def _is_litellms(model: ModelOptions) -> bool:

@@ -39,6 +39,8 @@ class Selection:
     exercises: tuple[str, ...] = option((), _DERIVED, scope=_TOP)
     limit: int | None = option(None, _DERIVED, between(1), scope=_TOP)
     seed: int = option(0, _DERIVED, between(-(2**63), 2**63 - 1), scope=_TOP)
+    tags: tuple[str, ...] = option((), _DERIVED, scope=_TOP)
+    without_tags: tuple[str, ...] = option((), _DERIVED, scope=_TOP)
 
 
 @dataclass(frozen=True)

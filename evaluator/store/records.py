@@ -50,6 +50,12 @@ class Stop:
 
 
 @dataclass(frozen=True)
+class CostEstimate:
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
 class Run:
     id: str
     spec: RunSpec
@@ -64,3 +70,5 @@ class Run:
     stop_cause: StopCause | None = None
     from_bundle: bool = False
     """Someone else wrote its spec, so none of its commands or addresses may be used."""
+    estimate: CostEstimate | None = None
+    """Of a run that is only planned."""

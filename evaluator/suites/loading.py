@@ -12,6 +12,7 @@ from evaluator.errors import InputError
 from evaluator.exercise import Exercise
 from evaluator.suggest import did_you_mean
 from evaluator.suites import exercism, flat, humanevalfix, mined, refactor, sources, task_file
+from evaluator.suites.audits import with_audits
 from evaluator.suites.clone import Remote, clone
 from evaluator.suites.folder import UNPRINTABLE, SuiteFolder
 from evaluator.suites.layout import SuiteLayout
@@ -124,7 +125,7 @@ def _exercises(root: Path, shown: str) -> tuple[Exercise, ...]:
             [(commonest, count)] = Counter(exercise.id for exercise in exercises).most_common(1)
             if count > 1:
                 raise InputError(f"{shown} holds {commonest} twice. Rename one.", "suite")
-            return _in_order(apply_settings(settings, exercises, shown))
+            return _in_order(with_audits(folder, apply_settings(settings, exercises, shown)))
     shapes = "; or ".join(layout.shape for layout in LAYOUTS.values())
     raise InputError(f"No exercises in {shown}. Expected {shapes}.", "suite")
 

@@ -6,7 +6,9 @@ from collections.abc import Sequence
 from evaluator.digest import digest
 from evaluator.errors import InputError
 from evaluator.exercise import Exercise
+from evaluator.findings import NO_FINDINGS, FindingKind
 from evaluator.suggest import did_you_mean
+from evaluator.suites.audits import MODEL_TESTS
 from evaluator.suites.loading import Suite
 from evaluator.suites.order import natural
 
@@ -17,6 +19,8 @@ def select(
     exercises: Sequence[str] = (),
     limit: int | None = None,
     seed: int = 0,
+    tags: Sequence[str] = (),
+    without_tags: Sequence[str] = (),
 ) -> tuple[Exercise, ...]:
     """The exercises that pass every filter, sorted by id; at most `limit`, sampled by `seed`."""
     if limit is not None and limit < 1:
@@ -28,11 +32,32 @@ def select(
         chosen = sorted(named.values(), key=lambda each: natural(each.id))
     elif wanted:
         chosen = [each for each in chosen if each.language in wanted]
+    if tags or without_tags:
+        chosen = _tagged(suite, chosen, set(tags), set(without_tags))
     if limit is not None and limit < len(chosen):
         # Ranking by digest owes nothing to Python's version, and a larger sample holds a smaller.
         sample = heapq.nsmallest(limit, chosen, key=lambda each: digest(seed, each.id))
         chosen = sorted(sample, key=lambda each: natural(each.id))
     return tuple(chosen)
+
+
+def _tagged(
+    suite: Suite, exercises: Sequence[Exercise], wanted: set[str], unwanted: set[str]
+) -> list[Exercise]:
+    """A slip in a tag must not pass for a tag that no exercise has."""
+    known = {tag: tag for each in suite.exercises for tag in each.all_tags}
+    of_audits = {str(tag): str(tag) for tag in (*FindingKind, NO_FINDINGS, MODEL_TESTS)}
+    known |= of_audits if any(each.audit for each in suite.exercises) else {}
+    for field, typed in (("tags", wanted), ("without_tags", unwanted)):
+        for tag in sorted(typed - known.keys()):
+            hint = "Run `evaluator audit` on it." if tag in of_audits else did_you_mean(tag, known)
+            hint = hint or f"It has {', '.join(sorted(known)[:30]) or 'no tags'}."
+            raise InputError(f"The suite {suite.name} has no tag {tag!r}. {hint}", field)
+    tagged = [each for each in exercises if not wanted or wanted.intersection(each.all_tags)]
+    if kept := [each for each in tagged if unwanted.isdisjoint(each.all_tags)]:
+        return kept
+    message = f"The tags leave no exercise of {suite.name}. Give other tags, or fewer filters."
+    raise InputError(message, "tags" if wanted else "without_tags")
 
 
 def _language(suite: Suite, typed: str) -> str:

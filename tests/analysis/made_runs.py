@@ -6,7 +6,7 @@ from dataclasses import asdict, replace
 from datetime import UTC, datetime, timedelta
 from itertools import combinations, product
 
-from evaluator_client import v1
+from evaluator_client import to_dict, v1
 
 from evaluator.analysis import publishing
 from evaluator.analysis.comparison import compare_runs, with_significance
@@ -106,6 +106,11 @@ class MadeRuns:
         pairs = combinations(map(self._document, run_ids), 2)
         found = with_significance([compare_runs(a, b, worst_case) for a, b in pairs])
         return [v1.Comparison(**asdict(each)) for each in found]
+
+    def compared(self, *runs):
+        """As `compare --json` prints them."""
+        found = self.compare_runs(run.id for run in runs)
+        return to_dict(v1.CompareRunsResponse(comparisons=found))
 
     def documents(self, hide_tests: bool = False) -> list[Document]:
         documents = [self._document(run_id) for run_id in self._runs]

@@ -2,7 +2,7 @@
 
 import pytest
 
-from evaluator.cli.comparisons import comparisons, print_comparisons
+from evaluator.cli.comparisons import print_comparisons
 from evaluator.cli.scores import print_runs
 from evaluator.cli.terminal import out
 from tests.analysis.made_runs import MadeRuns, trials
@@ -22,7 +22,7 @@ def screen(monkeypatch, capsys):
 def test_a_terminal_breaks_prose_between_words(screen):
     made = MadeRuns()
     runs = [made.add("a", trials("s" * 20)), made.add("b", trials("u" * 20))]
-    print_comparisons(runs, comparisons(made, runs))
+    print_comparisons(runs, made.compared(*runs))
     said = screen()
     assert max(map(len, said.splitlines())) <= 80
     assert said.count("python/e0") == 20

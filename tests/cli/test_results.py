@@ -5,7 +5,7 @@ from base64 import b64decode
 
 import pytest
 
-from evaluator.cli.comparisons import comparisons, print_comparisons
+from evaluator.cli.comparisons import print_comparisons
 from tests.analysis.made_runs import MadeRuns, trials
 from tests.product import CLAMP, cli, finished, right, spec, wrong
 from tests.scripted_model import ScriptedModel
@@ -22,16 +22,16 @@ def test_compare_says_what_is_noise_and_what_differs(capsys):
     made = MadeRuns()
     a = made.add("\x1b[2J[bold]a", trials("s" * 12 + "u" * 3 + "s" * 25 + "e"))
     b = made.add("b", trials("u" * 12 + "s" * 29), conditions={"temperature": "1"})
-    [found] = comparisons(made, [a, b])
+    [found] = made.compared(a, b)["comparisons"]
     wanted = {"a": a.id, "b": b.id, "pairs": 40, "only_a": 12, "only_b": 3, "difference": 0.225}
     assert found.items() >= (wanted | {"unpaired": 1, "partial": True}).items()
     assert round(found["p_value"], 3) == 0.035
     assert found["conditions"] == {"temperature": {"a": None, "b": "1"}}
-    print_comparisons([a, b], [found])
+    print_comparisons([a, b], made.compared(a, b))
     said = capsys.readouterr().out
     assert "A is better" in said and "B won 3: python/e012" in said
     assert "\x1b" not in said and r"\x1b[2J[bold]a" in said
-    print_comparisons([a, a], comparisons(made, [a, a]))
+    print_comparisons([a, a], made.compared(a, a))
     assert "within noise" in capsys.readouterr().out
 
 

@@ -65,7 +65,7 @@ class Cluster:
     def __init__(self, folder):
         self.folder, self.address, self.token = folder, free_address(), secrets.token_hex(32)
         self.nodes = {}
-        # See docs/ray.md: without it the head asks metadata hosts which cloud it is in.
+        # See docs/operations.md: without it the head asks metadata hosts which cloud it is in.
         (folder / "ray_bootstrap_config.yaml").write_text("{}\n")
 
     def bring_up(self):

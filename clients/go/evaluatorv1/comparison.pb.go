@@ -58,9 +58,12 @@ type Comparison struct {
 	// Either run has errors or unfinished trials.
 	Partial bool `protobuf:"varint,18,opt,name=partial,proto3" json:"partial,omitempty"`
 	// The conditions that differ, by name.
-	Conditions    map[string]*ConditionValues `protobuf:"bytes,19,rep,name=conditions,proto3" json:"conditions,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Conditions map[string]*ConditionValues `protobuf:"bytes,19,rep,name=conditions,proto3" json:"conditions,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	// How many exercises would show a difference like this one, with 80 % power. Unset with no
+	// difference.
+	ExercisesNeeded *int32 `protobuf:"varint,20,opt,name=exercises_needed,json=exercisesNeeded,proto3,oneof" json:"exercises_needed,omitempty"`
+	unknownFields   protoimpl.UnknownFields
+	sizeCache       protoimpl.SizeCache
 }
 
 func (x *Comparison) Reset() {
@@ -226,6 +229,13 @@ func (x *Comparison) GetConditions() map[string]*ConditionValues {
 	return nil
 }
 
+func (x *Comparison) GetExercisesNeeded() int32 {
+	if x != nil && x.ExercisesNeeded != nil {
+		return *x.ExercisesNeeded
+	}
+	return 0
+}
+
 // One condition in two runs. A side is unset when its run does not have the condition.
 type ConditionValues struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -283,7 +293,7 @@ var File_evaluator_v1_comparison_proto protoreflect.FileDescriptor
 
 const file_evaluator_v1_comparison_proto_rawDesc = "" +
 	"\n" +
-	"\x1devaluator/v1/comparison.proto\x12\fevaluator.v1\"\xeb\x05\n" +
+	"\x1devaluator/v1/comparison.proto\x12\fevaluator.v1\"\xb0\x06\n" +
 	"\n" +
 	"Comparison\x12\f\n" +
 	"\x01a\x18\x01 \x01(\tR\x01a\x12\f\n" +
@@ -309,7 +319,8 @@ const file_evaluator_v1_comparison_proto_rawDesc = "" +
 	"\apartial\x18\x12 \x01(\bR\apartial\x12H\n" +
 	"\n" +
 	"conditions\x18\x13 \x03(\v2(.evaluator.v1.Comparison.ConditionsEntryR\n" +
-	"conditions\x1a\\\n" +
+	"conditions\x12.\n" +
+	"\x10exercises_needed\x18\x14 \x01(\x05H\bR\x0fexercisesNeeded\x88\x01\x01\x1a\\\n" +
 	"\x0fConditionsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x123\n" +
 	"\x05value\x18\x02 \x01(\v2\x1d.evaluator.v1.ConditionValuesR\x05value:\x028\x01B\r\n" +
@@ -321,7 +332,8 @@ const file_evaluator_v1_comparison_proto_rawDesc = "" +
 	"\a_rate_aB\t\n" +
 	"\a_rate_bB\x06\n" +
 	"\x04_lowB\a\n" +
-	"\x05_high\"C\n" +
+	"\x05_highB\x13\n" +
+	"\x11_exercises_needed\"C\n" +
 	"\x0fConditionValues\x12\x11\n" +
 	"\x01a\x18\x01 \x01(\tH\x00R\x01a\x88\x01\x01\x12\x11\n" +
 	"\x01b\x18\x02 \x01(\tH\x01R\x01b\x88\x01\x01B\x04\n" +

@@ -157,8 +157,12 @@ type Selection struct {
 	// Ids of the form `language/name`. Empty takes every exercise.
 	Exercises []string `protobuf:"bytes,3,rep,name=exercises,proto3" json:"exercises,omitempty"`
 	// Takes this many exercises, drawn with `seed`.
-	Limit         *int32 `protobuf:"varint,4,opt,name=limit,proto3,oneof" json:"limit,omitempty"`
-	Seed          *int64 `protobuf:"varint,5,opt,name=seed,proto3,oneof" json:"seed,omitempty"`
+	Limit *int32 `protobuf:"varint,4,opt,name=limit,proto3,oneof" json:"limit,omitempty"`
+	Seed  *int64 `protobuf:"varint,5,opt,name=seed,proto3,oneof" json:"seed,omitempty"`
+	// Takes only exercises that have one of these tags. An audit's findings are tags too.
+	Tags []string `protobuf:"bytes,6,rep,name=tags,proto3" json:"tags,omitempty"`
+	// Leaves out exercises that have one of these tags.
+	WithoutTags   []string `protobuf:"bytes,7,rep,name=without_tags,json=withoutTags,proto3" json:"without_tags,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -226,6 +230,20 @@ func (x *Selection) GetSeed() int64 {
 		return *x.Seed
 	}
 	return 0
+}
+
+func (x *Selection) GetTags() []string {
+	if x != nil {
+		return x.Tags
+	}
+	return nil
+}
+
+func (x *Selection) GetWithoutTags() []string {
+	if x != nil {
+		return x.WithoutTags
+	}
+	return nil
 }
 
 // One task as a solver sees it: never its hidden tests or its reference solution.
@@ -503,6 +521,186 @@ func (x *Validation) GetLeftOut() []string {
 	return nil
 }
 
+// What an audit found in one exercise. No finding doesn't show that its tests are strong.
+type Audit struct {
+	state    protoimpl.MessageState `protogen:"open.v1"`
+	Exercise string                 `protobuf:"bytes,1,opt,name=exercise,proto3" json:"exercise,omitempty"`
+	Findings []*Finding             `protobuf:"bytes,2,rep,name=findings,proto3" json:"findings,omitempty"`
+	// The number of altered references that were graded.
+	Variants int32 `protobuf:"varint,3,opt,name=variants,proto3" json:"variants,omitempty"`
+	// Of the instructions, files and tests. Stored findings lapse when those change.
+	Fingerprint string `protobuf:"bytes,4,opt,name=fingerprint,proto3" json:"fingerprint,omitempty"`
+	// The model that reviewed the instructions, if one did.
+	ReviewedBy string `protobuf:"bytes,5,opt,name=reviewed_by,json=reviewedBy,proto3" json:"reviewed_by,omitempty"`
+	// Path -> text of the tests that this call's model wrote. The findings take them as added.
+	Tests map[string]string `protobuf:"bytes,6,rep,name=tests,proto3" json:"tests,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	// Why the exercise was not audited. All else is then empty.
+	Error         string `protobuf:"bytes,7,opt,name=error,proto3" json:"error,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Audit) Reset() {
+	*x = Audit{}
+	mi := &file_evaluator_v1_exercise_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Audit) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Audit) ProtoMessage() {}
+
+func (x *Audit) ProtoReflect() protoreflect.Message {
+	mi := &file_evaluator_v1_exercise_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Audit.ProtoReflect.Descriptor instead.
+func (*Audit) Descriptor() ([]byte, []int) {
+	return file_evaluator_v1_exercise_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *Audit) GetExercise() string {
+	if x != nil {
+		return x.Exercise
+	}
+	return ""
+}
+
+func (x *Audit) GetFindings() []*Finding {
+	if x != nil {
+		return x.Findings
+	}
+	return nil
+}
+
+func (x *Audit) GetVariants() int32 {
+	if x != nil {
+		return x.Variants
+	}
+	return 0
+}
+
+func (x *Audit) GetFingerprint() string {
+	if x != nil {
+		return x.Fingerprint
+	}
+	return ""
+}
+
+func (x *Audit) GetReviewedBy() string {
+	if x != nil {
+		return x.ReviewedBy
+	}
+	return ""
+}
+
+func (x *Audit) GetTests() map[string]string {
+	if x != nil {
+		return x.Tests
+	}
+	return nil
+}
+
+func (x *Audit) GetError() string {
+	if x != nil {
+		return x.Error
+	}
+	return ""
+}
+
+// One fault of an exercise.
+type Finding struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// `untested_change`, `surviving_fault`, `unstated_behaviour`, `answer_in_prompt`, `flaky` or
+	// `invalid`. More may be added.
+	Kind   string `protobuf:"bytes,1,opt,name=kind,proto3" json:"kind,omitempty"`
+	Detail string `protobuf:"bytes,2,opt,name=detail,proto3" json:"detail,omitempty"`
+	// In git's format. It turns the reference into a wrong solution that passes.
+	Patch *string `protobuf:"bytes,3,opt,name=patch,proto3,oneof" json:"patch,omitempty"`
+	// The model whose judgement this is. Empty if test runs or the text itself show it.
+	LabelledBy string `protobuf:"bytes,4,opt,name=labelled_by,json=labelledBy,proto3" json:"labelled_by,omitempty"`
+	// What that model would add to the instructions.
+	Sentence      string `protobuf:"bytes,5,opt,name=sentence,proto3" json:"sentence,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Finding) Reset() {
+	*x = Finding{}
+	mi := &file_evaluator_v1_exercise_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Finding) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Finding) ProtoMessage() {}
+
+func (x *Finding) ProtoReflect() protoreflect.Message {
+	mi := &file_evaluator_v1_exercise_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Finding.ProtoReflect.Descriptor instead.
+func (*Finding) Descriptor() ([]byte, []int) {
+	return file_evaluator_v1_exercise_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *Finding) GetKind() string {
+	if x != nil {
+		return x.Kind
+	}
+	return ""
+}
+
+func (x *Finding) GetDetail() string {
+	if x != nil {
+		return x.Detail
+	}
+	return ""
+}
+
+func (x *Finding) GetPatch() string {
+	if x != nil && x.Patch != nil {
+		return *x.Patch
+	}
+	return ""
+}
+
+func (x *Finding) GetLabelledBy() string {
+	if x != nil {
+		return x.LabelledBy
+	}
+	return ""
+}
+
+func (x *Finding) GetSentence() string {
+	if x != nil {
+		return x.Sentence
+	}
+	return ""
+}
+
 var File_evaluator_v1_exercise_proto protoreflect.FileDescriptor
 
 const file_evaluator_v1_exercise_proto_rawDesc = "" +
@@ -511,13 +709,15 @@ const file_evaluator_v1_exercise_proto_rawDesc = "" +
 	"\x05Suite\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12%\n" +
 	"\x0eexercise_count\x18\x02 \x01(\x05R\rexerciseCount\x12\x1c\n" +
-	"\tlanguages\x18\x03 \x03(\tR\tlanguages\"\xa4\x01\n" +
+	"\tlanguages\x18\x03 \x03(\tR\tlanguages\"\xdb\x01\n" +
 	"\tSelection\x12\x14\n" +
 	"\x05suite\x18\x01 \x01(\tR\x05suite\x12\x1c\n" +
 	"\tlanguages\x18\x02 \x03(\tR\tlanguages\x12\x1c\n" +
 	"\texercises\x18\x03 \x03(\tR\texercises\x12\x19\n" +
 	"\x05limit\x18\x04 \x01(\x05H\x00R\x05limit\x88\x01\x01\x12\x17\n" +
-	"\x04seed\x18\x05 \x01(\x03H\x01R\x04seed\x88\x01\x01B\b\n" +
+	"\x04seed\x18\x05 \x01(\x03H\x01R\x04seed\x88\x01\x01\x12\x12\n" +
+	"\x04tags\x18\x06 \x03(\tR\x04tags\x12!\n" +
+	"\fwithout_tags\x18\a \x03(\tR\vwithoutTagsB\b\n" +
 	"\x06_limitB\a\n" +
 	"\x05_seed\"\x85\x03\n" +
 	"\bExercise\x12\x0e\n" +
@@ -552,7 +752,28 @@ const file_evaluator_v1_exercise_proto_rawDesc = "" +
 	"\x06detail\x18\x05 \x01(\tR\x06detail\x12\x1f\n" +
 	"\vflaky_tests\x18\x06 \x03(\tR\n" +
 	"flakyTests\x12\x19\n" +
-	"\bleft_out\x18\a \x03(\tR\aleftOut*\xb0\x01\n" +
+	"\bleft_out\x18\a \x03(\tR\aleftOut\"\xbb\x02\n" +
+	"\x05Audit\x12\x1a\n" +
+	"\bexercise\x18\x01 \x01(\tR\bexercise\x121\n" +
+	"\bfindings\x18\x02 \x03(\v2\x15.evaluator.v1.FindingR\bfindings\x12\x1a\n" +
+	"\bvariants\x18\x03 \x01(\x05R\bvariants\x12 \n" +
+	"\vfingerprint\x18\x04 \x01(\tR\vfingerprint\x12\x1f\n" +
+	"\vreviewed_by\x18\x05 \x01(\tR\n" +
+	"reviewedBy\x124\n" +
+	"\x05tests\x18\x06 \x03(\v2\x1e.evaluator.v1.Audit.TestsEntryR\x05tests\x12\x14\n" +
+	"\x05error\x18\a \x01(\tR\x05error\x1a8\n" +
+	"\n" +
+	"TestsEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\x97\x01\n" +
+	"\aFinding\x12\x12\n" +
+	"\x04kind\x18\x01 \x01(\tR\x04kind\x12\x16\n" +
+	"\x06detail\x18\x02 \x01(\tR\x06detail\x12\x19\n" +
+	"\x05patch\x18\x03 \x01(\tH\x00R\x05patch\x88\x01\x01\x12\x1f\n" +
+	"\vlabelled_by\x18\x04 \x01(\tR\n" +
+	"labelledBy\x12\x1a\n" +
+	"\bsentence\x18\x05 \x01(\tR\bsentenceB\b\n" +
+	"\x06_patch*\xb0\x01\n" +
 	"\bValidity\x12\x18\n" +
 	"\x14VALIDITY_UNSPECIFIED\x10\x00\x12\x0f\n" +
 	"\vVALIDITY_OK\x10\x01\x12\x18\n" +
@@ -575,7 +796,7 @@ func file_evaluator_v1_exercise_proto_rawDescGZIP() []byte {
 }
 
 var file_evaluator_v1_exercise_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_evaluator_v1_exercise_proto_msgTypes = make([]protoimpl.MessageInfo, 6)
+var file_evaluator_v1_exercise_proto_msgTypes = make([]protoimpl.MessageInfo, 9)
 var file_evaluator_v1_exercise_proto_goTypes = []any{
 	(Validity)(0),       // 0: evaluator.v1.Validity
 	(*Suite)(nil),       // 1: evaluator.v1.Suite
@@ -583,17 +804,22 @@ var file_evaluator_v1_exercise_proto_goTypes = []any{
 	(*Exercise)(nil),    // 3: evaluator.v1.Exercise
 	(*ChatMessage)(nil), // 4: evaluator.v1.ChatMessage
 	(*Validation)(nil),  // 5: evaluator.v1.Validation
-	nil,                 // 6: evaluator.v1.Exercise.FilesEntry
+	(*Audit)(nil),       // 6: evaluator.v1.Audit
+	(*Finding)(nil),     // 7: evaluator.v1.Finding
+	nil,                 // 8: evaluator.v1.Exercise.FilesEntry
+	nil,                 // 9: evaluator.v1.Audit.TestsEntry
 }
 var file_evaluator_v1_exercise_proto_depIdxs = []int32{
-	6, // 0: evaluator.v1.Exercise.files:type_name -> evaluator.v1.Exercise.FilesEntry
+	8, // 0: evaluator.v1.Exercise.files:type_name -> evaluator.v1.Exercise.FilesEntry
 	4, // 1: evaluator.v1.Exercise.prompt:type_name -> evaluator.v1.ChatMessage
 	0, // 2: evaluator.v1.Validation.status:type_name -> evaluator.v1.Validity
-	3, // [3:3] is the sub-list for method output_type
-	3, // [3:3] is the sub-list for method input_type
-	3, // [3:3] is the sub-list for extension type_name
-	3, // [3:3] is the sub-list for extension extendee
-	0, // [0:3] is the sub-list for field type_name
+	7, // 3: evaluator.v1.Audit.findings:type_name -> evaluator.v1.Finding
+	9, // 4: evaluator.v1.Audit.tests:type_name -> evaluator.v1.Audit.TestsEntry
+	5, // [5:5] is the sub-list for method output_type
+	5, // [5:5] is the sub-list for method input_type
+	5, // [5:5] is the sub-list for extension type_name
+	5, // [5:5] is the sub-list for extension extendee
+	0, // [0:5] is the sub-list for field type_name
 }
 
 func init() { file_evaluator_v1_exercise_proto_init() }
@@ -603,13 +829,14 @@ func file_evaluator_v1_exercise_proto_init() {
 	}
 	file_evaluator_v1_exercise_proto_msgTypes[1].OneofWrappers = []any{}
 	file_evaluator_v1_exercise_proto_msgTypes[2].OneofWrappers = []any{}
+	file_evaluator_v1_exercise_proto_msgTypes[6].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_evaluator_v1_exercise_proto_rawDesc), len(file_evaluator_v1_exercise_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   6,
+			NumMessages:   9,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

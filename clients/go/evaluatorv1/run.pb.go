@@ -287,7 +287,9 @@ type Run struct {
 	// Unset while the run is queued or running.
 	EndTime *timestamppb.Timestamp `protobuf:"bytes,12,opt,name=end_time,json=endTime,proto3" json:"end_time,omitempty"`
 	// Wall time at work, summed over the run's resumptions.
-	Seconds       float64 `protobuf:"fixed64,13,opt,name=seconds,proto3" json:"seconds,omitempty"`
+	Seconds float64 `protobuf:"fixed64,13,opt,name=seconds,proto3" json:"seconds,omitempty"`
+	// Set only under `validate_only`, and if the model's price is known. An agent's run has none.
+	Estimate      *CostEstimate `protobuf:"bytes,14,opt,name=estimate,proto3" json:"estimate,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -413,6 +415,68 @@ func (x *Run) GetSeconds() float64 {
 	return 0
 }
 
+func (x *Run) GetEstimate() *CostEstimate {
+	if x != nil {
+		return x.Estimate
+	}
+	return nil
+}
+
+// About what a run will cost, in US dollars. Neither figure is a limit.
+type CostEstimate struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// If every first try passes, with a reply as short as the reference.
+	Low float64 `protobuf:"fixed64,1,opt,name=low,proto3" json:"low,omitempty"`
+	// If the model reasons at length through every attempt.
+	High          float64 `protobuf:"fixed64,2,opt,name=high,proto3" json:"high,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *CostEstimate) Reset() {
+	*x = CostEstimate{}
+	mi := &file_evaluator_v1_run_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CostEstimate) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CostEstimate) ProtoMessage() {}
+
+func (x *CostEstimate) ProtoReflect() protoreflect.Message {
+	mi := &file_evaluator_v1_run_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CostEstimate.ProtoReflect.Descriptor instead.
+func (*CostEstimate) Descriptor() ([]byte, []int) {
+	return file_evaluator_v1_run_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *CostEstimate) GetLow() float64 {
+	if x != nil {
+		return x.Low
+	}
+	return 0
+}
+
+func (x *CostEstimate) GetHigh() float64 {
+	if x != nil {
+		return x.High
+	}
+	return 0
+}
+
 // What to run. Every field may be left out.
 type RunSpec struct {
 	state     protoimpl.MessageState `protogen:"open.v1"`
@@ -449,7 +513,7 @@ type RunSpec struct {
 
 func (x *RunSpec) Reset() {
 	*x = RunSpec{}
-	mi := &file_evaluator_v1_run_proto_msgTypes[1]
+	mi := &file_evaluator_v1_run_proto_msgTypes[2]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -461,7 +525,7 @@ func (x *RunSpec) String() string {
 func (*RunSpec) ProtoMessage() {}
 
 func (x *RunSpec) ProtoReflect() protoreflect.Message {
-	mi := &file_evaluator_v1_run_proto_msgTypes[1]
+	mi := &file_evaluator_v1_run_proto_msgTypes[2]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -474,7 +538,7 @@ func (x *RunSpec) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RunSpec.ProtoReflect.Descriptor instead.
 func (*RunSpec) Descriptor() ([]byte, []int) {
-	return file_evaluator_v1_run_proto_rawDescGZIP(), []int{1}
+	return file_evaluator_v1_run_proto_rawDescGZIP(), []int{2}
 }
 
 func (x *RunSpec) GetSelection() *Selection {
@@ -600,7 +664,7 @@ type EditorOptions struct {
 
 func (x *EditorOptions) Reset() {
 	*x = EditorOptions{}
-	mi := &file_evaluator_v1_run_proto_msgTypes[2]
+	mi := &file_evaluator_v1_run_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -612,7 +676,7 @@ func (x *EditorOptions) String() string {
 func (*EditorOptions) ProtoMessage() {}
 
 func (x *EditorOptions) ProtoReflect() protoreflect.Message {
-	mi := &file_evaluator_v1_run_proto_msgTypes[2]
+	mi := &file_evaluator_v1_run_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -625,7 +689,7 @@ func (x *EditorOptions) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use EditorOptions.ProtoReflect.Descriptor instead.
 func (*EditorOptions) Descriptor() ([]byte, []int) {
-	return file_evaluator_v1_run_proto_rawDescGZIP(), []int{2}
+	return file_evaluator_v1_run_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *EditorOptions) GetModel() string {
@@ -709,7 +773,7 @@ type AgentOptions struct {
 
 func (x *AgentOptions) Reset() {
 	*x = AgentOptions{}
-	mi := &file_evaluator_v1_run_proto_msgTypes[3]
+	mi := &file_evaluator_v1_run_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -721,7 +785,7 @@ func (x *AgentOptions) String() string {
 func (*AgentOptions) ProtoMessage() {}
 
 func (x *AgentOptions) ProtoReflect() protoreflect.Message {
-	mi := &file_evaluator_v1_run_proto_msgTypes[3]
+	mi := &file_evaluator_v1_run_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -734,7 +798,7 @@ func (x *AgentOptions) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AgentOptions.ProtoReflect.Descriptor instead.
 func (*AgentOptions) Descriptor() ([]byte, []int) {
-	return file_evaluator_v1_run_proto_rawDescGZIP(), []int{3}
+	return file_evaluator_v1_run_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *AgentOptions) GetCommand() string {
@@ -796,7 +860,7 @@ type ModelOptions struct {
 
 func (x *ModelOptions) Reset() {
 	*x = ModelOptions{}
-	mi := &file_evaluator_v1_run_proto_msgTypes[4]
+	mi := &file_evaluator_v1_run_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -808,7 +872,7 @@ func (x *ModelOptions) String() string {
 func (*ModelOptions) ProtoMessage() {}
 
 func (x *ModelOptions) ProtoReflect() protoreflect.Message {
-	mi := &file_evaluator_v1_run_proto_msgTypes[4]
+	mi := &file_evaluator_v1_run_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -821,7 +885,7 @@ func (x *ModelOptions) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ModelOptions.ProtoReflect.Descriptor instead.
 func (*ModelOptions) Descriptor() ([]byte, []int) {
-	return file_evaluator_v1_run_proto_rawDescGZIP(), []int{4}
+	return file_evaluator_v1_run_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *ModelOptions) GetModel() string {
@@ -918,7 +982,7 @@ type TrialOptions struct {
 
 func (x *TrialOptions) Reset() {
 	*x = TrialOptions{}
-	mi := &file_evaluator_v1_run_proto_msgTypes[5]
+	mi := &file_evaluator_v1_run_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -930,7 +994,7 @@ func (x *TrialOptions) String() string {
 func (*TrialOptions) ProtoMessage() {}
 
 func (x *TrialOptions) ProtoReflect() protoreflect.Message {
-	mi := &file_evaluator_v1_run_proto_msgTypes[5]
+	mi := &file_evaluator_v1_run_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -943,7 +1007,7 @@ func (x *TrialOptions) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TrialOptions.ProtoReflect.Descriptor instead.
 func (*TrialOptions) Descriptor() ([]byte, []int) {
-	return file_evaluator_v1_run_proto_rawDescGZIP(), []int{5}
+	return file_evaluator_v1_run_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *TrialOptions) GetEditFormat() string {
@@ -1022,7 +1086,7 @@ type GradeOptions struct {
 
 func (x *GradeOptions) Reset() {
 	*x = GradeOptions{}
-	mi := &file_evaluator_v1_run_proto_msgTypes[6]
+	mi := &file_evaluator_v1_run_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1034,7 +1098,7 @@ func (x *GradeOptions) String() string {
 func (*GradeOptions) ProtoMessage() {}
 
 func (x *GradeOptions) ProtoReflect() protoreflect.Message {
-	mi := &file_evaluator_v1_run_proto_msgTypes[6]
+	mi := &file_evaluator_v1_run_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1047,7 +1111,7 @@ func (x *GradeOptions) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GradeOptions.ProtoReflect.Descriptor instead.
 func (*GradeOptions) Descriptor() ([]byte, []int) {
-	return file_evaluator_v1_run_proto_rawDescGZIP(), []int{6}
+	return file_evaluator_v1_run_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *GradeOptions) GetTestTimeout() float64 {
@@ -1100,7 +1164,7 @@ type Pace struct {
 
 func (x *Pace) Reset() {
 	*x = Pace{}
-	mi := &file_evaluator_v1_run_proto_msgTypes[7]
+	mi := &file_evaluator_v1_run_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1112,7 +1176,7 @@ func (x *Pace) String() string {
 func (*Pace) ProtoMessage() {}
 
 func (x *Pace) ProtoReflect() protoreflect.Message {
-	mi := &file_evaluator_v1_run_proto_msgTypes[7]
+	mi := &file_evaluator_v1_run_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1125,7 +1189,7 @@ func (x *Pace) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Pace.ProtoReflect.Descriptor instead.
 func (*Pace) Descriptor() ([]byte, []int) {
-	return file_evaluator_v1_run_proto_rawDescGZIP(), []int{7}
+	return file_evaluator_v1_run_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Pace) GetConcurrency() int32 {
@@ -1153,7 +1217,7 @@ var File_evaluator_v1_run_proto protoreflect.FileDescriptor
 
 const file_evaluator_v1_run_proto_rawDesc = "" +
 	"\n" +
-	"\x16evaluator/v1/run.proto\x12\fevaluator.v1\x1a\x1bevaluator/v1/exercise.proto\x1a\x1aevaluator/v1/summary.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x86\x05\n" +
+	"\x16evaluator/v1/run.proto\x12\fevaluator.v1\x1a\x1bevaluator/v1/exercise.proto\x1a\x1aevaluator/v1/summary.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xbe\x05\n" +
 	"\x03Run\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x14\n" +
 	"\x05model\x18\x02 \x01(\tR\x05model\x12)\n" +
@@ -1172,12 +1236,16 @@ const file_evaluator_v1_run_proto_rawDesc = "" +
 	"\vcreate_time\x18\v \x01(\v2\x1a.google.protobuf.TimestampR\n" +
 	"createTime\x125\n" +
 	"\bend_time\x18\f \x01(\v2\x1a.google.protobuf.TimestampR\aendTime\x12\x18\n" +
-	"\aseconds\x18\r \x01(\x01R\aseconds\x1a=\n" +
+	"\aseconds\x18\r \x01(\x01R\aseconds\x126\n" +
+	"\bestimate\x18\x0e \x01(\v2\x1a.evaluator.v1.CostEstimateR\bestimate\x1a=\n" +
 	"\x0fConditionsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01B\b\n" +
 	"\x06_errorB\r\n" +
-	"\v_stop_cause\"\x84\x05\n" +
+	"\v_stop_cause\"4\n" +
+	"\fCostEstimate\x12\x10\n" +
+	"\x03low\x18\x01 \x01(\x01R\x03low\x12\x12\n" +
+	"\x04high\x18\x02 \x01(\x01R\x04high\"\x84\x05\n" +
 	"\aRunSpec\x125\n" +
 	"\tselection\x18\x01 \x01(\v2\x17.evaluator.v1.SelectionR\tselection\x120\n" +
 	"\x05model\x18\x02 \x01(\v2\x1a.evaluator.v1.ModelOptionsR\x05model\x120\n" +
@@ -1327,53 +1395,55 @@ func file_evaluator_v1_run_proto_rawDescGZIP() []byte {
 }
 
 var file_evaluator_v1_run_proto_enumTypes = make([]protoimpl.EnumInfo, 4)
-var file_evaluator_v1_run_proto_msgTypes = make([]protoimpl.MessageInfo, 11)
+var file_evaluator_v1_run_proto_msgTypes = make([]protoimpl.MessageInfo, 12)
 var file_evaluator_v1_run_proto_goTypes = []any{
 	(State)(0),                    // 0: evaluator.v1.State
 	(StopCause)(0),                // 1: evaluator.v1.StopCause
 	(Feedback)(0),                 // 2: evaluator.v1.Feedback
 	(Protocol)(0),                 // 3: evaluator.v1.Protocol
 	(*Run)(nil),                   // 4: evaluator.v1.Run
-	(*RunSpec)(nil),               // 5: evaluator.v1.RunSpec
-	(*EditorOptions)(nil),         // 6: evaluator.v1.EditorOptions
-	(*AgentOptions)(nil),          // 7: evaluator.v1.AgentOptions
-	(*ModelOptions)(nil),          // 8: evaluator.v1.ModelOptions
-	(*TrialOptions)(nil),          // 9: evaluator.v1.TrialOptions
-	(*GradeOptions)(nil),          // 10: evaluator.v1.GradeOptions
-	(*Pace)(nil),                  // 11: evaluator.v1.Pace
-	nil,                           // 12: evaluator.v1.Run.ConditionsEntry
-	nil,                           // 13: evaluator.v1.RunSpec.StatedEntry
-	nil,                           // 14: evaluator.v1.TrialOptions.TemplatesEntry
-	(*Summary)(nil),               // 15: evaluator.v1.Summary
-	(*Breakdown)(nil),             // 16: evaluator.v1.Breakdown
-	(*timestamppb.Timestamp)(nil), // 17: google.protobuf.Timestamp
-	(*Selection)(nil),             // 18: evaluator.v1.Selection
+	(*CostEstimate)(nil),          // 5: evaluator.v1.CostEstimate
+	(*RunSpec)(nil),               // 6: evaluator.v1.RunSpec
+	(*EditorOptions)(nil),         // 7: evaluator.v1.EditorOptions
+	(*AgentOptions)(nil),          // 8: evaluator.v1.AgentOptions
+	(*ModelOptions)(nil),          // 9: evaluator.v1.ModelOptions
+	(*TrialOptions)(nil),          // 10: evaluator.v1.TrialOptions
+	(*GradeOptions)(nil),          // 11: evaluator.v1.GradeOptions
+	(*Pace)(nil),                  // 12: evaluator.v1.Pace
+	nil,                           // 13: evaluator.v1.Run.ConditionsEntry
+	nil,                           // 14: evaluator.v1.RunSpec.StatedEntry
+	nil,                           // 15: evaluator.v1.TrialOptions.TemplatesEntry
+	(*Summary)(nil),               // 16: evaluator.v1.Summary
+	(*Breakdown)(nil),             // 17: evaluator.v1.Breakdown
+	(*timestamppb.Timestamp)(nil), // 18: google.protobuf.Timestamp
+	(*Selection)(nil),             // 19: evaluator.v1.Selection
 }
 var file_evaluator_v1_run_proto_depIdxs = []int32{
 	0,  // 0: evaluator.v1.Run.state:type_name -> evaluator.v1.State
-	15, // 1: evaluator.v1.Run.summary:type_name -> evaluator.v1.Summary
+	16, // 1: evaluator.v1.Run.summary:type_name -> evaluator.v1.Summary
 	1,  // 2: evaluator.v1.Run.stop_cause:type_name -> evaluator.v1.StopCause
-	5,  // 3: evaluator.v1.Run.spec:type_name -> evaluator.v1.RunSpec
-	12, // 4: evaluator.v1.Run.conditions:type_name -> evaluator.v1.Run.ConditionsEntry
-	16, // 5: evaluator.v1.Run.breakdown:type_name -> evaluator.v1.Breakdown
-	17, // 6: evaluator.v1.Run.create_time:type_name -> google.protobuf.Timestamp
-	17, // 7: evaluator.v1.Run.end_time:type_name -> google.protobuf.Timestamp
-	18, // 8: evaluator.v1.RunSpec.selection:type_name -> evaluator.v1.Selection
-	8,  // 9: evaluator.v1.RunSpec.model:type_name -> evaluator.v1.ModelOptions
-	9,  // 10: evaluator.v1.RunSpec.trial:type_name -> evaluator.v1.TrialOptions
-	10, // 11: evaluator.v1.RunSpec.grading:type_name -> evaluator.v1.GradeOptions
-	11, // 12: evaluator.v1.RunSpec.pace:type_name -> evaluator.v1.Pace
-	7,  // 13: evaluator.v1.RunSpec.agent:type_name -> evaluator.v1.AgentOptions
-	13, // 14: evaluator.v1.RunSpec.stated:type_name -> evaluator.v1.RunSpec.StatedEntry
-	6,  // 15: evaluator.v1.RunSpec.editor:type_name -> evaluator.v1.EditorOptions
-	3,  // 16: evaluator.v1.TrialOptions.protocol:type_name -> evaluator.v1.Protocol
-	14, // 17: evaluator.v1.TrialOptions.templates:type_name -> evaluator.v1.TrialOptions.TemplatesEntry
-	2,  // 18: evaluator.v1.TrialOptions.feedback:type_name -> evaluator.v1.Feedback
-	19, // [19:19] is the sub-list for method output_type
-	19, // [19:19] is the sub-list for method input_type
-	19, // [19:19] is the sub-list for extension type_name
-	19, // [19:19] is the sub-list for extension extendee
-	0,  // [0:19] is the sub-list for field type_name
+	6,  // 3: evaluator.v1.Run.spec:type_name -> evaluator.v1.RunSpec
+	13, // 4: evaluator.v1.Run.conditions:type_name -> evaluator.v1.Run.ConditionsEntry
+	17, // 5: evaluator.v1.Run.breakdown:type_name -> evaluator.v1.Breakdown
+	18, // 6: evaluator.v1.Run.create_time:type_name -> google.protobuf.Timestamp
+	18, // 7: evaluator.v1.Run.end_time:type_name -> google.protobuf.Timestamp
+	5,  // 8: evaluator.v1.Run.estimate:type_name -> evaluator.v1.CostEstimate
+	19, // 9: evaluator.v1.RunSpec.selection:type_name -> evaluator.v1.Selection
+	9,  // 10: evaluator.v1.RunSpec.model:type_name -> evaluator.v1.ModelOptions
+	10, // 11: evaluator.v1.RunSpec.trial:type_name -> evaluator.v1.TrialOptions
+	11, // 12: evaluator.v1.RunSpec.grading:type_name -> evaluator.v1.GradeOptions
+	12, // 13: evaluator.v1.RunSpec.pace:type_name -> evaluator.v1.Pace
+	8,  // 14: evaluator.v1.RunSpec.agent:type_name -> evaluator.v1.AgentOptions
+	14, // 15: evaluator.v1.RunSpec.stated:type_name -> evaluator.v1.RunSpec.StatedEntry
+	7,  // 16: evaluator.v1.RunSpec.editor:type_name -> evaluator.v1.EditorOptions
+	3,  // 17: evaluator.v1.TrialOptions.protocol:type_name -> evaluator.v1.Protocol
+	15, // 18: evaluator.v1.TrialOptions.templates:type_name -> evaluator.v1.TrialOptions.TemplatesEntry
+	2,  // 19: evaluator.v1.TrialOptions.feedback:type_name -> evaluator.v1.Feedback
+	20, // [20:20] is the sub-list for method output_type
+	20, // [20:20] is the sub-list for method input_type
+	20, // [20:20] is the sub-list for extension type_name
+	20, // [20:20] is the sub-list for extension extendee
+	0,  // [0:20] is the sub-list for field type_name
 }
 
 func init() { file_evaluator_v1_run_proto_init() }
@@ -1384,20 +1454,20 @@ func file_evaluator_v1_run_proto_init() {
 	file_evaluator_v1_exercise_proto_init()
 	file_evaluator_v1_summary_proto_init()
 	file_evaluator_v1_run_proto_msgTypes[0].OneofWrappers = []any{}
-	file_evaluator_v1_run_proto_msgTypes[1].OneofWrappers = []any{}
 	file_evaluator_v1_run_proto_msgTypes[2].OneofWrappers = []any{}
 	file_evaluator_v1_run_proto_msgTypes[3].OneofWrappers = []any{}
 	file_evaluator_v1_run_proto_msgTypes[4].OneofWrappers = []any{}
 	file_evaluator_v1_run_proto_msgTypes[5].OneofWrappers = []any{}
 	file_evaluator_v1_run_proto_msgTypes[6].OneofWrappers = []any{}
 	file_evaluator_v1_run_proto_msgTypes[7].OneofWrappers = []any{}
+	file_evaluator_v1_run_proto_msgTypes[8].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_evaluator_v1_run_proto_rawDesc), len(file_evaluator_v1_run_proto_rawDesc)),
 			NumEnums:      4,
-			NumMessages:   11,
+			NumMessages:   12,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -864,7 +864,9 @@ type CompareRunsRequest struct {
 	RunIds []string `protobuf:"bytes,1,rep,name=run_ids,json=runIds,proto3" json:"run_ids,omitempty"`
 	// Errors and unfinished trials count as unsolved in A and as solved in B, so that they cannot
 	// hide that A is worse. By default they are left out.
-	WorstCase     bool `protobuf:"varint,2,opt,name=worst_case,json=worstCase,proto3" json:"worst_case,omitempty"`
+	WorstCase bool `protobuf:"varint,2,opt,name=worst_case,json=worstCase,proto3" json:"worst_case,omitempty"`
+	// A trial counts as solved only if its first attempt passed.
+	FirstTry      bool `protobuf:"varint,3,opt,name=first_try,json=firstTry,proto3" json:"first_try,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -913,11 +915,21 @@ func (x *CompareRunsRequest) GetWorstCase() bool {
 	return false
 }
 
+func (x *CompareRunsRequest) GetFirstTry() bool {
+	if x != nil {
+		return x.FirstTry
+	}
+	return false
+}
+
 // The comparisons of some runs.
 type CompareRunsResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// One for every two runs, of which A is the one that `run_ids` names first.
-	Comparisons   []*Comparison `protobuf:"bytes,1,rep,name=comparisons,proto3" json:"comparisons,omitempty"`
+	Comparisons []*Comparison `protobuf:"bytes,1,rep,name=comparisons,proto3" json:"comparisons,omitempty"`
+	// One for every two solvers that each ran on several suites. `a` and `b` join their runs' ids
+	// with commas, and an exercise is named `SUITE:ID`.
+	Pooled        []*Comparison `protobuf:"bytes,2,rep,name=pooled,proto3" json:"pooled,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -955,6 +967,13 @@ func (*CompareRunsResponse) Descriptor() ([]byte, []int) {
 func (x *CompareRunsResponse) GetComparisons() []*Comparison {
 	if x != nil {
 		return x.Comparisons
+	}
+	return nil
+}
+
+func (x *CompareRunsResponse) GetPooled() []*Comparison {
+	if x != nil {
+		return x.Pooled
 	}
 	return nil
 }
@@ -1621,6 +1640,178 @@ func (*ValidateExercisesResponse_Validation) isValidateExercisesResponse_Event()
 
 func (*ValidateExercisesResponse_Notice) isValidateExercisesResponse_Event() {}
 
+// The request of AuditExercises.
+type AuditExercisesRequest struct {
+	state     protoimpl.MessageState `protogen:"open.v1"`
+	Selection *Selection             `protobuf:"bytes,1,opt,name=selection,proto3" json:"selection,omitempty"`
+	Grading   *GradeOptions          `protobuf:"bytes,2,opt,name=grading,proto3" json:"grading,omitempty"`
+	// The most altered references to grade for one exercise. The default is 40.
+	Variants *int32 `protobuf:"varint,3,opt,name=variants,proto3,oneof" json:"variants,omitempty"`
+	// A model that finds what the tests demand and the instructions don't state.
+	ReviewWith *ModelOptions `protobuf:"bytes,4,opt,name=review_with,json=reviewWith,proto3" json:"review_with,omitempty"`
+	// A model that writes wrong solutions, and tests that fail them.
+	StrengthenWith *ModelOptions `protobuf:"bytes,5,opt,name=strengthen_with,json=strengthenWith,proto3" json:"strengthen_with,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
+}
+
+func (x *AuditExercisesRequest) Reset() {
+	*x = AuditExercisesRequest{}
+	mi := &file_evaluator_v1_service_proto_msgTypes[26]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *AuditExercisesRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*AuditExercisesRequest) ProtoMessage() {}
+
+func (x *AuditExercisesRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_evaluator_v1_service_proto_msgTypes[26]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use AuditExercisesRequest.ProtoReflect.Descriptor instead.
+func (*AuditExercisesRequest) Descriptor() ([]byte, []int) {
+	return file_evaluator_v1_service_proto_rawDescGZIP(), []int{26}
+}
+
+func (x *AuditExercisesRequest) GetSelection() *Selection {
+	if x != nil {
+		return x.Selection
+	}
+	return nil
+}
+
+func (x *AuditExercisesRequest) GetGrading() *GradeOptions {
+	if x != nil {
+		return x.Grading
+	}
+	return nil
+}
+
+func (x *AuditExercisesRequest) GetVariants() int32 {
+	if x != nil && x.Variants != nil {
+		return *x.Variants
+	}
+	return 0
+}
+
+func (x *AuditExercisesRequest) GetReviewWith() *ModelOptions {
+	if x != nil {
+		return x.ReviewWith
+	}
+	return nil
+}
+
+func (x *AuditExercisesRequest) GetStrengthenWith() *ModelOptions {
+	if x != nil {
+		return x.StrengthenWith
+	}
+	return nil
+}
+
+// One event of an audit.
+type AuditExercisesResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The number of exercises selected.
+	Total int32 `protobuf:"varint,1,opt,name=total,proto3" json:"total,omitempty"`
+	// Types that are valid to be assigned to Event:
+	//
+	//	*AuditExercisesResponse_Audit
+	//	*AuditExercisesResponse_Notice
+	Event         isAuditExercisesResponse_Event `protobuf_oneof:"event"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *AuditExercisesResponse) Reset() {
+	*x = AuditExercisesResponse{}
+	mi := &file_evaluator_v1_service_proto_msgTypes[27]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *AuditExercisesResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*AuditExercisesResponse) ProtoMessage() {}
+
+func (x *AuditExercisesResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_evaluator_v1_service_proto_msgTypes[27]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use AuditExercisesResponse.ProtoReflect.Descriptor instead.
+func (*AuditExercisesResponse) Descriptor() ([]byte, []int) {
+	return file_evaluator_v1_service_proto_rawDescGZIP(), []int{27}
+}
+
+func (x *AuditExercisesResponse) GetTotal() int32 {
+	if x != nil {
+		return x.Total
+	}
+	return 0
+}
+
+func (x *AuditExercisesResponse) GetEvent() isAuditExercisesResponse_Event {
+	if x != nil {
+		return x.Event
+	}
+	return nil
+}
+
+func (x *AuditExercisesResponse) GetAudit() *Audit {
+	if x != nil {
+		if x, ok := x.Event.(*AuditExercisesResponse_Audit); ok {
+			return x.Audit
+		}
+	}
+	return nil
+}
+
+func (x *AuditExercisesResponse) GetNotice() *Notice {
+	if x != nil {
+		if x, ok := x.Event.(*AuditExercisesResponse_Notice); ok {
+			return x.Notice
+		}
+	}
+	return nil
+}
+
+type isAuditExercisesResponse_Event interface {
+	isAuditExercisesResponse_Event()
+}
+
+type AuditExercisesResponse_Audit struct {
+	Audit *Audit `protobuf:"bytes,2,opt,name=audit,proto3,oneof"`
+}
+
+type AuditExercisesResponse_Notice struct {
+	Notice *Notice `protobuf:"bytes,3,opt,name=notice,proto3,oneof"`
+}
+
+func (*AuditExercisesResponse_Audit) isAuditExercisesResponse_Event() {}
+
+func (*AuditExercisesResponse_Notice) isAuditExercisesResponse_Event() {}
+
 // The request of ApplyEdit.
 type ApplyEditRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -1637,7 +1828,7 @@ type ApplyEditRequest struct {
 
 func (x *ApplyEditRequest) Reset() {
 	*x = ApplyEditRequest{}
-	mi := &file_evaluator_v1_service_proto_msgTypes[26]
+	mi := &file_evaluator_v1_service_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1649,7 +1840,7 @@ func (x *ApplyEditRequest) String() string {
 func (*ApplyEditRequest) ProtoMessage() {}
 
 func (x *ApplyEditRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_evaluator_v1_service_proto_msgTypes[26]
+	mi := &file_evaluator_v1_service_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1662,7 +1853,7 @@ func (x *ApplyEditRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ApplyEditRequest.ProtoReflect.Descriptor instead.
 func (*ApplyEditRequest) Descriptor() ([]byte, []int) {
-	return file_evaluator_v1_service_proto_rawDescGZIP(), []int{26}
+	return file_evaluator_v1_service_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *ApplyEditRequest) GetFiles() map[string]string {
@@ -1727,7 +1918,7 @@ type GradeReplyRequest struct {
 
 func (x *GradeReplyRequest) Reset() {
 	*x = GradeReplyRequest{}
-	mi := &file_evaluator_v1_service_proto_msgTypes[27]
+	mi := &file_evaluator_v1_service_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1739,7 +1930,7 @@ func (x *GradeReplyRequest) String() string {
 func (*GradeReplyRequest) ProtoMessage() {}
 
 func (x *GradeReplyRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_evaluator_v1_service_proto_msgTypes[27]
+	mi := &file_evaluator_v1_service_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1752,7 +1943,7 @@ func (x *GradeReplyRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GradeReplyRequest.ProtoReflect.Descriptor instead.
 func (*GradeReplyRequest) Descriptor() ([]byte, []int) {
-	return file_evaluator_v1_service_proto_rawDescGZIP(), []int{27}
+	return file_evaluator_v1_service_proto_rawDescGZIP(), []int{29}
 }
 
 func (x *GradeReplyRequest) GetSuite() string {
@@ -1867,7 +2058,7 @@ type GradeReplyResponse struct {
 
 func (x *GradeReplyResponse) Reset() {
 	*x = GradeReplyResponse{}
-	mi := &file_evaluator_v1_service_proto_msgTypes[28]
+	mi := &file_evaluator_v1_service_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1879,7 +2070,7 @@ func (x *GradeReplyResponse) String() string {
 func (*GradeReplyResponse) ProtoMessage() {}
 
 func (x *GradeReplyResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_evaluator_v1_service_proto_msgTypes[28]
+	mi := &file_evaluator_v1_service_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1892,7 +2083,7 @@ func (x *GradeReplyResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GradeReplyResponse.ProtoReflect.Descriptor instead.
 func (*GradeReplyResponse) Descriptor() ([]byte, []int) {
-	return file_evaluator_v1_service_proto_rawDescGZIP(), []int{28}
+	return file_evaluator_v1_service_proto_rawDescGZIP(), []int{30}
 }
 
 func (x *GradeReplyResponse) GetSolved() bool {
@@ -1959,7 +2150,7 @@ type UploadRequest struct {
 
 func (x *UploadRequest) Reset() {
 	*x = UploadRequest{}
-	mi := &file_evaluator_v1_service_proto_msgTypes[29]
+	mi := &file_evaluator_v1_service_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1971,7 +2162,7 @@ func (x *UploadRequest) String() string {
 func (*UploadRequest) ProtoMessage() {}
 
 func (x *UploadRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_evaluator_v1_service_proto_msgTypes[29]
+	mi := &file_evaluator_v1_service_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1984,7 +2175,7 @@ func (x *UploadRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UploadRequest.ProtoReflect.Descriptor instead.
 func (*UploadRequest) Descriptor() ([]byte, []int) {
-	return file_evaluator_v1_service_proto_rawDescGZIP(), []int{29}
+	return file_evaluator_v1_service_proto_rawDescGZIP(), []int{31}
 }
 
 func (x *UploadRequest) GetName() string {
@@ -2020,7 +2211,7 @@ type FilePiece struct {
 
 func (x *FilePiece) Reset() {
 	*x = FilePiece{}
-	mi := &file_evaluator_v1_service_proto_msgTypes[30]
+	mi := &file_evaluator_v1_service_proto_msgTypes[32]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2032,7 +2223,7 @@ func (x *FilePiece) String() string {
 func (*FilePiece) ProtoMessage() {}
 
 func (x *FilePiece) ProtoReflect() protoreflect.Message {
-	mi := &file_evaluator_v1_service_proto_msgTypes[30]
+	mi := &file_evaluator_v1_service_proto_msgTypes[32]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2045,7 +2236,7 @@ func (x *FilePiece) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FilePiece.ProtoReflect.Descriptor instead.
 func (*FilePiece) Descriptor() ([]byte, []int) {
-	return file_evaluator_v1_service_proto_rawDescGZIP(), []int{30}
+	return file_evaluator_v1_service_proto_rawDescGZIP(), []int{32}
 }
 
 func (x *FilePiece) GetPath() string {
@@ -2073,7 +2264,7 @@ type UploadResponse struct {
 
 func (x *UploadResponse) Reset() {
 	*x = UploadResponse{}
-	mi := &file_evaluator_v1_service_proto_msgTypes[31]
+	mi := &file_evaluator_v1_service_proto_msgTypes[33]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2085,7 +2276,7 @@ func (x *UploadResponse) String() string {
 func (*UploadResponse) ProtoMessage() {}
 
 func (x *UploadResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_evaluator_v1_service_proto_msgTypes[31]
+	mi := &file_evaluator_v1_service_proto_msgTypes[33]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2098,7 +2289,7 @@ func (x *UploadResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UploadResponse.ProtoReflect.Descriptor instead.
 func (*UploadResponse) Descriptor() ([]byte, []int) {
-	return file_evaluator_v1_service_proto_rawDescGZIP(), []int{31}
+	return file_evaluator_v1_service_proto_rawDescGZIP(), []int{33}
 }
 
 func (x *UploadResponse) GetSource() string {
@@ -2167,13 +2358,15 @@ const file_evaluator_v1_service_proto_rawDesc = "" +
 	"\x0fGetTrialRequest\x12\x15\n" +
 	"\x06run_id\x18\x01 \x01(\tR\x05runId\x12\x1a\n" +
 	"\bexercise\x18\x02 \x01(\tR\bexercise\x12\x16\n" +
-	"\x06sample\x18\x03 \x01(\x05R\x06sample\"L\n" +
+	"\x06sample\x18\x03 \x01(\x05R\x06sample\"i\n" +
 	"\x12CompareRunsRequest\x12\x17\n" +
 	"\arun_ids\x18\x01 \x03(\tR\x06runIds\x12\x1d\n" +
 	"\n" +
-	"worst_case\x18\x02 \x01(\bR\tworstCase\"Q\n" +
+	"worst_case\x18\x02 \x01(\bR\tworstCase\x12\x1b\n" +
+	"\tfirst_try\x18\x03 \x01(\bR\bfirstTry\"\x83\x01\n" +
 	"\x13CompareRunsResponse\x12:\n" +
-	"\vcomparisons\x18\x01 \x03(\v2\x18.evaluator.v1.ComparisonR\vcomparisons\"\x88\x01\n" +
+	"\vcomparisons\x18\x01 \x03(\v2\x18.evaluator.v1.ComparisonR\vcomparisons\x120\n" +
+	"\x06pooled\x18\x02 \x03(\v2\x18.evaluator.v1.ComparisonR\x06pooled\"\x88\x01\n" +
 	"\x11ExportRunsRequest\x12\x17\n" +
 	"\arun_ids\x18\x01 \x03(\tR\x06runIds\x12\x16\n" +
 	"\x06format\x18\x02 \x01(\tR\x06format\x12\x1d\n" +
@@ -2218,6 +2411,19 @@ const file_evaluator_v1_service_proto_rawDesc = "" +
 	"\n" +
 	"validation\x18\x02 \x01(\v2\x18.evaluator.v1.ValidationH\x00R\n" +
 	"validation\x12.\n" +
+	"\x06notice\x18\x03 \x01(\v2\x14.evaluator.v1.NoticeH\x00R\x06noticeB\a\n" +
+	"\x05event\"\xb4\x02\n" +
+	"\x15AuditExercisesRequest\x125\n" +
+	"\tselection\x18\x01 \x01(\v2\x17.evaluator.v1.SelectionR\tselection\x124\n" +
+	"\agrading\x18\x02 \x01(\v2\x1a.evaluator.v1.GradeOptionsR\agrading\x12\x1f\n" +
+	"\bvariants\x18\x03 \x01(\x05H\x00R\bvariants\x88\x01\x01\x12;\n" +
+	"\vreview_with\x18\x04 \x01(\v2\x1a.evaluator.v1.ModelOptionsR\n" +
+	"reviewWith\x12C\n" +
+	"\x0fstrengthen_with\x18\x05 \x01(\v2\x1a.evaluator.v1.ModelOptionsR\x0estrengthenWithB\v\n" +
+	"\t_variants\"\x94\x01\n" +
+	"\x16AuditExercisesResponse\x12\x14\n" +
+	"\x05total\x18\x01 \x01(\x05R\x05total\x12+\n" +
+	"\x05audit\x18\x02 \x01(\v2\x13.evaluator.v1.AuditH\x00R\x05audit\x12.\n" +
 	"\x06notice\x18\x03 \x01(\v2\x14.evaluator.v1.NoticeH\x00R\x06noticeB\a\n" +
 	"\x05event\"\xdc\x01\n" +
 	"\x10ApplyEditRequest\x12?\n" +
@@ -2271,7 +2477,7 @@ const file_evaluator_v1_service_proto_rawDesc = "" +
 	"\x04path\x18\x01 \x01(\tR\x04path\x12\x12\n" +
 	"\x04data\x18\x02 \x01(\fR\x04data\"(\n" +
 	"\x0eUploadResponse\x12\x16\n" +
-	"\x06source\x18\x01 \x01(\tR\x06source2\xfe\v\n" +
+	"\x06source\x18\x01 \x01(\tR\x06source2\xdd\f\n" +
 	"\x10EvaluatorService\x12>\n" +
 	"\tCreateRun\x12\x1e.evaluator.v1.CreateRunRequest\x1a\x11.evaluator.v1.Run\x128\n" +
 	"\x06GetRun\x12\x1b.evaluator.v1.GetRunRequest\x1a\x11.evaluator.v1.Run\x12I\n" +
@@ -2292,7 +2498,8 @@ const file_evaluator_v1_service_proto_rawDesc = "" +
 	"ListSuites\x12\x1f.evaluator.v1.ListSuitesRequest\x1a .evaluator.v1.ListSuitesResponse\x12X\n" +
 	"\rListExercises\x12\".evaluator.v1.ListExercisesRequest\x1a#.evaluator.v1.ListExercisesResponse\x12G\n" +
 	"\vGetExercise\x12 .evaluator.v1.GetExerciseRequest\x1a\x16.evaluator.v1.Exercise\x12f\n" +
-	"\x11ValidateExercises\x12&.evaluator.v1.ValidateExercisesRequest\x1a'.evaluator.v1.ValidateExercisesResponse0\x01\x12?\n" +
+	"\x11ValidateExercises\x12&.evaluator.v1.ValidateExercisesRequest\x1a'.evaluator.v1.ValidateExercisesResponse0\x01\x12]\n" +
+	"\x0eAuditExercises\x12#.evaluator.v1.AuditExercisesRequest\x1a$.evaluator.v1.AuditExercisesResponse0\x01\x12?\n" +
 	"\tApplyEdit\x12\x1e.evaluator.v1.ApplyEditRequest\x1a\x12.evaluator.v1.Edit\x12O\n" +
 	"\n" +
 	"GradeReply\x12\x1f.evaluator.v1.GradeReplyRequest\x1a .evaluator.v1.GradeReplyResponse\x12U\n" +
@@ -2311,7 +2518,7 @@ func file_evaluator_v1_service_proto_rawDescGZIP() []byte {
 	return file_evaluator_v1_service_proto_rawDescData
 }
 
-var file_evaluator_v1_service_proto_msgTypes = make([]protoimpl.MessageInfo, 35)
+var file_evaluator_v1_service_proto_msgTypes = make([]protoimpl.MessageInfo, 37)
 var file_evaluator_v1_service_proto_goTypes = []any{
 	(*CreateRunRequest)(nil),          // 0: evaluator.v1.CreateRunRequest
 	(*GetRunRequest)(nil),             // 1: evaluator.v1.GetRunRequest
@@ -2339,107 +2546,120 @@ var file_evaluator_v1_service_proto_goTypes = []any{
 	(*GetExerciseRequest)(nil),        // 23: evaluator.v1.GetExerciseRequest
 	(*ValidateExercisesRequest)(nil),  // 24: evaluator.v1.ValidateExercisesRequest
 	(*ValidateExercisesResponse)(nil), // 25: evaluator.v1.ValidateExercisesResponse
-	(*ApplyEditRequest)(nil),          // 26: evaluator.v1.ApplyEditRequest
-	(*GradeReplyRequest)(nil),         // 27: evaluator.v1.GradeReplyRequest
-	(*GradeReplyResponse)(nil),        // 28: evaluator.v1.GradeReplyResponse
-	(*UploadRequest)(nil),             // 29: evaluator.v1.UploadRequest
-	(*FilePiece)(nil),                 // 30: evaluator.v1.FilePiece
-	(*UploadResponse)(nil),            // 31: evaluator.v1.UploadResponse
-	nil,                               // 32: evaluator.v1.ApplyEditRequest.FilesEntry
-	nil,                               // 33: evaluator.v1.GradeReplyRequest.FilesEntry
-	nil,                               // 34: evaluator.v1.GradeReplyRequest.SolutionEntry
-	(*RunSpec)(nil),                   // 35: evaluator.v1.RunSpec
-	(State)(0),                        // 36: evaluator.v1.State
-	(*Run)(nil),                       // 37: evaluator.v1.Run
-	(*Trial)(nil),                     // 38: evaluator.v1.Trial
-	(*Pace)(nil),                      // 39: evaluator.v1.Pace
-	(Outcome)(0),                      // 40: evaluator.v1.Outcome
-	(*Comparison)(nil),                // 41: evaluator.v1.Comparison
-	(*Suite)(nil),                     // 42: evaluator.v1.Suite
-	(*Selection)(nil),                 // 43: evaluator.v1.Selection
-	(*Exercise)(nil),                  // 44: evaluator.v1.Exercise
-	(*GradeOptions)(nil),              // 45: evaluator.v1.GradeOptions
-	(*Validation)(nil),                // 46: evaluator.v1.Validation
-	(*ChatMessage)(nil),               // 47: evaluator.v1.ChatMessage
-	(Feedback)(0),                     // 48: evaluator.v1.Feedback
-	(*Edit)(nil),                      // 49: evaluator.v1.Edit
-	(*Verdict)(nil),                   // 50: evaluator.v1.Verdict
-	(*emptypb.Empty)(nil),             // 51: google.protobuf.Empty
+	(*AuditExercisesRequest)(nil),     // 26: evaluator.v1.AuditExercisesRequest
+	(*AuditExercisesResponse)(nil),    // 27: evaluator.v1.AuditExercisesResponse
+	(*ApplyEditRequest)(nil),          // 28: evaluator.v1.ApplyEditRequest
+	(*GradeReplyRequest)(nil),         // 29: evaluator.v1.GradeReplyRequest
+	(*GradeReplyResponse)(nil),        // 30: evaluator.v1.GradeReplyResponse
+	(*UploadRequest)(nil),             // 31: evaluator.v1.UploadRequest
+	(*FilePiece)(nil),                 // 32: evaluator.v1.FilePiece
+	(*UploadResponse)(nil),            // 33: evaluator.v1.UploadResponse
+	nil,                               // 34: evaluator.v1.ApplyEditRequest.FilesEntry
+	nil,                               // 35: evaluator.v1.GradeReplyRequest.FilesEntry
+	nil,                               // 36: evaluator.v1.GradeReplyRequest.SolutionEntry
+	(*RunSpec)(nil),                   // 37: evaluator.v1.RunSpec
+	(State)(0),                        // 38: evaluator.v1.State
+	(*Run)(nil),                       // 39: evaluator.v1.Run
+	(*Trial)(nil),                     // 40: evaluator.v1.Trial
+	(*Pace)(nil),                      // 41: evaluator.v1.Pace
+	(Outcome)(0),                      // 42: evaluator.v1.Outcome
+	(*Comparison)(nil),                // 43: evaluator.v1.Comparison
+	(*Suite)(nil),                     // 44: evaluator.v1.Suite
+	(*Selection)(nil),                 // 45: evaluator.v1.Selection
+	(*Exercise)(nil),                  // 46: evaluator.v1.Exercise
+	(*GradeOptions)(nil),              // 47: evaluator.v1.GradeOptions
+	(*Validation)(nil),                // 48: evaluator.v1.Validation
+	(*ModelOptions)(nil),              // 49: evaluator.v1.ModelOptions
+	(*Audit)(nil),                     // 50: evaluator.v1.Audit
+	(*ChatMessage)(nil),               // 51: evaluator.v1.ChatMessage
+	(Feedback)(0),                     // 52: evaluator.v1.Feedback
+	(*Edit)(nil),                      // 53: evaluator.v1.Edit
+	(*Verdict)(nil),                   // 54: evaluator.v1.Verdict
+	(*emptypb.Empty)(nil),             // 55: google.protobuf.Empty
 }
 var file_evaluator_v1_service_proto_depIdxs = []int32{
-	35, // 0: evaluator.v1.CreateRunRequest.spec:type_name -> evaluator.v1.RunSpec
-	36, // 1: evaluator.v1.ListRunsRequest.state:type_name -> evaluator.v1.State
-	37, // 2: evaluator.v1.ListRunsResponse.runs:type_name -> evaluator.v1.Run
-	37, // 3: evaluator.v1.WatchRunResponse.run:type_name -> evaluator.v1.Run
-	38, // 4: evaluator.v1.WatchRunResponse.trial:type_name -> evaluator.v1.Trial
+	37, // 0: evaluator.v1.CreateRunRequest.spec:type_name -> evaluator.v1.RunSpec
+	38, // 1: evaluator.v1.ListRunsRequest.state:type_name -> evaluator.v1.State
+	39, // 2: evaluator.v1.ListRunsResponse.runs:type_name -> evaluator.v1.Run
+	39, // 3: evaluator.v1.WatchRunResponse.run:type_name -> evaluator.v1.Run
+	40, // 4: evaluator.v1.WatchRunResponse.trial:type_name -> evaluator.v1.Trial
 	6,  // 5: evaluator.v1.WatchRunResponse.notice:type_name -> evaluator.v1.Notice
-	39, // 6: evaluator.v1.ResumeRunRequest.pace:type_name -> evaluator.v1.Pace
-	40, // 7: evaluator.v1.ListTrialsRequest.outcome:type_name -> evaluator.v1.Outcome
-	38, // 8: evaluator.v1.ListTrialsResponse.trials:type_name -> evaluator.v1.Trial
-	41, // 9: evaluator.v1.CompareRunsResponse.comparisons:type_name -> evaluator.v1.Comparison
-	37, // 10: evaluator.v1.ImportRunsResponse.runs:type_name -> evaluator.v1.Run
-	42, // 11: evaluator.v1.ListSuitesResponse.suites:type_name -> evaluator.v1.Suite
-	43, // 12: evaluator.v1.ListExercisesRequest.selection:type_name -> evaluator.v1.Selection
-	44, // 13: evaluator.v1.ListExercisesResponse.exercises:type_name -> evaluator.v1.Exercise
-	43, // 14: evaluator.v1.ValidateExercisesRequest.selection:type_name -> evaluator.v1.Selection
-	45, // 15: evaluator.v1.ValidateExercisesRequest.grading:type_name -> evaluator.v1.GradeOptions
-	46, // 16: evaluator.v1.ValidateExercisesResponse.validation:type_name -> evaluator.v1.Validation
-	6,  // 17: evaluator.v1.ValidateExercisesResponse.notice:type_name -> evaluator.v1.Notice
-	32, // 18: evaluator.v1.ApplyEditRequest.files:type_name -> evaluator.v1.ApplyEditRequest.FilesEntry
-	33, // 19: evaluator.v1.GradeReplyRequest.files:type_name -> evaluator.v1.GradeReplyRequest.FilesEntry
-	45, // 20: evaluator.v1.GradeReplyRequest.grading:type_name -> evaluator.v1.GradeOptions
-	34, // 21: evaluator.v1.GradeReplyRequest.solution:type_name -> evaluator.v1.GradeReplyRequest.SolutionEntry
-	47, // 22: evaluator.v1.GradeReplyRequest.prompt:type_name -> evaluator.v1.ChatMessage
-	48, // 23: evaluator.v1.GradeReplyRequest.feedback:type_name -> evaluator.v1.Feedback
-	49, // 24: evaluator.v1.GradeReplyResponse.edit:type_name -> evaluator.v1.Edit
-	50, // 25: evaluator.v1.GradeReplyResponse.verdict:type_name -> evaluator.v1.Verdict
-	47, // 26: evaluator.v1.GradeReplyResponse.next_prompt:type_name -> evaluator.v1.ChatMessage
-	30, // 27: evaluator.v1.UploadRequest.pieces:type_name -> evaluator.v1.FilePiece
-	0,  // 28: evaluator.v1.EvaluatorService.CreateRun:input_type -> evaluator.v1.CreateRunRequest
-	1,  // 29: evaluator.v1.EvaluatorService.GetRun:input_type -> evaluator.v1.GetRunRequest
-	2,  // 30: evaluator.v1.EvaluatorService.ListRuns:input_type -> evaluator.v1.ListRunsRequest
-	4,  // 31: evaluator.v1.EvaluatorService.WatchRun:input_type -> evaluator.v1.WatchRunRequest
-	7,  // 32: evaluator.v1.EvaluatorService.CancelRun:input_type -> evaluator.v1.CancelRunRequest
-	8,  // 33: evaluator.v1.EvaluatorService.ResumeRun:input_type -> evaluator.v1.ResumeRunRequest
-	9,  // 34: evaluator.v1.EvaluatorService.DeleteRun:input_type -> evaluator.v1.DeleteRunRequest
-	10, // 35: evaluator.v1.EvaluatorService.ListTrials:input_type -> evaluator.v1.ListTrialsRequest
-	12, // 36: evaluator.v1.EvaluatorService.GetTrial:input_type -> evaluator.v1.GetTrialRequest
-	13, // 37: evaluator.v1.EvaluatorService.CompareRuns:input_type -> evaluator.v1.CompareRunsRequest
-	15, // 38: evaluator.v1.EvaluatorService.ExportRuns:input_type -> evaluator.v1.ExportRunsRequest
-	17, // 39: evaluator.v1.EvaluatorService.ImportRuns:input_type -> evaluator.v1.ImportRunsRequest
-	19, // 40: evaluator.v1.EvaluatorService.ListSuites:input_type -> evaluator.v1.ListSuitesRequest
-	21, // 41: evaluator.v1.EvaluatorService.ListExercises:input_type -> evaluator.v1.ListExercisesRequest
-	23, // 42: evaluator.v1.EvaluatorService.GetExercise:input_type -> evaluator.v1.GetExerciseRequest
-	24, // 43: evaluator.v1.EvaluatorService.ValidateExercises:input_type -> evaluator.v1.ValidateExercisesRequest
-	26, // 44: evaluator.v1.EvaluatorService.ApplyEdit:input_type -> evaluator.v1.ApplyEditRequest
-	27, // 45: evaluator.v1.EvaluatorService.GradeReply:input_type -> evaluator.v1.GradeReplyRequest
-	27, // 46: evaluator.v1.EvaluatorService.GradeReplies:input_type -> evaluator.v1.GradeReplyRequest
-	29, // 47: evaluator.v1.EvaluatorService.Upload:input_type -> evaluator.v1.UploadRequest
-	37, // 48: evaluator.v1.EvaluatorService.CreateRun:output_type -> evaluator.v1.Run
-	37, // 49: evaluator.v1.EvaluatorService.GetRun:output_type -> evaluator.v1.Run
-	3,  // 50: evaluator.v1.EvaluatorService.ListRuns:output_type -> evaluator.v1.ListRunsResponse
-	5,  // 51: evaluator.v1.EvaluatorService.WatchRun:output_type -> evaluator.v1.WatchRunResponse
-	37, // 52: evaluator.v1.EvaluatorService.CancelRun:output_type -> evaluator.v1.Run
-	37, // 53: evaluator.v1.EvaluatorService.ResumeRun:output_type -> evaluator.v1.Run
-	51, // 54: evaluator.v1.EvaluatorService.DeleteRun:output_type -> google.protobuf.Empty
-	11, // 55: evaluator.v1.EvaluatorService.ListTrials:output_type -> evaluator.v1.ListTrialsResponse
-	38, // 56: evaluator.v1.EvaluatorService.GetTrial:output_type -> evaluator.v1.Trial
-	14, // 57: evaluator.v1.EvaluatorService.CompareRuns:output_type -> evaluator.v1.CompareRunsResponse
-	16, // 58: evaluator.v1.EvaluatorService.ExportRuns:output_type -> evaluator.v1.ExportRunsResponse
-	18, // 59: evaluator.v1.EvaluatorService.ImportRuns:output_type -> evaluator.v1.ImportRunsResponse
-	20, // 60: evaluator.v1.EvaluatorService.ListSuites:output_type -> evaluator.v1.ListSuitesResponse
-	22, // 61: evaluator.v1.EvaluatorService.ListExercises:output_type -> evaluator.v1.ListExercisesResponse
-	44, // 62: evaluator.v1.EvaluatorService.GetExercise:output_type -> evaluator.v1.Exercise
-	25, // 63: evaluator.v1.EvaluatorService.ValidateExercises:output_type -> evaluator.v1.ValidateExercisesResponse
-	49, // 64: evaluator.v1.EvaluatorService.ApplyEdit:output_type -> evaluator.v1.Edit
-	28, // 65: evaluator.v1.EvaluatorService.GradeReply:output_type -> evaluator.v1.GradeReplyResponse
-	28, // 66: evaluator.v1.EvaluatorService.GradeReplies:output_type -> evaluator.v1.GradeReplyResponse
-	31, // 67: evaluator.v1.EvaluatorService.Upload:output_type -> evaluator.v1.UploadResponse
-	48, // [48:68] is the sub-list for method output_type
-	28, // [28:48] is the sub-list for method input_type
-	28, // [28:28] is the sub-list for extension type_name
-	28, // [28:28] is the sub-list for extension extendee
-	0,  // [0:28] is the sub-list for field type_name
+	41, // 6: evaluator.v1.ResumeRunRequest.pace:type_name -> evaluator.v1.Pace
+	42, // 7: evaluator.v1.ListTrialsRequest.outcome:type_name -> evaluator.v1.Outcome
+	40, // 8: evaluator.v1.ListTrialsResponse.trials:type_name -> evaluator.v1.Trial
+	43, // 9: evaluator.v1.CompareRunsResponse.comparisons:type_name -> evaluator.v1.Comparison
+	43, // 10: evaluator.v1.CompareRunsResponse.pooled:type_name -> evaluator.v1.Comparison
+	39, // 11: evaluator.v1.ImportRunsResponse.runs:type_name -> evaluator.v1.Run
+	44, // 12: evaluator.v1.ListSuitesResponse.suites:type_name -> evaluator.v1.Suite
+	45, // 13: evaluator.v1.ListExercisesRequest.selection:type_name -> evaluator.v1.Selection
+	46, // 14: evaluator.v1.ListExercisesResponse.exercises:type_name -> evaluator.v1.Exercise
+	45, // 15: evaluator.v1.ValidateExercisesRequest.selection:type_name -> evaluator.v1.Selection
+	47, // 16: evaluator.v1.ValidateExercisesRequest.grading:type_name -> evaluator.v1.GradeOptions
+	48, // 17: evaluator.v1.ValidateExercisesResponse.validation:type_name -> evaluator.v1.Validation
+	6,  // 18: evaluator.v1.ValidateExercisesResponse.notice:type_name -> evaluator.v1.Notice
+	45, // 19: evaluator.v1.AuditExercisesRequest.selection:type_name -> evaluator.v1.Selection
+	47, // 20: evaluator.v1.AuditExercisesRequest.grading:type_name -> evaluator.v1.GradeOptions
+	49, // 21: evaluator.v1.AuditExercisesRequest.review_with:type_name -> evaluator.v1.ModelOptions
+	49, // 22: evaluator.v1.AuditExercisesRequest.strengthen_with:type_name -> evaluator.v1.ModelOptions
+	50, // 23: evaluator.v1.AuditExercisesResponse.audit:type_name -> evaluator.v1.Audit
+	6,  // 24: evaluator.v1.AuditExercisesResponse.notice:type_name -> evaluator.v1.Notice
+	34, // 25: evaluator.v1.ApplyEditRequest.files:type_name -> evaluator.v1.ApplyEditRequest.FilesEntry
+	35, // 26: evaluator.v1.GradeReplyRequest.files:type_name -> evaluator.v1.GradeReplyRequest.FilesEntry
+	47, // 27: evaluator.v1.GradeReplyRequest.grading:type_name -> evaluator.v1.GradeOptions
+	36, // 28: evaluator.v1.GradeReplyRequest.solution:type_name -> evaluator.v1.GradeReplyRequest.SolutionEntry
+	51, // 29: evaluator.v1.GradeReplyRequest.prompt:type_name -> evaluator.v1.ChatMessage
+	52, // 30: evaluator.v1.GradeReplyRequest.feedback:type_name -> evaluator.v1.Feedback
+	53, // 31: evaluator.v1.GradeReplyResponse.edit:type_name -> evaluator.v1.Edit
+	54, // 32: evaluator.v1.GradeReplyResponse.verdict:type_name -> evaluator.v1.Verdict
+	51, // 33: evaluator.v1.GradeReplyResponse.next_prompt:type_name -> evaluator.v1.ChatMessage
+	32, // 34: evaluator.v1.UploadRequest.pieces:type_name -> evaluator.v1.FilePiece
+	0,  // 35: evaluator.v1.EvaluatorService.CreateRun:input_type -> evaluator.v1.CreateRunRequest
+	1,  // 36: evaluator.v1.EvaluatorService.GetRun:input_type -> evaluator.v1.GetRunRequest
+	2,  // 37: evaluator.v1.EvaluatorService.ListRuns:input_type -> evaluator.v1.ListRunsRequest
+	4,  // 38: evaluator.v1.EvaluatorService.WatchRun:input_type -> evaluator.v1.WatchRunRequest
+	7,  // 39: evaluator.v1.EvaluatorService.CancelRun:input_type -> evaluator.v1.CancelRunRequest
+	8,  // 40: evaluator.v1.EvaluatorService.ResumeRun:input_type -> evaluator.v1.ResumeRunRequest
+	9,  // 41: evaluator.v1.EvaluatorService.DeleteRun:input_type -> evaluator.v1.DeleteRunRequest
+	10, // 42: evaluator.v1.EvaluatorService.ListTrials:input_type -> evaluator.v1.ListTrialsRequest
+	12, // 43: evaluator.v1.EvaluatorService.GetTrial:input_type -> evaluator.v1.GetTrialRequest
+	13, // 44: evaluator.v1.EvaluatorService.CompareRuns:input_type -> evaluator.v1.CompareRunsRequest
+	15, // 45: evaluator.v1.EvaluatorService.ExportRuns:input_type -> evaluator.v1.ExportRunsRequest
+	17, // 46: evaluator.v1.EvaluatorService.ImportRuns:input_type -> evaluator.v1.ImportRunsRequest
+	19, // 47: evaluator.v1.EvaluatorService.ListSuites:input_type -> evaluator.v1.ListSuitesRequest
+	21, // 48: evaluator.v1.EvaluatorService.ListExercises:input_type -> evaluator.v1.ListExercisesRequest
+	23, // 49: evaluator.v1.EvaluatorService.GetExercise:input_type -> evaluator.v1.GetExerciseRequest
+	24, // 50: evaluator.v1.EvaluatorService.ValidateExercises:input_type -> evaluator.v1.ValidateExercisesRequest
+	26, // 51: evaluator.v1.EvaluatorService.AuditExercises:input_type -> evaluator.v1.AuditExercisesRequest
+	28, // 52: evaluator.v1.EvaluatorService.ApplyEdit:input_type -> evaluator.v1.ApplyEditRequest
+	29, // 53: evaluator.v1.EvaluatorService.GradeReply:input_type -> evaluator.v1.GradeReplyRequest
+	29, // 54: evaluator.v1.EvaluatorService.GradeReplies:input_type -> evaluator.v1.GradeReplyRequest
+	31, // 55: evaluator.v1.EvaluatorService.Upload:input_type -> evaluator.v1.UploadRequest
+	39, // 56: evaluator.v1.EvaluatorService.CreateRun:output_type -> evaluator.v1.Run
+	39, // 57: evaluator.v1.EvaluatorService.GetRun:output_type -> evaluator.v1.Run
+	3,  // 58: evaluator.v1.EvaluatorService.ListRuns:output_type -> evaluator.v1.ListRunsResponse
+	5,  // 59: evaluator.v1.EvaluatorService.WatchRun:output_type -> evaluator.v1.WatchRunResponse
+	39, // 60: evaluator.v1.EvaluatorService.CancelRun:output_type -> evaluator.v1.Run
+	39, // 61: evaluator.v1.EvaluatorService.ResumeRun:output_type -> evaluator.v1.Run
+	55, // 62: evaluator.v1.EvaluatorService.DeleteRun:output_type -> google.protobuf.Empty
+	11, // 63: evaluator.v1.EvaluatorService.ListTrials:output_type -> evaluator.v1.ListTrialsResponse
+	40, // 64: evaluator.v1.EvaluatorService.GetTrial:output_type -> evaluator.v1.Trial
+	14, // 65: evaluator.v1.EvaluatorService.CompareRuns:output_type -> evaluator.v1.CompareRunsResponse
+	16, // 66: evaluator.v1.EvaluatorService.ExportRuns:output_type -> evaluator.v1.ExportRunsResponse
+	18, // 67: evaluator.v1.EvaluatorService.ImportRuns:output_type -> evaluator.v1.ImportRunsResponse
+	20, // 68: evaluator.v1.EvaluatorService.ListSuites:output_type -> evaluator.v1.ListSuitesResponse
+	22, // 69: evaluator.v1.EvaluatorService.ListExercises:output_type -> evaluator.v1.ListExercisesResponse
+	46, // 70: evaluator.v1.EvaluatorService.GetExercise:output_type -> evaluator.v1.Exercise
+	25, // 71: evaluator.v1.EvaluatorService.ValidateExercises:output_type -> evaluator.v1.ValidateExercisesResponse
+	27, // 72: evaluator.v1.EvaluatorService.AuditExercises:output_type -> evaluator.v1.AuditExercisesResponse
+	53, // 73: evaluator.v1.EvaluatorService.ApplyEdit:output_type -> evaluator.v1.Edit
+	30, // 74: evaluator.v1.EvaluatorService.GradeReply:output_type -> evaluator.v1.GradeReplyResponse
+	30, // 75: evaluator.v1.EvaluatorService.GradeReplies:output_type -> evaluator.v1.GradeReplyResponse
+	33, // 76: evaluator.v1.EvaluatorService.Upload:output_type -> evaluator.v1.UploadResponse
+	56, // [56:77] is the sub-list for method output_type
+	35, // [35:56] is the sub-list for method input_type
+	35, // [35:35] is the sub-list for extension type_name
+	35, // [35:35] is the sub-list for extension extendee
+	0,  // [0:35] is the sub-list for field type_name
 }
 
 func init() { file_evaluator_v1_service_proto_init() }
@@ -2463,14 +2683,19 @@ func file_evaluator_v1_service_proto_init() {
 		(*ValidateExercisesResponse_Validation)(nil),
 		(*ValidateExercisesResponse_Notice)(nil),
 	}
-	file_evaluator_v1_service_proto_msgTypes[28].OneofWrappers = []any{}
+	file_evaluator_v1_service_proto_msgTypes[26].OneofWrappers = []any{}
+	file_evaluator_v1_service_proto_msgTypes[27].OneofWrappers = []any{
+		(*AuditExercisesResponse_Audit)(nil),
+		(*AuditExercisesResponse_Notice)(nil),
+	}
+	file_evaluator_v1_service_proto_msgTypes[30].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_evaluator_v1_service_proto_rawDesc), len(file_evaluator_v1_service_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   35,
+			NumMessages:   37,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -36,6 +36,7 @@ const (
 	EvaluatorService_ListExercises_FullMethodName     = "/evaluator.v1.EvaluatorService/ListExercises"
 	EvaluatorService_GetExercise_FullMethodName       = "/evaluator.v1.EvaluatorService/GetExercise"
 	EvaluatorService_ValidateExercises_FullMethodName = "/evaluator.v1.EvaluatorService/ValidateExercises"
+	EvaluatorService_AuditExercises_FullMethodName    = "/evaluator.v1.EvaluatorService/AuditExercises"
 	EvaluatorService_ApplyEdit_FullMethodName         = "/evaluator.v1.EvaluatorService/ApplyEdit"
 	EvaluatorService_GradeReply_FullMethodName        = "/evaluator.v1.EvaluatorService/GradeReply"
 	EvaluatorService_GradeReplies_FullMethodName      = "/evaluator.v1.EvaluatorService/GradeReplies"
@@ -92,6 +93,9 @@ type EvaluatorServiceClient interface {
 	GetExercise(ctx context.Context, in *GetExerciseRequest, opts ...grpc.CallOption) (*Exercise, error)
 	// Checks that references pass and stubs fail. Results come as they are ready.
 	ValidateExercises(ctx context.Context, in *ValidateExercisesRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[ValidateExercisesResponse], error)
+	// Looks for wrong solutions that pass, flaky tests, and instructions that are unfair or hold the
+	// answer. Results come as they are ready. It stores nothing.
+	AuditExercises(ctx context.Context, in *AuditExercisesRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[AuditExercisesResponse], error)
 	// Parses a reply and applies it to the given files. Runs nothing.
 	ApplyEdit(ctx context.Context, in *ApplyEditRequest, opts ...grpc.CallOption) (*Edit, error)
 	// Applies a reply and runs the exercise's tests. Stores no run.
@@ -301,6 +305,25 @@ func (c *evaluatorServiceClient) ValidateExercises(ctx context.Context, in *Vali
 // This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
 type EvaluatorService_ValidateExercisesClient = grpc.ServerStreamingClient[ValidateExercisesResponse]
 
+func (c *evaluatorServiceClient) AuditExercises(ctx context.Context, in *AuditExercisesRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[AuditExercisesResponse], error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	stream, err := c.cc.NewStream(ctx, &EvaluatorService_ServiceDesc.Streams[3], EvaluatorService_AuditExercises_FullMethodName, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	x := &grpc.GenericClientStream[AuditExercisesRequest, AuditExercisesResponse]{ClientStream: stream}
+	if err := x.ClientStream.SendMsg(in); err != nil {
+		return nil, err
+	}
+	if err := x.ClientStream.CloseSend(); err != nil {
+		return nil, err
+	}
+	return x, nil
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type EvaluatorService_AuditExercisesClient = grpc.ServerStreamingClient[AuditExercisesResponse]
+
 func (c *evaluatorServiceClient) ApplyEdit(ctx context.Context, in *ApplyEditRequest, opts ...grpc.CallOption) (*Edit, error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(Edit)
@@ -323,7 +346,7 @@ func (c *evaluatorServiceClient) GradeReply(ctx context.Context, in *GradeReplyR
 
 func (c *evaluatorServiceClient) GradeReplies(ctx context.Context, opts ...grpc.CallOption) (grpc.BidiStreamingClient[GradeReplyRequest, GradeReplyResponse], error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
-	stream, err := c.cc.NewStream(ctx, &EvaluatorService_ServiceDesc.Streams[3], EvaluatorService_GradeReplies_FullMethodName, cOpts...)
+	stream, err := c.cc.NewStream(ctx, &EvaluatorService_ServiceDesc.Streams[4], EvaluatorService_GradeReplies_FullMethodName, cOpts...)
 	if err != nil {
 		return nil, err
 	}
@@ -336,7 +359,7 @@ type EvaluatorService_GradeRepliesClient = grpc.BidiStreamingClient[GradeReplyRe
 
 func (c *evaluatorServiceClient) Upload(ctx context.Context, opts ...grpc.CallOption) (grpc.ClientStreamingClient[UploadRequest, UploadResponse], error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
-	stream, err := c.cc.NewStream(ctx, &EvaluatorService_ServiceDesc.Streams[4], EvaluatorService_Upload_FullMethodName, cOpts...)
+	stream, err := c.cc.NewStream(ctx, &EvaluatorService_ServiceDesc.Streams[5], EvaluatorService_Upload_FullMethodName, cOpts...)
 	if err != nil {
 		return nil, err
 	}
@@ -397,6 +420,9 @@ type EvaluatorServiceServer interface {
 	GetExercise(context.Context, *GetExerciseRequest) (*Exercise, error)
 	// Checks that references pass and stubs fail. Results come as they are ready.
 	ValidateExercises(*ValidateExercisesRequest, grpc.ServerStreamingServer[ValidateExercisesResponse]) error
+	// Looks for wrong solutions that pass, flaky tests, and instructions that are unfair or hold the
+	// answer. Results come as they are ready. It stores nothing.
+	AuditExercises(*AuditExercisesRequest, grpc.ServerStreamingServer[AuditExercisesResponse]) error
 	// Parses a reply and applies it to the given files. Runs nothing.
 	ApplyEdit(context.Context, *ApplyEditRequest) (*Edit, error)
 	// Applies a reply and runs the exercise's tests. Stores no run.
@@ -466,6 +492,9 @@ func (UnimplementedEvaluatorServiceServer) GetExercise(context.Context, *GetExer
 }
 func (UnimplementedEvaluatorServiceServer) ValidateExercises(*ValidateExercisesRequest, grpc.ServerStreamingServer[ValidateExercisesResponse]) error {
 	return status.Error(codes.Unimplemented, "method ValidateExercises not implemented")
+}
+func (UnimplementedEvaluatorServiceServer) AuditExercises(*AuditExercisesRequest, grpc.ServerStreamingServer[AuditExercisesResponse]) error {
+	return status.Error(codes.Unimplemented, "method AuditExercises not implemented")
 }
 func (UnimplementedEvaluatorServiceServer) ApplyEdit(context.Context, *ApplyEditRequest) (*Edit, error) {
 	return nil, status.Error(codes.Unimplemented, "method ApplyEdit not implemented")
@@ -767,6 +796,17 @@ func _EvaluatorService_ValidateExercises_Handler(srv interface{}, stream grpc.Se
 // This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
 type EvaluatorService_ValidateExercisesServer = grpc.ServerStreamingServer[ValidateExercisesResponse]
 
+func _EvaluatorService_AuditExercises_Handler(srv interface{}, stream grpc.ServerStream) error {
+	m := new(AuditExercisesRequest)
+	if err := stream.RecvMsg(m); err != nil {
+		return err
+	}
+	return srv.(EvaluatorServiceServer).AuditExercises(m, &grpc.GenericServerStream[AuditExercisesRequest, AuditExercisesResponse]{ServerStream: stream})
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type EvaluatorService_AuditExercisesServer = grpc.ServerStreamingServer[AuditExercisesResponse]
+
 func _EvaluatorService_ApplyEdit_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(ApplyEditRequest)
 	if err := dec(in); err != nil {
@@ -899,6 +939,11 @@ var EvaluatorService_ServiceDesc = grpc.ServiceDesc{
 		{
 			StreamName:    "ValidateExercises",
 			Handler:       _EvaluatorService_ValidateExercises_Handler,
+			ServerStreams: true,
+		},
+		{
+			StreamName:    "AuditExercises",
+			Handler:       _EvaluatorService_AuditExercises_Handler,
 			ServerStreams: true,
 		},
 		{

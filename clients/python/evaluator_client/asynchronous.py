@@ -126,11 +126,13 @@ class AsyncClient:
         return await self._call(self._stub.GetTrial, request)
 
     async def compare_runs(
-        self, run_ids: Iterable[str], *, worst_case: bool = False
+        self, run_ids: Iterable[str], *, worst_case: bool = False, first_try: bool = False
     ) -> list[v1.Comparison]:
-        request = v1.CompareRunsRequest(run_ids=run_ids, worst_case=worst_case)
-        response = await self._call(self._stub.CompareRuns, request)
-        return list(response.comparisons)
+        request = v1.CompareRunsRequest(run_ids=run_ids, worst_case=worst_case, first_try=first_try)
+        return list((await self.compare(request)).comparisons)
+
+    async def compare(self, request: v1.CompareRunsRequest) -> v1.CompareRunsResponse:
+        return await self._call(self._stub.CompareRuns, request)
 
     def export_runs(
         self,
@@ -171,6 +173,11 @@ class AsyncClient:
         self, request: v1.ValidateExercisesRequest
     ) -> AsyncIterator[v1.ValidateExercisesResponse]:
         return self._stream(self._stub.ValidateExercises, request)
+
+    def audit_exercises(
+        self, request: v1.AuditExercisesRequest
+    ) -> AsyncIterator[v1.AuditExercisesResponse]:
+        return self._stream(self._stub.AuditExercises, request)
 
     async def apply_edit(
         self, files: Mapping[str, str], reply: str, edit_format: str = "", *, strict: bool = False

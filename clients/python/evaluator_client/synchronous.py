@@ -125,12 +125,15 @@ class Client:
         return self._call(self._stub.GetTrial, request)
 
     def compare_runs(
-        self, run_ids: Iterable[str], *, worst_case: bool = False
+        self, run_ids: Iterable[str], *, worst_case: bool = False, first_try: bool = False
     ) -> list[v1.Comparison]:
         """One comparison for every two runs."""
-        request = v1.CompareRunsRequest(run_ids=run_ids, worst_case=worst_case)
-        response = self._call(self._stub.CompareRuns, request)
-        return list(response.comparisons)
+        request = v1.CompareRunsRequest(run_ids=run_ids, worst_case=worst_case, first_try=first_try)
+        return list((self.compare(request)).comparisons)
+
+    def compare(self, request: v1.CompareRunsRequest) -> v1.CompareRunsResponse:
+        """With the comparisons that pool several suites, too."""
+        return self._call(self._stub.CompareRuns, request)
 
     def export_runs(
         self,
@@ -168,6 +171,11 @@ class Client:
         self, request: v1.ValidateExercisesRequest
     ) -> Iterator[v1.ValidateExercisesResponse]:
         return self._stream(self._stub.ValidateExercises, request)
+
+    def audit_exercises(
+        self, request: v1.AuditExercisesRequest
+    ) -> Iterator[v1.AuditExercisesResponse]:
+        return self._stream(self._stub.AuditExercises, request)
 
     def apply_edit(
         self, files: Mapping[str, str], reply: str, edit_format: str = "", *, strict: bool = False

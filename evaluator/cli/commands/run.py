@@ -37,6 +37,9 @@ def run(
     again: Annotated[
         bool, flag("--again", None, "With --config: also evaluate what has results already.")
     ] = False,
+    estimate: Annotated[
+        bool, flag("--estimate", None, "Say about what it will cost, and start nothing.")
+    ] = False,
     fail_under: flags.FailUnder = None,
     baseline: flags.Baseline = None,
     no_sandbox: flags.NoSandbox = False,
@@ -46,11 +49,12 @@ def run(
     as_json: flags.Json = False,
 ) -> None:
     """Evaluate models on a suite of exercises."""
-    from evaluator_client import Client, v1
+    from evaluator_client import Client, to_dict, v1
 
     from evaluator.cli import requests, watching
-    from evaluator.cli.connection import Target
-    from evaluator.cli.terminal import print_err
+    from evaluator.cli.connection import Target, connect
+    from evaluator.cli.formatting import estimated_cost
+    from evaluator.cli.terminal import print_err, print_json, print_out
 
     choices = requests.from_flags(choices) | ({} if suite is None else {"suite": suite})
     models, formats = choices.pop("model", []), choices.pop("edit_format", [])
@@ -60,6 +64,8 @@ def run(
         watching.Thresholds(fail_under, baseline),
     )
     if config is not None:
+        if estimate:
+            raise InputError("--estimate takes no --config. Name the models with --model.")
         from evaluator.cli.tournament.entrants import read_entrants
         from evaluator.cli.tournament.runner import Tournament
 
@@ -71,14 +77,29 @@ def run(
         for spec in requests.in_each_format({**choices, "model": model}, formats)
     ]
 
-    def start(client: Client) -> Iterator[v1.Run]:
+    explicit = requests.explicit_fields(choices)
+
+    def plan(client: Client) -> list[v1.Run]:
+        """A slip in the last run must not be found after the first has begun to spend."""
         requests.send_sources(client, server, specs)
-        explicit = requests.explicit_fields(choices)
-        # A slip in the last run must not be found after the first has begun to spend.
-        for spec in specs[1:]:
-            client.create_run(spec, validate_only=True, explicit_fields=explicit)
+        checked = specs if estimate or (models and "replies" not in choices) else specs[1:]
+        return [client.create_run(s, validate_only=True, explicit_fields=explicit) for s in checked]
+
+    def start(client: Client) -> Iterator[v1.Run]:
+        for planned in plan(client):
+            if planned.HasField("estimate"):
+                print_err(estimated_cost(planned), "dim")
         for spec in specs:
             yield client.create_run(spec, explicit_fields=explicit)
+
+    if estimate:
+        with connect(target) as client:
+            runs = plan(client)
+        if as_json:
+            print_json({"runs": [to_dict(each) for each in runs]})
+        else:
+            print_out("\n".join(map(estimated_cost, runs)))
+        return
 
     code = (watching.detach if detach else watching.follow)(target, start, as_json, thresholds)
     if not (models or choices.keys() & {"agent", "replies"}) and code is ExitCode.DONE:

@@ -9,14 +9,14 @@ import typer
 from evaluator.cli import flags
 from evaluator.cli.exits import ExitCode
 from evaluator.cli.flags import flag
-from evaluator.cli.spec_flags import takes
+from evaluator.cli.spec_flags import SELECTION, takes
 from evaluator.spec.options import Choices
 
 if TYPE_CHECKING:
     from evaluator_client import v1
 
 
-@takes("languages", "exercises", "limit", "seed", "jobs", "test_timeout", "use_cache", "sandbox")
+@takes(*SELECTION, "jobs", "test_timeout", "use_cache", "sandbox")
 def validate(
     suite: flags.Suite = "starter",
     *,

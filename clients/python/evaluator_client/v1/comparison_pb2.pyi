@@ -64,6 +64,7 @@ class Comparison(_message.Message):
     UNPAIRED_FIELD_NUMBER: _builtins.int
     PARTIAL_FIELD_NUMBER: _builtins.int
     CONDITIONS_FIELD_NUMBER: _builtins.int
+    EXERCISES_NEEDED_FIELD_NUMBER: _builtins.int
     a: _builtins.str
     """The id of run A."""
     b: _builtins.str
@@ -93,6 +94,10 @@ class Comparison(_message.Message):
     """The number of exercises graded in one run only."""
     partial: _builtins.bool
     """Either run has errors or unfinished trials."""
+    exercises_needed: _builtins.int
+    """How many exercises would show a difference like this one, with 80 % power. Unset with no
+    difference.
+    """
     @_builtins.property
     def won(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The exercises on which A solved a larger share of its samples than B."""
@@ -127,15 +132,18 @@ class Comparison(_message.Message):
         unpaired: _builtins.int = ...,
         partial: _builtins.bool = ...,
         conditions: _abc.Mapping[_builtins.str, Global___ConditionValues] | None = ...,
+        exercises_needed: _builtins.int | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_adjusted_p_value", b"_adjusted_p_value", "_difference", b"_difference", "_high", b"_high", "_low", b"_low", "_method", b"_method", "_p_value", b"_p_value", "_rate_a", b"_rate_a", "_rate_b", b"_rate_b", "adjusted_p_value", b"adjusted_p_value", "difference", b"difference", "high", b"high", "low", b"low", "method", b"method", "p_value", b"p_value", "rate_a", b"rate_a", "rate_b", b"rate_b"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_adjusted_p_value", b"_adjusted_p_value", "_difference", b"_difference", "_exercises_needed", b"_exercises_needed", "_high", b"_high", "_low", b"_low", "_method", b"_method", "_p_value", b"_p_value", "_rate_a", b"_rate_a", "_rate_b", b"_rate_b", "adjusted_p_value", b"adjusted_p_value", "difference", b"difference", "exercises_needed", b"exercises_needed", "high", b"high", "low", b"low", "method", b"method", "p_value", b"p_value", "rate_a", b"rate_a", "rate_b", b"rate_b"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_adjusted_p_value", b"_adjusted_p_value", "_difference", b"_difference", "_high", b"_high", "_low", b"_low", "_method", b"_method", "_p_value", b"_p_value", "_rate_a", b"_rate_a", "_rate_b", b"_rate_b", "a", b"a", "adjusted_p_value", b"adjusted_p_value", "b", b"b", "conditions", b"conditions", "difference", b"difference", "high", b"high", "lost", b"lost", "low", b"low", "method", b"method", "only_a", b"only_a", "only_b", b"only_b", "p_value", b"p_value", "pairs", b"pairs", "partial", b"partial", "rate_a", b"rate_a", "rate_b", b"rate_b", "significant", b"significant", "unpaired", b"unpaired", "won", b"won"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_adjusted_p_value", b"_adjusted_p_value", "_difference", b"_difference", "_exercises_needed", b"_exercises_needed", "_high", b"_high", "_low", b"_low", "_method", b"_method", "_p_value", b"_p_value", "_rate_a", b"_rate_a", "_rate_b", b"_rate_b", "a", b"a", "adjusted_p_value", b"adjusted_p_value", "b", b"b", "conditions", b"conditions", "difference", b"difference", "exercises_needed", b"exercises_needed", "high", b"high", "lost", b"lost", "low", b"low", "method", b"method", "only_a", b"only_a", "only_b", b"only_b", "p_value", b"p_value", "pairs", b"pairs", "partial", b"partial", "rate_a", b"rate_a", "rate_b", b"rate_b", "significant", b"significant", "unpaired", b"unpaired", "won", b"won"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__adjusted_p_value: _TypeAlias = _typing.Literal["adjusted_p_value"]  # noqa: Y015
     _WhichOneofArgType__adjusted_p_value: _TypeAlias = _typing.Literal["_adjusted_p_value", b"_adjusted_p_value"]  # noqa: Y015
     _WhichOneofReturnType__difference: _TypeAlias = _typing.Literal["difference"]  # noqa: Y015
     _WhichOneofArgType__difference: _TypeAlias = _typing.Literal["_difference", b"_difference"]  # noqa: Y015
+    _WhichOneofReturnType__exercises_needed: _TypeAlias = _typing.Literal["exercises_needed"]  # noqa: Y015
+    _WhichOneofArgType__exercises_needed: _TypeAlias = _typing.Literal["_exercises_needed", b"_exercises_needed"]  # noqa: Y015
     _WhichOneofReturnType__high: _TypeAlias = _typing.Literal["high"]  # noqa: Y015
     _WhichOneofArgType__high: _TypeAlias = _typing.Literal["_high", b"_high"]  # noqa: Y015
     _WhichOneofReturnType__low: _TypeAlias = _typing.Literal["low"]  # noqa: Y015
@@ -152,6 +160,8 @@ class Comparison(_message.Message):
     def WhichOneof(self, oneof_group: _WhichOneofArgType__adjusted_p_value) -> _WhichOneofReturnType__adjusted_p_value | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__difference) -> _WhichOneofReturnType__difference | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__exercises_needed) -> _WhichOneofReturnType__exercises_needed | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__high) -> _WhichOneofReturnType__high | None: ...
     @_typing.overload

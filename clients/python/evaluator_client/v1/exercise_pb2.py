@@ -24,7 +24,7 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1b\x65valuator/v1/exercise.proto\x12\x0c\x65valuator.v1\"@\n\x05Suite\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x16\n\x0e\x65xercise_count\x18\x02 \x01(\x05\x12\x11\n\tlanguages\x18\x03 \x03(\t\"z\n\tSelection\x12\r\n\x05suite\x18\x01 \x01(\t\x12\x11\n\tlanguages\x18\x02 \x03(\t\x12\x11\n\texercises\x18\x03 \x03(\t\x12\x12\n\x05limit\x18\x04 \x01(\x05H\x00\x88\x01\x01\x12\x11\n\x04seed\x18\x05 \x01(\x03H\x01\x88\x01\x01\x42\x08\n\x06_limitB\x07\n\x05_seed\"\xa7\x02\n\x08\x45xercise\x12\n\n\x02id\x18\x01 \x01(\t\x12\x10\n\x08language\x18\x02 \x01(\t\x12\x0e\n\x06\x64igest\x18\x03 \x01(\t\x12\x11\n\x04tier\x18\x04 \x01(\tH\x00\x88\x01\x01\x12\x0c\n\x04tags\x18\x05 \x03(\t\x12\x14\n\x0cinstructions\x18\x06 \x01(\t\x12\x30\n\x05\x66iles\x18\x07 \x03(\x0b\x32!.evaluator.v1.Exercise.FilesEntry\x12\x13\n\x0b\x65\x64it_format\x18\x08 \x01(\t\x12)\n\x06prompt\x18\t \x03(\x0b\x32\x19.evaluator.v1.ChatMessage\x12\r\n\x05tools\x18\n \x03(\t\x1a,\n\nFilesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\x42\x07\n\x05_tier\",\n\x0b\x43hatMessage\x12\x0c\n\x04role\x18\x01 \x01(\t\x12\x0f\n\x07\x63ontent\x18\x02 \x01(\t\"\xa7\x01\n\nValidation\x12\x10\n\x08\x65xercise\x18\x01 \x01(\t\x12&\n\x06status\x18\x02 \x01(\x0e\x32\x16.evaluator.v1.Validity\x12\x13\n\x0btests_total\x18\x03 \x01(\x05\x12\x13\n\x0bstub_passes\x18\x04 \x01(\x08\x12\x0e\n\x06\x64\x65tail\x18\x05 \x01(\t\x12\x13\n\x0b\x66laky_tests\x18\x06 \x03(\t\x12\x10\n\x08left_out\x18\x07 \x03(\t*\xb0\x01\n\x08Validity\x12\x18\n\x14VALIDITY_UNSPECIFIED\x10\x00\x12\x0f\n\x0bVALIDITY_OK\x10\x01\x12\x18\n\x14VALIDITY_STUB_PASSES\x10\x02\x12\x1c\n\x18VALIDITY_REFERENCE_FAILS\x10\x03\x12\x19\n\x15VALIDITY_NO_REFERENCE\x10\x04\x12\x12\n\x0eVALIDITY_FLAKY\x10\x05\x12\x12\n\x0eVALIDITY_ERROR\x10\x06\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1b\x65valuator/v1/exercise.proto\x12\x0c\x65valuator.v1\"@\n\x05Suite\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x16\n\x0e\x65xercise_count\x18\x02 \x01(\x05\x12\x11\n\tlanguages\x18\x03 \x03(\t\"\x9e\x01\n\tSelection\x12\r\n\x05suite\x18\x01 \x01(\t\x12\x11\n\tlanguages\x18\x02 \x03(\t\x12\x11\n\texercises\x18\x03 \x03(\t\x12\x12\n\x05limit\x18\x04 \x01(\x05H\x00\x88\x01\x01\x12\x11\n\x04seed\x18\x05 \x01(\x03H\x01\x88\x01\x01\x12\x0c\n\x04tags\x18\x06 \x03(\t\x12\x14\n\x0cwithout_tags\x18\x07 \x03(\tB\x08\n\x06_limitB\x07\n\x05_seed\"\xa7\x02\n\x08\x45xercise\x12\n\n\x02id\x18\x01 \x01(\t\x12\x10\n\x08language\x18\x02 \x01(\t\x12\x0e\n\x06\x64igest\x18\x03 \x01(\t\x12\x11\n\x04tier\x18\x04 \x01(\tH\x00\x88\x01\x01\x12\x0c\n\x04tags\x18\x05 \x03(\t\x12\x14\n\x0cinstructions\x18\x06 \x01(\t\x12\x30\n\x05\x66iles\x18\x07 \x03(\x0b\x32!.evaluator.v1.Exercise.FilesEntry\x12\x13\n\x0b\x65\x64it_format\x18\x08 \x01(\t\x12)\n\x06prompt\x18\t \x03(\x0b\x32\x19.evaluator.v1.ChatMessage\x12\r\n\x05tools\x18\n \x03(\t\x1a,\n\nFilesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\x42\x07\n\x05_tier\",\n\x0b\x43hatMessage\x12\x0c\n\x04role\x18\x01 \x01(\t\x12\x0f\n\x07\x63ontent\x18\x02 \x01(\t\"\xa7\x01\n\nValidation\x12\x10\n\x08\x65xercise\x18\x01 \x01(\t\x12&\n\x06status\x18\x02 \x01(\x0e\x32\x16.evaluator.v1.Validity\x12\x13\n\x0btests_total\x18\x03 \x01(\x05\x12\x13\n\x0bstub_passes\x18\x04 \x01(\x08\x12\x0e\n\x06\x64\x65tail\x18\x05 \x01(\t\x12\x13\n\x0b\x66laky_tests\x18\x06 \x03(\t\x12\x10\n\x08left_out\x18\x07 \x03(\t\"\xea\x01\n\x05\x41udit\x12\x10\n\x08\x65xercise\x18\x01 \x01(\t\x12\'\n\x08\x66indings\x18\x02 \x03(\x0b\x32\x15.evaluator.v1.Finding\x12\x10\n\x08variants\x18\x03 \x01(\x05\x12\x13\n\x0b\x66ingerprint\x18\x04 \x01(\t\x12\x13\n\x0breviewed_by\x18\x05 \x01(\t\x12-\n\x05tests\x18\x06 \x03(\x0b\x32\x1e.evaluator.v1.Audit.TestsEntry\x12\r\n\x05\x65rror\x18\x07 \x01(\t\x1a,\n\nTestsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"l\n\x07\x46inding\x12\x0c\n\x04kind\x18\x01 \x01(\t\x12\x0e\n\x06\x64\x65tail\x18\x02 \x01(\t\x12\x12\n\x05patch\x18\x03 \x01(\tH\x00\x88\x01\x01\x12\x13\n\x0blabelled_by\x18\x04 \x01(\t\x12\x10\n\x08sentence\x18\x05 \x01(\tB\x08\n\x06_patch*\xb0\x01\n\x08Validity\x12\x18\n\x14VALIDITY_UNSPECIFIED\x10\x00\x12\x0f\n\x0bVALIDITY_OK\x10\x01\x12\x18\n\x14VALIDITY_STUB_PASSES\x10\x02\x12\x1c\n\x18VALIDITY_REFERENCE_FAILS\x10\x03\x12\x19\n\x15VALIDITY_NO_REFERENCE\x10\x04\x12\x12\n\x0eVALIDITY_FLAKY\x10\x05\x12\x12\n\x0eVALIDITY_ERROR\x10\x06\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -33,18 +33,26 @@ if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
   _globals['_EXERCISE_FILESENTRY']._loaded_options = None
   _globals['_EXERCISE_FILESENTRY']._serialized_options = b'8\001'
-  _globals['_VALIDITY']._serialized_start=750
-  _globals['_VALIDITY']._serialized_end=926
+  _globals['_AUDIT_TESTSENTRY']._loaded_options = None
+  _globals['_AUDIT_TESTSENTRY']._serialized_options = b'8\001'
+  _globals['_VALIDITY']._serialized_start=1134
+  _globals['_VALIDITY']._serialized_end=1310
   _globals['_SUITE']._serialized_start=45
   _globals['_SUITE']._serialized_end=109
-  _globals['_SELECTION']._serialized_start=111
-  _globals['_SELECTION']._serialized_end=233
-  _globals['_EXERCISE']._serialized_start=236
-  _globals['_EXERCISE']._serialized_end=531
-  _globals['_EXERCISE_FILESENTRY']._serialized_start=478
-  _globals['_EXERCISE_FILESENTRY']._serialized_end=522
-  _globals['_CHATMESSAGE']._serialized_start=533
-  _globals['_CHATMESSAGE']._serialized_end=577
-  _globals['_VALIDATION']._serialized_start=580
-  _globals['_VALIDATION']._serialized_end=747
+  _globals['_SELECTION']._serialized_start=112
+  _globals['_SELECTION']._serialized_end=270
+  _globals['_EXERCISE']._serialized_start=273
+  _globals['_EXERCISE']._serialized_end=568
+  _globals['_EXERCISE_FILESENTRY']._serialized_start=515
+  _globals['_EXERCISE_FILESENTRY']._serialized_end=559
+  _globals['_CHATMESSAGE']._serialized_start=570
+  _globals['_CHATMESSAGE']._serialized_end=614
+  _globals['_VALIDATION']._serialized_start=617
+  _globals['_VALIDATION']._serialized_end=784
+  _globals['_AUDIT']._serialized_start=787
+  _globals['_AUDIT']._serialized_end=1021
+  _globals['_AUDIT_TESTSENTRY']._serialized_start=977
+  _globals['_AUDIT_TESTSENTRY']._serialized_end=1021
+  _globals['_FINDING']._serialized_start=1023
+  _globals['_FINDING']._serialized_end=1131
 # @@protoc_insertion_point(module_scope)

@@ -87,6 +87,8 @@ class Selection(_message.Message):
     EXERCISES_FIELD_NUMBER: _builtins.int
     LIMIT_FIELD_NUMBER: _builtins.int
     SEED_FIELD_NUMBER: _builtins.int
+    TAGS_FIELD_NUMBER: _builtins.int
+    WITHOUT_TAGS_FIELD_NUMBER: _builtins.int
     suite: _builtins.str
     """A name from ListSuites or an upload's source. Where the server allows it, also `polyglot`, a
     git URL (`URL@REV`) or a folder on the server. The default is `starter`.
@@ -102,6 +104,14 @@ class Selection(_message.Message):
     def exercises(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Ids of the form `language/name`. Empty takes every exercise."""
 
+    @_builtins.property
+    def tags(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Takes only exercises that have one of these tags. An audit's findings are tags too."""
+
+    @_builtins.property
+    def without_tags(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Leaves out exercises that have one of these tags."""
+
     def __init__(
         self,
         *,
@@ -110,10 +120,12 @@ class Selection(_message.Message):
         exercises: _abc.Iterable[_builtins.str] | None = ...,
         limit: _builtins.int | None = ...,
         seed: _builtins.int | None = ...,
+        tags: _abc.Iterable[_builtins.str] | None = ...,
+        without_tags: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_limit", b"_limit", "_seed", b"_seed", "limit", b"limit", "seed", b"seed"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_limit", b"_limit", "_seed", b"_seed", "exercises", b"exercises", "languages", b"languages", "limit", b"limit", "seed", b"seed", "suite", b"suite"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_limit", b"_limit", "_seed", b"_seed", "exercises", b"exercises", "languages", b"languages", "limit", b"limit", "seed", b"seed", "suite", b"suite", "tags", b"tags", "without_tags", b"without_tags"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__limit: _TypeAlias = _typing.Literal["limit"]  # noqa: Y015
     _WhichOneofArgType__limit: _TypeAlias = _typing.Literal["_limit", b"_limit"]  # noqa: Y015
@@ -281,3 +293,111 @@ class Validation(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Validation: _TypeAlias = Validation  # noqa: Y015
+
+@_typing.final
+class Audit(_message.Message):
+    """What an audit found in one exercise. No finding doesn't show that its tests are strong."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    @_typing.final
+    class TestsEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.str
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.str = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+    EXERCISE_FIELD_NUMBER: _builtins.int
+    FINDINGS_FIELD_NUMBER: _builtins.int
+    VARIANTS_FIELD_NUMBER: _builtins.int
+    FINGERPRINT_FIELD_NUMBER: _builtins.int
+    REVIEWED_BY_FIELD_NUMBER: _builtins.int
+    TESTS_FIELD_NUMBER: _builtins.int
+    ERROR_FIELD_NUMBER: _builtins.int
+    exercise: _builtins.str
+    variants: _builtins.int
+    """The number of altered references that were graded."""
+    fingerprint: _builtins.str
+    """Of the instructions, files and tests. Stored findings lapse when those change."""
+    reviewed_by: _builtins.str
+    """The model that reviewed the instructions, if one did."""
+    error: _builtins.str
+    """Why the exercise was not audited. All else is then empty."""
+    @_builtins.property
+    def findings(self) -> _containers.RepeatedCompositeFieldContainer[Global___Finding]: ...
+    @_builtins.property
+    def tests(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:
+        """Path -> text of the tests that this call's model wrote. The findings take them as added."""
+
+    def __init__(
+        self,
+        *,
+        exercise: _builtins.str = ...,
+        findings: _abc.Iterable[Global___Finding] | None = ...,
+        variants: _builtins.int = ...,
+        fingerprint: _builtins.str = ...,
+        reviewed_by: _builtins.str = ...,
+        tests: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
+        error: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["error", b"error", "exercise", b"exercise", "findings", b"findings", "fingerprint", b"fingerprint", "reviewed_by", b"reviewed_by", "tests", b"tests", "variants", b"variants"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Audit: _TypeAlias = Audit  # noqa: Y015
+
+@_typing.final
+class Finding(_message.Message):
+    """One fault of an exercise."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    KIND_FIELD_NUMBER: _builtins.int
+    DETAIL_FIELD_NUMBER: _builtins.int
+    PATCH_FIELD_NUMBER: _builtins.int
+    LABELLED_BY_FIELD_NUMBER: _builtins.int
+    SENTENCE_FIELD_NUMBER: _builtins.int
+    kind: _builtins.str
+    """`untested_change`, `surviving_fault`, `unstated_behaviour`, `answer_in_prompt`, `flaky` or
+    `invalid`. More may be added.
+    """
+    detail: _builtins.str
+    patch: _builtins.str
+    """In git's format. It turns the reference into a wrong solution that passes."""
+    labelled_by: _builtins.str
+    """The model whose judgement this is. Empty if test runs or the text itself show it."""
+    sentence: _builtins.str
+    """What that model would add to the instructions."""
+    def __init__(
+        self,
+        *,
+        kind: _builtins.str = ...,
+        detail: _builtins.str = ...,
+        patch: _builtins.str | None = ...,
+        labelled_by: _builtins.str = ...,
+        sentence: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_patch", b"_patch", "patch", b"patch"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_patch", b"_patch", "detail", b"detail", "kind", b"kind", "labelled_by", b"labelled_by", "patch", b"patch", "sentence", b"sentence"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__patch: _TypeAlias = _typing.Literal["patch"]  # noqa: Y015
+    _WhichOneofArgType__patch: _TypeAlias = _typing.Literal["_patch", b"_patch"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__patch) -> _WhichOneofReturnType__patch | None: ...
+
+Global___Finding: _TypeAlias = Finding  # noqa: Y015

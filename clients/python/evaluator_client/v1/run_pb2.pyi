@@ -181,6 +181,7 @@ class Run(_message.Message):
     CREATE_TIME_FIELD_NUMBER: _builtins.int
     END_TIME_FIELD_NUMBER: _builtins.int
     SECONDS_FIELD_NUMBER: _builtins.int
+    ESTIMATE_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     model: _builtins.str
     """The spec's `name`, or else its model."""
@@ -211,6 +212,10 @@ class Run(_message.Message):
     def end_time(self) -> _timestamp_pb2.Timestamp:
         """Unset while the run is queued or running."""
 
+    @_builtins.property
+    def estimate(self) -> Global___CostEstimate:
+        """Set only under `validate_only`, and if the model's price is known. An agent's run has none."""
+
     def __init__(
         self,
         *,
@@ -227,10 +232,11 @@ class Run(_message.Message):
         create_time: _timestamp_pb2.Timestamp | None = ...,
         end_time: _timestamp_pb2.Timestamp | None = ...,
         seconds: _builtins.float = ...,
+        estimate: Global___CostEstimate | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_error", b"_error", "_stop_cause", b"_stop_cause", "breakdown", b"breakdown", "create_time", b"create_time", "end_time", b"end_time", "error", b"error", "spec", b"spec", "stop_cause", b"stop_cause", "summary", b"summary"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_error", b"_error", "_stop_cause", b"_stop_cause", "breakdown", b"breakdown", "create_time", b"create_time", "end_time", b"end_time", "error", b"error", "estimate", b"estimate", "spec", b"spec", "stop_cause", b"stop_cause", "summary", b"summary"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_error", b"_error", "_stop_cause", b"_stop_cause", "baseline", b"baseline", "breakdown", b"breakdown", "conditions", b"conditions", "create_time", b"create_time", "end_time", b"end_time", "error", b"error", "id", b"id", "model", b"model", "seconds", b"seconds", "spec", b"spec", "state", b"state", "stop_cause", b"stop_cause", "summary", b"summary"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_error", b"_error", "_stop_cause", b"_stop_cause", "baseline", b"baseline", "breakdown", b"breakdown", "conditions", b"conditions", "create_time", b"create_time", "end_time", b"end_time", "error", b"error", "estimate", b"estimate", "id", b"id", "model", b"model", "seconds", b"seconds", "spec", b"spec", "state", b"state", "stop_cause", b"stop_cause", "summary", b"summary"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__error: _TypeAlias = _typing.Literal["error"]  # noqa: Y015
     _WhichOneofArgType__error: _TypeAlias = _typing.Literal["_error", b"_error"]  # noqa: Y015
@@ -242,6 +248,32 @@ class Run(_message.Message):
     def WhichOneof(self, oneof_group: _WhichOneofArgType__stop_cause) -> _WhichOneofReturnType__stop_cause | None: ...
 
 Global___Run: _TypeAlias = Run  # noqa: Y015
+
+@_typing.final
+class CostEstimate(_message.Message):
+    """About what a run will cost, in US dollars. Neither figure is a limit."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    LOW_FIELD_NUMBER: _builtins.int
+    HIGH_FIELD_NUMBER: _builtins.int
+    low: _builtins.float
+    """If every first try passes, with a reply as short as the reference."""
+    high: _builtins.float
+    """If the model reasons at length through every attempt."""
+    def __init__(
+        self,
+        *,
+        low: _builtins.float = ...,
+        high: _builtins.float = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["high", b"high", "low", b"low"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___CostEstimate: _TypeAlias = CostEstimate  # noqa: Y015
 
 @_typing.final
 class RunSpec(_message.Message):

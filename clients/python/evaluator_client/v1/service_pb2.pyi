@@ -414,10 +414,13 @@ class CompareRunsRequest(_message.Message):
 
     RUN_IDS_FIELD_NUMBER: _builtins.int
     WORST_CASE_FIELD_NUMBER: _builtins.int
+    FIRST_TRY_FIELD_NUMBER: _builtins.int
     worst_case: _builtins.bool
     """Errors and unfinished trials count as unsolved in A and as solved in B, so that they cannot
     hide that A is worse. By default they are left out.
     """
+    first_try: _builtins.bool
+    """A trial counts as solved only if its first attempt passed."""
     @_builtins.property
     def run_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """From 2 to 200 runs."""
@@ -427,10 +430,11 @@ class CompareRunsRequest(_message.Message):
         *,
         run_ids: _abc.Iterable[_builtins.str] | None = ...,
         worst_case: _builtins.bool = ...,
+        first_try: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["run_ids", b"run_ids", "worst_case", b"worst_case"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["first_try", b"first_try", "run_ids", b"run_ids", "worst_case", b"worst_case"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -443,18 +447,26 @@ class CompareRunsResponse(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     COMPARISONS_FIELD_NUMBER: _builtins.int
+    POOLED_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def comparisons(self) -> _containers.RepeatedCompositeFieldContainer[_comparison_pb2.Comparison]:
         """One for every two runs, of which A is the one that `run_ids` names first."""
+
+    @_builtins.property
+    def pooled(self) -> _containers.RepeatedCompositeFieldContainer[_comparison_pb2.Comparison]:
+        """One for every two solvers that each ran on several suites. `a` and `b` join their runs' ids
+        with commas, and an exercise is named `SUITE:ID`.
+        """
 
     def __init__(
         self,
         *,
         comparisons: _abc.Iterable[_comparison_pb2.Comparison] | None = ...,
+        pooled: _abc.Iterable[_comparison_pb2.Comparison] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["comparisons", b"comparisons"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["comparisons", b"comparisons", "pooled", b"pooled"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -768,6 +780,82 @@ class ValidateExercisesResponse(_message.Message):
     def WhichOneof(self, oneof_group: _WhichOneofArgType_event) -> _WhichOneofReturnType_event | None: ...
 
 Global___ValidateExercisesResponse: _TypeAlias = ValidateExercisesResponse  # noqa: Y015
+
+@_typing.final
+class AuditExercisesRequest(_message.Message):
+    """The request of AuditExercises."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SELECTION_FIELD_NUMBER: _builtins.int
+    GRADING_FIELD_NUMBER: _builtins.int
+    VARIANTS_FIELD_NUMBER: _builtins.int
+    REVIEW_WITH_FIELD_NUMBER: _builtins.int
+    STRENGTHEN_WITH_FIELD_NUMBER: _builtins.int
+    variants: _builtins.int
+    """The most altered references to grade for one exercise. The default is 40."""
+    @_builtins.property
+    def selection(self) -> _exercise_pb2.Selection: ...
+    @_builtins.property
+    def grading(self) -> _run_pb2.GradeOptions: ...
+    @_builtins.property
+    def review_with(self) -> _run_pb2.ModelOptions:
+        """A model that finds what the tests demand and the instructions don't state."""
+
+    @_builtins.property
+    def strengthen_with(self) -> _run_pb2.ModelOptions:
+        """A model that writes wrong solutions, and tests that fail them."""
+
+    def __init__(
+        self,
+        *,
+        selection: _exercise_pb2.Selection | None = ...,
+        grading: _run_pb2.GradeOptions | None = ...,
+        variants: _builtins.int | None = ...,
+        review_with: _run_pb2.ModelOptions | None = ...,
+        strengthen_with: _run_pb2.ModelOptions | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_variants", b"_variants", "grading", b"grading", "review_with", b"review_with", "selection", b"selection", "strengthen_with", b"strengthen_with", "variants", b"variants"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_variants", b"_variants", "grading", b"grading", "review_with", b"review_with", "selection", b"selection", "strengthen_with", b"strengthen_with", "variants", b"variants"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__variants: _TypeAlias = _typing.Literal["variants"]  # noqa: Y015
+    _WhichOneofArgType__variants: _TypeAlias = _typing.Literal["_variants", b"_variants"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__variants) -> _WhichOneofReturnType__variants | None: ...
+
+Global___AuditExercisesRequest: _TypeAlias = AuditExercisesRequest  # noqa: Y015
+
+@_typing.final
+class AuditExercisesResponse(_message.Message):
+    """One event of an audit."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TOTAL_FIELD_NUMBER: _builtins.int
+    AUDIT_FIELD_NUMBER: _builtins.int
+    NOTICE_FIELD_NUMBER: _builtins.int
+    total: _builtins.int
+    """The number of exercises selected."""
+    @_builtins.property
+    def audit(self) -> _exercise_pb2.Audit: ...
+    @_builtins.property
+    def notice(self) -> Global___Notice: ...
+    def __init__(
+        self,
+        *,
+        total: _builtins.int = ...,
+        audit: _exercise_pb2.Audit | None = ...,
+        notice: Global___Notice | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["audit", b"audit", "event", b"event", "notice", b"notice"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["audit", b"audit", "event", b"event", "notice", b"notice", "total", b"total"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType_event: _TypeAlias = _typing.Literal["audit", "notice"]  # noqa: Y015
+    _WhichOneofArgType_event: _TypeAlias = _typing.Literal["event", b"event"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType_event) -> _WhichOneofReturnType_event | None: ...
+
+Global___AuditExercisesResponse: _TypeAlias = AuditExercisesResponse  # noqa: Y015
 
 @_typing.final
 class ApplyEditRequest(_message.Message):

@@ -127,6 +127,11 @@ class EvaluatorServiceStub:
                 request_serializer=evaluator_dot_v1_dot_service__pb2.ValidateExercisesRequest.SerializeToString,
                 response_deserializer=evaluator_dot_v1_dot_service__pb2.ValidateExercisesResponse.FromString,
                 _registered_method=True)
+        self.AuditExercises = channel.unary_stream(
+                '/evaluator.v1.EvaluatorService/AuditExercises',
+                request_serializer=evaluator_dot_v1_dot_service__pb2.AuditExercisesRequest.SerializeToString,
+                response_deserializer=evaluator_dot_v1_dot_service__pb2.AuditExercisesResponse.FromString,
+                _registered_method=True)
         self.ApplyEdit = channel.unary_unary(
                 '/evaluator.v1.EvaluatorService/ApplyEdit',
                 request_serializer=evaluator_dot_v1_dot_service__pb2.ApplyEditRequest.SerializeToString,
@@ -277,6 +282,14 @@ class EvaluatorServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def AuditExercises(self, request, context):
+        """Looks for wrong solutions that pass, flaky tests, and instructions that are unfair or hold the
+        answer. Results come as they are ready. It stores nothing.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def ApplyEdit(self, request, context):
         """Parses a reply and applies it to the given files. Runs nothing.
         """
@@ -391,6 +404,11 @@ def add_EvaluatorServiceServicer_to_server(servicer, server):
                     servicer.ValidateExercises,
                     request_deserializer=evaluator_dot_v1_dot_service__pb2.ValidateExercisesRequest.FromString,
                     response_serializer=evaluator_dot_v1_dot_service__pb2.ValidateExercisesResponse.SerializeToString,
+            ),
+            'AuditExercises': grpc.unary_stream_rpc_method_handler(
+                    servicer.AuditExercises,
+                    request_deserializer=evaluator_dot_v1_dot_service__pb2.AuditExercisesRequest.FromString,
+                    response_serializer=evaluator_dot_v1_dot_service__pb2.AuditExercisesResponse.SerializeToString,
             ),
             'ApplyEdit': grpc.unary_unary_rpc_method_handler(
                     servicer.ApplyEdit,
@@ -854,6 +872,33 @@ class EvaluatorService:
             '/evaluator.v1.EvaluatorService/ValidateExercises',
             evaluator_dot_v1_dot_service__pb2.ValidateExercisesRequest.SerializeToString,
             evaluator_dot_v1_dot_service__pb2.ValidateExercisesResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def AuditExercises(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/evaluator.v1.EvaluatorService/AuditExercises',
+            evaluator_dot_v1_dot_service__pb2.AuditExercisesRequest.SerializeToString,
+            evaluator_dot_v1_dot_service__pb2.AuditExercisesResponse.FromString,
             options,
             channel_credentials,
             insecure,

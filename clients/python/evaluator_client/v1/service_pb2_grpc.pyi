@@ -86,6 +86,10 @@ class EvaluatorServiceStub:
     """Returns an exercise's editable files and first prompt."""
     ValidateExercises: _grpc.UnaryStreamMultiCallable[_service_pb2.ValidateExercisesRequest, _service_pb2.ValidateExercisesResponse]
     """Checks that references pass and stubs fail. Results come as they are ready."""
+    AuditExercises: _grpc.UnaryStreamMultiCallable[_service_pb2.AuditExercisesRequest, _service_pb2.AuditExercisesResponse]
+    """Looks for wrong solutions that pass, flaky tests, and instructions that are unfair or hold the
+    answer. Results come as they are ready. It stores nothing.
+    """
     ApplyEdit: _grpc.UnaryUnaryMultiCallable[_service_pb2.ApplyEditRequest, _trial_pb2.Edit]
     """Parses a reply and applies it to the given files. Runs nothing."""
     GradeReply: _grpc.UnaryUnaryMultiCallable[_service_pb2.GradeReplyRequest, _service_pb2.GradeReplyResponse]
@@ -155,6 +159,10 @@ class EvaluatorServiceAsyncStub(EvaluatorServiceStub):
     """Returns an exercise's editable files and first prompt."""
     ValidateExercises: _aio.UnaryStreamMultiCallable[_service_pb2.ValidateExercisesRequest, _service_pb2.ValidateExercisesResponse]  # type: ignore[assignment]
     """Checks that references pass and stubs fail. Results come as they are ready."""
+    AuditExercises: _aio.UnaryStreamMultiCallable[_service_pb2.AuditExercisesRequest, _service_pb2.AuditExercisesResponse]  # type: ignore[assignment]
+    """Looks for wrong solutions that pass, flaky tests, and instructions that are unfair or hold the
+    answer. Results come as they are ready. It stores nothing.
+    """
     ApplyEdit: _aio.UnaryUnaryMultiCallable[_service_pb2.ApplyEditRequest, _trial_pb2.Edit]  # type: ignore[assignment]
     """Parses a reply and applies it to the given files. Runs nothing."""
     GradeReply: _aio.UnaryUnaryMultiCallable[_service_pb2.GradeReplyRequest, _service_pb2.GradeReplyResponse]  # type: ignore[assignment]
@@ -317,6 +325,16 @@ class EvaluatorServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_abc.Iterator[_service_pb2.ValidateExercisesResponse], _abc.AsyncIterator[_service_pb2.ValidateExercisesResponse]]:
         """Checks that references pass and stubs fail. Results come as they are ready."""
+
+    @_abc_1.abstractmethod
+    def AuditExercises(
+        self,
+        request: _service_pb2.AuditExercisesRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_abc.Iterator[_service_pb2.AuditExercisesResponse], _abc.AsyncIterator[_service_pb2.AuditExercisesResponse]]:
+        """Looks for wrong solutions that pass, flaky tests, and instructions that are unfair or hold the
+        answer. Results come as they are ready. It stores nothing.
+        """
 
     @_abc_1.abstractmethod
     def ApplyEdit(

@@ -10,7 +10,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file evaluator/v1/comparison.proto.
  */
 export const file_evaluator_v1_comparison: GenFile = /*@__PURE__*/
-  fileDesc("Ch1ldmFsdWF0b3IvdjEvY29tcGFyaXNvbi5wcm90bxIMZXZhbHVhdG9yLnYxIsgECgpDb21wYXJpc29uEgkKAWEYASABKAkSCQoBYhgCIAEoCRINCgVwYWlycxgDIAEoBRIOCgZvbmx5X2EYBCABKAUSDgoGb25seV9iGAUgASgFEhcKCmRpZmZlcmVuY2UYBiABKAFIAIgBARIUCgdwX3ZhbHVlGAcgASgBSAGIAQESHQoQYWRqdXN0ZWRfcF92YWx1ZRgIIAEoAUgCiAEBEhMKC3NpZ25pZmljYW50GAkgASgIEhMKBm1ldGhvZBgKIAEoCUgDiAEBEhMKBnJhdGVfYRgLIAEoAUgEiAEBEhMKBnJhdGVfYhgMIAEoAUgFiAEBEhAKA2xvdxgNIAEoAUgGiAEBEhEKBGhpZ2gYDiABKAFIB4gBARILCgN3b24YDyADKAkSDAoEbG9zdBgQIAMoCRIQCgh1bnBhaXJlZBgRIAEoBRIPCgdwYXJ0aWFsGBIgASgIEjwKCmNvbmRpdGlvbnMYEyADKAsyKC5ldmFsdWF0b3IudjEuQ29tcGFyaXNvbi5Db25kaXRpb25zRW50cnkaUAoPQ29uZGl0aW9uc0VudHJ5EgsKA2tleRgBIAEoCRIsCgV2YWx1ZRgCIAEoCzIdLmV2YWx1YXRvci52MS5Db25kaXRpb25WYWx1ZXM6AjgBQg0KC19kaWZmZXJlbmNlQgoKCF9wX3ZhbHVlQhMKEV9hZGp1c3RlZF9wX3ZhbHVlQgkKB19tZXRob2RCCQoHX3JhdGVfYUIJCgdfcmF0ZV9iQgYKBF9sb3dCBwoFX2hpZ2giPQoPQ29uZGl0aW9uVmFsdWVzEg4KAWEYASABKAlIAIgBARIOCgFiGAIgASgJSAGIAQFCBAoCX2FCBAoCX2JiBnByb3RvMw");
+  fileDesc("Ch1ldmFsdWF0b3IvdjEvY29tcGFyaXNvbi5wcm90bxIMZXZhbHVhdG9yLnYxIvwECgpDb21wYXJpc29uEgkKAWEYASABKAkSCQoBYhgCIAEoCRINCgVwYWlycxgDIAEoBRIOCgZvbmx5X2EYBCABKAUSDgoGb25seV9iGAUgASgFEhcKCmRpZmZlcmVuY2UYBiABKAFIAIgBARIUCgdwX3ZhbHVlGAcgASgBSAGIAQESHQoQYWRqdXN0ZWRfcF92YWx1ZRgIIAEoAUgCiAEBEhMKC3NpZ25pZmljYW50GAkgASgIEhMKBm1ldGhvZBgKIAEoCUgDiAEBEhMKBnJhdGVfYRgLIAEoAUgEiAEBEhMKBnJhdGVfYhgMIAEoAUgFiAEBEhAKA2xvdxgNIAEoAUgGiAEBEhEKBGhpZ2gYDiABKAFIB4gBARILCgN3b24YDyADKAkSDAoEbG9zdBgQIAMoCRIQCgh1bnBhaXJlZBgRIAEoBRIPCgdwYXJ0aWFsGBIgASgIEjwKCmNvbmRpdGlvbnMYEyADKAsyKC5ldmFsdWF0b3IudjEuQ29tcGFyaXNvbi5Db25kaXRpb25zRW50cnkSHQoQZXhlcmNpc2VzX25lZWRlZBgUIAEoBUgIiAEBGlAKD0NvbmRpdGlvbnNFbnRyeRILCgNrZXkYASABKAkSLAoFdmFsdWUYAiABKAsyHS5ldmFsdWF0b3IudjEuQ29uZGl0aW9uVmFsdWVzOgI4AUINCgtfZGlmZmVyZW5jZUIKCghfcF92YWx1ZUITChFfYWRqdXN0ZWRfcF92YWx1ZUIJCgdfbWV0aG9kQgkKB19yYXRlX2FCCQoHX3JhdGVfYkIGCgRfbG93QgcKBV9oaWdoQhMKEV9leGVyY2lzZXNfbmVlZGVkIj0KD0NvbmRpdGlvblZhbHVlcxIOCgFhGAEgASgJSACIAQESDgoBYhgCIAEoCUgBiAEBQgQKAl9hQgQKAl9iYgZwcm90bzM");
 
 /**
  * Two runs, A and B, paired by exercise. With no pairs, every optional field is unset.
@@ -144,6 +144,14 @@ export type Comparison = Message<"evaluator.v1.Comparison"> & {
    * @generated from field: map<string, evaluator.v1.ConditionValues> conditions = 19;
    */
   conditions: { [key: string]: ConditionValues };
+
+  /**
+   * How many exercises would show a difference like this one, with 80 % power. Unset with no
+   * difference.
+   *
+   * @generated from field: optional int32 exercises_needed = 20;
+   */
+  exercisesNeeded?: number | undefined;
 };
 
 /**

@@ -10,7 +10,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file evaluator/v1/exercise.proto.
  */
 export const file_evaluator_v1_exercise: GenFile = /*@__PURE__*/
-  fileDesc("ChtldmFsdWF0b3IvdjEvZXhlcmNpc2UucHJvdG8SDGV2YWx1YXRvci52MSJACgVTdWl0ZRIMCgRuYW1lGAEgASgJEhYKDmV4ZXJjaXNlX2NvdW50GAIgASgFEhEKCWxhbmd1YWdlcxgDIAMoCSJ6CglTZWxlY3Rpb24SDQoFc3VpdGUYASABKAkSEQoJbGFuZ3VhZ2VzGAIgAygJEhEKCWV4ZXJjaXNlcxgDIAMoCRISCgVsaW1pdBgEIAEoBUgAiAEBEhEKBHNlZWQYBSABKANIAYgBAUIICgZfbGltaXRCBwoFX3NlZWQipwIKCEV4ZXJjaXNlEgoKAmlkGAEgASgJEhAKCGxhbmd1YWdlGAIgASgJEg4KBmRpZ2VzdBgDIAEoCRIRCgR0aWVyGAQgASgJSACIAQESDAoEdGFncxgFIAMoCRIUCgxpbnN0cnVjdGlvbnMYBiABKAkSMAoFZmlsZXMYByADKAsyIS5ldmFsdWF0b3IudjEuRXhlcmNpc2UuRmlsZXNFbnRyeRITCgtlZGl0X2Zvcm1hdBgIIAEoCRIpCgZwcm9tcHQYCSADKAsyGS5ldmFsdWF0b3IudjEuQ2hhdE1lc3NhZ2USDQoFdG9vbHMYCiADKAkaLAoKRmlsZXNFbnRyeRILCgNrZXkYASABKAkSDQoFdmFsdWUYAiABKAk6AjgBQgcKBV90aWVyIiwKC0NoYXRNZXNzYWdlEgwKBHJvbGUYASABKAkSDwoHY29udGVudBgCIAEoCSKnAQoKVmFsaWRhdGlvbhIQCghleGVyY2lzZRgBIAEoCRImCgZzdGF0dXMYAiABKA4yFi5ldmFsdWF0b3IudjEuVmFsaWRpdHkSEwoLdGVzdHNfdG90YWwYAyABKAUSEwoLc3R1Yl9wYXNzZXMYBCABKAgSDgoGZGV0YWlsGAUgASgJEhMKC2ZsYWt5X3Rlc3RzGAYgAygJEhAKCGxlZnRfb3V0GAcgAygJKrABCghWYWxpZGl0eRIYChRWQUxJRElUWV9VTlNQRUNJRklFRBAAEg8KC1ZBTElESVRZX09LEAESGAoUVkFMSURJVFlfU1RVQl9QQVNTRVMQAhIcChhWQUxJRElUWV9SRUZFUkVOQ0VfRkFJTFMQAxIZChVWQUxJRElUWV9OT19SRUZFUkVOQ0UQBBISCg5WQUxJRElUWV9GTEFLWRAFEhIKDlZBTElESVRZX0VSUk9SEAZiBnByb3RvMw");
+  fileDesc("ChtldmFsdWF0b3IvdjEvZXhlcmNpc2UucHJvdG8SDGV2YWx1YXRvci52MSJACgVTdWl0ZRIMCgRuYW1lGAEgASgJEhYKDmV4ZXJjaXNlX2NvdW50GAIgASgFEhEKCWxhbmd1YWdlcxgDIAMoCSKeAQoJU2VsZWN0aW9uEg0KBXN1aXRlGAEgASgJEhEKCWxhbmd1YWdlcxgCIAMoCRIRCglleGVyY2lzZXMYAyADKAkSEgoFbGltaXQYBCABKAVIAIgBARIRCgRzZWVkGAUgASgDSAGIAQESDAoEdGFncxgGIAMoCRIUCgx3aXRob3V0X3RhZ3MYByADKAlCCAoGX2xpbWl0QgcKBV9zZWVkIqcCCghFeGVyY2lzZRIKCgJpZBgBIAEoCRIQCghsYW5ndWFnZRgCIAEoCRIOCgZkaWdlc3QYAyABKAkSEQoEdGllchgEIAEoCUgAiAEBEgwKBHRhZ3MYBSADKAkSFAoMaW5zdHJ1Y3Rpb25zGAYgASgJEjAKBWZpbGVzGAcgAygLMiEuZXZhbHVhdG9yLnYxLkV4ZXJjaXNlLkZpbGVzRW50cnkSEwoLZWRpdF9mb3JtYXQYCCABKAkSKQoGcHJvbXB0GAkgAygLMhkuZXZhbHVhdG9yLnYxLkNoYXRNZXNzYWdlEg0KBXRvb2xzGAogAygJGiwKCkZpbGVzRW50cnkSCwoDa2V5GAEgASgJEg0KBXZhbHVlGAIgASgJOgI4AUIHCgVfdGllciIsCgtDaGF0TWVzc2FnZRIMCgRyb2xlGAEgASgJEg8KB2NvbnRlbnQYAiABKAkipwEKClZhbGlkYXRpb24SEAoIZXhlcmNpc2UYASABKAkSJgoGc3RhdHVzGAIgASgOMhYuZXZhbHVhdG9yLnYxLlZhbGlkaXR5EhMKC3Rlc3RzX3RvdGFsGAMgASgFEhMKC3N0dWJfcGFzc2VzGAQgASgIEg4KBmRldGFpbBgFIAEoCRITCgtmbGFreV90ZXN0cxgGIAMoCRIQCghsZWZ0X291dBgHIAMoCSLqAQoFQXVkaXQSEAoIZXhlcmNpc2UYASABKAkSJwoIZmluZGluZ3MYAiADKAsyFS5ldmFsdWF0b3IudjEuRmluZGluZxIQCgh2YXJpYW50cxgDIAEoBRITCgtmaW5nZXJwcmludBgEIAEoCRITCgtyZXZpZXdlZF9ieRgFIAEoCRItCgV0ZXN0cxgGIAMoCzIeLmV2YWx1YXRvci52MS5BdWRpdC5UZXN0c0VudHJ5Eg0KBWVycm9yGAcgASgJGiwKClRlc3RzRW50cnkSCwoDa2V5GAEgASgJEg0KBXZhbHVlGAIgASgJOgI4ASJsCgdGaW5kaW5nEgwKBGtpbmQYASABKAkSDgoGZGV0YWlsGAIgASgJEhIKBXBhdGNoGAMgASgJSACIAQESEwoLbGFiZWxsZWRfYnkYBCABKAkSEAoIc2VudGVuY2UYBSABKAlCCAoGX3BhdGNoKrABCghWYWxpZGl0eRIYChRWQUxJRElUWV9VTlNQRUNJRklFRBAAEg8KC1ZBTElESVRZX09LEAESGAoUVkFMSURJVFlfU1RVQl9QQVNTRVMQAhIcChhWQUxJRElUWV9SRUZFUkVOQ0VfRkFJTFMQAxIZChVWQUxJRElUWV9OT19SRUZFUkVOQ0UQBBISCg5WQUxJRElUWV9GTEFLWRAFEhIKDlZBTElESVRZX0VSUk9SEAZiBnByb3RvMw");
 
 /**
  * A set of exercises.
@@ -82,6 +82,20 @@ export type Selection = Message<"evaluator.v1.Selection"> & {
    * @generated from field: optional int64 seed = 5;
    */
   seed?: bigint | undefined;
+
+  /**
+   * Takes only exercises that have one of these tags. An audit's findings are tags too.
+   *
+   * @generated from field: repeated string tags = 6;
+   */
+  tags: string[];
+
+  /**
+   * Leaves out exercises that have one of these tags.
+   *
+   * @generated from field: repeated string without_tags = 7;
+   */
+  withoutTags: string[];
 };
 
 /**
@@ -251,6 +265,113 @@ export type Validation = Message<"evaluator.v1.Validation"> & {
  */
 export const ValidationSchema: GenMessage<Validation> = /*@__PURE__*/
   messageDesc(file_evaluator_v1_exercise, 4);
+
+/**
+ * What an audit found in one exercise. No finding doesn't show that its tests are strong.
+ *
+ * @generated from message evaluator.v1.Audit
+ */
+export type Audit = Message<"evaluator.v1.Audit"> & {
+  /**
+   * @generated from field: string exercise = 1;
+   */
+  exercise: string;
+
+  /**
+   * @generated from field: repeated evaluator.v1.Finding findings = 2;
+   */
+  findings: Finding[];
+
+  /**
+   * The number of altered references that were graded.
+   *
+   * @generated from field: int32 variants = 3;
+   */
+  variants: number;
+
+  /**
+   * Of the instructions, files and tests. Stored findings lapse when those change.
+   *
+   * @generated from field: string fingerprint = 4;
+   */
+  fingerprint: string;
+
+  /**
+   * The model that reviewed the instructions, if one did.
+   *
+   * @generated from field: string reviewed_by = 5;
+   */
+  reviewedBy: string;
+
+  /**
+   * Path -> text of the tests that this call's model wrote. The findings take them as added.
+   *
+   * @generated from field: map<string, string> tests = 6;
+   */
+  tests: { [key: string]: string };
+
+  /**
+   * Why the exercise was not audited. All else is then empty.
+   *
+   * @generated from field: string error = 7;
+   */
+  error: string;
+};
+
+/**
+ * Describes the message evaluator.v1.Audit.
+ * Use `create(AuditSchema)` to create a new message.
+ */
+export const AuditSchema: GenMessage<Audit> = /*@__PURE__*/
+  messageDesc(file_evaluator_v1_exercise, 5);
+
+/**
+ * One fault of an exercise.
+ *
+ * @generated from message evaluator.v1.Finding
+ */
+export type Finding = Message<"evaluator.v1.Finding"> & {
+  /**
+   * `untested_change`, `surviving_fault`, `unstated_behaviour`, `answer_in_prompt`, `flaky` or
+   * `invalid`. More may be added.
+   *
+   * @generated from field: string kind = 1;
+   */
+  kind: string;
+
+  /**
+   * @generated from field: string detail = 2;
+   */
+  detail: string;
+
+  /**
+   * In git's format. It turns the reference into a wrong solution that passes.
+   *
+   * @generated from field: optional string patch = 3;
+   */
+  patch?: string | undefined;
+
+  /**
+   * The model whose judgement this is. Empty if test runs or the text itself show it.
+   *
+   * @generated from field: string labelled_by = 4;
+   */
+  labelledBy: string;
+
+  /**
+   * What that model would add to the instructions.
+   *
+   * @generated from field: string sentence = 5;
+   */
+  sentence: string;
+};
+
+/**
+ * Describes the message evaluator.v1.Finding.
+ * Use `create(FindingSchema)` to create a new message.
+ */
+export const FindingSchema: GenMessage<Finding> = /*@__PURE__*/
+  messageDesc(file_evaluator_v1_exercise, 6);
 
 /**
  * The result of validating an exercise.

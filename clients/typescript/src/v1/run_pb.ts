@@ -16,7 +16,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file evaluator/v1/run.proto.
  */
 export const file_evaluator_v1_run: GenFile = /*@__PURE__*/
-  fileDesc("ChZldmFsdWF0b3IvdjEvcnVuLnByb3RvEgxldmFsdWF0b3IudjEiiAQKA1J1bhIKCgJpZBgBIAEoCRINCgVtb2RlbBgCIAEoCRIiCgVzdGF0ZRgDIAEoDjITLmV2YWx1YXRvci52MS5TdGF0ZRImCgdzdW1tYXJ5GAQgASgLMhUuZXZhbHVhdG9yLnYxLlN1bW1hcnkSEAoIYmFzZWxpbmUYBSABKAgSEgoFZXJyb3IYBiABKAlIAIgBARIwCgpzdG9wX2NhdXNlGAcgASgOMhcuZXZhbHVhdG9yLnYxLlN0b3BDYXVzZUgBiAEBEiMKBHNwZWMYCCABKAsyFS5ldmFsdWF0b3IudjEuUnVuU3BlYxI1Cgpjb25kaXRpb25zGAkgAygLMiEuZXZhbHVhdG9yLnYxLlJ1bi5Db25kaXRpb25zRW50cnkSKgoJYnJlYWtkb3duGAogASgLMhcuZXZhbHVhdG9yLnYxLkJyZWFrZG93bhIvCgtjcmVhdGVfdGltZRgLIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASLAoIZW5kX3RpbWUYDCABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wEg8KB3NlY29uZHMYDSABKAEaMQoPQ29uZGl0aW9uc0VudHJ5EgsKA2tleRgBIAEoCRINCgV2YWx1ZRgCIAEoCToCOAFCCAoGX2Vycm9yQg0KC19zdG9wX2NhdXNlIocECgdSdW5TcGVjEioKCXNlbGVjdGlvbhgBIAEoCzIXLmV2YWx1YXRvci52MS5TZWxlY3Rpb24SKQoFbW9kZWwYAiABKAsyGi5ldmFsdWF0b3IudjEuTW9kZWxPcHRpb25zEikKBXRyaWFsGAMgASgLMhouZXZhbHVhdG9yLnYxLlRyaWFsT3B0aW9ucxIrCgdncmFkaW5nGAQgASgLMhouZXZhbHVhdG9yLnYxLkdyYWRlT3B0aW9ucxIgCgRwYWNlGAUgASgLMhIuZXZhbHVhdG9yLnYxLlBhY2USFAoHc2FtcGxlcxgGIAEoBUgAiAEBEg0KBWxhYmVsGAcgASgJEgwKBG5hbWUYCCABKAkSKQoFYWdlbnQYCSABKAsyGi5ldmFsdWF0b3IudjEuQWdlbnRPcHRpb25zEg8KB3JlcGxpZXMYCiABKAkSEAoIaW1wb3J0ZWQYCyABKAkSDwoHcmVncmFkZRgMIAEoCRIxCgZzdGF0ZWQYDSADKAsyIS5ldmFsdWF0b3IudjEuUnVuU3BlYy5TdGF0ZWRFbnRyeRIrCgZlZGl0b3IYDiABKAsyGy5ldmFsdWF0b3IudjEuRWRpdG9yT3B0aW9ucxotCgtTdGF0ZWRFbnRyeRILCgNrZXkYASABKAkSDQoFdmFsdWUYAiABKAk6AjgBQgoKCF9zYW1wbGVzIuMCCg1FZGl0b3JPcHRpb25zEg0KBW1vZGVsGAEgASgJEhgKC2VkaXRfZm9ybWF0GAIgASgJSACIAQESFQoIYXBpX2Jhc2UYAyABKAlIAYgBARIYCgthcGlfa2V5X2VudhgEIAEoCUgCiAEBEhgKC3RlbXBlcmF0dXJlGAUgASgBSAOIAQESFwoKbWF4X3Rva2VucxgGIAEoBUgEiAEBEh0KEHJlYXNvbmluZ19lZmZvcnQYByABKAlIBYgBARIcCg90aGlua2luZ190b2tlbnMYCCABKAVIBogBARITCgtwYXJhbXNfanNvbhgJIAEoCUIOCgxfZWRpdF9mb3JtYXRCCwoJX2FwaV9iYXNlQg4KDF9hcGlfa2V5X2VudkIOCgxfdGVtcGVyYXR1cmVCDQoLX21heF90b2tlbnNCEwoRX3JlYXNvbmluZ19lZmZvcnRCEgoQX3RoaW5raW5nX3Rva2VucyKzAQoMQWdlbnRPcHRpb25zEg8KB2NvbW1hbmQYASABKAkSFgoJbWF4X3N0ZXBzGAIgASgFSACIAQESFwoKbWF4X3Rva2VucxgDIAEoBUgBiAEBEhUKCG1heF9jb3N0GAQgASgBSAKIAQESFAoHc2Vjb25kcxgFIAEoAUgDiAEBQgwKCl9tYXhfc3RlcHNCDQoLX21heF90b2tlbnNCCwoJX21heF9jb3N0QgoKCF9zZWNvbmRzIvoCCgxNb2RlbE9wdGlvbnMSDQoFbW9kZWwYASABKAkSFQoIYXBpX2Jhc2UYAiABKAlIAIgBARIYCgthcGlfa2V5X2VudhgDIAEoCUgBiAEBEhgKC3RlbXBlcmF0dXJlGAQgASgBSAKIAQESFwoKbWF4X3Rva2VucxgFIAEoBUgDiAEBEh0KEHJlYXNvbmluZ19lZmZvcnQYBiABKAlIBIgBARIcCg90aGlua2luZ190b2tlbnMYByABKAVIBYgBARITCgtwYXJhbXNfanNvbhgIIAEoCRIcCg9yZXF1ZXN0X3RpbWVvdXQYCSABKAFIBogBARIOCgZzdHJlYW0YCiABKAhCCwoJX2FwaV9iYXNlQg4KDF9hcGlfa2V5X2VudkIOCgxfdGVtcGVyYXR1cmVCDQoLX21heF90b2tlbnNCEwoRX3JlYXNvbmluZ19lZmZvcnRCEgoQX3RoaW5raW5nX3Rva2Vuc0ISChBfcmVxdWVzdF90aW1lb3V0Iu0CCgxUcmlhbE9wdGlvbnMSGAoLZWRpdF9mb3JtYXQYASABKAlIAIgBARIVCghhdHRlbXB0cxgCIAEoBUgBiAEBEigKCHByb3RvY29sGAMgASgOMhYuZXZhbHVhdG9yLnYxLlByb3RvY29sEg4KBnN0cmljdBgEIAEoCBIVCg1zeXN0ZW1fcHJlZml4GAUgASgJEjwKCXRlbXBsYXRlcxgGIAMoCzIpLmV2YWx1YXRvci52MS5UcmlhbE9wdGlvbnMuVGVtcGxhdGVzRW50cnkSKAoIZmVlZGJhY2sYByABKA4yFi5ldmFsdWF0b3IudjEuRmVlZGJhY2sSFgoJbWF4X3R1cm5zGAggASgFSAKIAQEaMAoOVGVtcGxhdGVzRW50cnkSCwoDa2V5GAEgASgJEg0KBXZhbHVlGAIgASgJOgI4AUIOCgxfZWRpdF9mb3JtYXRCCwoJX2F0dGVtcHRzQgwKCl9tYXhfdHVybnMitQEKDEdyYWRlT3B0aW9ucxIZCgx0ZXN0X3RpbWVvdXQYASABKAFIAIgBARIWCgl1c2VfY2FjaGUYAiABKAhIAYgBARIWCg5yZWplY3RfZmxhZ2dlZBgDIAEoCBIZChFhdXRvX3Rlc3RfdGltZW91dBgEIAEoCBIUCgdzYW5kYm94GAUgASgJSAKIAQFCDwoNX3Rlc3RfdGltZW91dEIMCgpfdXNlX2NhY2hlQgoKCF9zYW5kYm94InAKBFBhY2USGAoLY29uY3VycmVuY3kYASABKAVIAIgBARIRCgRqb2JzGAIgASgFSAGIAQESFQoIbWF4X2Nvc3QYAyABKAFIAogBAUIOCgxfY29uY3VycmVuY3lCBwoFX2pvYnNCCwoJX21heF9jb3N0KpYBCgVTdGF0ZRIVChFTVEFURV9VTlNQRUNJRklFRBAAEhAKDFNUQVRFX1FVRVVFRBABEhEKDVNUQVRFX1JVTk5JTkcQAhITCg9TVEFURV9TVUNDRUVERUQQAxIQCgxTVEFURV9GQUlMRUQQBBITCg9TVEFURV9DQU5DRUxMRUQQBRIVChFTVEFURV9JTlRFUlJVUFRFRBAGKrsBCglTdG9wQ2F1c2USGgoWU1RPUF9DQVVTRV9VTlNQRUNJRklFRBAAEhsKF1NUT1BfQ0FVU0VfVFJJQUxfRVJST1JTEAESFQoRU1RPUF9DQVVTRV9TT0xWRVIQAhIUChBTVE9QX0NBVVNFX1NFVFVQEAMSFwoTU1RPUF9DQVVTRV9NQVhfQ09TVBAEEhYKElNUT1BfQ0FVU0VfQ0hBTkdFRBAFEhcKE1NUT1BfQ0FVU0VfSU5URVJOQUwQBipfCghGZWVkYmFjaxIYChRGRUVEQkFDS19VTlNQRUNJRklFRBAAEhEKDUZFRURCQUNLX0ZVTEwQARISCg5GRUVEQkFDS19OQU1FUxACEhIKDkZFRURCQUNLX0NPVU5UEAMqTgoIUHJvdG9jb2wSGAoUUFJPVE9DT0xfVU5TUEVDSUZJRUQQABIUChBQUk9UT0NPTF9ERUZBVUxUEAESEgoOUFJPVE9DT0xfQUlERVIQAmIGcHJvdG8z", [file_evaluator_v1_exercise, file_evaluator_v1_summary, file_google_protobuf_timestamp]);
+  fileDesc("ChZldmFsdWF0b3IvdjEvcnVuLnByb3RvEgxldmFsdWF0b3IudjEitgQKA1J1bhIKCgJpZBgBIAEoCRINCgVtb2RlbBgCIAEoCRIiCgVzdGF0ZRgDIAEoDjITLmV2YWx1YXRvci52MS5TdGF0ZRImCgdzdW1tYXJ5GAQgASgLMhUuZXZhbHVhdG9yLnYxLlN1bW1hcnkSEAoIYmFzZWxpbmUYBSABKAgSEgoFZXJyb3IYBiABKAlIAIgBARIwCgpzdG9wX2NhdXNlGAcgASgOMhcuZXZhbHVhdG9yLnYxLlN0b3BDYXVzZUgBiAEBEiMKBHNwZWMYCCABKAsyFS5ldmFsdWF0b3IudjEuUnVuU3BlYxI1Cgpjb25kaXRpb25zGAkgAygLMiEuZXZhbHVhdG9yLnYxLlJ1bi5Db25kaXRpb25zRW50cnkSKgoJYnJlYWtkb3duGAogASgLMhcuZXZhbHVhdG9yLnYxLkJyZWFrZG93bhIvCgtjcmVhdGVfdGltZRgLIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASLAoIZW5kX3RpbWUYDCABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wEg8KB3NlY29uZHMYDSABKAESLAoIZXN0aW1hdGUYDiABKAsyGi5ldmFsdWF0b3IudjEuQ29zdEVzdGltYXRlGjEKD0NvbmRpdGlvbnNFbnRyeRILCgNrZXkYASABKAkSDQoFdmFsdWUYAiABKAk6AjgBQggKBl9lcnJvckINCgtfc3RvcF9jYXVzZSIpCgxDb3N0RXN0aW1hdGUSCwoDbG93GAEgASgBEgwKBGhpZ2gYAiABKAEihwQKB1J1blNwZWMSKgoJc2VsZWN0aW9uGAEgASgLMhcuZXZhbHVhdG9yLnYxLlNlbGVjdGlvbhIpCgVtb2RlbBgCIAEoCzIaLmV2YWx1YXRvci52MS5Nb2RlbE9wdGlvbnMSKQoFdHJpYWwYAyABKAsyGi5ldmFsdWF0b3IudjEuVHJpYWxPcHRpb25zEisKB2dyYWRpbmcYBCABKAsyGi5ldmFsdWF0b3IudjEuR3JhZGVPcHRpb25zEiAKBHBhY2UYBSABKAsyEi5ldmFsdWF0b3IudjEuUGFjZRIUCgdzYW1wbGVzGAYgASgFSACIAQESDQoFbGFiZWwYByABKAkSDAoEbmFtZRgIIAEoCRIpCgVhZ2VudBgJIAEoCzIaLmV2YWx1YXRvci52MS5BZ2VudE9wdGlvbnMSDwoHcmVwbGllcxgKIAEoCRIQCghpbXBvcnRlZBgLIAEoCRIPCgdyZWdyYWRlGAwgASgJEjEKBnN0YXRlZBgNIAMoCzIhLmV2YWx1YXRvci52MS5SdW5TcGVjLlN0YXRlZEVudHJ5EisKBmVkaXRvchgOIAEoCzIbLmV2YWx1YXRvci52MS5FZGl0b3JPcHRpb25zGi0KC1N0YXRlZEVudHJ5EgsKA2tleRgBIAEoCRINCgV2YWx1ZRgCIAEoCToCOAFCCgoIX3NhbXBsZXMi4wIKDUVkaXRvck9wdGlvbnMSDQoFbW9kZWwYASABKAkSGAoLZWRpdF9mb3JtYXQYAiABKAlIAIgBARIVCghhcGlfYmFzZRgDIAEoCUgBiAEBEhgKC2FwaV9rZXlfZW52GAQgASgJSAKIAQESGAoLdGVtcGVyYXR1cmUYBSABKAFIA4gBARIXCgptYXhfdG9rZW5zGAYgASgFSASIAQESHQoQcmVhc29uaW5nX2VmZm9ydBgHIAEoCUgFiAEBEhwKD3RoaW5raW5nX3Rva2VucxgIIAEoBUgGiAEBEhMKC3BhcmFtc19qc29uGAkgASgJQg4KDF9lZGl0X2Zvcm1hdEILCglfYXBpX2Jhc2VCDgoMX2FwaV9rZXlfZW52Qg4KDF90ZW1wZXJhdHVyZUINCgtfbWF4X3Rva2Vuc0ITChFfcmVhc29uaW5nX2VmZm9ydEISChBfdGhpbmtpbmdfdG9rZW5zIrMBCgxBZ2VudE9wdGlvbnMSDwoHY29tbWFuZBgBIAEoCRIWCgltYXhfc3RlcHMYAiABKAVIAIgBARIXCgptYXhfdG9rZW5zGAMgASgFSAGIAQESFQoIbWF4X2Nvc3QYBCABKAFIAogBARIUCgdzZWNvbmRzGAUgASgBSAOIAQFCDAoKX21heF9zdGVwc0INCgtfbWF4X3Rva2Vuc0ILCglfbWF4X2Nvc3RCCgoIX3NlY29uZHMi+gIKDE1vZGVsT3B0aW9ucxINCgVtb2RlbBgBIAEoCRIVCghhcGlfYmFzZRgCIAEoCUgAiAEBEhgKC2FwaV9rZXlfZW52GAMgASgJSAGIAQESGAoLdGVtcGVyYXR1cmUYBCABKAFIAogBARIXCgptYXhfdG9rZW5zGAUgASgFSAOIAQESHQoQcmVhc29uaW5nX2VmZm9ydBgGIAEoCUgEiAEBEhwKD3RoaW5raW5nX3Rva2VucxgHIAEoBUgFiAEBEhMKC3BhcmFtc19qc29uGAggASgJEhwKD3JlcXVlc3RfdGltZW91dBgJIAEoAUgGiAEBEg4KBnN0cmVhbRgKIAEoCEILCglfYXBpX2Jhc2VCDgoMX2FwaV9rZXlfZW52Qg4KDF90ZW1wZXJhdHVyZUINCgtfbWF4X3Rva2Vuc0ITChFfcmVhc29uaW5nX2VmZm9ydEISChBfdGhpbmtpbmdfdG9rZW5zQhIKEF9yZXF1ZXN0X3RpbWVvdXQi7QIKDFRyaWFsT3B0aW9ucxIYCgtlZGl0X2Zvcm1hdBgBIAEoCUgAiAEBEhUKCGF0dGVtcHRzGAIgASgFSAGIAQESKAoIcHJvdG9jb2wYAyABKA4yFi5ldmFsdWF0b3IudjEuUHJvdG9jb2wSDgoGc3RyaWN0GAQgASgIEhUKDXN5c3RlbV9wcmVmaXgYBSABKAkSPAoJdGVtcGxhdGVzGAYgAygLMikuZXZhbHVhdG9yLnYxLlRyaWFsT3B0aW9ucy5UZW1wbGF0ZXNFbnRyeRIoCghmZWVkYmFjaxgHIAEoDjIWLmV2YWx1YXRvci52MS5GZWVkYmFjaxIWCgltYXhfdHVybnMYCCABKAVIAogBARowCg5UZW1wbGF0ZXNFbnRyeRILCgNrZXkYASABKAkSDQoFdmFsdWUYAiABKAk6AjgBQg4KDF9lZGl0X2Zvcm1hdEILCglfYXR0ZW1wdHNCDAoKX21heF90dXJucyK1AQoMR3JhZGVPcHRpb25zEhkKDHRlc3RfdGltZW91dBgBIAEoAUgAiAEBEhYKCXVzZV9jYWNoZRgCIAEoCEgBiAEBEhYKDnJlamVjdF9mbGFnZ2VkGAMgASgIEhkKEWF1dG9fdGVzdF90aW1lb3V0GAQgASgIEhQKB3NhbmRib3gYBSABKAlIAogBAUIPCg1fdGVzdF90aW1lb3V0QgwKCl91c2VfY2FjaGVCCgoIX3NhbmRib3gicAoEUGFjZRIYCgtjb25jdXJyZW5jeRgBIAEoBUgAiAEBEhEKBGpvYnMYAiABKAVIAYgBARIVCghtYXhfY29zdBgDIAEoAUgCiAEBQg4KDF9jb25jdXJyZW5jeUIHCgVfam9ic0ILCglfbWF4X2Nvc3QqlgEKBVN0YXRlEhUKEVNUQVRFX1VOU1BFQ0lGSUVEEAASEAoMU1RBVEVfUVVFVUVEEAESEQoNU1RBVEVfUlVOTklORxACEhMKD1NUQVRFX1NVQ0NFRURFRBADEhAKDFNUQVRFX0ZBSUxFRBAEEhMKD1NUQVRFX0NBTkNFTExFRBAFEhUKEVNUQVRFX0lOVEVSUlVQVEVEEAYquwEKCVN0b3BDYXVzZRIaChZTVE9QX0NBVVNFX1VOU1BFQ0lGSUVEEAASGwoXU1RPUF9DQVVTRV9UUklBTF9FUlJPUlMQARIVChFTVE9QX0NBVVNFX1NPTFZFUhACEhQKEFNUT1BfQ0FVU0VfU0VUVVAQAxIXChNTVE9QX0NBVVNFX01BWF9DT1NUEAQSFgoSU1RPUF9DQVVTRV9DSEFOR0VEEAUSFwoTU1RPUF9DQVVTRV9JTlRFUk5BTBAGKl8KCEZlZWRiYWNrEhgKFEZFRURCQUNLX1VOU1BFQ0lGSUVEEAASEQoNRkVFREJBQ0tfRlVMTBABEhIKDkZFRURCQUNLX05BTUVTEAISEgoORkVFREJBQ0tfQ09VTlQQAypOCghQcm90b2NvbBIYChRQUk9UT0NPTF9VTlNQRUNJRklFRBAAEhQKEFBST1RPQ09MX0RFRkFVTFQQARISCg5QUk9UT0NPTF9BSURFUhACYgZwcm90bzM", [file_evaluator_v1_exercise, file_evaluator_v1_summary, file_google_protobuf_timestamp]);
 
 /**
  * One solver on one selection of exercises under one set of conditions.
@@ -103,6 +103,13 @@ export type Run = Message<"evaluator.v1.Run"> & {
    * @generated from field: double seconds = 13;
    */
   seconds: number;
+
+  /**
+   * Set only under `validate_only`, and if the model's price is known. An agent's run has none.
+   *
+   * @generated from field: evaluator.v1.CostEstimate estimate = 14;
+   */
+  estimate?: CostEstimate | undefined;
 };
 
 /**
@@ -111,6 +118,34 @@ export type Run = Message<"evaluator.v1.Run"> & {
  */
 export const RunSchema: GenMessage<Run> = /*@__PURE__*/
   messageDesc(file_evaluator_v1_run, 0);
+
+/**
+ * About what a run will cost, in US dollars. Neither figure is a limit.
+ *
+ * @generated from message evaluator.v1.CostEstimate
+ */
+export type CostEstimate = Message<"evaluator.v1.CostEstimate"> & {
+  /**
+   * If every first try passes, with a reply as short as the reference.
+   *
+   * @generated from field: double low = 1;
+   */
+  low: number;
+
+  /**
+   * If the model reasons at length through every attempt.
+   *
+   * @generated from field: double high = 2;
+   */
+  high: number;
+};
+
+/**
+ * Describes the message evaluator.v1.CostEstimate.
+ * Use `create(CostEstimateSchema)` to create a new message.
+ */
+export const CostEstimateSchema: GenMessage<CostEstimate> = /*@__PURE__*/
+  messageDesc(file_evaluator_v1_run, 1);
 
 /**
  * What to run. Every field may be left out.
@@ -215,7 +250,7 @@ export type RunSpec = Message<"evaluator.v1.RunSpec"> & {
  * Use `create(RunSpecSchema)` to create a new message.
  */
 export const RunSpecSchema: GenMessage<RunSpec> = /*@__PURE__*/
-  messageDesc(file_evaluator_v1_run, 1);
+  messageDesc(file_evaluator_v1_run, 2);
 
 /**
  * A second model. `model` is then the architect: it describes the change in prose, and the editor
@@ -286,7 +321,7 @@ export type EditorOptions = Message<"evaluator.v1.EditorOptions"> & {
  * Use `create(EditorOptionsSchema)` to create a new message.
  */
 export const EditorOptionsSchema: GenMessage<EditorOptions> = /*@__PURE__*/
-  messageDesc(file_evaluator_v1_run, 2);
+  messageDesc(file_evaluator_v1_run, 3);
 
 /**
  * A command-line agent. The limits hold for each attempt.
@@ -333,7 +368,7 @@ export type AgentOptions = Message<"evaluator.v1.AgentOptions"> & {
  * Use `create(AgentOptionsSchema)` to create a new message.
  */
 export const AgentOptionsSchema: GenMessage<AgentOptions> = /*@__PURE__*/
-  messageDesc(file_evaluator_v1_run, 3);
+  messageDesc(file_evaluator_v1_run, 4);
 
 /**
  * Which model to call, and how.
@@ -407,7 +442,7 @@ export type ModelOptions = Message<"evaluator.v1.ModelOptions"> & {
  * Use `create(ModelOptionsSchema)` to create a new message.
  */
 export const ModelOptionsSchema: GenMessage<ModelOptions> = /*@__PURE__*/
-  messageDesc(file_evaluator_v1_run, 4);
+  messageDesc(file_evaluator_v1_run, 5);
 
 /**
  * How a trial is played.
@@ -474,7 +509,7 @@ export type TrialOptions = Message<"evaluator.v1.TrialOptions"> & {
  * Use `create(TrialOptionsSchema)` to create a new message.
  */
 export const TrialOptionsSchema: GenMessage<TrialOptions> = /*@__PURE__*/
-  messageDesc(file_evaluator_v1_run, 5);
+  messageDesc(file_evaluator_v1_run, 6);
 
 /**
  * How tests are run.
@@ -524,7 +559,7 @@ export type GradeOptions = Message<"evaluator.v1.GradeOptions"> & {
  * Use `create(GradeOptionsSchema)` to create a new message.
  */
 export const GradeOptionsSchema: GenMessage<GradeOptions> = /*@__PURE__*/
-  messageDesc(file_evaluator_v1_run, 6);
+  messageDesc(file_evaluator_v1_run, 7);
 
 /**
  * How fast and how far a run goes. No score depends on it, so ResumeRun may change it.
@@ -559,7 +594,7 @@ export type Pace = Message<"evaluator.v1.Pace"> & {
  * Use `create(PaceSchema)` to create a new message.
  */
 export const PaceSchema: GenMessage<Pace> = /*@__PURE__*/
-  messageDesc(file_evaluator_v1_run, 7);
+  messageDesc(file_evaluator_v1_run, 8);
 
 /**
  * Where a run stands. FAILED, CANCELLED and INTERRUPTED runs can be resumed.

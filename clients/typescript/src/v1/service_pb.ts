@@ -6,9 +6,9 @@ import type { GenFile, GenMessage, GenService } from "@bufbuild/protobuf/codegen
 import { fileDesc, messageDesc, serviceDesc } from "@bufbuild/protobuf/codegenv2";
 import type { Comparison } from "./comparison_pb.js";
 import { file_evaluator_v1_comparison } from "./comparison_pb.js";
-import type { ChatMessage, Exercise, ExerciseSchema, Selection, Suite, Validation } from "./exercise_pb.js";
+import type { Audit, ChatMessage, Exercise, ExerciseSchema, Selection, Suite, Validation } from "./exercise_pb.js";
 import { file_evaluator_v1_exercise } from "./exercise_pb.js";
-import type { Feedback, GradeOptions, Pace, Run, RunSchema, RunSpec, State } from "./run_pb.js";
+import type { Feedback, GradeOptions, ModelOptions, Pace, Run, RunSchema, RunSpec, State } from "./run_pb.js";
 import { file_evaluator_v1_run } from "./run_pb.js";
 import type { Edit, EditSchema, Outcome, Trial, TrialSchema, Verdict } from "./trial_pb.js";
 import { file_evaluator_v1_trial } from "./trial_pb.js";
@@ -20,7 +20,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file evaluator/v1/service.proto.
  */
 export const file_evaluator_v1_service: GenFile = /*@__PURE__*/
-  fileDesc("ChpldmFsdWF0b3IvdjEvc2VydmljZS5wcm90bxIMZXZhbHVhdG9yLnYxInsKEENyZWF0ZVJ1blJlcXVlc3QSIwoEc3BlYxgBIAEoCzIVLmV2YWx1YXRvci52MS5SdW5TcGVjEhIKCnJlcXVlc3RfaWQYAiABKAkSFQoNdmFsaWRhdGVfb25seRgDIAEoCBIXCg9leHBsaWNpdF9maWVsZHMYBCADKAkiHwoNR2V0UnVuUmVxdWVzdBIOCgZydW5faWQYASABKAkiegoPTGlzdFJ1bnNSZXF1ZXN0EhEKCXBhZ2Vfc2l6ZRgBIAEoBRISCgpwYWdlX3Rva2VuGAIgASgJEiIKBXN0YXRlGAMgASgOMhMuZXZhbHVhdG9yLnYxLlN0YXRlEg0KBW1vZGVsGAQgASgJEg0KBWxhYmVsGAUgASgJIkwKEExpc3RSdW5zUmVzcG9uc2USHwoEcnVucxgBIAMoCzIRLmV2YWx1YXRvci52MS5SdW4SFwoPbmV4dF9wYWdlX3Rva2VuGAIgASgJIjEKD1dhdGNoUnVuUmVxdWVzdBIOCgZydW5faWQYASABKAkSDgoGY3Vyc29yGAIgASgDIrQBChBXYXRjaFJ1blJlc3BvbnNlEg4KBmN1cnNvchgBIAEoAxIgCgNydW4YAiABKAsyES5ldmFsdWF0b3IudjEuUnVuSAASJAoFdHJpYWwYAyABKAsyEy5ldmFsdWF0b3IudjEuVHJpYWxIABImCgZub3RpY2UYBCABKAsyFC5ldmFsdWF0b3IudjEuTm90aWNlSAASFwoPY2FsbHNfaW5fZmxpZ2h0GAUgASgFQgcKBWV2ZW50Ik4KBk5vdGljZRIPCgdtZXNzYWdlGAEgASgJEhUKCGZyYWN0aW9uGAIgASgBSACIAQESDwoHd2FybmluZxgDIAEoCEILCglfZnJhY3Rpb24iIgoQQ2FuY2VsUnVuUmVxdWVzdBIOCgZydW5faWQYASABKAkiRAoQUmVzdW1lUnVuUmVxdWVzdBIOCgZydW5faWQYASABKAkSIAoEcGFjZRgCIAEoCzISLmV2YWx1YXRvci52MS5QYWNlIiIKEERlbGV0ZVJ1blJlcXVlc3QSDgoGcnVuX2lkGAEgASgJIpYBChFMaXN0VHJpYWxzUmVxdWVzdBIOCgZydW5faWQYASABKAkSEQoJcGFnZV9zaXplGAIgASgFEhIKCnBhZ2VfdG9rZW4YAyABKAkSJgoHb3V0Y29tZRgEIAEoDjIVLmV2YWx1YXRvci52MS5PdXRjb21lEhAKCGxhbmd1YWdlGAUgASgJEhAKCGV4ZXJjaXNlGAYgASgJIlIKEkxpc3RUcmlhbHNSZXNwb25zZRIjCgZ0cmlhbHMYASADKAsyEy5ldmFsdWF0b3IudjEuVHJpYWwSFwoPbmV4dF9wYWdlX3Rva2VuGAIgASgJIkMKD0dldFRyaWFsUmVxdWVzdBIOCgZydW5faWQYASABKAkSEAoIZXhlcmNpc2UYAiABKAkSDgoGc2FtcGxlGAMgASgFIjkKEkNvbXBhcmVSdW5zUmVxdWVzdBIPCgdydW5faWRzGAEgAygJEhIKCndvcnN0X2Nhc2UYAiABKAgiRAoTQ29tcGFyZVJ1bnNSZXNwb25zZRItCgtjb21wYXJpc29ucxgBIAMoCzIYLmV2YWx1YXRvci52MS5Db21wYXJpc29uImYKEUV4cG9ydFJ1bnNSZXF1ZXN0Eg8KB3J1bl9pZHMYASADKAkSDgoGZm9ybWF0GAIgASgJEhIKCmhpZGVfdGVzdHMYAyABKAgSEgoFdGl0bGUYBCABKAlIAIgBAUIICgZfdGl0bGUiMAoSRXhwb3J0UnVuc1Jlc3BvbnNlEgwKBHBhdGgYASABKAkSDAoEZGF0YRgCIAEoDCIjChFJbXBvcnRSdW5zUmVxdWVzdBIOCgZzb3VyY2UYASABKAkiNQoSSW1wb3J0UnVuc1Jlc3BvbnNlEh8KBHJ1bnMYASADKAsyES5ldmFsdWF0b3IudjEuUnVuIjoKEUxpc3RTdWl0ZXNSZXF1ZXN0EhEKCXBhZ2Vfc2l6ZRgBIAEoBRISCgpwYWdlX3Rva2VuGAIgASgJIlIKEkxpc3RTdWl0ZXNSZXNwb25zZRIjCgZzdWl0ZXMYASADKAsyEy5ldmFsdWF0b3IudjEuU3VpdGUSFwoPbmV4dF9wYWdlX3Rva2VuGAIgASgJImkKFExpc3RFeGVyY2lzZXNSZXF1ZXN0EioKCXNlbGVjdGlvbhgBIAEoCzIXLmV2YWx1YXRvci52MS5TZWxlY3Rpb24SEQoJcGFnZV9zaXplGAIgASgFEhIKCnBhZ2VfdG9rZW4YAyABKAkiWwoVTGlzdEV4ZXJjaXNlc1Jlc3BvbnNlEikKCWV4ZXJjaXNlcxgBIAMoCzIWLmV2YWx1YXRvci52MS5FeGVyY2lzZRIXCg9uZXh0X3BhZ2VfdG9rZW4YAiABKAkiSgoSR2V0RXhlcmNpc2VSZXF1ZXN0Eg0KBXN1aXRlGAEgASgJEhAKCGV4ZXJjaXNlGAIgASgJEhMKC2VkaXRfZm9ybWF0GAMgASgJIpMBChhWYWxpZGF0ZUV4ZXJjaXNlc1JlcXVlc3QSKgoJc2VsZWN0aW9uGAEgASgLMhcuZXZhbHVhdG9yLnYxLlNlbGVjdGlvbhIrCgdncmFkaW5nGAIgASgLMhouZXZhbHVhdG9yLnYxLkdyYWRlT3B0aW9ucxITCgZyZXBlYXQYAyABKAVIAIgBAUIJCgdfcmVwZWF0IosBChlWYWxpZGF0ZUV4ZXJjaXNlc1Jlc3BvbnNlEg0KBXRvdGFsGAEgASgFEi4KCnZhbGlkYXRpb24YAiABKAsyGC5ldmFsdWF0b3IudjEuVmFsaWRhdGlvbkgAEiYKBm5vdGljZRgDIAEoCzIULmV2YWx1YXRvci52MS5Ob3RpY2VIAEIHCgVldmVudCKuAQoQQXBwbHlFZGl0UmVxdWVzdBI4CgVmaWxlcxgBIAMoCzIpLmV2YWx1YXRvci52MS5BcHBseUVkaXRSZXF1ZXN0LkZpbGVzRW50cnkSDQoFcmVwbHkYAiABKAkSEwoLZWRpdF9mb3JtYXQYAyABKAkSDgoGc3RyaWN0GAQgASgIGiwKCkZpbGVzRW50cnkSCwoDa2V5GAEgASgJEg0KBXZhbHVlGAIgASgJOgI4ASL4AwoRR3JhZGVSZXBseVJlcXVlc3QSDQoFc3VpdGUYASABKAkSEAoIZXhlcmNpc2UYAiABKAkSDQoFcmVwbHkYAyABKAkSEwoLZWRpdF9mb3JtYXQYBCABKAkSOQoFZmlsZXMYBSADKAsyKi5ldmFsdWF0b3IudjEuR3JhZGVSZXBseVJlcXVlc3QuRmlsZXNFbnRyeRIOCgZzdHJpY3QYBiABKAgSKwoHZ3JhZGluZxgHIAEoCzIaLmV2YWx1YXRvci52MS5HcmFkZU9wdGlvbnMSCwoDdGFnGAggASgJEhEKCXRydW5jYXRlZBgJIAEoCBI/Cghzb2x1dGlvbhgKIAMoCzItLmV2YWx1YXRvci52MS5HcmFkZVJlcGx5UmVxdWVzdC5Tb2x1dGlvbkVudHJ5EikKBnByb21wdBgLIAMoCzIZLmV2YWx1YXRvci52MS5DaGF0TWVzc2FnZRIoCghmZWVkYmFjaxgMIAEoDjIWLmV2YWx1YXRvci52MS5GZWVkYmFjaxIRCgl1bm9yZGVyZWQYDSABKAgaLAoKRmlsZXNFbnRyeRILCgNrZXkYASABKAkSDQoFdmFsdWUYAiABKAk6AjgBGi8KDVNvbHV0aW9uRW50cnkSCwoDa2V5GAEgASgJEg0KBXZhbHVlGAIgASgJOgI4ASLbAQoSR3JhZGVSZXBseVJlc3BvbnNlEg4KBnNvbHZlZBgBIAEoCBIgCgRlZGl0GAIgASgLMhIuZXZhbHVhdG9yLnYxLkVkaXQSJgoHdmVyZGljdBgDIAEoCzIVLmV2YWx1YXRvci52MS5WZXJkaWN0EhAKCGZlZWRiYWNrGAQgASgJEgsKA3RhZxgFIAEoCRISCgVlcnJvchgGIAEoCUgAiAEBEi4KC25leHRfcHJvbXB0GAcgAygLMhkuZXZhbHVhdG9yLnYxLkNoYXRNZXNzYWdlQggKBl9lcnJvciJUCg1VcGxvYWRSZXF1ZXN0EgwKBG5hbWUYASABKAkSDAoEc2l6ZRgCIAEoAxInCgZwaWVjZXMYAyADKAsyFy5ldmFsdWF0b3IudjEuRmlsZVBpZWNlIicKCUZpbGVQaWVjZRIMCgRwYXRoGAEgASgJEgwKBGRhdGEYAiABKAwiIAoOVXBsb2FkUmVzcG9uc2USDgoGc291cmNlGAEgASgJMv4LChBFdmFsdWF0b3JTZXJ2aWNlEj4KCUNyZWF0ZVJ1bhIeLmV2YWx1YXRvci52MS5DcmVhdGVSdW5SZXF1ZXN0GhEuZXZhbHVhdG9yLnYxLlJ1bhI4CgZHZXRSdW4SGy5ldmFsdWF0b3IudjEuR2V0UnVuUmVxdWVzdBoRLmV2YWx1YXRvci52MS5SdW4SSQoITGlzdFJ1bnMSHS5ldmFsdWF0b3IudjEuTGlzdFJ1bnNSZXF1ZXN0Gh4uZXZhbHVhdG9yLnYxLkxpc3RSdW5zUmVzcG9uc2USSwoIV2F0Y2hSdW4SHS5ldmFsdWF0b3IudjEuV2F0Y2hSdW5SZXF1ZXN0Gh4uZXZhbHVhdG9yLnYxLldhdGNoUnVuUmVzcG9uc2UwARI+CglDYW5jZWxSdW4SHi5ldmFsdWF0b3IudjEuQ2FuY2VsUnVuUmVxdWVzdBoRLmV2YWx1YXRvci52MS5SdW4SPgoJUmVzdW1lUnVuEh4uZXZhbHVhdG9yLnYxLlJlc3VtZVJ1blJlcXVlc3QaES5ldmFsdWF0b3IudjEuUnVuEkMKCURlbGV0ZVJ1bhIeLmV2YWx1YXRvci52MS5EZWxldGVSdW5SZXF1ZXN0GhYuZ29vZ2xlLnByb3RvYnVmLkVtcHR5Ek8KCkxpc3RUcmlhbHMSHy5ldmFsdWF0b3IudjEuTGlzdFRyaWFsc1JlcXVlc3QaIC5ldmFsdWF0b3IudjEuTGlzdFRyaWFsc1Jlc3BvbnNlEj4KCEdldFRyaWFsEh0uZXZhbHVhdG9yLnYxLkdldFRyaWFsUmVxdWVzdBoTLmV2YWx1YXRvci52MS5UcmlhbBJSCgtDb21wYXJlUnVucxIgLmV2YWx1YXRvci52MS5Db21wYXJlUnVuc1JlcXVlc3QaIS5ldmFsdWF0b3IudjEuQ29tcGFyZVJ1bnNSZXNwb25zZRJRCgpFeHBvcnRSdW5zEh8uZXZhbHVhdG9yLnYxLkV4cG9ydFJ1bnNSZXF1ZXN0GiAuZXZhbHVhdG9yLnYxLkV4cG9ydFJ1bnNSZXNwb25zZTABEk8KCkltcG9ydFJ1bnMSHy5ldmFsdWF0b3IudjEuSW1wb3J0UnVuc1JlcXVlc3QaIC5ldmFsdWF0b3IudjEuSW1wb3J0UnVuc1Jlc3BvbnNlEk8KCkxpc3RTdWl0ZXMSHy5ldmFsdWF0b3IudjEuTGlzdFN1aXRlc1JlcXVlc3QaIC5ldmFsdWF0b3IudjEuTGlzdFN1aXRlc1Jlc3BvbnNlElgKDUxpc3RFeGVyY2lzZXMSIi5ldmFsdWF0b3IudjEuTGlzdEV4ZXJjaXNlc1JlcXVlc3QaIy5ldmFsdWF0b3IudjEuTGlzdEV4ZXJjaXNlc1Jlc3BvbnNlEkcKC0dldEV4ZXJjaXNlEiAuZXZhbHVhdG9yLnYxLkdldEV4ZXJjaXNlUmVxdWVzdBoWLmV2YWx1YXRvci52MS5FeGVyY2lzZRJmChFWYWxpZGF0ZUV4ZXJjaXNlcxImLmV2YWx1YXRvci52MS5WYWxpZGF0ZUV4ZXJjaXNlc1JlcXVlc3QaJy5ldmFsdWF0b3IudjEuVmFsaWRhdGVFeGVyY2lzZXNSZXNwb25zZTABEj8KCUFwcGx5RWRpdBIeLmV2YWx1YXRvci52MS5BcHBseUVkaXRSZXF1ZXN0GhIuZXZhbHVhdG9yLnYxLkVkaXQSTwoKR3JhZGVSZXBseRIfLmV2YWx1YXRvci52MS5HcmFkZVJlcGx5UmVxdWVzdBogLmV2YWx1YXRvci52MS5HcmFkZVJlcGx5UmVzcG9uc2USVQoMR3JhZGVSZXBsaWVzEh8uZXZhbHVhdG9yLnYxLkdyYWRlUmVwbHlSZXF1ZXN0GiAuZXZhbHVhdG9yLnYxLkdyYWRlUmVwbHlSZXNwb25zZSgBMAESRQoGVXBsb2FkEhsuZXZhbHVhdG9yLnYxLlVwbG9hZFJlcXVlc3QaHC5ldmFsdWF0b3IudjEuVXBsb2FkUmVzcG9uc2UoAWIGcHJvdG8z", [file_evaluator_v1_comparison, file_evaluator_v1_exercise, file_evaluator_v1_run, file_evaluator_v1_trial, file_google_protobuf_empty]);
+  fileDesc("ChpldmFsdWF0b3IvdjEvc2VydmljZS5wcm90bxIMZXZhbHVhdG9yLnYxInsKEENyZWF0ZVJ1blJlcXVlc3QSIwoEc3BlYxgBIAEoCzIVLmV2YWx1YXRvci52MS5SdW5TcGVjEhIKCnJlcXVlc3RfaWQYAiABKAkSFQoNdmFsaWRhdGVfb25seRgDIAEoCBIXCg9leHBsaWNpdF9maWVsZHMYBCADKAkiHwoNR2V0UnVuUmVxdWVzdBIOCgZydW5faWQYASABKAkiegoPTGlzdFJ1bnNSZXF1ZXN0EhEKCXBhZ2Vfc2l6ZRgBIAEoBRISCgpwYWdlX3Rva2VuGAIgASgJEiIKBXN0YXRlGAMgASgOMhMuZXZhbHVhdG9yLnYxLlN0YXRlEg0KBW1vZGVsGAQgASgJEg0KBWxhYmVsGAUgASgJIkwKEExpc3RSdW5zUmVzcG9uc2USHwoEcnVucxgBIAMoCzIRLmV2YWx1YXRvci52MS5SdW4SFwoPbmV4dF9wYWdlX3Rva2VuGAIgASgJIjEKD1dhdGNoUnVuUmVxdWVzdBIOCgZydW5faWQYASABKAkSDgoGY3Vyc29yGAIgASgDIrQBChBXYXRjaFJ1blJlc3BvbnNlEg4KBmN1cnNvchgBIAEoAxIgCgNydW4YAiABKAsyES5ldmFsdWF0b3IudjEuUnVuSAASJAoFdHJpYWwYAyABKAsyEy5ldmFsdWF0b3IudjEuVHJpYWxIABImCgZub3RpY2UYBCABKAsyFC5ldmFsdWF0b3IudjEuTm90aWNlSAASFwoPY2FsbHNfaW5fZmxpZ2h0GAUgASgFQgcKBWV2ZW50Ik4KBk5vdGljZRIPCgdtZXNzYWdlGAEgASgJEhUKCGZyYWN0aW9uGAIgASgBSACIAQESDwoHd2FybmluZxgDIAEoCEILCglfZnJhY3Rpb24iIgoQQ2FuY2VsUnVuUmVxdWVzdBIOCgZydW5faWQYASABKAkiRAoQUmVzdW1lUnVuUmVxdWVzdBIOCgZydW5faWQYASABKAkSIAoEcGFjZRgCIAEoCzISLmV2YWx1YXRvci52MS5QYWNlIiIKEERlbGV0ZVJ1blJlcXVlc3QSDgoGcnVuX2lkGAEgASgJIpYBChFMaXN0VHJpYWxzUmVxdWVzdBIOCgZydW5faWQYASABKAkSEQoJcGFnZV9zaXplGAIgASgFEhIKCnBhZ2VfdG9rZW4YAyABKAkSJgoHb3V0Y29tZRgEIAEoDjIVLmV2YWx1YXRvci52MS5PdXRjb21lEhAKCGxhbmd1YWdlGAUgASgJEhAKCGV4ZXJjaXNlGAYgASgJIlIKEkxpc3RUcmlhbHNSZXNwb25zZRIjCgZ0cmlhbHMYASADKAsyEy5ldmFsdWF0b3IudjEuVHJpYWwSFwoPbmV4dF9wYWdlX3Rva2VuGAIgASgJIkMKD0dldFRyaWFsUmVxdWVzdBIOCgZydW5faWQYASABKAkSEAoIZXhlcmNpc2UYAiABKAkSDgoGc2FtcGxlGAMgASgFIkwKEkNvbXBhcmVSdW5zUmVxdWVzdBIPCgdydW5faWRzGAEgAygJEhIKCndvcnN0X2Nhc2UYAiABKAgSEQoJZmlyc3RfdHJ5GAMgASgIIm4KE0NvbXBhcmVSdW5zUmVzcG9uc2USLQoLY29tcGFyaXNvbnMYASADKAsyGC5ldmFsdWF0b3IudjEuQ29tcGFyaXNvbhIoCgZwb29sZWQYAiADKAsyGC5ldmFsdWF0b3IudjEuQ29tcGFyaXNvbiJmChFFeHBvcnRSdW5zUmVxdWVzdBIPCgdydW5faWRzGAEgAygJEg4KBmZvcm1hdBgCIAEoCRISCgpoaWRlX3Rlc3RzGAMgASgIEhIKBXRpdGxlGAQgASgJSACIAQFCCAoGX3RpdGxlIjAKEkV4cG9ydFJ1bnNSZXNwb25zZRIMCgRwYXRoGAEgASgJEgwKBGRhdGEYAiABKAwiIwoRSW1wb3J0UnVuc1JlcXVlc3QSDgoGc291cmNlGAEgASgJIjUKEkltcG9ydFJ1bnNSZXNwb25zZRIfCgRydW5zGAEgAygLMhEuZXZhbHVhdG9yLnYxLlJ1biI6ChFMaXN0U3VpdGVzUmVxdWVzdBIRCglwYWdlX3NpemUYASABKAUSEgoKcGFnZV90b2tlbhgCIAEoCSJSChJMaXN0U3VpdGVzUmVzcG9uc2USIwoGc3VpdGVzGAEgAygLMhMuZXZhbHVhdG9yLnYxLlN1aXRlEhcKD25leHRfcGFnZV90b2tlbhgCIAEoCSJpChRMaXN0RXhlcmNpc2VzUmVxdWVzdBIqCglzZWxlY3Rpb24YASABKAsyFy5ldmFsdWF0b3IudjEuU2VsZWN0aW9uEhEKCXBhZ2Vfc2l6ZRgCIAEoBRISCgpwYWdlX3Rva2VuGAMgASgJIlsKFUxpc3RFeGVyY2lzZXNSZXNwb25zZRIpCglleGVyY2lzZXMYASADKAsyFi5ldmFsdWF0b3IudjEuRXhlcmNpc2USFwoPbmV4dF9wYWdlX3Rva2VuGAIgASgJIkoKEkdldEV4ZXJjaXNlUmVxdWVzdBINCgVzdWl0ZRgBIAEoCRIQCghleGVyY2lzZRgCIAEoCRITCgtlZGl0X2Zvcm1hdBgDIAEoCSKTAQoYVmFsaWRhdGVFeGVyY2lzZXNSZXF1ZXN0EioKCXNlbGVjdGlvbhgBIAEoCzIXLmV2YWx1YXRvci52MS5TZWxlY3Rpb24SKwoHZ3JhZGluZxgCIAEoCzIaLmV2YWx1YXRvci52MS5HcmFkZU9wdGlvbnMSEwoGcmVwZWF0GAMgASgFSACIAQFCCQoHX3JlcGVhdCKLAQoZVmFsaWRhdGVFeGVyY2lzZXNSZXNwb25zZRINCgV0b3RhbBgBIAEoBRIuCgp2YWxpZGF0aW9uGAIgASgLMhguZXZhbHVhdG9yLnYxLlZhbGlkYXRpb25IABImCgZub3RpY2UYAyABKAsyFC5ldmFsdWF0b3IudjEuTm90aWNlSABCBwoFZXZlbnQi+gEKFUF1ZGl0RXhlcmNpc2VzUmVxdWVzdBIqCglzZWxlY3Rpb24YASABKAsyFy5ldmFsdWF0b3IudjEuU2VsZWN0aW9uEisKB2dyYWRpbmcYAiABKAsyGi5ldmFsdWF0b3IudjEuR3JhZGVPcHRpb25zEhUKCHZhcmlhbnRzGAMgASgFSACIAQESLwoLcmV2aWV3X3dpdGgYBCABKAsyGi5ldmFsdWF0b3IudjEuTW9kZWxPcHRpb25zEjMKD3N0cmVuZ3RoZW5fd2l0aBgFIAEoCzIaLmV2YWx1YXRvci52MS5Nb2RlbE9wdGlvbnNCCwoJX3ZhcmlhbnRzIn4KFkF1ZGl0RXhlcmNpc2VzUmVzcG9uc2USDQoFdG90YWwYASABKAUSJAoFYXVkaXQYAiABKAsyEy5ldmFsdWF0b3IudjEuQXVkaXRIABImCgZub3RpY2UYAyABKAsyFC5ldmFsdWF0b3IudjEuTm90aWNlSABCBwoFZXZlbnQirgEKEEFwcGx5RWRpdFJlcXVlc3QSOAoFZmlsZXMYASADKAsyKS5ldmFsdWF0b3IudjEuQXBwbHlFZGl0UmVxdWVzdC5GaWxlc0VudHJ5Eg0KBXJlcGx5GAIgASgJEhMKC2VkaXRfZm9ybWF0GAMgASgJEg4KBnN0cmljdBgEIAEoCBosCgpGaWxlc0VudHJ5EgsKA2tleRgBIAEoCRINCgV2YWx1ZRgCIAEoCToCOAEi+AMKEUdyYWRlUmVwbHlSZXF1ZXN0Eg0KBXN1aXRlGAEgASgJEhAKCGV4ZXJjaXNlGAIgASgJEg0KBXJlcGx5GAMgASgJEhMKC2VkaXRfZm9ybWF0GAQgASgJEjkKBWZpbGVzGAUgAygLMiouZXZhbHVhdG9yLnYxLkdyYWRlUmVwbHlSZXF1ZXN0LkZpbGVzRW50cnkSDgoGc3RyaWN0GAYgASgIEisKB2dyYWRpbmcYByABKAsyGi5ldmFsdWF0b3IudjEuR3JhZGVPcHRpb25zEgsKA3RhZxgIIAEoCRIRCgl0cnVuY2F0ZWQYCSABKAgSPwoIc29sdXRpb24YCiADKAsyLS5ldmFsdWF0b3IudjEuR3JhZGVSZXBseVJlcXVlc3QuU29sdXRpb25FbnRyeRIpCgZwcm9tcHQYCyADKAsyGS5ldmFsdWF0b3IudjEuQ2hhdE1lc3NhZ2USKAoIZmVlZGJhY2sYDCABKA4yFi5ldmFsdWF0b3IudjEuRmVlZGJhY2sSEQoJdW5vcmRlcmVkGA0gASgIGiwKCkZpbGVzRW50cnkSCwoDa2V5GAEgASgJEg0KBXZhbHVlGAIgASgJOgI4ARovCg1Tb2x1dGlvbkVudHJ5EgsKA2tleRgBIAEoCRINCgV2YWx1ZRgCIAEoCToCOAEi2wEKEkdyYWRlUmVwbHlSZXNwb25zZRIOCgZzb2x2ZWQYASABKAgSIAoEZWRpdBgCIAEoCzISLmV2YWx1YXRvci52MS5FZGl0EiYKB3ZlcmRpY3QYAyABKAsyFS5ldmFsdWF0b3IudjEuVmVyZGljdBIQCghmZWVkYmFjaxgEIAEoCRILCgN0YWcYBSABKAkSEgoFZXJyb3IYBiABKAlIAIgBARIuCgtuZXh0X3Byb21wdBgHIAMoCzIZLmV2YWx1YXRvci52MS5DaGF0TWVzc2FnZUIICgZfZXJyb3IiVAoNVXBsb2FkUmVxdWVzdBIMCgRuYW1lGAEgASgJEgwKBHNpemUYAiABKAMSJwoGcGllY2VzGAMgAygLMhcuZXZhbHVhdG9yLnYxLkZpbGVQaWVjZSInCglGaWxlUGllY2USDAoEcGF0aBgBIAEoCRIMCgRkYXRhGAIgASgMIiAKDlVwbG9hZFJlc3BvbnNlEg4KBnNvdXJjZRgBIAEoCTLdDAoQRXZhbHVhdG9yU2VydmljZRI+CglDcmVhdGVSdW4SHi5ldmFsdWF0b3IudjEuQ3JlYXRlUnVuUmVxdWVzdBoRLmV2YWx1YXRvci52MS5SdW4SOAoGR2V0UnVuEhsuZXZhbHVhdG9yLnYxLkdldFJ1blJlcXVlc3QaES5ldmFsdWF0b3IudjEuUnVuEkkKCExpc3RSdW5zEh0uZXZhbHVhdG9yLnYxLkxpc3RSdW5zUmVxdWVzdBoeLmV2YWx1YXRvci52MS5MaXN0UnVuc1Jlc3BvbnNlEksKCFdhdGNoUnVuEh0uZXZhbHVhdG9yLnYxLldhdGNoUnVuUmVxdWVzdBoeLmV2YWx1YXRvci52MS5XYXRjaFJ1blJlc3BvbnNlMAESPgoJQ2FuY2VsUnVuEh4uZXZhbHVhdG9yLnYxLkNhbmNlbFJ1blJlcXVlc3QaES5ldmFsdWF0b3IudjEuUnVuEj4KCVJlc3VtZVJ1bhIeLmV2YWx1YXRvci52MS5SZXN1bWVSdW5SZXF1ZXN0GhEuZXZhbHVhdG9yLnYxLlJ1bhJDCglEZWxldGVSdW4SHi5ldmFsdWF0b3IudjEuRGVsZXRlUnVuUmVxdWVzdBoWLmdvb2dsZS5wcm90b2J1Zi5FbXB0eRJPCgpMaXN0VHJpYWxzEh8uZXZhbHVhdG9yLnYxLkxpc3RUcmlhbHNSZXF1ZXN0GiAuZXZhbHVhdG9yLnYxLkxpc3RUcmlhbHNSZXNwb25zZRI+CghHZXRUcmlhbBIdLmV2YWx1YXRvci52MS5HZXRUcmlhbFJlcXVlc3QaEy5ldmFsdWF0b3IudjEuVHJpYWwSUgoLQ29tcGFyZVJ1bnMSIC5ldmFsdWF0b3IudjEuQ29tcGFyZVJ1bnNSZXF1ZXN0GiEuZXZhbHVhdG9yLnYxLkNvbXBhcmVSdW5zUmVzcG9uc2USUQoKRXhwb3J0UnVucxIfLmV2YWx1YXRvci52MS5FeHBvcnRSdW5zUmVxdWVzdBogLmV2YWx1YXRvci52MS5FeHBvcnRSdW5zUmVzcG9uc2UwARJPCgpJbXBvcnRSdW5zEh8uZXZhbHVhdG9yLnYxLkltcG9ydFJ1bnNSZXF1ZXN0GiAuZXZhbHVhdG9yLnYxLkltcG9ydFJ1bnNSZXNwb25zZRJPCgpMaXN0U3VpdGVzEh8uZXZhbHVhdG9yLnYxLkxpc3RTdWl0ZXNSZXF1ZXN0GiAuZXZhbHVhdG9yLnYxLkxpc3RTdWl0ZXNSZXNwb25zZRJYCg1MaXN0RXhlcmNpc2VzEiIuZXZhbHVhdG9yLnYxLkxpc3RFeGVyY2lzZXNSZXF1ZXN0GiMuZXZhbHVhdG9yLnYxLkxpc3RFeGVyY2lzZXNSZXNwb25zZRJHCgtHZXRFeGVyY2lzZRIgLmV2YWx1YXRvci52MS5HZXRFeGVyY2lzZVJlcXVlc3QaFi5ldmFsdWF0b3IudjEuRXhlcmNpc2USZgoRVmFsaWRhdGVFeGVyY2lzZXMSJi5ldmFsdWF0b3IudjEuVmFsaWRhdGVFeGVyY2lzZXNSZXF1ZXN0GicuZXZhbHVhdG9yLnYxLlZhbGlkYXRlRXhlcmNpc2VzUmVzcG9uc2UwARJdCg5BdWRpdEV4ZXJjaXNlcxIjLmV2YWx1YXRvci52MS5BdWRpdEV4ZXJjaXNlc1JlcXVlc3QaJC5ldmFsdWF0b3IudjEuQXVkaXRFeGVyY2lzZXNSZXNwb25zZTABEj8KCUFwcGx5RWRpdBIeLmV2YWx1YXRvci52MS5BcHBseUVkaXRSZXF1ZXN0GhIuZXZhbHVhdG9yLnYxLkVkaXQSTwoKR3JhZGVSZXBseRIfLmV2YWx1YXRvci52MS5HcmFkZVJlcGx5UmVxdWVzdBogLmV2YWx1YXRvci52MS5HcmFkZVJlcGx5UmVzcG9uc2USVQoMR3JhZGVSZXBsaWVzEh8uZXZhbHVhdG9yLnYxLkdyYWRlUmVwbHlSZXF1ZXN0GiAuZXZhbHVhdG9yLnYxLkdyYWRlUmVwbHlSZXNwb25zZSgBMAESRQoGVXBsb2FkEhsuZXZhbHVhdG9yLnYxLlVwbG9hZFJlcXVlc3QaHC5ldmFsdWF0b3IudjEuVXBsb2FkUmVzcG9uc2UoAWIGcHJvdG8z", [file_evaluator_v1_comparison, file_evaluator_v1_exercise, file_evaluator_v1_run, file_evaluator_v1_trial, file_google_protobuf_empty]);
 
 /**
  * The request of CreateRun.
@@ -455,6 +455,13 @@ export type CompareRunsRequest = Message<"evaluator.v1.CompareRunsRequest"> & {
    * @generated from field: bool worst_case = 2;
    */
   worstCase: boolean;
+
+  /**
+   * A trial counts as solved only if its first attempt passed.
+   *
+   * @generated from field: bool first_try = 3;
+   */
+  firstTry: boolean;
 };
 
 /**
@@ -476,6 +483,14 @@ export type CompareRunsResponse = Message<"evaluator.v1.CompareRunsResponse"> & 
    * @generated from field: repeated evaluator.v1.Comparison comparisons = 1;
    */
   comparisons: Comparison[];
+
+  /**
+   * One for every two solvers that each ran on several suites. `a` and `b` join their runs' ids
+   * with commas, and an exercise is named `SUITE:ID`.
+   *
+   * @generated from field: repeated evaluator.v1.Comparison pooled = 2;
+   */
+  pooled: Comparison[];
 };
 
 /**
@@ -811,6 +826,89 @@ export const ValidateExercisesResponseSchema: GenMessage<ValidateExercisesRespon
   messageDesc(file_evaluator_v1_service, 25);
 
 /**
+ * The request of AuditExercises.
+ *
+ * @generated from message evaluator.v1.AuditExercisesRequest
+ */
+export type AuditExercisesRequest = Message<"evaluator.v1.AuditExercisesRequest"> & {
+  /**
+   * @generated from field: evaluator.v1.Selection selection = 1;
+   */
+  selection?: Selection | undefined;
+
+  /**
+   * @generated from field: evaluator.v1.GradeOptions grading = 2;
+   */
+  grading?: GradeOptions | undefined;
+
+  /**
+   * The most altered references to grade for one exercise. The default is 40.
+   *
+   * @generated from field: optional int32 variants = 3;
+   */
+  variants?: number | undefined;
+
+  /**
+   * A model that finds what the tests demand and the instructions don't state.
+   *
+   * @generated from field: evaluator.v1.ModelOptions review_with = 4;
+   */
+  reviewWith?: ModelOptions | undefined;
+
+  /**
+   * A model that writes wrong solutions, and tests that fail them.
+   *
+   * @generated from field: evaluator.v1.ModelOptions strengthen_with = 5;
+   */
+  strengthenWith?: ModelOptions | undefined;
+};
+
+/**
+ * Describes the message evaluator.v1.AuditExercisesRequest.
+ * Use `create(AuditExercisesRequestSchema)` to create a new message.
+ */
+export const AuditExercisesRequestSchema: GenMessage<AuditExercisesRequest> = /*@__PURE__*/
+  messageDesc(file_evaluator_v1_service, 26);
+
+/**
+ * One event of an audit.
+ *
+ * @generated from message evaluator.v1.AuditExercisesResponse
+ */
+export type AuditExercisesResponse = Message<"evaluator.v1.AuditExercisesResponse"> & {
+  /**
+   * The number of exercises selected.
+   *
+   * @generated from field: int32 total = 1;
+   */
+  total: number;
+
+  /**
+   * @generated from oneof evaluator.v1.AuditExercisesResponse.event
+   */
+  event: {
+    /**
+     * @generated from field: evaluator.v1.Audit audit = 2;
+     */
+    value: Audit;
+    case: "audit";
+  } | {
+    /**
+     * @generated from field: evaluator.v1.Notice notice = 3;
+     */
+    value: Notice;
+    case: "notice";
+  } | { case: undefined; value?: undefined };
+};
+
+/**
+ * Describes the message evaluator.v1.AuditExercisesResponse.
+ * Use `create(AuditExercisesResponseSchema)` to create a new message.
+ */
+export const AuditExercisesResponseSchema: GenMessage<AuditExercisesResponse> = /*@__PURE__*/
+  messageDesc(file_evaluator_v1_service, 27);
+
+/**
  * The request of ApplyEdit.
  *
  * @generated from message evaluator.v1.ApplyEditRequest
@@ -848,7 +946,7 @@ export type ApplyEditRequest = Message<"evaluator.v1.ApplyEditRequest"> & {
  * Use `create(ApplyEditRequestSchema)` to create a new message.
  */
 export const ApplyEditRequestSchema: GenMessage<ApplyEditRequest> = /*@__PURE__*/
-  messageDesc(file_evaluator_v1_service, 26);
+  messageDesc(file_evaluator_v1_service, 28);
 
 /**
  * The request of GradeReply.
@@ -949,7 +1047,7 @@ export type GradeReplyRequest = Message<"evaluator.v1.GradeReplyRequest"> & {
  * Use `create(GradeReplyRequestSchema)` to create a new message.
  */
 export const GradeReplyRequestSchema: GenMessage<GradeReplyRequest> = /*@__PURE__*/
-  messageDesc(file_evaluator_v1_service, 27);
+  messageDesc(file_evaluator_v1_service, 29);
 
 /**
  * A graded reply.
@@ -1008,7 +1106,7 @@ export type GradeReplyResponse = Message<"evaluator.v1.GradeReplyResponse"> & {
  * Use `create(GradeReplyResponseSchema)` to create a new message.
  */
 export const GradeReplyResponseSchema: GenMessage<GradeReplyResponse> = /*@__PURE__*/
-  messageDesc(file_evaluator_v1_service, 28);
+  messageDesc(file_evaluator_v1_service, 30);
 
 /**
  * One message of an upload.
@@ -1043,7 +1141,7 @@ export type UploadRequest = Message<"evaluator.v1.UploadRequest"> & {
  * Use `create(UploadRequestSchema)` to create a new message.
  */
 export const UploadRequestSchema: GenMessage<UploadRequest> = /*@__PURE__*/
-  messageDesc(file_evaluator_v1_service, 29);
+  messageDesc(file_evaluator_v1_service, 31);
 
 /**
  * Some or all of an uploaded file.
@@ -1069,7 +1167,7 @@ export type FilePiece = Message<"evaluator.v1.FilePiece"> & {
  * Use `create(FilePieceSchema)` to create a new message.
  */
 export const FilePieceSchema: GenMessage<FilePiece> = /*@__PURE__*/
-  messageDesc(file_evaluator_v1_service, 30);
+  messageDesc(file_evaluator_v1_service, 32);
 
 /**
  * A stored upload.
@@ -1090,7 +1188,7 @@ export type UploadResponse = Message<"evaluator.v1.UploadResponse"> & {
  * Use `create(UploadResponseSchema)` to create a new message.
  */
 export const UploadResponseSchema: GenMessage<UploadResponse> = /*@__PURE__*/
-  messageDesc(file_evaluator_v1_service, 31);
+  messageDesc(file_evaluator_v1_service, 33);
 
 /**
  * Measures how well language models edit code.
@@ -1269,6 +1367,17 @@ export const EvaluatorService: GenService<{
     methodKind: "server_streaming";
     input: typeof ValidateExercisesRequestSchema;
     output: typeof ValidateExercisesResponseSchema;
+  },
+  /**
+   * Looks for wrong solutions that pass, flaky tests, and instructions that are unfair or hold the
+   * answer. Results come as they are ready. It stores nothing.
+   *
+   * @generated from rpc evaluator.v1.EvaluatorService.AuditExercises
+   */
+  auditExercises: {
+    methodKind: "server_streaming";
+    input: typeof AuditExercisesRequestSchema;
+    output: typeof AuditExercisesResponseSchema;
   },
   /**
    * Parses a reply and applies it to the given files. Runs nothing.
