@@ -46,6 +46,10 @@ class FileTree(Mapping[str, str]):
             return self.changes[path] is not None
         return path in self._files or path in self._others
 
+    def has(self, path: str) -> bool:
+        """As a file or as a folder."""
+        return self.is_file(path) or self.count_under(path) > 0
+
     def under(self, folder: str) -> list[str]:
         """The paths in a folder, at any depth. The root is empty."""
         return self.paths[self._span(folder)]

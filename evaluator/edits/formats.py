@@ -7,7 +7,7 @@ from evaluator.edits import diff, diff_fenced, patch, udiff, whole
 from evaluator.edits.added_format import AddedFormat, EditFormat
 from evaluator.edits.result import EditResult, EditRules
 from evaluator.edits.text_format import TextFormat
-from evaluator.edits.tools import apply_patch, str_replace
+from evaluator.edits.tools import apply_patch, edit, lines, multi_edit, str_replace
 from evaluator.edits.tools.tool_format import ToolFormat
 from evaluator.errors import InputError
 
@@ -23,6 +23,9 @@ _BUILT_IN: Mapping[str, Format] = {
     "patch": TextFormat("patch", patch.SHAPE, patch.apply, patch.write),
     "str-replace": str_replace.FORMAT,
     "apply-patch": apply_patch.FORMAT,
+    "edit": edit.FORMAT,
+    "multi-edit": multi_edit.FORMAT,
+    "lines": lines.FORMAT,
 }
 PLUGINS: Mapping[str, EditFormat] = entry_points.Registry(
     lambda: entry_points.load(entry_points.EDIT_FORMATS, EditFormat, _BUILT_IN)

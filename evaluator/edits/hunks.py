@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from evaluator.edits.document import Document, require_unicode
 from evaluator.edits.matching import LINES_PER_STEP, Match, find
-from evaluator.edits.mismatches import no_match, several_matches
+from evaluator.edits.mismatches import no_anchor, no_match, several_matches
 from evaluator.edits.result import EditFault, Refusal, Repair
 from evaluator.edits.state import EditState
 
@@ -24,6 +24,8 @@ class Hunk:
     """The number may count the lines as earlier edits left them."""
     anchors: Sequence[str] = ()
     """Lines above it, outermost first."""
+    is_numbered: bool = False
+    """Its `@@` line has a unified diff's numbers, in a format that doesn't read them."""
     at_end: bool = False
     subject: str = "its context and `-` lines"
     copies: int = 1
@@ -61,13 +63,13 @@ def apply_hunk(hunk: Hunk, document: Document, state: EditState) -> None:
     matches = _locate(hunk, old, document, state) if old else [Match(_gap(hunk, document, state))]
     state.spend(len(matches) * (len(document.lines) // LINES_PER_STEP))
     for match in reversed(matches):
-        _apply_at(match, hunk, document, state)
+        apply_at(match, hunk, document, state)
     if len(matches) > 1:
         state.applied_ahead[key] = len(matches) - 1
         state.repair(Repair.REPEATED_EDIT)
 
 
-def _apply_at(match: Match, hunk: Hunk, document: Document, state: EditState) -> None:
+def apply_at(match: Match, hunk: Hunk, document: Document, state: EditState) -> None:
     parts: list[str | int] = []
     at = match.start
     for row in hunk.rows:
@@ -102,7 +104,14 @@ def add_file(path: str, rows: Sequence[str], state: EditState) -> None:
 
 
 def _locate(hunk: Hunk, old: list[str], document: Document, state: EditState) -> list[Match]:
-    matches = find(document, old, state)
+    anchored = _anchored(hunk, document, state)
+    if hunk.anchors and not anchored:
+        raise no_anchor(hunk.anchors[-1], document)
+    # The anchor may be repeated among the hunk's own lines.
+    matches = find(document, old, state, anchored[0] - len(old) + 1 if anchored else 0)
+    if not matches and anchored and find(document, old, state):
+        why = f"{hunk.subject} are in the file, but not below the line after its `@@`."
+        raise Refusal(EditFault.NO_MATCH, why)
     if not matches:
         raise no_match(hunk.subject, old, document, state)
     if len(matches) == 1:
@@ -110,7 +119,7 @@ def _locate(hunk: Hunk, old: list[str], document: Document, state: EditState) ->
     starts = [match.start for match in matches]
     pointed = [m for m in matches if _is_pointed_at(m.start, len(old), hunk, document)]
     if not pointed and hunk.anchors:
-        following = {bisect_left(starts, at) for at in _anchored(hunk, document, state)}
+        following = {bisect_left(starts, at) for at in anchored}
         pointed = [matches[i] for i in sorted(following) if i < len(matches)]
     if len(pointed) == 1 or state.rules.lenient:
         return (pointed or matches)[:1]
@@ -133,7 +142,7 @@ def _anchored(hunk: Hunk, document: Document, state: EditState) -> list[int]:
     for anchor in hunk.anchors:
         state.spend(len(document.lines) + sum(map(len, document.lines)) // LINES_PER_STEP)
         hits = list(document.candidates([anchor])) or [
-            i for i, line in enumerate(document.lines) if _begins_with(line, anchor.strip())
+            i for i, line in enumerate(document.lines) if begins_with(line, anchor.strip())
         ]
         if found:
             following = {bisect_left(hits, outer + 1) for outer in found}
@@ -144,7 +153,7 @@ def _anchored(hunk: Hunk, document: Document, state: EditState) -> list[int]:
     return found
 
 
-def _begins_with(line: str, anchor: str) -> bool:
+def begins_with(line: str, anchor: str) -> bool:
     """`def add` stands for `def add(a, b):`, but not for `def add_all(items):`."""
     line = line.lstrip()
     return line.startswith(anchor) and not f"_{line[len(anchor) :][:1] or ' '}".isidentifier()

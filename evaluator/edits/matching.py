@@ -29,24 +29,26 @@ class Match:
         return self.added + line[len(self.removed) :]
 
 
-def find(document: Document, lines: Sequence[str], state: EditState) -> list[Match]:
-    """The matches at the first level that has any."""
+def find(document: Document, lines: Sequence[str], state: EditState, first: int = 0) -> list[Match]:
+    """The matches from the index `first` on, at the first level that has any."""
     wanted = [lines[0].removeprefix(BOM), *lines[1:]] if document.bom else list(lines)
     state.spend(len(wanted) // 8 + len(document.lines) // LINES_PER_STEP)
     found: dict[Repair | None, list[Match]] = {}
     for start in document.candidates(wanted):
         state.spend(4 + len(wanted))
+        if start < first:
+            continue
         actual = document.lines[start : start + len(wanted)]
         if actual == wanted:
             found.setdefault(None, []).append(Match(start))
         elif None not in found:
             state.spend(sum(map(len, actual)) // LINES_PER_STEP)
-            if match := _loose_match(start, actual, wanted):
+            if match := loose_match(start, actual, wanted):
                 found.setdefault(match.repair, []).append(match)
     return next((found[level] for level in _LEVELS if level in found), [])
 
 
-def _loose_match(start: int, actual: list[str], wanted: list[str]) -> Match | None:
+def loose_match(start: int, actual: list[str], wanted: list[str]) -> Match | None:
     shifts = set()
     for ours, theirs in zip(actual, wanted, strict=True):
         if ours.strip(BLANKS) != theirs.strip(BLANKS):

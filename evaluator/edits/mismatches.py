@@ -28,6 +28,12 @@ def no_match(subject: str, old: Sequence[str], document: Document, state: EditSt
     return Refusal(EditFault.NO_MATCH, why, detail)
 
 
+def no_anchor(anchor: str, document: Document, below: int = 0) -> Refusal:
+    where = f"below line {below}" if below else "in the file"
+    why = f"the text after its `@@` is not that of one line {where}. Copy a line above the hunk."
+    return Refusal(EditFault.NO_MATCH, why, lambda: nearest(document.original, [anchor]))
+
+
 def several_matches(subject: str, starts: list[int], length: int, document: Document) -> Refusal:
     given: list[int] = []
     culprits: list[str] = []

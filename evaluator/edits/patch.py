@@ -2,10 +2,12 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from enum import Enum, auto
 
 from evaluator.edits.changes import Change
+from evaluator.edits.document import Document
 from evaluator.edits.hunks import Hunk, add_file, apply_hunk, signed
 from evaluator.edits.names import Name, only_file, resolve, resolve_for_lines
 from evaluator.edits.paths import capped, shown
@@ -14,6 +16,7 @@ from evaluator.edits.state import EditState
 
 BEGIN, END, _END_OF_FILE = "*** Begin Patch", "*** End Patch", "*** End of File"
 _ACTION = re.compile(r"\*\*\* (Add|Update|Delete) File:(.*)", re.DOTALL)
+_NUMBERS = re.compile(r"-\d[\d,]* \+\d[\d,]*|\.{3}")
 _MOVE = "*** Move to:"
 SHAPE = f"`{BEGIN}`, then `*** Update File: PATH` and its hunks, then `{END}`"
 
@@ -29,13 +32,43 @@ class _Action:
         return f"{self.verb} File: {shown(self.name.strip())}"
 
 
-def apply(lines: Sequence[str], state: EditState) -> None:
+class Use(Enum):
+    """What a patch does with a path."""
+
+    MATCH = auto()
+    """It has old lines for the file, which confirm that this is the one."""
+    CHANGE = auto()
+    CREATE = auto()
+
+
+FindPath = Callable[[str, EditState, Use], str]
+ApplyHunk = Callable[[Hunk, Document, EditState], None]
+
+
+def _path(text: str, state: EditState, use: Use) -> str:
+    text = text.strip(" \t")
+    if not text and use is not Use.CREATE:
+        return only_file(state)
+    bare = text if text in state else text.strip("`*\"' ")
+    name = Name(bare, decorated=bare != text, literal=True)
+    if use is Use.MATCH:
+        return resolve_for_lines(name, state)
+    return resolve(name, state, may_create=use is Use.CREATE)
+
+
+def apply(
+    lines: Sequence[str],
+    state: EditState,
+    find_path: FindPath = _path,
+    for_a_file: Callable[[], ApplyHunk] = lambda: apply_hunk,
+) -> None:
+    """`apply-patch` has its own ways to find a file and to place that file's hunks."""
     for action in _actions(lines, state):
         if action.verb == "Update":
-            _update(action, state)
+            _update(action, state, find_path, for_a_file())
             continue
         with state.edit(action.label):
-            path = _path(action.name, state, may_create=action.verb == "Add")
+            path = find_path(action.name, state, Use.CREATE if action.verb == "Add" else Use.CHANGE)
             rows = signed(action.lines, state, blank="+")
             if action.verb == "Add":
                 add_file(path, rows, state)
@@ -87,18 +120,7 @@ def _actions(lines: Sequence[str], state: EditState) -> Iterator[_Action]:
         state.refuse("The patch", EditFault.CUT_OFF, f"it has no `{END}` line.")
 
 
-def _path(text: str, state: EditState, *, may_create: bool, has_old_lines: bool = False) -> str:
-    text = text.strip(" \t")
-    if not text and not may_create:
-        return only_file(state)
-    bare = text if text in state else text.strip("`*\"' ")
-    name = Name(bare, decorated=bare != text, literal=True)
-    if has_old_lines:
-        return resolve_for_lines(name, state)
-    return resolve(name, state, may_create=may_create)
-
-
-def _update(action: _Action, state: EditState) -> None:
+def _update(action: _Action, state: EditState, find_path: FindPath, apply_one: ApplyHunk) -> None:
     lines, target = action.lines, None
     if lines and lines[0].startswith(_MOVE):
         lines, target = lines[1:], lines[0].removeprefix(_MOVE)
@@ -110,17 +132,23 @@ def _update(action: _Action, state: EditState) -> None:
     for count, (anchors, body) in enumerate(hunks, 1):
         with state.edit(f"Hunk {count} of {action.label}"):
             old = any(line.startswith((" ", "-")) for line in body)
-            document = state.open(_path(action.name, state, may_create=False, has_old_lines=old))
+            document = state.open(find_path(action.name, state, Use.MATCH if old else Use.CHANGE))
             rows = [line for line in body if line.rstrip() != _END_OF_FILE]
-            hunk = Hunk(signed(rows, state), anchors=anchors, at_end=len(rows) < len(body))
+            lines_above = [anchor for anchor in anchors if not _NUMBERS.fullmatch(anchor)]
+            hunk = Hunk(
+                signed(rows, state),
+                anchors=lines_above,
+                is_numbered=lines_above != anchors,
+                at_end=len(rows) < len(body),
+            )
             if not hunk.rows and document.lines and target is None:
                 raise Refusal(EditFault.BAD_SYNTAX, "it has no lines.")
             if hunk.rows:
-                apply_hunk(replace(hunk, copies=copies[_identity(anchors, body)]), document, state)
+                apply_one(replace(hunk, copies=copies[_identity(anchors, body)]), document, state)
     if target is not None and len(state.faults) == failures:
         with state.edit(action.label):
-            source = _path(action.name, state, may_create=False)
-            state.move(source, _path(target, state, may_create=True))
+            source = find_path(action.name, state, Use.CHANGE)
+            state.move(source, find_path(target, state, Use.CREATE))
 
 
 def _identity(anchors: list[str], body: list[str]) -> tuple[str, ...]:
@@ -141,8 +169,12 @@ def _hunks(lines: Sequence[str]) -> Iterator[tuple[list[str], list[str]]]:
             anchors, body = [], []
         opened = True
         # A header in the style of a unified diff has its anchor after the second `@@`.
-        if anchor := line[2:].partition("@@")[2].strip() or line.strip("@ \t"):
-            anchors.append(anchor)
+        header, _, rest = line[2:].partition("@@")
+        if _NUMBERS.fullmatch(header.strip()):
+            anchors += filter(None, (header.strip(), rest.strip()))
+        elif line.strip("@ \t"):
+            # The indentation tells a method from a function of the same name.
+            anchors.append(line[2:].removeprefix(" ").rstrip().removesuffix(" @@"))
     # A bare `@@` after the last hunk only closes it.
     if body or (opened and all(line.startswith("@@") or not line for line in lines)):
         yield anchors, body

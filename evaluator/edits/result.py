@@ -27,6 +27,7 @@ class EditFault(StrEnum):
     BAD_JSON = "bad_json"
     UNKNOWN_TOOL = "unknown_tool"
     BAD_ARGUMENTS = "bad_arguments"
+    WRONG_VERSION = "wrong_version"
 
 
 class Repair(StrEnum):
@@ -47,6 +48,8 @@ class Repair(StrEnum):
     BLANK_LINE = "blank_line"
     TRAILING_WHITESPACE = "trailing_whitespace"
     INDENT_SHIFT = "indent_shift"
+    LOOSE_MATCH = "loose_match"
+    LOOSE_ANCHOR = "loose_anchor"
     OVERWRITE = "overwrite"
     IMPLICIT_CREATE = "implicit_create"
     EXTRA_FILE = "extra_file"

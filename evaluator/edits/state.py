@@ -1,5 +1,6 @@
 """The files while a reply is being applied, with the repairs and failures so far."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -31,6 +32,8 @@ class EditState:
         """As an error of a later edit refers to it."""
         self.applied_ahead: Counter[tuple[Document, tuple[str, ...]]] = Counter()
         """Identical hunks still to come, which were applied together with the first."""
+        self.deadline = math.inf
+        """The thread's CPU time at which a search of the files gives up."""
         self._failures: list[tuple[str, Refusal]] = []
         self._made_or_removed_by: dict[str, str] = {}
         self._touched: dict[str, str | Document | None] = {}
@@ -90,7 +93,7 @@ class EditState:
     def edit(self, label: str) -> Iterator[None]:
         """One block or hunk. Its body must raise any `Refusal` before it changes a file."""
         self.edits += 1
-        is_phrase = label.startswith(("Block", "Hunk", "The"))
+        is_phrase = label.startswith(("Block", "Hunk", "Edit ", "The"))
         self.current_edit = label[0].lower() + label[1:] if is_phrase else f"`{label}`"
         try:
             yield
@@ -146,13 +149,17 @@ class EditState:
             if remover := self._made_or_removed_by.get(path):
                 why = f"{remover} had already deleted or moved `{shown(path)}`."
             raise Refusal(EditFault.NO_SUCH_FILE, why)
+        if not isinstance(file := self._touched.get(path), Document):
+            file = self._touched[path] = Document(self.text(path))
+        return file
+
+    def text(self, path: str) -> str:
+        """Of a file that exists."""
         if path not in self._touched:
             self._touched[path] = self.given[path]
             self._steps += _STEPS_PER_CHARACTER * len(self.given[path])
         file = self._touched[path]
-        if not isinstance(file, Document):
-            file = self._touched[path] = Document(file or "")
-        return file
+        return file.text() if isinstance(file, Document) else file or ""
 
     def create(self, path: str) -> Document:
         """Opens a file, which is made empty if it doesn't exist."""

@@ -43,7 +43,7 @@ def first_prompt(
     if _is_verbatim(exercise, options) and not architect:
         system, task = "", exercise.instructions
     else:
-        values = _values(exercise, options, exercise.stub)
+        values = _values(exercise, options, exercise.stub, architect)
         names = _model_templates(exercise, options, architect)[:2]
         system, task = (render(name, options.templates, values) for name in names)
     system = "\n".join(part for part in (options.system_prefix, system) if part)
@@ -60,7 +60,7 @@ def retry_prompt(
     """The conversation so far without its reasoning, the feedback, and the files as they stand."""
     # Some providers refuse a message that is empty.
     said = answer_of(last.reply.text) or "(no reply)"
-    values = _values(exercise, options, files) | {"feedback": last.feedback}
+    values = _values(exercise, options, files, architect) | {"feedback": last.feedback}
     retry = render(_model_templates(exercise, options, architect)[2], options.templates, values)
     return (*last.prompt, Message("assistant", said), Message("user", retry))
 
@@ -72,7 +72,7 @@ def agent_prompt(
     # After an attempt that changed nothing, the failure before it still stands.
     tested = [i for i, a in enumerate(earlier) if a.verdict and a.verdict.status != Status.NOT_RUN]
     feedback = dict.fromkeys(attempt.feedback for attempt in earlier[max(tested, default=0) :])
-    values = _values(exercise, options, files) | {
+    values = _values(exercise, options, files, plain=True) | {
         "feedback": "\n\n".join(feedback),
         "dropped": ", ".join(earlier[-1].reply.dropped) if earlier else "",
     }
@@ -166,8 +166,15 @@ def _is_verbatim(exercise: Exercise, options: TrialOptions) -> bool:
     return exercise.verbatim and options.edit_format in (None, "whole", exercise.edit_format)
 
 
-def _values(exercise: Exercise, options: TrialOptions, files: Solution) -> dict[str, object]:
-    """All that a template can see: plain text, never the exercise with its tests and reference."""
+def _values(
+    exercise: Exercise, options: TrialOptions, files: Solution, plain: bool
+) -> dict[str, object]:
+    """All that a template can see: plain text, never the exercise with its tests and reference.
+
+    `plain` is for a solver that doesn't use the edit format, and so not its way to list a file.
+    """
+    format = find_format(edit_format_of(exercise, options))
+    own = format.listed if isinstance(format, ToolFormat) and not plain else None
     listed = sorted(present(files).items())
     patterns = exercise.new_files
     if isinstance(exercise, ProjectTask):
@@ -178,7 +185,7 @@ def _values(exercise: Exercise, options: TrialOptions, files: Solution) -> dict[
         "instructions": exercise.instructions.strip(),
         "files": listed,
         "fence": fence_for(line for _, text in listed for line in text.split("\n")),
-        "listing": "\n\n".join(_listing(path, text) for path, text in listed),
+        "listing": "\n\n".join(_listing(*(own(*file) if own else file)) for file in listed),
         "new_files": ", ".join(p for p in patterns if not p.startswith("!")),
         "forbidden_files": ", ".join(p[1:] for p in patterns if p.startswith("!")),
         "edit_format": edit_format_of(exercise, options),

@@ -1,5 +1,9 @@
 """Small builders of replies, and the files that they edit."""
 
+import json
+
+from evaluator.edits import apply_reply
+
 CALC = "def add(a, b):\n    pass\n\n\ndef sub(a, b):\n    pass\n"
 ADDED = CALC.replace("pass", "return a + b", 1)
 ONE = {"calc.py": CALC}
@@ -50,4 +54,10 @@ GOOD = {
 }
 """In each format, a faultless reply that turns CALC into ADDED."""
 FORMATS = tuple(GOOD)
-TOOL_FORMATS = ("str-replace", "apply-patch")
+TOOL_FORMATS = ("str-replace", "apply-patch", "edit", "multi-edit", "lines")
+
+
+def called(format, files, *calls):
+    """The result of (name, arguments) pairs."""
+    reply = json.dumps([{"name": name, "arguments": arguments} for name, arguments in calls])
+    return apply_reply(files, reply, format)

@@ -127,7 +127,8 @@ REFUSED = [
     ("patch", patch("", "*** Delete File: gone.py"), "no_such_file"),
     ("patch", patch("x = 1\n", "*** Add File: new.py"), "bad_syntax"),
     ("patch", patch("@@\n+import math\n"), "bad_syntax"),
-    ("patch", patch("@@ def mul(a, b):\n-    pass\n+    1\n"), "several_matches"),
+    ("patch", patch("@@ def mul(a, b):\n-    pass\n+    1\n"), "no_match"),
+    ("patch", patch(f"@@ def sub(a, b):\n{HUNK}"), "no_match"),
     ("patch", patch("@@ def\n-    pass\n+    1\n"), "several_matches"),
     ("patch", patch(f"@@\n{HUNK}*** Rename File: x.py\n"), "bad_syntax"),
     ("whole", fence(ADDED, "python"), "no_file_name"),
@@ -159,6 +160,8 @@ PLACED = [
     ("udiff", fence(HUNK, "diff"), ADDED),
     ("patch", patch(f"@@\n{SECOND}*** End of File\n"), SUBTRACTS),
     ("patch", patch("@@\n+x = 1\n*** End of File\n"), f"{CALC}x = 1\n"),
+    ("patch", patch(f"@@ def add(a, b):\n{HUNK}"), ADDED),
+    ("patch", patch(f"@@ -1,2 +1,2 @@\n{HUNK}"), ADDED),
     ("diff", diff("", "x = 1\n"), f"{CALC}x = 1\n"),
     ("diff", diff("def add(a, b):\n", "def add(a, b):\n"), CALC),
     (

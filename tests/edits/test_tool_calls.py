@@ -1,10 +1,10 @@
 import json
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
-from evaluator.edits import EditRules, apply_reply, write_change
+from evaluator.edits import EditRules, apply_reply, find_format, write_change
 from tests.edits.replies import TOOL_FORMATS
 
 NAME = "str_replace_based_edit_tool"
@@ -63,6 +63,12 @@ def test_a_patch_is_read_in_each_form(reply):
     [
         ("a b\n", {"old_str": "b", "new_str": "</think>\\1"}, "a </think>\\1\n"),
         ("a b", {"old_str": " b"}, "a"),
+        ("a b", {"old_str": " b", "new_str": "", "file_text": "", "why": "Unused."}, "a"),
+        (
+            "a\n",
+            {"command": "insert", "insert_line": 1, "insert_text": "", "new_str": "z"},
+            "a\nz\n",
+        ),
         ("", {"old_str": "", "new_str": "a"}, "a"),
         ("z\r\na\r\nb\r\n", {"old_str": "a\nb", "new_str": "c\nd"}, "z\r\nc\r\nd\r\n"),
         ("z\r\na\r\nb\n", {"old_str": "\na\n", "new_str": "-"}, "z-b\n"),
@@ -83,13 +89,19 @@ def test_a_command_changes_only_what_it_names(before, arguments, after):
         ({"old_str": " = 1"}, "several_matches"),
         ({"old_str": ""}, "bad_arguments"),
         ({"new_str": 2}, "bad_arguments"),
+        ({"new_str": None, "new_string": "b"}, "bad_arguments"),
+        ({"new_str": None, "to": "b"}, "bad_arguments"),
+        ({"new_str": "", "newText": "b"}, "bad_arguments"),
+        ({"new_str": None, "file_text": "b"}, "bad_arguments"),
+        ({"command": "create", "file_text": ""}, "bad_arguments"),
         ({"new_str": "\ud800"}, "bad_syntax"),
         ({"command": ["undo"]}, "bad_arguments"),
         ({"command": "insert", "insert_line": 3}, "bad_arguments"),
         ({"command": "view", "view_range": [1]}, "bad_arguments"),
         ({"path": "other.py"}, "no_such_file"),
         ({"path": "../calc.py"}, "bad_path"),
-        ({"command": "create", "path": "/tmp/calc.py", "file_text": ""}, "bad_path"),
+        ({"command": "create", "path": "/home/me/calc.py", "file_text": ""}, "bad_path"),
+        ({"path": "/tmp/calc.py"}, "bad_path"),
         ({"command": "create", "path": "pkg", "file_text": ""}, "bad_path"),
         ({"rules": EditRules(may_write=lambda _: False)}, "not_editable"),
         ({"rules": EditRules(truncated=True)}, "cut_off"),
@@ -139,8 +151,13 @@ def test_an_absolute_path_is_a_repair():
     [
         ({}, "     1\ta = 1\n     2\tb = 1"),
         ({"view_range": "[2, -1]"}, "     2\tb = 1"),
-        ({"view_range": [3, 9]}, "Error: `view_range` holds no line. The file has lines 1 to 2."),
-        ({"path": "."}, "calc.py\npkg/deep/"),
+        (
+            {"view_range": [3, 9]},
+            "Error: no line is within `view_range`. The file has lines 1 to 2.",
+        ),
+        ({"path": "."}, "calc.py\npkg/deep/x.py"),
+        ({"path": "/repo", "view_range": []}, "calc.py\npkg/deep/x.py"),
+        ({"path": "/repo/pkg"}, "pkg/deep/x.py"),
         ({"path": "pkg/"}, "pkg/deep/x.py"),
     ],
 )
@@ -153,12 +170,60 @@ def test_a_long_file_is_shown_in_part():
     assert len(shown) < 31_000 and "has 50000 lines" in shown
 
 
+@pytest.mark.parametrize("format", ["str-replace", "edit", "multi-edit", "lines"])
 @settings(derandomize=True, deadline=None, database=None)
 @given(*[st.lists(st.sampled_from(["a\n", "b\r\n", "c", "\n", "\ufeff", "d\ne\nf\ng\n"]))] * 2)
-def test_written_replacements_give_exactly_the_wanted_text(old, new):
-    before, after = {"f.py": "".join(old)}, {"f.py": "".join(new), "new.py": ""}
-    result = apply_reply(before, write_change(before, after, "str-replace"), "str-replace")
+def test_written_calls_give_exactly_the_wanted_text(format, old, new):
+    before, after = {"repo/f.py": "".join(old)}, {"repo/f.py": "".join(new), "new.py": ""}
+    assume(format != "lines" or old[:1] != ["\ufeff"])  # It never removes a BOM.
+    result = apply_reply(before, write_change(before, after, format), format)
     assert (result.status, result.files, result.repairs) == ("applied", after, ())
+
+
+@pytest.mark.parametrize("format", TOOL_FORMATS)
+@pytest.mark.parametrize("name", ["{}<|channel|>commentary", "<|start|>assistant to=functions.{}"])
+def test_a_control_token_in_a_tools_name_is_a_repair(format, name):
+    after = FILES | {"calc.py": "a = 2\nb = 1\n"}
+    [call] = json.loads(write_change(FILES, after, format))
+    reply = json.dumps(call | {"name": name.format(call["name"])})
+    result = apply_reply(FILES, reply, format)
+    assert (result.status, result.files, result.repairs) == ("applied", after, ("control_token",))
+    assert apply_reply(FILES, reply, format, EditRules(strict=True)).fault == "needs_repair"
+    assert apply_reply(FILES, json.dumps(call["arguments"]), format).files == after
+
+
+@pytest.mark.parametrize("format", TOOL_FORMATS)
+@settings(derandomize=True, deadline=None, database=None, max_examples=60)
+@given(st.data())
+def test_no_arguments_make_a_tool_raise(format, data):
+    words = [
+        "calc.py",
+        "/repo/pkg",
+        "",
+        "a = 1",
+        "view",
+        "insert",
+        "new",
+        "\ud800",
+        "(",
+        "\0",
+        PATCH,
+    ]
+    plain = st.sampled_from([*words, None, True, -1, 0, 1, 2.5, 10**30, [1, 2], [{}], {}])
+
+    def arguments(schema):
+        values = {
+            n: st.lists(arguments(s["items"])) if n == "edits" else plain
+            for n, s in schema["properties"].items()
+        }
+        return st.fixed_dictionaries(values)
+
+    calls = [
+        {"name": each["name"], "arguments": data.draw(arguments(each["parameters"]))}
+        for each in find_format(format).functions(looks_around=True)
+    ]
+    result = apply_reply(FILES, json.dumps(calls), format)
+    assert all(call.result.encode() for call in result.tool_calls)
 
 
 @pytest.mark.parametrize("format", TOOL_FORMATS)

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import re
 from dataclasses import fields, replace
 
 import pytest
@@ -13,6 +14,7 @@ from evaluator.edits import write_change
 from evaluator.edits.tools import view
 from evaluator.exercise import Exercise
 from evaluator.project_task import ProjectTask
+from evaluator.prompts.conversations import first_prompt, tools_of
 from evaluator.solvers import build_solver
 from evaluator.spec import ModelOptions, TrialOptions
 from evaluator.store.codec import decode, encode
@@ -20,7 +22,7 @@ from evaluator.trial import Trial, run_trial
 from evaluator.trial.apply import Applier
 from evaluator.verdict import Status, Verdict
 from tests.edits.replies import TOOL_FORMATS
-from tests.product import finished, spec
+from tests.product import finished, spec, starter
 from tests.scripted_model import CONTEXT_OVERFLOW, Completion, ScriptedModel
 from tests.scripted_tools import EDITOR, in_protocol, signature, turn_of
 from tests.service.servers import shell_suite
@@ -56,9 +58,14 @@ def patching(old):
     return patch("*** Update File: src/place.py", "@@", f"-n = {old}", "+n = 2")
 
 
+def editing(old):
+    return "Edit", {"file_path": "/repo/src/place.py", "old_string": old, "new_string": "2"}
+
+
 TURNS = {
     "str-replace": [[editor("view", "src/place.py")], [replacing("7")], [replacing("1")], "Done."],
     "apply-patch": [[("view", {"path": "src/place.py"})], [patching(7)], [patching(1)], "Done."],
+    "edit": [[("search", {"pattern": "^n"})], [editing("7")], [editing("1")], "Done."],
 }
 
 
@@ -83,7 +90,7 @@ def play(model, name, stored, edit_format="str-replace", dies=False, **options):
     return result.outcome, [decode(Attempt, each) for each in stored.values()]
 
 
-@pytest.mark.parametrize("edit_format", TOOL_FORMATS)
+@pytest.mark.parametrize("edit_format", TURNS)
 @pytest.mark.parametrize(
     "name", ["openai/local", "anthropic/claude-sonnet-4-5", "gemini/gemini-3-pro-preview"]
 )
@@ -108,11 +115,11 @@ def test_a_bad_call_is_mended_and_a_stop_after_each_turn_repeats_none(name, edit
 
 
 def test_each_call_is_carried_out_once(monkeypatch):
-    paths, locate = [], view.locate
-    monkeypatch.setattr(view, "locate", lambda path, *to: paths.append(path) or locate(path, *to))
+    shown, show = [], view.show
+    monkeypatch.setattr(view, "show", lambda path, *how: shown.append(path) or show(path, *how))
     with ScriptedModel(in_protocol(TURNS["str-replace"])) as model:
         assert play(model, "openai/local", {})[0] == "solved"
-    assert paths == ["src/place.py"] * 3
+    assert shown == ["src/place.py"]
 
 
 def test_openais_own_models_get_apply_patch_as_a_free_form_tool(monkeypatch):
@@ -197,6 +204,39 @@ def test_a_hidden_test_is_neither_shown_nor_changed():
         assert "src/other.py, src/place.py" in edit.error
 
 
+@pytest.mark.parametrize("edit_format", TOOL_FORMATS)
+def test_search_is_offered_on_a_project_and_sees_the_edits_but_no_hidden_test(edit_format):
+    options = TrialOptions(edit_format)
+    assert "search" in [each["name"] for each in tools_of(PROJECT, options)]
+    assert "search" not in [each["name"] for each in tools_of(starter(), options)]
+    edits = json.loads(write_change(PROJECT.stub, {"src/place.py": "n = 2\n"}, edit_format))
+    calls = [(each["name"], each["arguments"]) for each in edits]
+    found = applied(edit_format, *calls, ("search", {"pattern": r"HIDDEN|OLDER|\d"})).tool_calls[-1]
+    assert found.result == "older_test.py:1:OLDER\nsrc/other.py:1:m = 1\nsrc/place.py:1:n = 2"
+
+
+def test_a_path_that_shows_a_test_does_not_edit_the_source_of_that_name():
+    exercise = replace(PROJECT, stub={"index.js": "a\n"}, older_tests={"test/index.js": b"a\n"})
+    for path in ("/repo/test/index.js", "/home/me/crates/test/index.js", "test/index.js"):
+        inserting = editor("insert", path, insert_line=0, insert_text="b")
+        hunk = patch(f"*** Update File: {path}", "-a", "+b")
+        for edit_format, call in (("str-replace", inserting), ("apply-patch", hunk)):
+            edit = applied(edit_format, call, exercise=exercise)
+            assert (edit.fault, edit.files) == ("not_editable", exercise.stub)
+
+
+def test_lines_can_be_edited_from_the_prompt_alone():
+    exercise = Exercise("python/a", "python", "Do it.", {"a.py": "x\ny\n"}, {})
+    task = first_prompt(exercise, TrialOptions("lines"))[-1].content
+    version = re.search(r"a.py, version (\w+)\n```\n     1\tx\n     2\ty\n```", task)[1]
+    edits = [{"start_line": 2, "end_line": 2, "new_text": "z"}]
+    call = "replace_lines", {"path": "a.py", "version": version, "edits": edits}
+    assert applied("lines", call, exercise=exercise).files == {"a.py": "x\nz\n"}
+    assert (
+        "version" not in first_prompt(exercise, TrialOptions("lines"), architect=True)[-1].content
+    )
+
+
 def test_any_source_file_of_a_project_may_change():
     edit = applied("str-replace", editor("create", "src/other.py", file_text="m = 2\n"))
     assert edit.files == {**PROJECT.stub, "src/other.py": "m = 2\n"}
@@ -276,5 +316,5 @@ def test_apply_edit_and_grade_reply_give_each_calls_result(client, tmp_path, edi
     graded = client.grade_reply(request)
     assert graded.solved and graded.edit == client.apply_edit(files, reply, edit_format)
     assert graded.edit.tool_calls[0].result
-    [tool] = map(json.loads, client.get_exercise(suite, TASK, edit_format).tools)
-    assert tool["function"]["name"] == graded.edit.tool_calls[0].name
+    tools = map(json.loads, client.get_exercise(suite, TASK, edit_format).tools)
+    assert graded.edit.tool_calls[0].name in [tool["function"]["name"] for tool in tools]

@@ -1,24 +1,36 @@
-"""`apply-patch`: the `patch` format as a tool's input."""
+"""`apply-patch`: the text of the `patch` format as a tool's input, placed as Codex places it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from evaluator.edits import patch
 from evaluator.edits.document import split_lines
 from evaluator.edits.result import EditFault, Refusal
 from evaluator.edits.state import EditState
 from evaluator.edits.text_format import TextFormat
-from evaluator.edits.tools.tool import Arguments, Files, Tool, text_argument
+from evaluator.edits.tools.cursor import Cursor
+from evaluator.edits.tools.locations import path_to_edit
+from evaluator.edits.tools.search import SEARCH
+from evaluator.edits.tools.tool import Arguments, Files, Tool, parameter, text_argument
 from evaluator.edits.tools.tool_format import ToolFormat
 from evaluator.edits.tools.view import VIEW
 
 _VERBS = {"create_file": "Add", "update_file": "Update", "delete_file": "Delete"}
+_MOST_REMARKS = 10
 
 
 def _run(arguments: Arguments, state: EditState) -> str:
-    patch.apply(split_lines(_patch(arguments)), state)
+    remarks: list[str] = []
+    _apply(split_lines(_patch(arguments)), state, remarks)
     if not state.edits:
         raise Refusal(EditFault.BAD_SYNTAX, f"it holds no edit. An edit is {patch.SHAPE}.")
-    return "The patch was applied."
+    return "\n".join(["The patch was applied.", *remarks[:_MOST_REMARKS]])
+
+
+def _apply(lines: Sequence[str], state: EditState, remarks: list[str]) -> None:
+    def path(name: str, state: EditState, use: patch.Use) -> str:
+        return path_to_edit(name.strip(" \t"), state, whole=use is not patch.Use.MATCH)
+
+    patch.apply(lines, state, path, lambda: Cursor(remarks).apply_hunk)
 
 
 def _patch(arguments: Arguments) -> str:
@@ -31,15 +43,15 @@ def _patch(arguments: Arguments) -> str:
 
 
 def _write(before: Files, after: Files) -> Iterator[tuple[Tool, Arguments]]:
-    as_text = TextFormat("apply-patch", patch.SHAPE, patch.apply, patch.write)
+    as_text = TextFormat("apply-patch", patch.SHAPE, lambda a, b: _apply(a, b, []), patch.write)
     yield _TOOL, {"input": as_text.write_change(before, after)}
 
 
 _TOOL = Tool(
     "apply_patch",
     f"Edits the project's files with a patch, from `{patch.BEGIN}` to `{patch.END}`.",
-    {"input": {"type": "string", "description": "The whole patch."}},
+    {"input": parameter("string", "The whole patch.")},
     ("input",),
     _run,
 )
-FORMAT = ToolFormat([_TOOL], _write, project_tools=[VIEW])
+FORMAT = ToolFormat([_TOOL], _write, project_tools=[VIEW, SEARCH])

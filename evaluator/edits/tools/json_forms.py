@@ -18,7 +18,7 @@ _HOLDERS = (
     *("choices", "candidates", "output", "messages", "message", "content", "parts"),
 )
 _ARGUMENTS = ("arguments", "input", "args", "parameters")
-_KEYS_OF_A_CALL = re.compile(r'"(name|command|input|tool_calls)"')
+_KEYS_OF_A_CALL = re.compile(r'"(name|command|input|file_path|edits|tool_calls)"')
 
 
 def read_calls(reply: str) -> list[ToolCall]:
@@ -71,5 +71,5 @@ def _calls_in(value: object, call_id: str) -> Iterator[ToolCall]:
     elif holders := [key for key in _HOLDERS if isinstance(value.get(key), list | dict)]:
         for key in holders:
             yield from _calls_in(value[key], call_id)
-    elif value.keys() & {"command", "input"}:
+    elif value.keys() & {"command", "input", "file_path", "edits"}:
         yield ToolCall(call_id, "", json.dumps(value))

@@ -1,21 +1,34 @@
 """A format of tools. Its calls are carried out in order, each on the files that the last left."""
 
 import json
-from collections.abc import Callable, Iterable, Mapping, Sequence
+import re
+import time
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
 from evaluator.edits import patch
+from evaluator.edits.dialects import CONTROL_TOKEN
 from evaluator.edits.file_tree import FileTree
 from evaluator.edits.paths import shown, storable
 from evaluator.edits.placeholders import has_placeholder
-from evaluator.edits.result import EditFault, EditResult, EditRules, EditStatus, Refusal, ToolCall
+from evaluator.edits.result import (
+    EditFault,
+    EditResult,
+    EditRules,
+    EditStatus,
+    Refusal,
+    Repair,
+    ToolCall,
+)
 from evaluator.edits.state import Abandoned, EditState
 from evaluator.edits.tools.json_forms import read_calls, write_calls
 from evaluator.edits.tools.tool import Arguments, Files, Tool
 
 MOST_CALLS = 1000
+_SECONDS_A_CALL, _SECONDS_AN_ATTEMPT = 5, 60
+"""Of CPU time, after which a search stops short. No call fails for its time."""
 
 
 @dataclass(frozen=True)
@@ -26,6 +39,8 @@ class ToolFormat:
     """The calls that turn one set of files into another."""
     project_tools: Sequence[Tool] = ()
     """Offered as well where the model must find the place itself."""
+    listed: Callable[[str, str], tuple[str, str]] | None = None
+    """A file's path and text as a prompt must give them, if not as they are."""
 
     def functions(self, looks_around: bool) -> list[dict[str, Any]]:
         """The definitions to offer a model."""
@@ -57,6 +72,7 @@ class ToolSession:
         """With their results."""
         self._format, self._rules, self._mask = format, rules, mask
         self._repairs: dict[str, None] = {}
+        self._seconds_left: float = _SECONDS_AN_ATTEMPT
         self._edited = False
         self._error: str | None = None
 
@@ -82,34 +98,42 @@ class ToolSession:
 
     def _answer(self, call: ToolCall, cut_off: bool) -> ToolCall:
         state = EditState(self.files, EditRules(self._rules.may_write), len(call.arguments))
-        told = ""
+        told, started = "", time.thread_time()
+        state.deadline = started + min(_SECONDS_A_CALL, self._seconds_left)
         with suppress(Abandoned):
             try:
                 _require_whole(len(self.calls) + 1, cut_off)
-                told = self._tool(call).run(_arguments(call, self._mask), state)
+                tool, arguments = self._read(call, state)
+                told = tool.run(arguments, state)
                 _require_no_repair(state, self._rules.strict)
             except Refusal as refusal:
                 with state.edit("The call"):
                     raise refusal
+        self._seconds_left -= time.thread_time() - started
         if state.faults:
-            told = storable("\n\n".join([*state.errors(), "The call changed no file."]))
-            self._error = told
-        elif state.edits:
+            self._error = storable("\n\n".join([*state.errors(), "The call changed no file."]))
+            return replace(call, result=self._error, fault=str(state.faults[0]))
+        self._repairs |= dict.fromkeys(repair.value for repair in state.repairs)
+        if state.edits:
             self.files.update(state.changes())
             self._edited, self._error = True, None
-            self._repairs |= dict.fromkeys(repair.value for repair in state.repairs)
-        return replace(call, result=told, fault=next(map(str, state.faults), None))
+        return replace(call, result=told, fault=None)
 
-    def _tool(self, call: ToolCall) -> Tool:
-        """Bare arguments, and a call that could not be read, have no name."""
-        first = self._format.tools[0]
-        known: Mapping[str, Tool] = {
-            tool.name: tool for tool in (*self._format.tools, *self._format.project_tools)
-        }
-        if call.name and call.name not in known:
-            why = f"there is no tool `{shown(call.name)}`. Use `{first.name}`."
+    def _read(self, call: ToolCall, state: EditState) -> tuple[Tool, Arguments]:
+        tools = (*self._format.tools, *self._format.project_tools)
+        if not call.name:  # Bare arguments, or a call that could not be read.
+            arguments = _arguments(call, self._mask)
+            fitting = (t for t in tools if {*t.required} <= arguments.keys() <= t.parameters.keys())
+            return next(fitting, tools[0]), arguments
+        names = [call.name]
+        if CONTROL_TOKEN.search(call.name):
+            state.repair(Repair.CONTROL_TOKEN)
+            names = re.findall(r"\w+", CONTROL_TOKEN.sub(" ", call.name))
+        if len(named := [tool for tool in tools if tool.name in names]) != 1:
+            offered = " or ".join(f"`{tool.name}`" for tool in self._format.tools)
+            why = f"there is no tool `{shown(call.name)}`. Use {offered}."
             raise Refusal(EditFault.UNKNOWN_TOOL, why)
-        return known.get(call.name, first)
+        return named[0], _arguments(call, self._mask)
 
 
 def _require_whole(number: int, cut_off: bool) -> None:

@@ -1,90 +1,66 @@
-"""Shows a model a file or a folder, and finds the file that a call's path means."""
+"""Shows a model a file or a folder. Looking for what isn't there is no fault."""
 
-import json
-from collections.abc import Callable, Iterable, Mapping
-from contextlib import suppress
+import heapq
+from collections.abc import Iterable, Iterator
+from itertools import groupby
+from typing import NamedTuple
 
 from evaluator.edits.document import BOM, split_lines
-from evaluator.edits.paths import capped, shown
+from evaluator.edits.file_tree import FileTree
+from evaluator.edits.paths import shown, storable
 from evaluator.edits.state import EditState
-from evaluator.edits.tools.tool import Arguments, Tool, bad_argument, text_argument, whole_number
+from evaluator.edits.tools.locations import locate
+from evaluator.edits.tools.tool import (
+    Arguments,
+    Tool,
+    bad_argument,
+    parameter,
+    parsed,
+    text_argument,
+    whole_number,
+)
 
-MOST_CHARACTERS = 30_000
-PARAMETERS: Mapping[str, Mapping[str, object]] = {
-    "path": {"type": "string", "description": "Relative to the project's root, which is `.`."},
-    "view_range": {
-        "type": "array",
-        "items": {"type": "integer"},
-        "description": "To view part of a file: its first and last line, from 1. -1 is the end.",
-    },
-}
-
-
-def relative(path: str) -> str:
-    """The root is empty."""
-    return "/".join(part for part in capped(path).split("/") if part not in ("", "."))
-
-
-def locate(path: str, is_known: Callable[[str], bool]) -> str:
-    """Models are trained on absolute paths, and so make up a root such as /repo."""
-    parts = relative(path).split("/")
-    tails = ("/".join(parts[n:]) for n in range(len(parts) if path.startswith("/") else 1))
-    return next((tail for tail in tails if is_known(tail)), relative(path))
+PATH = {"path": parameter("string", "Relative to the project's root, which is `.`.")}
+_MOST_CHARACTERS = 30_000
+_MOST_FOR_SUBFOLDERS = 15_000
+_HOLDS_SOURCE = {"src", "lib", "packages", "crates"}
 
 
-def view(arguments: Arguments, state: EditState) -> str:
-    """Looking for what isn't there is no fault, since it is how one looks around."""
-    asked, span = text_argument(arguments, "path"), _span(arguments.get("view_range"))
-    path = locate(asked, state.given.is_file)
-    if state.given.is_file(path):
-        data = state.given.content(path)
-        return (
-            "It is a binary file." if b"\0" in data else _file(data.decode(errors="replace"), span)
-        )
-    folder = f"{path}/" if path else ""
-    if inside := [each.removeprefix(folder) for each in state.given.under(path)]:
-        return _folder(folder, inside)
-    return f"Error: there is no file or folder `{shown(asked)}`. View `.` to see the project."
+class Span(NamedTuple):
+    first: int
+    last: int
+    """-1 is the end."""
+    named: str = "`view_range`"
+    """The arguments that chose it."""
 
 
-def _span(value: object) -> tuple[int, int]:
-    if isinstance(value, str):
-        with suppress(ValueError, RecursionError):
-            value = json.loads(value)
-    if not value:
-        return 1, -1
-    match list(map(whole_number, value)) if isinstance(value, list) else None:
-        case [int(first), int(last)]:
-            return max(first, 1), last
-    raise bad_argument("view_range", "two line numbers")
+def show(asked: str, span: Span, state: EditState, root: str = "") -> str:
+    """`root` goes before each path of a folder."""
+    files, path = state.given, locate(asked, state.given).path
+    if files.is_file(path):
+        data = files.content(path)
+        text = data.decode(errors="replace")
+        return "It is a binary file." if b"\0" in data else _file(text, span)
+    if not files.count_under(path):
+        return missing(asked, root)
+    entries = _folder(path, files)
+    rows = within_limit(root + entry for entry in entries)
+    more = len(entries) - len(rows)
+    return "\n".join([*rows, f"[and {more} more]"] if more else rows)
 
 
-def _file(text: str, span: tuple[int, int]) -> str:
-    lines, (first, last) = split_lines(text.removeprefix(BOM)), span
-    if not lines:
-        return "The file is empty."
-    wanted = lines[first - 1 : None if last == -1 else max(last, 0)]
-    if not wanted:
-        return f"Error: `view_range` holds no line. The file has lines 1 to {len(lines)}."
-    rows = _within_limit(f"{number:6}\t{line}" for number, line in enumerate(wanted, first))
-    if len(rows) < len(wanted):
-        rows.append(f"[The file has {len(lines)} lines. Give `view_range` to see the others.]")
-    return "\n".join(rows)
+def missing(asked: str, root: str = "") -> str:
+    top = root.rstrip("/") or "."
+    return storable(f"Error: there is no file or folder `{shown(asked)}`. The project is `{top}`.")
 
 
-def _folder(folder: str, inside: list[str]) -> str:
-    """Two levels, or one if that is too much."""
-    for depth in (2, 1):
-        cut = (path.split("/", depth) for path in inside)
-        entries = sorted({folder + "/".join(p[:depth]) + "/" * (len(p) > depth) for p in cut})
-        if len(rows := _within_limit(entries)) == len(entries):
-            return "\n".join(rows)
-    return "\n".join([*rows, f"[and {len(entries) - len(rows)} more]"])
+def numbered(lines: Iterable[str], first: int = 1) -> Iterator[str]:
+    return (f"{number:6}\t{line}" for number, line in enumerate(lines, first))
 
 
-def _within_limit(rows: Iterable[str]) -> list[str]:
+def within_limit(rows: Iterable[str]) -> list[str]:
     kept: list[str] = []
-    room = MOST_CHARACTERS
+    room = _MOST_CHARACTERS
     for row in rows:
         if len(row) > room:
             return kept or [f"{row[:room]}…"]
@@ -93,4 +69,69 @@ def _within_limit(rows: Iterable[str]) -> list[str]:
     return kept
 
 
-VIEW = Tool("view", "Shows a file with line numbers, or a folder.", PARAMETERS, ("path",), view)
+def _view(arguments: Arguments, state: EditState) -> str:
+    asked, span = text_argument(arguments, "path"), parsed(arguments.get("view_range")) or [1, -1]
+    match list(map(whole_number, span)) if isinstance(span, list) else None:
+        case [int(first), int(last)]:
+            # Models fill an argument that they don't use with zeros.
+            return show(asked, Span(max(first, 1), last or -1), state)
+    raise bad_argument("view_range", "two line numbers")
+
+
+def _file(text: str, span: Span) -> str:
+    lines = split_lines(text.removeprefix(BOM))
+    if not lines:
+        return "The file is empty."
+    wanted = lines[span.first - 1 : None if span.last == -1 else max(span.last, 0)]
+    if not wanted:
+        return f"Error: no line is within {span.named}. The file has lines 1 to {len(lines)}."
+    rows = within_limit(numbered(wanted, span.first))
+    if len(rows) < len(wanted):
+        rows.append(f"[The file has {len(lines)} lines. Give {span.named} to see the others.]")
+    return "\n".join(rows)
+
+
+def _folder(folder: str, files: FileTree) -> list[str]:
+    """Its entries. Subfolders are opened while there is room: the nearest, and source, first."""
+    listed: set[str] = set()
+    room, waiting = _MOST_FOR_SUBFOLDERS, [(0, False, 0, folder)]
+    while waiting:
+        depth, _, _, path = heapq.heappop(waiting)
+        entries = _entries(path, files)
+        size = sum(len(entry) + 1 for entry in entries)
+        if listed and size > room:
+            continue
+        listed.discard(f"{path}/")
+        listed.update(entries)
+        room -= size
+        for inner in (entry[:-1] for entry in entries if entry.endswith("/")):
+            parts = inner.split("/")
+            # Neither src/ nor the org/example/ of a Java package takes one further from the top.
+            step = 0 if len(entries) == 1 or parts[-1] in _HOLDS_SOURCE else 1
+            is_other = _HOLDS_SOURCE.isdisjoint(parts)
+            if not parts[-1].startswith("."):
+                heapq.heappush(waiting, (depth + step, is_other, files.count_under(inner), inner))
+    return sorted(listed)
+
+
+def _entries(folder: str, files: FileTree) -> list[str]:
+    """Those of one level. A folder's ends with a slash."""
+    start = len(folder) + 1 if folder else 0
+    names = (path[: path.find("/", start) + 1 or None] for path in files.under(folder))
+    return [name for name, _ in groupby(names)]
+
+
+VIEW = Tool(
+    "view",
+    "Shows a file with line numbers, or a folder.",
+    {
+        **PATH,
+        "view_range": {
+            "type": "array",
+            "items": {"type": "integer"},
+            "description": "For part of a file: its first and last line, from 1. -1 is the end.",
+        },
+    },
+    ("path",),
+    _view,
+)

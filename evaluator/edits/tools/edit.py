@@ -1,0 +1,87 @@
+"""`edit`: the tools Read, Edit and Write, with the arguments that they have in Claude Code."""
+
+from collections.abc import Iterator
+
+from evaluator.edits.result import EditFault, Refusal
+from evaluator.edits.state import EditState
+from evaluator.edits.tools import replacing, view
+from evaluator.edits.tools.locations import ROOT, path_to_edit
+from evaluator.edits.tools.search import SEARCH
+from evaluator.edits.tools.tool import (
+    Arguments,
+    Files,
+    Tool,
+    bad_argument,
+    parameter,
+    require_known,
+    text_argument,
+    whole_number,
+)
+from evaluator.edits.tools.tool_format import ToolFormat
+
+_PATH = {"file_path": parameter("string", f"An absolute path. The project's root is {ROOT}.")}
+
+
+def _read(arguments: Arguments, state: EditState) -> str:
+    first, limit = max(_count(arguments, "offset"), 1), _count(arguments, "limit")
+    span = view.Span(first, first + limit - 1 if limit else -1, "`offset` and `limit`")
+    return view.show(text_argument(arguments, "file_path"), span, state, root=f"{ROOT}/")
+
+
+def _count(arguments: Arguments, name: str) -> int:
+    if (number := whole_number(arguments.get(name) or 0)) is None or number < 0:
+        raise bad_argument(name, "a whole number from 1")
+    return number
+
+
+def _edit(arguments: Arguments, state: EditState) -> str:
+    require_known(arguments, _EDIT.parameters)
+    asked = text_argument(arguments, "file_path")
+    if text_argument(arguments, "old_string") == arguments.get("new_string"):
+        raise Refusal(EditFault.BAD_ARGUMENTS, "`old_string` and `new_string` are the same.")
+    return f"{ROOT}/{replacing.replace_string(asked, arguments, state, ROOT)} was edited."
+
+
+def _write_file(arguments: Arguments, state: EditState) -> str:
+    require_known(arguments, _WRITE.parameters)
+    path = path_to_edit(text_argument(arguments, "file_path"), state, whole=True, root=ROOT)
+    state.write(path, text_argument(arguments, "content"))
+    state.edits += 1
+    return f"{ROOT}/{path} was written."
+
+
+def _write(before: Files, after: Files) -> Iterator[tuple[Tool, Arguments]]:
+    for path, old, new in replacing.changed_files(before, after):
+        named = {"file_path": f"{ROOT}/{path}"}
+        for each in (found := replacing.replacements(old, new)):
+            yield _EDIT, {**named, "old_string": each.old, "new_string": each.new}
+        if not found:
+            yield _WRITE, {**named, "content": new}
+
+
+_READ = Tool(
+    "Read",
+    "Shows a file with line numbers, or a folder.",
+    {
+        **_PATH,
+        "offset": parameter("integer", "The line to start at, from 1."),
+        "limit": parameter("integer", "How many lines to show."),
+    },
+    ("file_path",),
+    _read,
+)
+_EDIT: Tool = Tool(
+    "Edit",
+    "Replaces an exact string in a file.",
+    {**_PATH, **replacing.PARAMETERS},
+    ("file_path", "old_string", "new_string"),
+    _edit,
+)
+_WRITE: Tool = Tool(
+    "Write",
+    "Creates a file, or replaces all of it.",
+    {**_PATH, "content": parameter("string", "The whole file.")},
+    ("file_path", "content"),
+    _write_file,
+)
+FORMAT = ToolFormat([_EDIT, _WRITE, _READ], _write, project_tools=[SEARCH])
