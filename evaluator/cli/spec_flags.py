@@ -33,7 +33,8 @@ FLAGS: Mapping[str, Flag] = {
     "api_base": Flag("URL", "The model's endpoint."),
     "edit_format": Flag(
         "F",
-        "diff, diff-fenced, udiff, whole, patch, str-replace or apply-patch. Repeatable.",
+        "diff, diff-fenced, udiff, whole, patch, or with tools: edit, multi-edit, lines, "
+        "str-replace, apply-patch. Repeatable.",
         type=list[str],
     ),
     "max_turns": Flag("N", "Model calls an attempt, in a tool-call format."),

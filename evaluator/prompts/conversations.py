@@ -193,7 +193,9 @@ def _values(
         "verbatim": _is_verbatim(exercise, options),
     }
     if isinstance(exercise, ProjectTask):
-        values["paths"] = _paths(exercise)
+        # They cost as much as the project is large, and our templates for tools don't list them.
+        unused = _looks_around(exercise, options) and not (plain or options.templates)
+        values["paths"] = "" if unused else _paths(exercise)
     return values | {"rules": render(f"{values['edit_format']}.j2", options.templates, values)}
 
 

@@ -76,6 +76,8 @@ class Execution:
         return not self._limiter.calls_in_flight or time.monotonic() >= self._deadline
 
     async def _work(self) -> None:
+        if self._plan.warning:
+            post_warning(self._plan.warning)
         try:
             conditions = await retry_on_disk_full(self._begin)
             calls, slots = self._slots.of(self._plan.spec, conditions)

@@ -37,6 +37,8 @@ class Plan:
     conditions: Mapping[str, str]
     source_run: SourceRun | None
     """Of a regrade."""
+    warning: str = ""
+    """For whoever watches the run."""
 
     def trials(self) -> list[TrialRecord]:
         return [
@@ -75,17 +77,20 @@ def make_plan(spec: RunSpec, sandbox: SandboxChoice, source_run: SourceRun | Non
     suite = open_suite(spec.selection.suite)
     spec = replace(spec, selection=replace(spec.selection, suite=suite.source))
     solver: Solver | None = None
+    warning = ""
     # Replies that exist already decide which exercises the run has.
     if source_run:
         spec, solver = source_run.replay(spec, suite)
     elif isinstance(spec.source, Replies):
-        spec, solver = replay_file(spec, suite, spec.source)
+        spec, solver, warning = replay_file(spec, suite, spec.source)
     exercises = selected(suite, spec.selection)
     if len(exercises) * spec.samples > MOST_TRIALS:
         raise InputError(f"A run has at most {MOST_TRIALS} trials. Take fewer samples.", "samples")
     solver = solver or _live_solver(spec, sandbox)
     conditions = planned_conditions(spec, suite.name, exercises, solver)
-    return Plan(spec, {each.id: each for each in exercises}, solver, conditions, source_run)
+    return Plan(
+        spec, {each.id: each for each in exercises}, solver, conditions, source_run, warning
+    )
 
 
 def open_suite(source: str) -> Suite:

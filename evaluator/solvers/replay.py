@@ -15,11 +15,14 @@ TrialKey = tuple[str, int]
 class ReplaySolver(Solver):
     replies: Mapping[TrialKey, Sequence[Reply]]
     """Each trial's, in order."""
+    skipped: int = 0
+    """The replies that were given for exercises which the suite doesn't have."""
 
     def conditions(self) -> Mapping[str, str | None]:
         # We don't know which prompts the replies answered.
         said = [(key, [(r.text, r.payload) for r in each]) for key, each in self.replies.items()]
-        return {"prompts": None, "replies": digest(sorted(said))}
+        skipped = str(self.skipped) if self.skipped else None
+        return {"prompts": None, "replies": digest(sorted(said)), "replies.skipped": skipped}
 
     async def answer(self, request: SolverRequest) -> Answer:
         given = self.replies.get((request.exercise.id, request.sample), ())

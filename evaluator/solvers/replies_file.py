@@ -40,7 +40,7 @@ _EXPECTED = {
 
 
 def read_replies(
-    path: Path, exercise_of: Callable[[str], Exercise] | None = None
+    path: Path, exercise_of: Callable[[str], Exercise | None] = lambda _: None
 ) -> dict[TrialKey, tuple[Reply, ...]]:
     """Each trial's replies, in order. `sample` is 0 and `attempt` 1 unless a line gives them, but
     each further line of a `task_id` is the next sample. `exercise_of` is for lines of bare code."""
@@ -94,14 +94,13 @@ def _parse(line: str) -> tuple[_Line, str]:
     return row, kind
 
 
-def _reply(text: str, kind: str, name: str, exercise_of: Callable[[str], Exercise] | None) -> Reply:
+def _reply(text: str, kind: str, name: str, exercise_of: Callable[[str], Exercise | None]) -> Reply:
     """A `solution` is the whole file, and a `completion` what follows the task's prompt in it."""
     text = without_surrogates(text)
     if not text.strip():
         return Reply(text, ending=Ending.EMPTY)
-    if kind == "reply" or exercise_of is None:
+    if kind == "reply" or (exercise := exercise_of(name)) is None:
         return Reply(text)
-    exercise = exercise_of(name)
     if len(exercise.stub) != 1:
         raise ValueError(f'{exercise.id} has several files, so give a "reply", not a "{kind}"')
     [(answer, stub)] = exercise.stub.items()

@@ -23,5 +23,4 @@ def test_the_python_example_runs():
 
 
 def test_every_repair_and_fault_is_described():
-    pages = MANUAL + (DOCS / "tool-calls.md").read_text(encoding="utf-8")
-    assert [name for name in (*Repair, *EditFault) if f"| `{name}` |" not in pages] == []
+    assert [name for name in (*Repair, *EditFault) if f"| `{name}` |" not in MANUAL] == []

@@ -92,6 +92,16 @@ def test_a_batch_with_missing_or_misnamed_arguments_is_refused(arguments):
     assert (result.fault, result.files) == ("bad_arguments", FILES)
 
 
+def test_replace_all_cannot_fill_the_memory():
+    def bloating(path):
+        return [(path, "", "x" * 900), (path, "x", "x" * 900, True)]
+
+    at_once = multi_edit(*(each for n in range(30) for each in bloating(f"{n}.py")))
+    assert called("multi-edit", {}, at_once).fault == "too_complex"
+    result = called("multi-edit", {}, *(multi_edit(*bloating(f"{n}.py")) for n in range(30)))
+    assert (result.fault, len(result.files)) == ("too_complex", 20)
+
+
 def replacing_lines(text, *ranges):
     """A call that names the version which a view of this text shows."""
     [view] = called("lines", {"a.py": text}, ("view", {"path": "a.py"})).tool_calls

@@ -1,12 +1,14 @@
 """Tasks in the public suites' shapes, graded by the real toolchains."""
 
 import ast
+import json
 import re
 
 import pytest
+from evaluator_client import ServiceError, v1
 
 from evaluator.suites import load_suite
-from tests.product import cli_runs
+from tests.product import cli, cli_runs
 from tests.suites.samples import DOUBLE, all_valid, graded, json_lines, validities
 from tests.suites.trees import write, write_exercise
 
@@ -72,6 +74,19 @@ def test_a_samples_file_is_taken_as_it_is(tmp_path):
     [run] = cli_runs("run", suite, "--replies", samples)
     assert run["model"] == "samples"
     assert [t["outcome"] for t in run["trials"]] == ["solved", "unsolved", "solved", "unsolved"]
+
+
+def test_lines_for_tasks_that_the_suite_has_dropped_are_skipped_and_counted(client, tmp_path):
+    suite = json_lines(tmp_path / "tasks.jsonl", DOUBLE)
+    gone = {"task_id": "Own/5", "completion": "    return n * 2\n"}
+    samples = json_lines(tmp_path / "s.jsonl", gone, gone | {"task_id": "Own/0"}, gone)
+    done = cli("run", suite, "--replies", samples, "--json")
+    [run] = json.loads(done.stdout)["runs"]
+    assert [each["outcome"] for each in run["trials"]] == ["solved"]
+    assert "Skipped 2 lines" in done.stderr and run["conditions"]["replies.skipped"] == "2"
+    foreign = v1.RunSpec(replies=str(json_lines(samples, gone)), selection={"suite": str(suite)})
+    with pytest.raises(ServiceError, match="has no exercise 'Own/5'"):
+        client.create_run(foreign)
 
 
 def test_a_plus_task_is_held_against_its_canonical_solution(client, tmp_path):

@@ -27,7 +27,7 @@ PARAMETERS: Parameters = {
     "replace_all": parameter("boolean", "Replace each occurrence of old_string. Default: false."),
 }
 _LINE = re.compile(r"[^\n]*\n|[^\n]+")
-_MOST_GROWTH = 16 << 20
+_LARGEST = 16 << 20
 _CHARACTERS_PER_STEP = 256
 
 
@@ -61,8 +61,8 @@ class Replacement:
                 EditFault.SEVERAL_MATCHES, why, lambda: places(split_lines(text), lines, length)
             )
         new = with_ends_of(text, self.new)
-        if self.every and len(text) + plain.count(old) * (len(new) - len(old)) > _MOST_GROWTH:
-            raise Refusal(EditFault.TOO_COMPLEX, f"the file would be over {_MOST_GROWTH >> 20} MB.")
+        if self.every and len(text) + plain.count(old) * len(new) > _LARGEST:
+            raise Refusal(EditFault.TOO_COMPLEX, f"the file would be over {_LARGEST >> 20} MB.")
         return new.join(_around(old, text))
 
 
@@ -74,8 +74,11 @@ def replace_string(asked: str, arguments: Arguments, state: EditState, root: str
         raise bad_argument("replace_all", "true or false")
     path = path_to_edit(asked, state, whole=not old, root=root)
     text = existing_text(path, state) if old or path in state else ""
+    edited = Replacement(old, new, every).apply(text)
+    # With `replace_all`, a short list of edits could otherwise fill the memory.
+    state.spend(max(len(edited) - len(text), 0))
     state.spend(len(text) // _CHARACTERS_PER_STEP + text.count("\r") + every * text.count(old))
-    state.write(path, Replacement(old, new, every).apply(text))
+    state.write(path, edited)
     state.edits += 1
     return path
 

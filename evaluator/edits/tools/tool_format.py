@@ -3,7 +3,7 @@
 import json
 import re
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
@@ -27,6 +27,7 @@ from evaluator.edits.tools.json_forms import read_calls, write_calls
 from evaluator.edits.tools.tool import Arguments, Files, Tool
 
 MOST_CALLS = 1000
+_MOST_GROWTH = 16 << 20
 _SECONDS_A_CALL, _SECONDS_AN_ATTEMPT = 5, 60
 """Of CPU time, after which a search stops short. No call fails for its time."""
 
@@ -73,6 +74,7 @@ class ToolSession:
         self._format, self._rules, self._mask = format, rules, mask
         self._repairs: dict[str, None] = {}
         self._seconds_left: float = _SECONDS_AN_ATTEMPT
+        self._room = _MOST_GROWTH
         self._edited = False
         self._error: str | None = None
 
@@ -106,6 +108,7 @@ class ToolSession:
                 tool, arguments = self._read(call, state)
                 told = tool.run(arguments, state)
                 _require_no_repair(state, self._rules.strict)
+                self._take_room(state.changes())
             except Refusal as refusal:
                 with state.edit("The call"):
                     raise refusal
@@ -118,6 +121,13 @@ class ToolSession:
             self.files.update(state.changes())
             self._edited, self._error = True, None
         return replace(call, result=told, fault=None)
+
+    def _take_room(self, changes: Mapping[str, str | None]) -> None:
+        growth = sum(len(text or "") - len(self.files.get(p, "")) for p, text in changes.items())
+        if growth > self._room:
+            why = f"an attempt may add {_MOST_GROWTH >> 20} MB of text at most."
+            raise Refusal(EditFault.TOO_COMPLEX, why)
+        self._room -= growth
 
     def _read(self, call: ToolCall, state: EditState) -> tuple[Tool, Arguments]:
         tools = (*self._format.tools, *self._format.project_tools)
