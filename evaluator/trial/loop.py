@@ -114,13 +114,14 @@ async def _ask(
 
 async def evaluate(applier: Applier, reply: Reply, grade: Grade, turn: int = 0) -> Evaluation:
     """Applies a reply, runs the tests if they are due, and words the feedback."""
-    options = applier.options
+    exercise, options = applier.exercise, applier.options
     reply, edit = await asyncio.to_thread(applier.apply, reply)
     tests_are_due = not _may_mend(edit, reply, turn, options) and (
         edit.error is None or edit.files != applier.files or options.protocol.rules.always_tests
     )
     verdict = await grade(edit.files) if tests_are_due else Verdict(Status.NOT_RUN)
-    return Evaluation(reply, edit, verdict, feedback_for(edit, verdict, options, reply.ending))
+    told = await asyncio.to_thread(feedback_for, exercise, edit, verdict, options, reply.ending)
+    return Evaluation(reply, edit, verdict, told)
 
 
 def _next_turn(last: Attempt | None, options: TrialOptions) -> tuple[int, int]:

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from evaluator.attempt import Edit
+from evaluator.attempt import Edit, Ending
 from evaluator.edits import EditStatus
 from evaluator.grading.flags import find_flags
 from evaluator.spec import Feedback, TrialOptions
@@ -87,7 +87,8 @@ def test_a_flagged_pass_is_counted_and_can_be_rejected(client, address):
 def test_only_full_feedback_holds_values_or_what_was_printed(level, status):
     cases = (Case("a", CaseOutcome.PASSED), Case("test_b[secret]", CaseOutcome.FAILED, "secret"))
     verdict = Verdict(status, 1, 2, cases, output="secret", feedback="test_b: secret")
-    told = feedback_for(Edit(EditStatus.APPLIED, {}), verdict, TrialOptions(feedback=level))
+    edit, options = Edit(EditStatus.APPLIED, {}), TrialOptions(feedback=level)
+    told = feedback_for(starter(), edit, verdict, options, Ending.COMPLETE)
     assert ("secret" in told) == (level is Feedback.FULL)
     if status is Status.FAILED and level is not Feedback.FULL:
         assert "1 of 2" in told and ("test_b" in told) == (level is Feedback.NAMES)
