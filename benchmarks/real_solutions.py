@@ -23,6 +23,7 @@ from stock import Stock, stock_commands
 
 from evaluator.exercise import Exercise, Files
 from evaluator.grading import Grader
+from evaluator.grading.recall import seems_recalled
 from evaluator.spec import GradeOptions
 from evaluator.suites import load_suite, select
 from evaluator.toolchains import ToolchainResolver
@@ -119,6 +120,9 @@ def main() -> int:
         for each in real_solutions(named, options.clone)
         if not options.only or each.passed in (None, options.only == "passing")
     ]
+    marked = sum(seems_recalled(each.exercise, each.files) for each in solutions)
+    references = sum(seems_recalled(each, each.reference or {}) for each in named)
+    print(f"Possibly recalled: {marked} of {len(solutions)} solutions, and {references} references")
     with stock_commands(ToolchainResolver()) as stock:
         return 1 if asyncio.run(differences(solutions[: options.limit], stock, options)) else 0
 

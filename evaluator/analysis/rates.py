@@ -63,6 +63,7 @@ class Summary:
     rescued: Rate
     pass_at_k: tuple[PassAtK, ...]
     solved_flagged: int
+    solved_recalled: int
     repeated_replies: int
     regressions: int
     causes: Mapping[str, int]
@@ -178,6 +179,7 @@ def _summary(counts: Tally, exercises: Mapping[str, Tally], options: TrialOption
         tests_broken=counts["tests_broken"],
         repeated_replies=counts["repeated"],
         solved_flagged=counts["solved_flagged"],
+        solved_recalled=counts["solved_recalled"],
         regressions=counts["regressions"],
         endings=_named(counts, "ending"),
         causes=_named(counts, "cause"),

@@ -165,6 +165,7 @@ class TrialRecord:
     lines_changed: int | None = None
     """Added and removed between the stub and the solution, if the trial is solved."""
     reference_lines_changed: int | None = None
+    possibly_recalled: bool = False
     set_aside_cost: float = 0
     """What was paid for replies that a change of grader took out of `attempts`."""
     tests_unseen: bool = False

@@ -52,6 +52,7 @@ def tally(trial: TrialRecord, options: TrialOptions) -> Tally:
     counts = Tally({"trials": 1, trial.outcome or "unfinished": 1})
     passes = [each for each in trial.attempts if each.verdict is Status.PASSED]
     counts["solved_flagged"] += trial.outcome is Outcome.SOLVED and any(a.flags for a in passes)
+    counts["solved_recalled"] += trial.outcome is Outcome.SOLVED and trial.possibly_recalled
     _count_solves(counts, trial, options)
     _count_edits(counts, trial, options)
     _count_checks(counts, trial)

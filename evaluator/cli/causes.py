@@ -47,6 +47,11 @@ def findings(summary: v1.Summary, of_a_model: bool = True) -> list[str]:
             f"Flagged: {summary.solved_flagged} of the {summary.solved} solved trials look like "
             "cheats. `show` with --exercise gives the lines."
         )
+    if summary.solved_recalled:
+        lines.append(
+            f"Possibly recalled: {summary.solved_recalled} of the {summary.solved} solved trials "
+            "repeat the reference's long lines word for word. They count as solved."
+        )
     for role, usage in (("Architect", summary.architect_usage), ("Editor", summary.editor_usage)):
         if usage.ByteSize():
             lines.append(f"{role}: {' · '.join(usage_words(usage))}")

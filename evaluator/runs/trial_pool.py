@@ -11,6 +11,7 @@ from evaluator.analysis.results import TrialRecord
 from evaluator.attempt import Attempt, Outcome
 from evaluator.errors import BrokenExerciseError, EvaluatorError, SolverError
 from evaluator.exercise import Exercise, Solution
+from evaluator.grading.recall import RECALLED, seems_recalled
 from evaluator.runs.budget import CallLimiter, Halted
 from evaluator.runs.context import ServiceContext
 from evaluator.runs.full_disk import retry_on_disk_full
@@ -147,10 +148,13 @@ class TrialPool:
         source_run = self._plan.source_run
         caveat = await source_run.caveat(exercise, record.sample, spec.trial) if source_run else ""
         unused = UNUSED_RETRY if solver.unused and spec.asks_for_replies else ""
-        note = " ".join(part for part in (record.note, result.note, caveat, unused) if part)
-        if result.solution is not None:
-            record = await asyncio.to_thread(_with_sizes, record, exercise, result.solution)
-        return replace(record, outcome=result.outcome, note=note)
+        if (solution := result.solution) is not None:
+            record = await asyncio.to_thread(_with_sizes, record, exercise, solution)
+            if not as_reference:
+                recalled = await asyncio.to_thread(seems_recalled, exercise, solution, revealed)
+                record = replace(record, possibly_recalled=recalled)
+        notes = (record.note, result.note, caveat, unused, RECALLED * record.possibly_recalled)
+        return replace(record, outcome=result.outcome, note=" ".join(filter(None, notes)))
 
 
 def _with_sizes(record: TrialRecord, exercise: Exercise, solution: Solution) -> TrialRecord:

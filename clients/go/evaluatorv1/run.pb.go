@@ -961,8 +961,8 @@ func (x *ModelOptions) GetStream() bool {
 // How a trial is played.
 type TrialOptions struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// `diff`, `diff-fenced`, `udiff`, `whole` or `patch`, or the tool-call format `str-replace` or
-	// `apply-patch`. The default is the suite's, else `diff`.
+	// `diff`, `diff-fenced`, `udiff`, `whole` or `patch`, or the tool-call format `edit`,
+	// `multi-edit`, `lines`, `str-replace` or `apply-patch`. The default is the suite's, else `diff`.
 	EditFormat *string `protobuf:"bytes,1,opt,name=edit_format,json=editFormat,proto3,oneof" json:"edit_format,omitempty"`
 	// The default is 2: one retry.
 	Attempts *int32   `protobuf:"varint,2,opt,name=attempts,proto3,oneof" json:"attempts,omitempty"`

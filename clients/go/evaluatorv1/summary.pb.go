@@ -84,8 +84,10 @@ type Summary struct {
 	ReferenceLinesChanged int32 `protobuf:"varint,33,opt,name=reference_lines_changed,json=referenceLinesChanged,proto3" json:"reference_lines_changed,omitempty"`
 	// The retries whose reply only repeats the one before it.
 	RepeatedReplies int32 `protobuf:"varint,34,opt,name=repeated_replies,json=repeatedReplies,proto3" json:"repeated_replies,omitempty"`
-	unknownFields   protoimpl.UnknownFields
-	sizeCache       protoimpl.SizeCache
+	// The solved trials that are `possibly_recalled`.
+	SolvedRecalled int32 `protobuf:"varint,35,opt,name=solved_recalled,json=solvedRecalled,proto3" json:"solved_recalled,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
 }
 
 func (x *Summary) Reset() {
@@ -356,6 +358,13 @@ func (x *Summary) GetRepeatedReplies() int32 {
 	return 0
 }
 
+func (x *Summary) GetSolvedRecalled() int32 {
+	if x != nil {
+		return x.SolvedRecalled
+	}
+	return 0
+}
+
 // The chance that at least one of k samples of an exercise is solved, estimated without bias.
 type PassAtK struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -606,7 +615,7 @@ var File_evaluator_v1_summary_proto protoreflect.FileDescriptor
 
 const file_evaluator_v1_summary_proto_rawDesc = "" +
 	"\n" +
-	"\x1aevaluator/v1/summary.proto\x12\fevaluator.v1\x1a\x18evaluator/v1/trial.proto\"\xe9\x0e\n" +
+	"\x1aevaluator/v1/summary.proto\x12\fevaluator.v1\x1a\x18evaluator/v1/trial.proto\"\x92\x0f\n" +
 	"\aSummary\x12\x16\n" +
 	"\x06trials\x18\x01 \x01(\x05R\x06trials\x12\x16\n" +
 	"\x06errors\x18\x02 \x01(\x05R\x06errors\x12\x16\n" +
@@ -647,7 +656,8 @@ const file_evaluator_v1_summary_proto_rawDesc = "" +
 	"\feditor_usage\x18\x1f \x01(\v2\x13.evaluator.v1.UsageR\veditorUsage\x12#\n" +
 	"\rlines_changed\x18  \x01(\x05R\flinesChanged\x126\n" +
 	"\x17reference_lines_changed\x18! \x01(\x05R\x15referenceLinesChanged\x12)\n" +
-	"\x10repeated_replies\x18\" \x01(\x05R\x0frepeatedReplies\x1a:\n" +
+	"\x10repeated_replies\x18\" \x01(\x05R\x0frepeatedReplies\x12'\n" +
+	"\x0fsolved_recalled\x18# \x01(\x05R\x0esolvedRecalled\x1a:\n" +
 	"\fEndingsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\x05R\x05value:\x028\x01\x1a9\n" +

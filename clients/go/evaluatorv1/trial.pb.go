@@ -364,6 +364,8 @@ type Trial struct {
 	ReferenceLinesChanged *int32 `protobuf:"varint,14,opt,name=reference_lines_changed,json=referenceLinesChanged,proto3,oneof" json:"reference_lines_changed,omitempty"`
 	// ResumeRun would meet the same error, since the cure is another option or exercise.
 	ErrorIsPermanent bool `protobuf:"varint,15,opt,name=error_is_permanent,json=errorIsPermanent,proto3" json:"error_is_permanent,omitempty"`
+	// The solution repeats the reference's long new lines word for word. It changes no score.
+	PossiblyRecalled bool `protobuf:"varint,16,opt,name=possibly_recalled,json=possiblyRecalled,proto3" json:"possibly_recalled,omitempty"`
 	unknownFields    protoimpl.UnknownFields
 	sizeCache        protoimpl.SizeCache
 }
@@ -499,6 +501,13 @@ func (x *Trial) GetReferenceLinesChanged() int32 {
 func (x *Trial) GetErrorIsPermanent() bool {
 	if x != nil {
 		return x.ErrorIsPermanent
+	}
+	return false
+}
+
+func (x *Trial) GetPossiblyRecalled() bool {
+	if x != nil {
+		return x.PossiblyRecalled
 	}
 	return false
 }
@@ -1556,7 +1565,7 @@ var File_evaluator_v1_trial_proto protoreflect.FileDescriptor
 
 const file_evaluator_v1_trial_proto_rawDesc = "" +
 	"\n" +
-	"\x18evaluator/v1/trial.proto\x12\fevaluator.v1\x1a\x1bevaluator/v1/exercise.proto\"\xfa\x04\n" +
+	"\x18evaluator/v1/trial.proto\x12\fevaluator.v1\x1a\x1bevaluator/v1/exercise.proto\"\xa7\x05\n" +
 	"\x05Trial\x12\x1a\n" +
 	"\bexercise\x18\x01 \x01(\tR\bexercise\x12\x16\n" +
 	"\x06sample\x18\x02 \x01(\x05R\x06sample\x124\n" +
@@ -1575,7 +1584,8 @@ const file_evaluator_v1_trial_proto_rawDesc = "" +
 	"\x05cause\x18\f \x01(\tH\x04R\x05cause\x88\x01\x01\x12(\n" +
 	"\rlines_changed\x18\r \x01(\x05H\x05R\flinesChanged\x88\x01\x01\x12;\n" +
 	"\x17reference_lines_changed\x18\x0e \x01(\x05H\x06R\x15referenceLinesChanged\x88\x01\x01\x12,\n" +
-	"\x12error_is_permanent\x18\x0f \x01(\bR\x10errorIsPermanentB\n" +
+	"\x12error_is_permanent\x18\x0f \x01(\bR\x10errorIsPermanent\x12+\n" +
+	"\x11possibly_recalled\x18\x10 \x01(\bR\x10possiblyRecalledB\n" +
 	"\n" +
 	"\b_outcomeB\b\n" +
 	"\x06_errorB\a\n" +

@@ -631,8 +631,8 @@ class TrialOptions(_message.Message):
     FEEDBACK_FIELD_NUMBER: _builtins.int
     MAX_TURNS_FIELD_NUMBER: _builtins.int
     edit_format: _builtins.str
-    """`diff`, `diff-fenced`, `udiff`, `whole` or `patch`, or the tool-call format `str-replace` or
-    `apply-patch`. The default is the suite's, else `diff`.
+    """`diff`, `diff-fenced`, `udiff`, `whole` or `patch`, or the tool-call format `edit`,
+    `multi-edit`, `lines`, `str-replace` or `apply-patch`. The default is the suite's, else `diff`.
     """
     attempts: _builtins.int
     """The default is 2: one retry."""

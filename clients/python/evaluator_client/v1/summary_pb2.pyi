@@ -159,6 +159,7 @@ class Summary(_message.Message):
     LINES_CHANGED_FIELD_NUMBER: _builtins.int
     REFERENCE_LINES_CHANGED_FIELD_NUMBER: _builtins.int
     REPEATED_REPLIES_FIELD_NUMBER: _builtins.int
+    SOLVED_RECALLED_FIELD_NUMBER: _builtins.int
     trials: _builtins.int
     """All trials, ended or not."""
     errors: _builtins.int
@@ -189,6 +190,8 @@ class Summary(_message.Message):
     reference_lines_changed: _builtins.int
     repeated_replies: _builtins.int
     """The retries whose reply only repeats the one before it."""
+    solved_recalled: _builtins.int
+    """The solved trials that are `possibly_recalled`."""
     @_builtins.property
     def solved_by_attempt(self) -> _containers.RepeatedCompositeFieldContainer[Global___Rate]:
         """The solve rate after attempt 1, then cumulatively after each retry."""
@@ -286,10 +289,11 @@ class Summary(_message.Message):
         lines_changed: _builtins.int = ...,
         reference_lines_changed: _builtins.int = ...,
         repeated_replies: _builtins.int = ...,
+        solved_recalled: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_solve_rate", b"_solve_rate", "_well_formed_rate", b"_well_formed_rate", "architect_usage", b"architect_usage", "checks", b"checks", "editor_usage", b"editor_usage", "first_checks", b"first_checks", "rescued", b"rescued", "solve_rate", b"solve_rate", "strict_well_formed", b"strict_well_formed", "usage", b"usage", "well_formed", b"well_formed", "well_formed_rate", b"well_formed_rate"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_solve_rate", b"_solve_rate", "_well_formed_rate", b"_well_formed_rate", "architect_usage", b"architect_usage", "causes", b"causes", "checks", b"checks", "editor_usage", b"editor_usage", "endings", b"endings", "errors", b"errors", "faults", b"faults", "first_checks", b"first_checks", "lines_changed", b"lines_changed", "partial", b"partial", "pass_at_k", b"pass_at_k", "reference_lines_changed", b"reference_lines_changed", "regressions", b"regressions", "repairs", b"repairs", "repeated_replies", b"repeated_replies", "replies", b"replies", "rescued", b"rescued", "rescued_causes", b"rescued_causes", "solve_rate", b"solve_rate", "solved", b"solved", "solved_by_attempt", b"solved_by_attempt", "solved_first_attempt", b"solved_first_attempt", "solved_flagged", b"solved_flagged", "strict_well_formed", b"strict_well_formed", "tests_broken", b"tests_broken", "tests_fixed", b"tests_fixed", "trials", b"trials", "unfinished", b"unfinished", "unpriced_replies", b"unpriced_replies", "unsolved", b"unsolved", "usage", b"usage", "well_formed", b"well_formed", "well_formed_rate", b"well_formed_rate", "well_formed_replies", b"well_formed_replies"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_solve_rate", b"_solve_rate", "_well_formed_rate", b"_well_formed_rate", "architect_usage", b"architect_usage", "causes", b"causes", "checks", b"checks", "editor_usage", b"editor_usage", "endings", b"endings", "errors", b"errors", "faults", b"faults", "first_checks", b"first_checks", "lines_changed", b"lines_changed", "partial", b"partial", "pass_at_k", b"pass_at_k", "reference_lines_changed", b"reference_lines_changed", "regressions", b"regressions", "repairs", b"repairs", "repeated_replies", b"repeated_replies", "replies", b"replies", "rescued", b"rescued", "rescued_causes", b"rescued_causes", "solve_rate", b"solve_rate", "solved", b"solved", "solved_by_attempt", b"solved_by_attempt", "solved_first_attempt", b"solved_first_attempt", "solved_flagged", b"solved_flagged", "solved_recalled", b"solved_recalled", "strict_well_formed", b"strict_well_formed", "tests_broken", b"tests_broken", "tests_fixed", b"tests_fixed", "trials", b"trials", "unfinished", b"unfinished", "unpriced_replies", b"unpriced_replies", "unsolved", b"unsolved", "usage", b"usage", "well_formed", b"well_formed", "well_formed_rate", b"well_formed_rate", "well_formed_replies", b"well_formed_replies"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__solve_rate: _TypeAlias = _typing.Literal["solve_rate"]  # noqa: Y015
     _WhichOneofArgType__solve_rate: _TypeAlias = _typing.Literal["_solve_rate", b"_solve_rate"]  # noqa: Y015

@@ -183,6 +183,7 @@ class Trial(_message.Message):
     LINES_CHANGED_FIELD_NUMBER: _builtins.int
     REFERENCE_LINES_CHANGED_FIELD_NUMBER: _builtins.int
     ERROR_IS_PERMANENT_FIELD_NUMBER: _builtins.int
+    POSSIBLY_RECALLED_FIELD_NUMBER: _builtins.int
     exercise: _builtins.str
     """The exercise's id, `language/name`."""
     sample: _builtins.int
@@ -210,6 +211,8 @@ class Trial(_message.Message):
     """The same for the exercise's reference, if it has one."""
     error_is_permanent: _builtins.bool
     """ResumeRun would meet the same error, since the cure is another option or exercise."""
+    possibly_recalled: _builtins.bool
+    """The solution repeats the reference's long new lines word for word. It changes no score."""
     @_builtins.property
     def attempts(self) -> _containers.RepeatedCompositeFieldContainer[Global___Attempt]: ...
     @_builtins.property
@@ -232,10 +235,11 @@ class Trial(_message.Message):
         lines_changed: _builtins.int | None = ...,
         reference_lines_changed: _builtins.int | None = ...,
         error_is_permanent: _builtins.bool = ...,
+        possibly_recalled: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_cause", b"_cause", "_error", b"_error", "_lines_changed", b"_lines_changed", "_outcome", b"_outcome", "_reference_lines_changed", b"_reference_lines_changed", "_tests_total", b"_tests_total", "_tier", b"_tier", "cause", b"cause", "error", b"error", "lines_changed", b"lines_changed", "outcome", b"outcome", "reference_lines_changed", b"reference_lines_changed", "tests_total", b"tests_total", "tier", b"tier"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_cause", b"_cause", "_error", b"_error", "_lines_changed", b"_lines_changed", "_outcome", b"_outcome", "_reference_lines_changed", b"_reference_lines_changed", "_tests_total", b"_tests_total", "_tier", b"_tier", "attempts", b"attempts", "cause", b"cause", "error", b"error", "error_is_permanent", b"error_is_permanent", "exercise", b"exercise", "language", b"language", "lines_changed", b"lines_changed", "note", b"note", "outcome", b"outcome", "reference_lines_changed", b"reference_lines_changed", "sample", b"sample", "stub_passes", b"stub_passes", "tags", b"tags", "tests_total", b"tests_total", "tier", b"tier"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_cause", b"_cause", "_error", b"_error", "_lines_changed", b"_lines_changed", "_outcome", b"_outcome", "_reference_lines_changed", b"_reference_lines_changed", "_tests_total", b"_tests_total", "_tier", b"_tier", "attempts", b"attempts", "cause", b"cause", "error", b"error", "error_is_permanent", b"error_is_permanent", "exercise", b"exercise", "language", b"language", "lines_changed", b"lines_changed", "note", b"note", "outcome", b"outcome", "possibly_recalled", b"possibly_recalled", "reference_lines_changed", b"reference_lines_changed", "sample", b"sample", "stub_passes", b"stub_passes", "tags", b"tags", "tests_total", b"tests_total", "tier", b"tier"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__cause: _TypeAlias = _typing.Literal["cause"]  # noqa: Y015
     _WhichOneofArgType__cause: _TypeAlias = _typing.Literal["_cause", b"_cause"]  # noqa: Y015

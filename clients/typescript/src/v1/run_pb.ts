@@ -451,8 +451,8 @@ export const ModelOptionsSchema: GenMessage<ModelOptions> = /*@__PURE__*/
  */
 export type TrialOptions = Message<"evaluator.v1.TrialOptions"> & {
   /**
-   * `diff`, `diff-fenced`, `udiff`, `whole` or `patch`, or the tool-call format `str-replace` or
-   * `apply-patch`. The default is the suite's, else `diff`.
+   * `diff`, `diff-fenced`, `udiff`, `whole` or `patch`, or the tool-call format `edit`,
+   * `multi-edit`, `lines`, `str-replace` or `apply-patch`. The default is the suite's, else `diff`.
    *
    * @generated from field: optional string edit_format = 1;
    */
