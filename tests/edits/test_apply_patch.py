@@ -28,6 +28,7 @@ def applied(text, body, format="apply-patch", strict=False):
             "",
         ),
         (TWO, f"@@ def g():\n{RETURN} \n", IN_G, ""),
+        (TWO, "@@ def g():\n     return 0\n \n+y = 1\n", f"{TWO}\ny = 1\n", ""),
         (TWO, f"@@ def g\n{RETURN}", IN_G, "loose_anchor"),
         (TWO, f"@@ def g():\n def g():\n     x = 1\n{RETURN}", IN_G, "loose_anchor"),
         (TWO, f"@@ -5,2 +5,2 @@\n     x = 1\n{RETURN}", IN_G, "loose_anchor"),

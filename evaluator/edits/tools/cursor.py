@@ -64,14 +64,12 @@ class Cursor:
     def _place(
         self, hunk: Hunk, stop: int, document: Document, state: EditState
     ) -> tuple[Hunk, list[int]]:
-        # A last blank line of context often stands for the file's final newline.
-        short = replace(hunk, rows=hunk.rows[:-1])
-        forms = [hunk, *[short] * (hunk.rows[-1] in " -" and bool(short.side("-")))]
+        forms = [hunk, *([_without_last_blank(hunk)] if hunk.side("-")[-1] == "" else [])]
         for start in dict.fromkeys((self._at, self._at - bool(hunk.anchors))):
             for form in forms:
                 old = form.side("-")
                 first = max(start, stop - len(old)) if hunk.at_end else start
-                if found := _find(old, range(first, stop), document, state):
+                if found := _find(old, range(first, stop), document, state) if old else [first]:
                     if start < self._at:  # The anchor is repeated as the first line.
                         state.repair(Repair.LOOSE_ANCHOR)
                     return form, found
@@ -80,6 +78,16 @@ class Cursor:
             why = f"{hunk.subject} are in the file, but not {where}. Give hunks in the file's order"
             raise Refusal(EditFault.NO_MATCH, f"{why}, each below the line after its `@@`.")
         raise no_match(hunk.subject, hunk.side("-"), document, state)
+
+
+def _without_last_blank(hunk: Hunk) -> Hunk:
+    """A blank last line often stands for the file's final newline, in the old lines or the new."""
+    rows = list(hunk.rows)
+    for other in "+-":
+        last = max((n for n, row in enumerate(rows) if row[0] not in (other, "\\")), default=None)
+        if last is not None and len(rows[last]) == 1:
+            rows[last : last + 1] = [other] * (rows[last] == " ")
+    return replace(hunk, rows=rows)
 
 
 def _anchor(anchor: str, span: range, document: Document, state: EditState) -> int:
@@ -113,7 +121,7 @@ def _find(old: list[str], span: range, document: Document, state: EditState) -> 
 def _match(start: int, hunk: Hunk, document: Document) -> Match:
     """New lines move with a uniform indent shift of the old ones, and otherwise stay as given."""
     old = hunk.side("-")
-    old[0] = old[0].removeprefix(document.bom)
+    old[:1] = [line.removeprefix(document.bom) for line in old[:1]]
     actual = document.lines[start : start + len(old)]
     if actual == old:
         return Match(start)
