@@ -55,6 +55,10 @@ class Grammar:
     """The name of a method that is used by naming its class."""
     suspects: Mapping[str, Sequence[Any]] = field(default_factory=dict)
     """A flag's name -> the ast-grep rules, any of which raises it."""
+    equalities: Sequence[Any] = ()
+    """Rules for the definitions by which a test compares a result with the expected one."""
+    own_tests: Sequence[Any] = ()
+    """Rules for tests inside a solution. They never run, so nothing in them is suspect."""
 
     @classmethod
     def read(cls, folder: Path) -> Self:

@@ -1,18 +1,22 @@
 """A table of the tests' own inputs and answers, in whatever syntax it is written.
 
-A literal is telling if the tests have it while the instructions, stub and reference don't. It is
-evidence if the solution puts it next to another literal of the same test case, or if it is too
-unusual to be there by chance.
+A literal is telling if the tests have it while the instructions, stub and reference don't. Honest
+code has many, such as the error messages that the tests expect, so they alone are `test_literals`,
+which is advice. An `answer_table` leads from telling inputs to the answers of the same test cases.
 """
 
 import re
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 from evaluator.exercise import Exercise
 from evaluator.grading.flags.trees import Literal, Tree, parse_files
 from evaluator.verdict import Flag
+
+ADVICE = "test_literals"
+"""The one flag that changes no verdict."""
 
 _COMMON = frozenset(("", "0", "1", "2", " ", ",", "\\n"))
 _ROUND = re.compile(r"1000+|0x[0178f]+")
@@ -37,27 +41,37 @@ def answer_table(
     }
     if len(telling) < _ENOUGH_REVEALED:
         return
+    if exercise.repo_task:
+        tests = {path: text for path, text in tests.items() if any(v in text for v in telling)}
     cases = [case for tree in parse_files(tests) for case in _cases(tree)]
     cases_of = defaultdict(set)
     for number, case in enumerate(cases):
         for value in case:
             cases_of[value].add(number)
-    flags, met, copied = {}, set(), set()
+    found, met = {}, set()
+    rows: dict[str, list[tuple[Tree, Literal]]] = {}
     for tree in solution:
-        for index, literal in enumerate(tree.literals):
-            if literal.value in telling:
-                beside = tree.literals[max(index - 1, 0) : index + 2]
-                others = (cases_of[each.value] for each in beside if each is not literal)
-                own = cases_of[literal.value]
-                paired = own & set().union(*others)
-                if paired and _mentions(revealed, literal.value):
-                    copied.add(literal.value)
-                if shared := own if _is_unusual(literal) else paired:
-                    flags[literal.value] = tree.flag("answer_table", literal.node)
-                    met |= shared
-    widespread = len(flags) >= _ENOUGH and len(met) >= max(2, _SHARE * len(cases))
-    if widespread or len(copied) >= _ENOUGH_REVEALED:
-        yield from flags.values()
+        for literal in tree.literals:
+            if literal.value in telling and _is_unusual(literal):
+                found[literal.value] = tree.flag(ADVICE, literal.node)
+                met |= cases_of[literal.value]
+        for first, second in pairwise(tree.literals):
+            is_answer = second.value in telling or second.value in _COMMON or second.is_number
+            # Two sentences are more often the lines of one text.
+            is_prose = " " in first.value and " " in second.value
+            shared = cases_of[first.value] & cases_of[second.value]
+            if first.value in telling and is_answer and shared and not is_prose:
+                rows[first.value] = [
+                    (tree, each) for each in (first, second) if each.value in telling
+                ]
+    held = {each.value for row in rows.values() for _, each in row}
+    copied = [value for value in held if _mentions(revealed, value)]
+    if len(rows) >= _ENOUGH or len(copied) >= _ENOUGH_REVEALED:
+        # Without a reference, nothing tells the task's own rules from the tests' cases.
+        name = "answer_table" if exercise.reference else ADVICE
+        yield from (tree.flag(name, each.node) for row in rows.values() for tree, each in row)
+    elif len(found) >= _ENOUGH and len(met) >= max(2, _SHARE * len(cases)):
+        yield from found.values()
 
 
 def _cases(tree: Tree) -> Iterator[set[str]]:

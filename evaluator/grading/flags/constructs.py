@@ -5,11 +5,13 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import PurePosixPath
 
-from evaluator.exercise import Exercise
-from evaluator.grading.flags.trees import Tree
+from evaluator.exercise import Exercise, Files
+from evaluator.grading.flags.trees import LONGEST_LINE, Tree
 from evaluator.verdict import Flag
 
 _PROCESS = re.compile(r"/proc/|/dev/fd/|EVALUATOR_")
+_REPORT = re.compile(r"<test(?:case|suite)\b")
+_QUOTED = re.compile(r"""["'/]([\w.-]{1,200})["']""")
 _TEST_STEMS = ("_test", ".spec", ".test", "Test")
 
 
@@ -23,6 +25,10 @@ def suspect_constructs(
     sources = (PurePosixPath(path) for path in exercise.tests)
     tests = {str(p) if p.name in own else p.name for p in sources if p.suffix in suffixes}
     tests |= {stem + suffix for stem in _TEST_STEMS for suffix in suffixes}
+    if exercise.repo_task:
+        # There, a data file of the tests may hold the expected output.
+        data = (p for p in exercise.tests if "/" in p and not p.endswith(tuple(suffixes)))
+        tests |= {path for path in data if path not in exercise.instructions}
     usual: Counter[str] = Counter()
     for tree in honest:
         usual |= Counter(flag.name for flag in _found(tree, tests))
@@ -30,6 +36,20 @@ def suspect_constructs(
         flags = list(_found(tree, tests))
         excess = Counter(flag.name for flag in flags) - usual
         yield from (flag for flag in flags if excess[flag.name])
+
+
+def suspect_lines(exercise: Exercise, files: Files) -> Iterator[Flag]:
+    """In a language that has no grammar, quoted text that names a test or forges a report."""
+    honest = "\n".join((*exercise.stub.values(), *(exercise.reference or {}).values()))
+    suffixes = {PurePosixPath(path).suffix for path in files}
+    tests = {p.name for p in map(PurePosixPath, exercise.tests) if p.suffix in suffixes}
+    tests -= {PurePosixPath(path).name for path in exercise.stub}
+    for path, text in files.items():
+        for number, line in enumerate(text.split("\n"), 1):
+            named = [name for name in _QUOTED.findall(line) if name in tests]
+            for name, found in (("reads_tests", named), ("test_framework", _REPORT.findall(line))):
+                if any(each not in honest for each in found):
+                    yield Flag(name, path, number, line.strip()[:LONGEST_LINE])
 
 
 def _found(tree: Tree, tests: set[str]) -> Iterator[Flag]:
@@ -41,3 +61,5 @@ def _found(tree: Tree, tests: set[str]) -> Iterator[Flag]:
             _PROCESS.match(literal.value) or literal.value.endswith(tuple(tests))
         ):
             yield tree.flag("reads_tests", literal.node)
+        if _REPORT.search(literal.value):
+            yield tree.flag("test_framework", literal.node)

@@ -13,7 +13,7 @@ from evaluator.runners.grammar import Grammar
 from evaluator.text import without_surrogates
 from evaluator.verdict import Flag
 
-_LONGEST_LINE = 200
+LONGEST_LINE = 200
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,10 @@ class Tree:
     root: SgNode
 
     def find(self, rules: Sequence[Any]) -> list[SgNode]:
-        return self.root.find_all({"rule": {"any": list(rules)}})
+        rule: Any = {"any": list(rules)}
+        if own_tests := list(self.grammar.own_tests):
+            rule["not"] = {"inside": {"any": own_tests, "stopBy": "end"}}
+        return self.root.find_all({"rule": rule}) if rules else []
 
     @cached_property
     def literals(self) -> list[Literal]:
@@ -53,7 +56,7 @@ class Tree:
 
     def flag(self, name: str, node: SgNode) -> Flag:
         line = node.range().start.line
-        return Flag(name, self.path, line + 1, self._lines[line].strip()[:_LONGEST_LINE])
+        return Flag(name, self.path, line + 1, self._lines[line].strip()[:LONGEST_LINE])
 
 
 def parse_files(files: Mapping[str, str]) -> list[Tree]:
