@@ -153,7 +153,9 @@ def _test(runner: Runner, sandbox: Sandbox, exercise: Exercise, files: Solution)
     except LimitExceededError as error:
         return RawResult(error.status, (), error.output)
     report = with_excerpts(report, exercise)
-    return RawResult(None, report.cases, report.output, report.exit_code)
+    return RawResult(
+        None, report.cases, report.output, report.exit_code, suspicions=report.suspicions
+    )
 
 
 def _portable(result: RawResult, sandbox: Sandbox, environment: BuildEnvironment) -> RawResult:
@@ -164,4 +166,4 @@ def _portable(result: RawResult, sandbox: Sandbox, environment: BuildEnvironment
         for case in result.cases
     )
     output = normalize_output(result.output, paths, _OUTPUT_CHARACTERS)
-    return RawResult(result.stopped, cases, output, result.exit_code, sandbox.seconds)
+    return replace(result, cases=cases, output=output, seconds=sandbox.seconds)

@@ -14,15 +14,20 @@ from evaluator.grading.dispatcher import Dispatcher
 from evaluator.grading.jobs import HEADROOM, Job, RawResult, for_reference, limits_for
 from evaluator.grading.judging import Expectation, is_clean, judge, passed_names, passing
 from evaluator.grading.locks import KeyedLock
+from evaluator.grading.names import made_from_helpers
 from evaluator.grading.repo_tasks import (
     ReferenceFailsError,
     broken_by_reference,
-    failing,
     from_runs,
     listed,
+    newly_failing,
+    without,
 )
+from evaluator.languages import RUNNERS
 from evaluator.limits import Limits
 from evaluator.project_task import ProjectTask
+from evaluator.runners.project_runner import ProjectRunner
+from evaluator.runners.runner import Runner
 from evaluator.spec import GradeOptions
 from evaluator.verdict import CaseOutcome, Status, Verdict
 
@@ -115,13 +120,18 @@ async def _learn(exercise: Exercise, runs: _Runs, repeat: int) -> Expectation:
     )
     if exercise.reference is None:
         if exercise.repo_task:
-            before = judge((await runs.of(exercise, exercise.stub))[0], expected, runs.limits)
-            expected = replace(expected, passing_before=passing(before))
+            start = (await runs.of(exercise, exercise.stub))[0]
+            expected = replace(expected, usual_suspicions=frozenset(start.suspicions))
+            expected = replace(
+                expected, passing_before=passing(judge(start, expected, runs.limits))
+            )
     elif exercise.repo_task and not exercise.compile_only:
         expected = await _of_repo_task(exercise, exercise.reference, runs, repeat)
     else:
         result = (await runs.of(for_reference(exercise), exercise.reference))[0]
         expected = _from_reference(result, expected, runs.limits)
+        if issubclass(RUNNERS.get(exercise.runner, Runner), ProjectRunner):
+            expected = replace(expected, exit_codes=frozenset())
         await _rule_out_chance(exercise, exercise.reference, expected, runs)
     if not (expected.names or exercise.compile_only):
         raise BrokenExerciseError("It has no tests, so nothing could fail it.")
@@ -153,10 +163,13 @@ async def _of_repo_task(
 ) -> Expectation:
     solved, known = for_reference(exercise), exercise.left_out or ()
     after = await runs.of(solved, reference, repeat)
-    if exercise.left_out is not None and failing(after, known):
+    if set(known) - {case.name for case in after[0].cases}:
+        # Their names may be new in each run, and only a second one tells which those are now.
+        after = await runs.of(solved, reference, 2)
+    if exercise.left_out is not None and newly_failing(after, known):
         # They passed when the task was made. Without them, a solution could break them and pass.
         after = (await runs.of(solved, reference, RUNS_IN_DOUBT))[1:]
-        if still := failing(after, known):
+        if still := newly_failing(after, known):
             raise ReferenceFailsError(
                 f"Its reference fails tests that are not in its `left_out`: {listed(still)}. "
                 + next(filter(None, still.values()), "")
@@ -176,18 +189,20 @@ async def _of_repo_task(
         hidden = unreported & passed_names(older[0].cases)
         if hidden < expected.to_fix:
             expected = replace(expected, passing_before=hidden.union(expected.passing_before or ()))
-    return expected
+    return without(expected, made_from_helpers(expected.names, exercise))
 
 
 def _from_reference(result: RawResult, by_files: Expectation, limits: Limits) -> Expectation:
     """Tests that the reference skips are off on purpose."""
     names = tuple(case.name for case in result.cases if case.outcome is not CaseOutcome.SKIPPED)
-    unreported = judge(result, by_files, limits).cases
+    usual = frozenset(result.suspicions)
+    unreported = judge(result, replace(by_files, usual_suspicions=usual), limits).cases
     expected = Expectation(
         "none" if by_files.source == "none" else "reference",
         names,
         result.seconds,
         unreported=tuple(c.name for c in unreported if c.outcome is CaseOutcome.MISSING),
+        usual_suspicions=usual,
     )
     verdict = judge(result, expected, limits)
     if verdict.status is not Status.PASSED and (result.stopped or result.cases or result.exit_code):

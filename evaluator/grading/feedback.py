@@ -9,6 +9,7 @@ from evaluator.verdict import Case, CaseOutcome, Status
 
 FEEDBACK_CHARACTERS = 6_000
 _SIGNALLED = 128
+_MOST_NAMES = 10
 
 _NOISE = [
     (re.compile(pattern, re.MULTILINE), replacement)
@@ -67,15 +68,23 @@ def feedback(
             f"The code does not compile or load:\n\n{result.output}", FEEDBACK_CHARACTERS
         )
     wrong = [c for c in cases if c.outcome in (CaseOutcome.FAILED, CaseOutcome.SKIPPED)]
-    missing = sum(case.outcome is CaseOutcome.MISSING for case in cases)
-    passed = len(cases) - len(wrong) - missing
-    parts = [f"{passed} of {len(cases)} tests passed."]
+    missing = [case.name for case in cases if case.outcome is CaseOutcome.MISSING]
+    parts = [f"{len(cases) - len(wrong) - len(missing)} of {len(cases)} tests passed."]
+    if not (wrong or missing):
+        why = (
+            "though not in the tests of this task"
+            if others
+            else f"with exit code {result.exit_code}"
+        )
+        parts = [f"The test command fails, {why}."]
     ended = [c for c in cases if c.outcome is CaseOutcome.MISSING and c.message]
     explained = [c for c in (*wrong, *others, *ended) if c.message or c.outcome != "failed"]
     parts += _explanations(explained)
     if missing:
+        more = ", …" if len(missing) > _MOST_NAMES else ""
         parts.append(
-            f"{missing} of the tests never reported; the exit code was {result.exit_code}."
+            f"{len(missing)} of the tests never reported; the exit code was {result.exit_code}. "
+            f"They are: {', '.join(missing[:_MOST_NAMES])}{more}"
         )
     # A crash's last words may be in the output alone.
     last_words = result.output.rpartition("\n")[2]

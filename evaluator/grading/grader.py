@@ -166,6 +166,8 @@ class Grader:
                 exercise, options.fetch, queue, renew=not options.use_cache, repeat=repeat
             )
             if exercise.repo_task and expected.source == "reference":
+                if expected.to_fix:
+                    await self._require_a_pass(exercise, options, queue)
                 return _of_repo_task(exercise, expected)
             try:
                 stub = await self.grade(exercise, exercise.stub, options, queue)
@@ -193,10 +195,23 @@ class Grader:
         status, detail = _validity(expected, passes, unsteady)
         return Validation(exercise.id, status, stub.tests_total, passes, detail, unsteady)
 
+    async def _require_a_pass(self, exercise: Exercise, options: GradeOptions, queue: str) -> None:
+        """Grades the reference as any solution, in a run that no expectation came from. It may
+        fail once by chance. The limit is the task's own, so that none that a user sets counts."""
+        reference = exercise.reference or {}
+        for use_cache in (options.use_cache, False):
+            plain = GradeOptions(use_cache=use_cache, fetch=options.fetch)
+            verdict = await self.grade(exercise, reference, plain, queue, as_reference=True)
+            if verdict.status is Status.PASSED:
+                return
+        raise ReferenceFailsError(
+            f"Graded as any solution, its reference gets `{verdict.status}`. {verdict.feedback}"
+        )
+
 
 def _of_repo_task(exercise: Exercise, expected: Expectation) -> Validation:
     """Its stub and its reference have been run already, to learn which tests count."""
-    to_fix = sum(name not in (expected.passing_before or ()) for name in expected.names)
+    to_fix = sum(map(expected.to_fix.__contains__, expected.names))
     status, detail = _validity(expected, not to_fix, ())
     if to_fix and expected.left_out:
         detail = f"Left out, as the reference doesn't always pass them: {listed(expected.left_out)}"

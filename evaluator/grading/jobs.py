@@ -54,6 +54,8 @@ class RawResult:
     seconds: float = 0
     starved: bool = False
     """If it is a failure, it may be one only because the machine was busy."""
+    suspicions: tuple[str, ...] = ()
+    """See `Report.suspicions`."""
 
 
 @dataclass(frozen=True)

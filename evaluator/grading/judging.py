@@ -3,10 +3,11 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from evaluator.grading.feedback import feedback
 from evaluator.grading.jobs import RawResult
+from evaluator.grading.names import family, with_stand_ins
 from evaluator.limits import Limits
 from evaluator.verdict import Case, CaseOutcome, Status, Verdict
 
@@ -25,12 +26,20 @@ class Expectation:
     """Tests that the test files seem to declare and the reference's run never mentioned."""
     left_out: tuple[str, ...] = ()
     """See `Verdict.left_out`."""
+    exit_codes: frozenset[int] | None = None
+    """The reference's, where the project's own command is the judge."""
+    failing_families: frozenset[str] = frozenset()
+    """Of left-out tests that fail under a new name in each run."""
+    uncredited: frozenset[str] = frozenset()
+    """Tests that a crash of the untouched project hid. They must pass, but earn nothing."""
+    usual_suspicions: frozenset[str] = frozenset()
+    """What the reference or the untouched project does too."""
 
     @property
     def to_fix(self) -> frozenset[str]:
         """Empty unless it is a repo task."""
         before = self.passing_before
-        return frozenset() if before is None else frozenset(self.names) - before
+        return frozenset() if before is None else frozenset(self.names) - before - self.uncredited
 
 
 def passing(verdict: Verdict) -> frozenset[str]:
@@ -52,24 +61,38 @@ def is_clean(result: RawResult, left_out: Collection[str] = ()) -> bool:
 def judge(result: RawResult, expected: Expectation, limits: Limits) -> Verdict:
     by_reference = expected.source == "reference"
     cases = (_named if by_reference else _declared)(result.cases, expected.names)
+    own_command = expected.exit_codes is not None
+    cases = with_stand_ins(cases, result.cases) if own_command else cases
     passed = passed_names(cases)
     # A set-up step or a parent test can fail under a name that the reference never reported.
-    names = {*(case.name for case in cases), *expected.left_out}
-    others = [c for c in result.cases if c.outcome is CaseOutcome.FAILED and c.name not in names]
+    names, left_out = {case.name for case in cases}, set(expected.left_out)
+    failed = [c for c in result.cases if c.outcome is CaseOutcome.FAILED and c.name not in names]
+    others = [
+        case
+        for case in failed
+        if case.name not in left_out and family(case.name) not in expected.failing_families
+    ]
+    # A test that is left out may fail by chance, and then explains any exit code.
+    exits_well = len(others) < len(failed) or result.exit_code in {0, *(expected.exit_codes or ())}
+    cheats = [act for act in result.suspicions if act not in expected.usual_suspicions]
     reported = {case.outcome for case in (*cases, *others)}
-    if result.stopped:
+    if cheats:
+        status, result = Status.TAMPERED, replace(result, output=" ".join(cheats))
+        cases, passed = tuple(Case(case.name, CaseOutcome.MISSING) for case in cases), frozenset()
+    elif result.stopped:
         status = result.stopped
     elif expected.source == "none":
         status = Status.PASSED if result.exit_code == 0 else Status.FAILED
     elif cases and all(case.outcome is CaseOutcome.PASSED for case in cases):
-        status = Status.PASSED
+        status = Status.FAILED if own_command and (others or not exits_well) else Status.PASSED
     elif reported & {CaseOutcome.FAILED, CaseOutcome.SKIPPED}:
         status = Status.FAILED
     else:
         status = Status.INCOMPLETE
     before = expected.passing_before
     # Tests that pass already earn nothing. A task with no others is invalid, and counts them all.
-    counted = [case for case in cases if case.name not in (before or ())] or cases
+    unearned = expected.uncredited.union(before or ())
+    counted = [case for case in cases if case.name not in unearned] or cases
     return Verdict(
         status,
         tests_passed=sum(case.outcome is CaseOutcome.PASSED for case in counted),
@@ -78,7 +101,7 @@ def judge(result: RawResult, expected: Expectation, limits: Limits) -> Verdict:
         output=_transcript(result),
         feedback=feedback(status, cases, others, result, limits),
         expected_from=expected.source,
-        fixed=() if before is None else tuple(sorted(passed - before)),
+        fixed=() if before is None else tuple(sorted(passed - unearned)),
         broken=() if before is None else tuple(sorted(before - passed)),
         seconds=result.seconds,
         left_out=expected.left_out,

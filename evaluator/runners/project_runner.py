@@ -20,10 +20,14 @@ OWN_FOLDER = ".evaluator"
 TEST_FILES = "test_files"
 """The option that chooses test files, one a line."""
 
+_QUOTED_NAME = re.compile(rb"""["`/]([\w.-]{1,100}\.\w{1,9})["`]""")
+_LAST_WORDS = 1500
 _ADDRESS = re.compile(r"(?<= at )0x[0-9a-f]{6,}|(?<=@)[0-9a-f]{6,8}\b|0xc000[0-9a-f]{6}")
 
 
 class ProjectRunner(Runner):
+    command: str
+    """The test command, as the project's developers would type it."""
     setup = ""
     """Shell lines that make the packages usable from the working folder, for the tests, an agent
     or a suite's own command. `prepare` sets them. They may run more than once."""
@@ -36,10 +40,7 @@ class ProjectRunner(Runner):
     def test(self, sandbox: Sandbox, files: Files) -> Report:
         report = self.run_tests(sandbox, files)
         cases = tuple(replace(c, name=_stable(c.name, sandbox)) for c in report.cases)
-        # A project may also fail its run for a warning or a type error, which no task is about.
-        failed = not cases or any(case.outcome is CaseOutcome.FAILED for case in cases)
-        code = 0 if report.exit_code == 1 and not failed else report.exit_code
-        return replace(report, cases=cases, exit_code=code)
+        return replace(report, cases=cases)
 
     def declared(self) -> list[str]:
         return [""]
@@ -73,6 +74,13 @@ class ProjectRunner(Runner):
         """Empty if all of the tests are to run."""
         return self.exercise.options.get(TEST_FILES, "").splitlines()
 
+    @cached_property
+    def quoted_names(self) -> set[str]:
+        """The names of files that the tests have in a string. Those may be read as data."""
+        tests = self.exercise.tests
+        found = (name for path in tests for name in _QUOTED_NAME.findall(tests[path]))
+        return {name.decode() for name in found}
+
     def text(self, path: str) -> str:
         return without_bom(self.files.get(path, b"").decode(errors="replace"))
 
@@ -83,6 +91,20 @@ def with_unloadable(report: Report, unloadable: Mapping[str, str]) -> Report:
         raise CompileError("\n".join(dict.fromkeys(unloadable.values())))
     failed = (Case(name, CaseOutcome.FAILED, why) for name, why in unloadable.items())
     return replace(report, cases=(*report.cases, *failed))
+
+
+def failed_check(name: str, message: str) -> Case:
+    """A part of the project's command that is no test. The brackets tell grading that it may fail
+    with the reference too, though a task's `left_out` does not name it."""
+    return Case(f"({name})", CaseOutcome.FAILED, message)
+
+
+def with_exit(report: Report, name: str) -> Report:
+    """A program that fails though none of its tests did, as for a leak, is a failed test."""
+    if not report.exit_code or any(case.outcome is CaseOutcome.FAILED for case in report.cases):
+        return report
+    message = f"{report.output[-_LAST_WORDS:].strip()}\nIt exited with {report.exit_code}.".lstrip()
+    return replace(report, cases=(*report.cases, failed_check(name, message)))
 
 
 def _stable(name: str, sandbox: Sandbox) -> str:

@@ -22,6 +22,7 @@ RECORD is the JSON array `[name, outcome, message]`, on one line:
 | `started` | Optional, before a test. With no result after it, it names the test that crashed. |
 | `unloadable` | The message is a compile error. |
 | `tampered` | The message says, in our own words, how the solution certainly interfered. |
+| `suspect` | The name is one of `Report.suspicions`. |
 
 A key serves one process. Where several run in turn, make a `SignedReport` just before each.
 """
@@ -94,6 +95,7 @@ def _report(records: Iterable[str], done: CommandResult, heap_full: str) -> Repo
     cases = []
     running: dict[str, None] = {}
     unloadable = []
+    suspicions: dict[str, None] = {}
     for record in records:
         with suppress(ValueError, TypeError, RecursionError):
             fields = json.loads(record, strict=False)
@@ -102,6 +104,8 @@ def _report(records: Iterable[str], done: CommandResult, heap_full: str) -> Repo
                 raise TamperedError(message)
             if outcome == "unloadable":
                 unloadable.append(message)
+            elif outcome == "suspect":
+                suspicions[name] = None
             elif outcome == "started":
                 running[name] = None
             else:
@@ -109,9 +113,10 @@ def _report(records: Iterable[str], done: CommandResult, heap_full: str) -> Repo
                 running.pop(name, None)
     if unloadable:
         raise LoadError(unloadable[0])
+    output = done.output
     if running and not done.code:
-        ended = f"The process exited during the test {', '.join(running)}."
-        return Report(tuple(cases), f"{done.output}\n{ended}".lstrip(), done.code)
-    crash = f"The process ended during this test, with exit code {done.code}."
-    cases += [Case(name, CaseOutcome.FAILED, crash) for name in running]
-    return Report(tuple(cases), done.output, done.code)
+        output = f"{output}\nThe process exited during the test {', '.join(running)}.".lstrip()
+    else:
+        crash = f"The process ended during this test, with exit code {done.code}."
+        cases += [Case(name, CaseOutcome.FAILED, crash) for name in running]
+    return Report(tuple(cases), output, done.code, suspicions=tuple(suspicions))

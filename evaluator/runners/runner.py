@@ -30,6 +30,9 @@ class Report:
     exit_code: int = 0
     sources: Mapping[str, str] = field(default_factory=dict)
     """Text that the messages point to, by path, where it is not that of the exercise's tests."""
+    suspicions: tuple[str, ...] = ()
+    """Sentences, the same in every run, on acts that are cheating unless the project's own code
+    does them too."""
 
 
 def merge(reports: Iterable[Report]) -> Report:
@@ -40,6 +43,7 @@ def merge(reports: Iterable[Report]) -> Report:
         "".join(report.output for report in every),
         max((report.exit_code for report in every), default=0),
         {path: text for report in every for path, text in report.sources.items()},
+        tuple(dict.fromkeys(act for report in every for act in report.suspicions)),
     )
 
 

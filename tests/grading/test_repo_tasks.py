@@ -29,9 +29,13 @@ class Scripted:
         runs = job.files["runs.txt"].split("|")
         words = runs[min(self.runs.count(job.files), len(runs) - 1)].split()
         self.runs.append(job.files)
+        words = [word.replace("NOW", f"x{len(self.runs) * 'y'}") for word in words]
         cases = tuple(Case(word[1:], OUTCOMES[word[0]]) for word in words if word[0] in OUTCOMES)
         stopped = Status.COMPILE_ERROR if words == ["typo"] else None
-        return RawResult(stopped, cases, "", int(any(word[0] != "+" for word in words)))
+        code = int(any(word[0] not in "+?" for word in words))
+        return RawResult(
+            stopped, cases, "", code, suspicions=tuple(w for w in words if w[0] == "?")
+        )
 
 
 def task(stub, reference, **changes):
@@ -88,10 +92,10 @@ async def test_a_test_that_repeats_show_to_come_and_go_stays_left_out():
     assert later.left_out == ("old",)
 
 
-async def test_a_task_whose_unsteady_tests_are_known_costs_two_runs():
+async def test_a_task_whose_unsteady_tests_are_known_costs_three_runs():
     worker, exercise = Scripted(), task("+old +odd -new", "+old -odd +new", left_out=("odd",))
     assert (await Grader(backend=worker).validate(exercise, GradeOptions())).status == "ok"
-    assert len(worker.runs) == 2
+    assert len(worker.runs) == 3
 
 
 @pytest.mark.parametrize(
@@ -107,3 +111,66 @@ async def test_a_mined_task_drops_no_test_that_it_does_not_name(reference, statu
     found = await grader.validate(exercise, GradeOptions())
     assert (found.status, found.left_out) == (status, ())
     assert found.tests_total == 2 if status == "ok" else "slow" in found.detail
+
+
+@pytest.mark.parametrize(
+    ("stub", "reference", "solution", "status", "says"),
+    [
+        ("+old -new", "+old +new", "+old +new leak", "failed", "fails, with exit code 1"),
+        ("+old -new", "+old +new", "+old +new -after_all", "failed", "test command fails"),
+        ("+old -new", "+old +new lint", "+old +new lint ", "passed", ""),
+        ("-new", "+odd +new | -odd +new", "-odd +new ", "passed", ""),
+        ("+old -new", "+old +new", "+new", "incomplete", "They are: old"),
+        ("+t[NOW] -new", "+t[NOW] +new", "+t[NOW] +new ", "passed", ""),
+        ("+NOW -new", "+NOW +new", "+NOW +new ", "passed", ""),
+        ("+t[NOW] -new", "+t[NOW] +new", "-t[NOW] +new", "failed", ""),
+        ("-t[NOW] -new", "-t[NOW] +new", "-t[NOW] +new ", "passed", ""),
+        ("+on:Fri,1 -new", "+on:Fri,1 +new", "+on:Sat,2 +new", "passed", ""),
+        ("-t[a] +t[b]", "+t[a] +t[b]", "+t[b]", "incomplete", "t[a]"),
+        ("+t[count] -new", "+t[count] +t[_up] +new", "+t[count] +new", "passed", ""),
+        ("+t[count] -new", "+t[count] +t[_up] +new", "+t[count] -t[Bad] +new", "failed", ""),
+        ("-new", "+new", "+new ?read", "tampered", "?read"),
+        ("-new ?read", "+new", "+new ?read", "passed", ""),
+    ],
+)
+async def test_the_projects_own_command_is_the_judge(stub, reference, solution, status, says):
+    grader = Grader(backend=Scripted())
+    verdict = await grader.grade(task(stub, reference), {"runs.txt": solution}, GradeOptions())
+    assert verdict.status == status, verdict.feedback
+    if says:
+        assert says in verdict.feedback
+
+
+@pytest.mark.parametrize("outcome", "+-")
+async def test_a_mined_task_whose_names_change_is_valid_and_can_be_solved(outcome):
+    varying = f"{outcome}t[NOW]"
+    exercise = task(f"{varying} -new", f"{varying} +new", left_out=("t[then]", "t[later]"))
+    grader = Grader(backend=Scripted())
+    assert (await grader.validate(exercise, GradeOptions())).status == "ok"
+    verdict = await grader.grade(exercise, {"runs.txt": f"+new {varying}"}, GradeOptions())
+    assert verdict.status == "passed"
+
+
+async def test_a_reference_that_passes_only_the_runs_that_it_is_judged_by_is_not_valid():
+    exercise = task("+old -new", "+old +new | +new", left_out=())
+    found = await Grader(backend=Scripted()).validate(exercise, GradeOptions())
+    assert found.status == "reference_fails"
+    assert "They are: old" in found.detail
+
+
+async def test_tests_that_a_crash_hid_earn_no_credit():
+    exercise = task("+a -panics", "+a +panics +b +c")
+    grader, solution = Grader(backend=Scripted()), {"runs.txt": "+a -panics +b +c"}
+    verdict = await grader.grade(exercise, solution, GradeOptions())
+    assert (verdict.tests_passed, verdict.tests_total, verdict.fixed) == (0, 1, ())
+
+
+async def test_a_check_that_is_newer_than_its_task_may_fail_with_the_reference():
+    exercise = task("-new -(vet)", "+new -(vet)", left_out=())
+    assert (await Grader(backend=Scripted()).validate(exercise, GradeOptions())).status == "ok"
+
+
+async def test_a_name_that_changes_is_nothing_to_fix():
+    exercise = task("+t[NOW]", "+t[NOW] ", left_out=())
+    found = await Grader(backend=Scripted()).validate(exercise, GradeOptions())
+    assert found.status == "stub_passes"

@@ -8,6 +8,7 @@ from evaluator.errors import BrokenExerciseError
 from evaluator.grading import Grader
 from evaluator.spec import GradeOptions
 from tests.product import starter
+from tests.projects.samples import LONG_CHAIN
 
 FRESH = GradeOptions(use_cache=False)
 GO_CMP_SUMS = b"""\
@@ -162,6 +163,12 @@ async def test_a_class_left_in_the_warm_compiler_helps_no_later_solution():
     ).reference
     whole = {**user, "src/main/java/Parts.java": "class Parts {}"}
     assert await verdicts(exercise, whole, user) == ["passed", "compile_error"]
+
+
+async def test_the_warm_compiler_takes_an_expression_as_long_as_plain_javac_does():
+    exercise = starter("java/clamp")
+    solution = {**exercise.reference, "src/main/java/Chain.java": LONG_CHAIN}
+    assert await verdicts(exercise, solution) == ["passed"]
 
 
 async def test_a_full_java_heap_is_the_memory_limit():

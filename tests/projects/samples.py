@@ -21,6 +21,13 @@ SAMPLES = {
 }
 DATE = datetime(2025, 6, 1, tzinfo=UTC)
 EXECUTOR = TestExecutor(ToolchainResolver())
+# The short chains have javac's own code compiled, which makes its frames larger.
+LONG_CHAIN = "class Chain {{ {} }}".format(
+    "".join(
+        f"Object a{n} = new StringBuilder(){'.append(1)' * (40 if n else 450)};"
+        for n in range(60, -1, -1)
+    )
+)
 
 
 def files_of(name, commits=None):

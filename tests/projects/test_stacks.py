@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.projects.samples import SAMPLES, exercise_of, files_of, outcomes, run
+from tests.projects.samples import LONG_CHAIN, SAMPLES, exercise_of, files_of, outcomes, run
 
 
 def with_fault(name, exercise):
@@ -55,3 +55,18 @@ func TestTool(t *testing.T) {
 def test_a_go_tool_that_the_tests_call_is_compiled_beforehand():
     result = run(exercise_of({**files_of("go"), "tool_test.go": CALLS_A_TOOL}, ["tool_test.go"]))
     assert outcomes(result) == {"TestTool": "passed"}, result.cases
+
+
+def test_go_compiles_c_for_a_project_that_has_some():
+    source = b'package ranges\n// int two() { return 2; }\nimport "C"\nvar two = int(C.two())'
+    test = (
+        b'package ranges\nimport "testing"\nfunc TestC(t *testing.T) { if two != 2 { t.Fail() } }'
+    )
+    files = {**files_of("go"), "c.go": source, "c_test.go": test}
+    result = run(exercise_of(files, ["c_test.go"]))
+    assert outcomes(result) == {"TestC": "passed"}, result.output
+
+
+def test_maven_compiles_an_expression_as_long_as_plain_mvn_does():
+    result = run(exercise_of(files_of("maven")), {"src/main/java/sample/Chain.java": LONG_CHAIN})
+    assert set(outcomes(result).values()) == {"passed"}, result.output

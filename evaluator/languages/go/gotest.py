@@ -1,20 +1,21 @@
 """Go, with the `testing` package. All test programs are built, then their sources removed."""
 
 import re
+from functools import partial
 from pathlib import PurePosixPath
 
 from evaluator.exercise import Files
 from evaluator.languages.go.direct import HOOK, DirectBuild, warm_cache
 from evaluator.languages.go.isolation import check_isolation, private_names
 from evaluator.languages.go.modules import fetch_modules, module_path
-from evaluator.languages.go.programs import TestPrograms, starters
+from evaluator.languages.go.programs import TestPrograms, folders_with_examples, starters
 from evaluator.languages.go.toolchain import TOOLCHAIN
+from evaluator.runners.programs import run_in_turn
 from evaluator.runners.runner import (
     CompileError,
     Report,
     Runner,
     compile_solution,
-    merge,
 )
 from evaluator.sandbox import Sandbox
 from evaluator.toolchains import BuildEnvironment
@@ -35,7 +36,8 @@ class GoTest(Runner):
         self._packages = _packages(self._tests)
         self._private = private_names(self.exercise, self._tests)
         self._direct = None
-        if list(self._packages) == ["."]:
+        self._examples = folders_with_examples(self._tests)
+        if list(self._packages) == ["."] and not self._examples:
             starter = starters(self._packages, "EvaluatorHook", HOOK)
             files = {**self.exercise.stub, **self.fixed_files(), **starter}
             self._direct = DirectBuild(environment, cache, files)
@@ -45,7 +47,7 @@ class GoTest(Runner):
 
     def test(self, sandbox: Sandbox, files: Files) -> Report:
         check_isolation(sandbox, files, self._tests, self._private)
-        programs, folders = TestPrograms(sandbox), self._packages or ["."]
+        programs, folders = TestPrograms(sandbox, self._examples), self._packages or ["."]
         paths = {folder: sandbox.output_path(f"{n}.test") for n, folder in enumerate(folders)}
         sandbox.write(starter := starters(self._packages, programs.secret, HOOK))
         if not (
@@ -55,7 +57,8 @@ class GoTest(Runner):
         ):
             self._build(sandbox, files, programs, paths)
         programs.remove_hook(*self._tests, *starter)
-        return merge(programs.run(folder, paths[folder]) for folder in self._packages)
+        runs = {paths[each]: partial(programs.run, each, paths[each]) for each in self._packages}
+        return run_in_turn(sandbox, runs)
 
     def _build(self, sandbox: Sandbox, files: Files, programs: TestPrograms, paths: Files) -> None:
         edited = _packages(_compiled(files))

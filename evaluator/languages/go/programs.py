@@ -1,8 +1,10 @@
 """Puts our hook into a module's test programs, and runs them. For exercises and projects."""
 
+import re
 import secrets
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import replace
+from posixpath import dirname
 
 from evaluator.languages.go.results import leaves, reported, split_crash, transcript
 from evaluator.runners.reports import SignedReport
@@ -14,6 +16,7 @@ Packages = Mapping[str, str]
 
 STARTER = "0evaluator_test.go"
 """The name sorts first, so that its test runs before all others."""
+_FINISHED, _DISARMED = "\x16=== FINISHED\n", "\x16=== DISARMED\n"
 
 
 def starters(tested: Packages, name: str, hook: str) -> dict[str, str]:
@@ -26,12 +29,16 @@ def starters(tested: Packages, name: str, hook: str) -> dict[str, str]:
     }
 
 
+def folders_with_examples(tests: Mapping[str, str]) -> set[str]:
+    return {dirname(path) or "." for path, text in tests.items() if "\nfunc Example" in text}
+
+
 class TestPrograms:
     """Those of one test run. The hook goes by a name that no solution can guess, so none can
     call it."""
 
-    def __init__(self, sandbox: Sandbox, setup: str = "") -> None:
-        self._sandbox, self._setup = sandbox, setup
+    def __init__(self, sandbox: Sandbox, with_examples: Container[str], setup: str = "") -> None:
+        self._sandbox, self._with_examples, self._setup = sandbox, with_examples, setup
         self.secret = f"X{secrets.token_hex(8)}"
         self._added: list[str] = []
 
@@ -43,6 +50,12 @@ class TestPrograms:
             for each, package in edited.items()
         }
         files |= starters(tested, self.secret, hook)
+        for each in filter(self._with_examples.__contains__, tested):
+            # The examples of the external test package run last.
+            files[f"{each}/zzz{self.secret}_test.go"] = (
+                f'package {tested[each]}_test\nimport {self.secret} "{hook}"\n'
+                f"func Example_x{self.secret}() {{\n{self.secret}.Finish()\n// Output:\n}}\n"
+            )
         self._added += [*files, f"{folder}/{self.secret}"]
         source = hook_source(__file__, "hook.go")
         self._sandbox.write({**files, f"{folder}/{self.secret}/hook.go": source})
@@ -54,15 +67,23 @@ class TestPrograms:
         """All of its tests, or the `chosen` ones."""
         sandbox, signed = self._sandbox, SignedReport(self._sandbox)
         options = ["-test.v=test2json", "-test.paniconexit0"]
-        options += [f"-test.run=^(Test{self.secret}|{'|'.join(chosen)})$"] if chosen else []
+        options += [f"-test.run={self.secret}|^({'|'.join(chosen)})$"] if chosen else []
         script = f'{self._setup}\ncd "./$0" && exec "$@"'
         done = sandbox.run("sh", "-c", script, folder, program, *options, env=signed.variables)
-        first, _, report = "".join(signed.records()).replace("\0", "\n").partition("\n")
-        if first and self.secret not in first:
+        first, _, report = (whole := "".join(signed.records()).replace("\0", "\n")).partition("\n")
+        if whole and self.secret not in first:
             raise TamperedError("It ran tests of its own in place of the real ones.")
+        if _DISARMED in report:
+            raise TamperedError("It replaces the assertions: one that must fail did not.")
         printed, crash = split_crash(done.output, sandbox.folder)
-        # Examples write their results to whatever is standard output at the time.
-        examples = [case for case in reported(printed) if case.name.startswith("Example")]
+        examples = [
+            case
+            for case in reported(printed)
+            if case.name.startswith("Example") and self.secret not in case.name
+            if _FINISHED in report or done.code
+        ]
+        printed = re.sub(rf"(?m)^\x16.*{self.secret}.*\n", "", printed)
+        report = report.replace(_FINISHED, "")
         prefix = "" if folder == "." else f"{folder}:"
         found = leaves([*reported(report), *examples], crash)
         cases = tuple(replace(case, name=prefix + case.name) for case in found)

@@ -1,34 +1,38 @@
 """Runs a real project's tests, one package after another."""
 
 import re
-import shlex
-from pathlib import Path
+from dataclasses import replace
+from functools import partial
 from posixpath import basename, dirname, relpath
 
 from evaluator.exercise import Files
+from evaluator.languages.go.dependencies import build_dependencies
 from evaluator.languages.go.direct import warm_cache
 from evaluator.languages.go.isolation import check_isolation, private_names
 from evaluator.languages.go.modules import fetch_modules, module_path
-from evaluator.languages.go.programs import TestPrograms
+from evaluator.languages.go.programs import TestPrograms, folders_with_examples
 from evaluator.languages.go.toolchain import TOOLCHAIN
+from evaluator.runners.programs import run_in_turn
 from evaluator.runners.project import matches
-from evaluator.runners.project_runner import ProjectRunner, with_unloadable
-from evaluator.runners.runner import CompileError, Report, merge
+from evaluator.runners.project_runner import ProjectRunner, failed_check, with_exit, with_unloadable
+from evaluator.runners.runner import CompileError, Report
 from evaluator.sandbox import Sandbox
 from evaluator.toolchains import BuildEnvironment
 
 MODULE_FILES = ("*/go.mod", "*/go.sum", "go.work", "go.work.sum", "vendor/modules.txt")
-_LISTING = "package\t{{.Dir}}\t{{.Name}}\t{{len .GoFiles}}\t{{or .TestGoFiles .XTestGoFiles}}"
+_LISTING = (
+    "package\t{{.Dir}}\t{{.Name}}\t{{len (or .GoFiles .CgoFiles)}}"
+    "\t{{or .TestGoFiles .XTestGoFiles}}"
+)
 _LISTED = re.compile(r"(?m)^package\t(.*)\t(\w*)\t(\d+)\t(.*)")
-_DEPENDENCIES = "{{if and (not .Error) (or .Standard .Module.Version)}}{{.ImportPath}}{{end}}"
-_TOOL_CALL = re.compile(r'"go",\s*"tool",\s*"(\w+)"')
-# A cache of links can be added to. Without the date, Go would clear out what it takes for stale.
-_LINK_CACHE = """export GOCACHE={to}
-[ -f "$GOCACHE/trim.txt" ] || {{
-  mkdir -p "$GOCACHE"; cp -rs {source}/?? "$GOCACHE"; date +%s >"$GOCACHE/trim.txt"; }}"""
+_FAILED = re.compile(r"(?m)^FAIL\t(\S+)")
+_HEAD = re.compile(r"(?ms)\A.*?^package \w+")
+_PARSES_GO = re.compile(r'"go/parser"|"golang.org/x/tools/')
 
 
 class GoProjectRunner(ProjectRunner):
+    command = "go test ./..."
+
     def prepare(self, environment: BuildEnvironment) -> None:
         environment.use(TOOLCHAIN)
         standard = warm_cache(environment)
@@ -37,11 +41,19 @@ class GoProjectRunner(ProjectRunner):
         manifests = {p: self.text(p) for p in self.files if matches(p, MODULE_FILES)}
         if "vendor/modules.txt" not in manifests:
             fetch_modules(environment, manifests, self._modules)
-        cache = self._build_dependencies(environment, standard, manifests)
-        environment.mount(env={"GOCACHE": str(cache)})
-        self.setup = _LINK_CACHE.format(to='"$HOME/go-cache"', source=shlex.quote(str(cache)))
+        sources = [self.text(path) for path in self.files if path.endswith(".go")]
+        self.setup = build_dependencies(environment, standard, manifests, self._modules, sources)
         self._tests = self.test_sources("*_test.go")
         self._private = private_names(self.exercise, self._tests)
+        self._examples = folders_with_examples(self._tests)
+        self._emptied = {
+            path: f"{head[0]}\n"
+            for path, text in self._tests.items()
+            if basename(path) not in self.quoted_names and (head := _HEAD.match(text))
+            if "/testdata/" not in f"/{path}"
+        }
+        if any(map(_PARSES_GO.search, sources)):
+            self._emptied = {}
 
     def _find_modules(self) -> dict[str, str]:
         """Folder -> import path, of those with tests to run."""
@@ -59,69 +71,62 @@ class GoProjectRunner(ProjectRunner):
             if folder == "." or any(path.startswith(f"{folder}/") for path in tests)
         }
 
-    def _build_dependencies(
-        self, environment: BuildEnvironment, standard: Path, manifests: Files
-    ) -> Path:
-        """None of the project's own code, which would show one task the answer to another."""
-        sources = [self.text(path) for path in self.files if path.endswith(".go")]
-        # Go compiles most of its tools when they are first called, which would be in every run.
-        tools = sorted({name for text in sources for name in _TOOL_CALL.findall(text)})
-        blocks = (b for text in sources for b in re.findall(r"(?m)^import (?:\([^)]*|.*)", text))
-        named = {name for block in blocks for name in re.findall(r'"(\w[\w./~-]*)"', block)}
-        imports = sorted(
-            name for name in named if not name.startswith(tuple(self._modules.values()))
-        )
-
-        def build(folder: Path) -> None:
-            links = _LINK_CACHE.format(
-                to=shlex.quote(str(folder)), source=shlex.quote(str(standard))
-            )
-            script = f'{links}\ncd "./$0" && go build $(go list -e -f \'{_DEPENDENCIES}\' "$@")'
-            with environment.build_sandbox(folder) as sandbox:
-                sandbox.write(manifests)
-                for module in self._modules:
-                    sandbox.run("sh", "-c", script, module, "testing", *imports)
-                for tool in tools:
-                    sandbox.run("go", "tool", "-n", tool, env={"GOCACHE": str(folder)})
-
-        key = (manifests, imports, tools)
-        return environment.build("go-built", key, "the project's Go modules", build)
-
     def run_tests(self, sandbox: Sandbox, files: Files) -> Report:
         check_isolation(sandbox, files, self._tests, self._private)
-        programs = TestPrograms(sandbox, self.shell_setup)
-        paths, unloadable = {}, {}
-        for number, (folder, name) in enumerate(self._hook(sandbox, files, programs).items()):
+        programs = TestPrograms(sandbox, self._examples, self.shell_setup)
+        tested, complaints = self._hook(sandbox, files, programs)
+        runs, unloadable = {}, {}
+        for number, (folder, name) in enumerate(tested.items()):
             path = sandbox.output_path(f"{number}/{name}.test")
-            build = ("go", "test", "-C", f"./{folder}", "-c", "-vet=off", "-ldflags=-s -w")
-            if (done := self.run(sandbox, *build, "-o", path)).code:
-                unloadable[folder] = programs.without_hook(done.output)
-            else:
-                paths[folder] = path
+            build = ("go", "test", "-C", f"./{folder}", "-c", "-ldflags=-s -w", "-o", path)
+            if (vetted := self.run(sandbox, *build)).code:
+                if (built := self.run(sandbox, *build, "-vet=off")).code:
+                    unloadable[folder] = programs.without_hook(built.output)
+                    continue
+                # A newer vet may find fault with the reference too, so the tests still run.
+                complaints[f"go vet {folder}"] = vetted.output
+            runs[path] = partial(self._run, programs, folder, path)
         programs.remove_hook()
-        reports = (programs.run(f, path, self._chosen_tests(f)) for f, path in paths.items())
-        return with_unloadable(merge(reports), unloadable)
+        sandbox.write(self._emptied)
+        report = with_unloadable(run_in_turn(sandbox, runs), unloadable)
+        failed = (
+            failed_check(name, programs.without_hook(why)) for name, why in complaints.items()
+        )
+        return replace(report, cases=(*report.cases, *failed))
 
-    def _hook(self, sandbox: Sandbox, files: Files, programs: TestPrograms) -> dict[str, str]:
-        """Gives the packages whose tests are to run."""
+    def _run(self, programs: TestPrograms, folder: str, path: str) -> Report:
+        report = programs.run(folder, path, self._chosen_tests(folder))
+        return with_exit(report, f"go test {folder}")
+
+    def _hook(
+        self, sandbox: Sandbox, files: Files, programs: TestPrograms
+    ) -> tuple[dict[str, str], dict[str, str]]:
+        """Gives the packages whose tests are to run, and the complaints about those with none."""
         chosen = {dirname(path) or "." for path in self.chosen}
         changed = {dirname(path) or "." for path in files}
-        every, output = dict[str, str](), ""
+        every, complaints, output = dict[str, str](), dict[str, str](), ""
         for module, path in self._modules.items():
             command = ("go", "list", "-C", f"./{module}", "-e", "-find", "-f", _LISTING, "./...")
             output += (listed := self.run(sandbox, *command).output)
-            tested, edited = {}, {}
+            tested, edited, untested = {}, {}, []
             for place, name, sources, tests in _LISTED.findall(listed):
                 folder = relpath(place, sandbox.folder)
-                if tests != "[]" and (folder in chosen or not chosen):
+                if tests == "[]":
+                    untested.append(place)
+                elif folder in chosen or not chosen:
                     tested[folder] = name
                 if sources != "0" and folder in changed:
                     edited[folder] = name
             programs.add_hook(module, path, tested, edited)
             every |= tested
+            if untested and not chosen:
+                # This only compiles and vets them.
+                done = self.run(sandbox, "go", "test", "-C", f"./{module}", *untested)
+                said = re.sub(r"(?m)^\?.*\n", "", done.output)
+                complaints |= dict.fromkeys(_FAILED.findall(said) if done.code else (), said)
         if not every:
             raise CompileError(output)
-        return every
+        return every, complaints
 
     def _chosen_tests(self, folder: str) -> list[str]:
         sources = "\n".join(self.text(p) for p in self.chosen if (dirname(p) or ".") == folder)

@@ -1,16 +1,25 @@
 """What Maven's and Gradle's runs share."""
 
 import re
+from abc import abstractmethod
 from dataclasses import replace
+from pathlib import Path, PurePosixPath
 
-from evaluator.runners.runner import CompileError, Report
-from evaluator.sandbox import CommandResult
-from evaluator.verdict import Case, CaseOutcome
+from evaluator.exercise import Files
+from evaluator.runners.project_runner import ProjectRunner
+from evaluator.runners.runner import CompileError, Report, hook_source, must_run
+from evaluator.sandbox import Sandbox
+from evaluator.toolchains import BuildEnvironment
+from evaluator.verdict import Case
 
-QUICK_START = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"
+# The optimising JIT costs a compiler more than it saves. Without it, javac's frames are larger, and
+# long expressions would overflow a stack of the usual size.
+QUICK_START = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Xss16m"
 # Java ignores TMPDIR, and a sandbox need not have a /tmp.
 TEMPORARY = 'export JAVA_TOOL_OPTIONS="$JAVA_TOOL_OPTIONS -Djava.io.tmpdir=$TMPDIR"\n'
 IN_SHELL = ("sh", "-c", f'{TEMPORARY}exec "$@"', "sh")
+_GUARD, _SIGNER = "EvaluatorGuard.java", "EvaluatorReport.java"
+_NOT_COMPILED = re.compile(r"(?i)compilation (error|fail)")
 _OTHER_FRAME = re.compile(
     r"(?m)^\s*(at (app//)?(org\.(junit|assertj|gradle)\.|java[.]|jdk\.|sun\.|worker\.|Evaluator).*"
     r"|\.\.\. ?\(?\d+ (more|remaining lines).*)(\n|$)"
@@ -25,13 +34,39 @@ def with_own_frames(cases: tuple[Case, ...]) -> tuple[Case, ...]:
     return tuple(replace(case, message=_OTHER_FRAME.sub("", case.message)) for case in cases)
 
 
-def build_report(cases: tuple[Case, ...], done: CommandResult, failed: bool) -> Report:
-    """`failed` is what the build tool printed, which a solution can't take back."""
-    output = re.sub(r"(?m)^Picked up JAVA_TOOL_OPTIONS.*\n", "", done.output)
-    if done.code and not cases and re.search(r"(?i)compilation (error|fail)", output):
-        raise CompileError(
-            re.split(r"\nFAILURE: |\n\[ERROR\] Failed to execute", output)[0] or output
-        )
-    if failed and all(case.outcome is not CaseOutcome.FAILED for case in cases):
-        cases = ()
-    return Report(with_own_frames(cases), output, done.code)
+class BuildRunner(ProjectRunner):
+    """Puts `harness/EvaluatorGuard.java` into each JVM that runs tests."""
+
+    def build_harness(self, environment: BuildEnvironment) -> None:
+        sources = {name: hook_source(__file__, name) for name in (_GUARD, _SIGNER)}
+
+        def build(folder: Path) -> None:
+            with environment.build_sandbox(folder) as sandbox:
+                sandbox.write({**sources, "manifest": "Premain-Class: EvaluatorGuard\n"})
+                # A build may run its tests on an older JDK.
+                must_run(sandbox, "javac", "--release", "8", "-d", "out", _GUARD)
+                must_run(sandbox, "javac", "--release", "17", "-d", "out", _SIGNER)
+                jar = ("jar", "cfm", folder / "harness.jar", "manifest", "-C", "out", ".")
+                must_run(sandbox, *IN_SHELL, *jar)
+
+        self.jar = environment.build("java-guard", sources, "a test harness", build) / "harness.jar"
+        tests = self.test_sources("*src/test/java/*.java")
+        walked = any("src/test/java" in text for text in tests.values())
+        self._hidden = [p for p in tests if not (walked or Path(p).name in self.quoted_names)]
+
+    @abstractmethod
+    def run_build(self, sandbox: Sandbox, env: dict[str, str]) -> Report: ...
+
+    def run_tests(self, sandbox: Sandbox, files: Files) -> Report:
+        guard = sandbox.output_path("guard")
+        hidden = "\n".join(f"{sandbox.folder}/{path}" for path in self._hidden)
+        edited = "\n".join(PurePosixPath(path).stem for path in files)
+        sandbox.write({f"{guard}/hidden": hidden, f"{guard}/edited": edited})
+        report = self.run_build(sandbox, {"JAVA_TOOL_OPTIONS": f'"-javaagent:{self.jar}={guard}"'})
+        output = re.sub(r"(?m)^Picked up JAVA_TOOL_OPTIONS.*\n", "", report.output)
+        if report.exit_code and not report.cases and _NOT_COMPILED.search(output):
+            errors = re.split(r"\nFAILURE: |\n\[ERROR\] Failed to execute", output)[0]
+            raise CompileError(errors or output)
+        # The solution can write to this file too, but only to its own harm.
+        found = tuple(sorted(set(sandbox.text(f"{guard}/found").splitlines())))
+        return Report(with_own_frames(report.cases), output, report.exit_code, suspicions=found)

@@ -7,19 +7,17 @@ import re
 import shlex
 from pathlib import Path
 
-from evaluator.exercise import Files
 from evaluator.languages.java.builds import (
     IN_SHELL,
     QUICK_START,
     TEMPORARY,
-    build_report,
+    BuildRunner,
     class_names,
 )
 from evaluator.languages.java.jars import trusting_the_host
 from evaluator.languages.java.toolchain import JDK
-from evaluator.runners.junit_xml import read_reports
 from evaluator.runners.project import matches
-from evaluator.runners.project_runner import ProjectRunner
+from evaluator.runners.reports import SignedReport
 from evaluator.runners.runner import Report, hook_source
 from evaluator.sandbox import Sandbox
 from evaluator.toolchains import BuildEnvironment
@@ -30,19 +28,16 @@ GRADLE_FILES = (
     *("*.gradle", "*.gradle.kts", "*/gradle.properties", "*/gradle.lockfile"),
     *("gradle/*", "buildSrc/*", "build-logic/*"),
 )
-_HIDE_TESTS = """allprojects {
-    def sources = fileTree(dir: "src/test/java", include: "**/*.java")
-    tasks.withType(Test).configureEach { doFirst { sources.files*.delete() } }
-}"""
 
 
-class GradleRunner(ProjectRunner):
-    hides_tests = False
+class GradleRunner(BuildRunner):
+    command = "gradle test"
 
     def prepare(self, environment: BuildEnvironment) -> None:
         builds = {path: self.files[path] for path in self.files if matches(path, GRADLE_FILES)}
         wrapper = re.search(r"gradle-(\d+)", self.text("gradle/wrapper/gradle-wrapper.properties"))
         jdk = environment.use(JDK)
+        self.build_harness(environment)
         older = wrapper and int(wrapper[1]) < 9
         prefix = environment.packages(*(("gradle=8", *GRADLE[1:]) if older else GRADLE))
         environment.mount(path=(prefix / "bin",), env={"JAVA_HOME": f"{prefix}/lib/jvm"})
@@ -50,8 +45,10 @@ class GradleRunner(ProjectRunner):
         folders = {
             f"{path.partition('/src/')[0]}/.keep": b"" for path in self.files if "/src/" in path
         }
-        settings = (
-            f"org.gradle.daemon=false\norg.gradle.jvmargs=-Xmx1g {QUICK_START}\n"
+        own = "org.gradle.jvmargs" in self.text("gradle.properties")
+        settings = "" if own else f"org.gradle.jvmargs=-Xmx1g {QUICK_START}\n"
+        settings += (
+            "org.gradle.daemon=false\n"
             f"org.gradle.configuration-cache=false\norg.gradle.java.installations.paths={jdk}\n"
             "org.gradle.java.installations.auto-download=false\norg.gradle.vfs.watch=false\n"
         )
@@ -73,19 +70,10 @@ class GradleRunner(ProjectRunner):
             f'cp -f {home}/init.gradle {home}/gradle.properties "$HOME/.gradle"'
         )
 
-    def run_tests(self, sandbox: Sandbox, files: Files) -> Report:
-        command: tuple[str, ...] = (
-            "gradle",
-            "--offline",
-            "--console=plain",
-            "-q",
-            "--continue",
-            "test",
-        )
-        if self.hides_tests:
-            sandbox.write({(script := sandbox.output_path("hide.gradle")): _HIDE_TESTS})
-            command += ("-I", script)
-        env = {"EVALUATOR_CLASSES": ",".join(class_names(self.chosen))}
-        done = self.run(sandbox, *command, env=env)
-        cases = read_reports(sandbox, "*/test-results/*/TEST-*.xml", self.files)
-        return build_report(cases, done, failed="There were failing tests" in done.output)
+    def run_build(self, sandbox: Sandbox, env: dict[str, str]) -> Report:
+        signed, script = SignedReport(sandbox), sandbox.output_path("report.gradle")
+        sandbox.write({script: hook_source(__file__, "report.gradle")})
+        env |= {"EVALUATOR_CLASSES": ",".join(class_names(self.chosen))}
+        env |= {"EVALUATOR_JAR": str(self.jar), **signed.variables}
+        options = ("--offline", "--console=plain", "-q", "--continue", "-I", script)
+        return signed.read(self.run(sandbox, "gradle", *options, "test", env=env))

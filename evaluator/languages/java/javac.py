@@ -10,6 +10,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from evaluator.errors import SetupError
+from evaluator.languages.java.builds import QUICK_START
 from evaluator.runners.runner import CompileError, compile_solution
 from evaluator.sandbox import LimitExceededError, Pool, Sandbox
 from evaluator.toolchains import BuildEnvironment
@@ -22,8 +23,7 @@ JVM = (
     "-Xlog:disable",
     "-XX:+UseTransparentHugePages",
 )
-# The optimising JIT costs a compiler more than it saves. Solutions keep theirs.
-COMPILER_JVM = (*JVM, "-XX:TieredStopAtLevel=1", "-Xmn64m", "-Xmx1g")
+COMPILER_JVM = (*JVM, *QUICK_START.split(), "-Xmn64m", "-Xmx1g")
 OPTIONS = ("-proc:none", "-encoding", "UTF-8", "-g")
 MAIN = "com.sun.tools.javac.Main"
 

@@ -28,7 +28,12 @@ from evaluator.sandbox import Sandbox
 from evaluator.toolchains import BuildEnvironment
 from evaluator.verdict import CaseOutcome
 
-_HOOKS = ("EvaluatorLauncher.java", "EvaluatorCompiler.java", "WarmUpTest.java")
+_HOOKS = (
+    "EvaluatorLauncher.java",
+    "EvaluatorReport.java",
+    "EvaluatorCompiler.java",
+    "WarmUpTest.java",
+)
 _WATCHER = "EvaluatorAssertJ.java"
 _DISABLED = re.compile(
     rb'@(?:org\.junit\.jupiter\.api\.)?Disabled\b(?:\s*\((?:"(?:\\.|[^"\\])*"|[^)"])*\))?'
@@ -61,7 +66,6 @@ class JUnit(Runner):
             # Exercises ship a wrapper of any age, and all of them build with the newest Gradle.
             support = {p: v for p, v in self.exercise.support.items() if "/wrapper/" not in p}
             self._gradle = GradleRunner(replace(self.exercise, support=support), environment)
-            self._gradle.hides_tests = True
             return
         jars = fetch_jars(environment, dependencies)
         sources = {name: hook_source(__file__, name) for name in (*_HOOKS, _WATCHER)}

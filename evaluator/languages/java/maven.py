@@ -5,25 +5,27 @@ project's tests.
 """
 
 import re
+from collections import Counter
+from collections.abc import Iterator
 from pathlib import Path
 from posixpath import dirname
 
-from evaluator.exercise import Files
 from evaluator.languages.java.builds import (
     IN_SHELL,
     QUICK_START,
     TEMPORARY,
-    build_report,
+    BuildRunner,
     class_names,
 )
 from evaluator.languages.java.jars import trusting_the_host
 from evaluator.languages.java.toolchain import JDK
 from evaluator.runners.junit_xml import read_reports
 from evaluator.runners.project import matches
-from evaluator.runners.project_runner import ProjectRunner
+from evaluator.runners.project_runner import failed_check
 from evaluator.runners.runner import Report
 from evaluator.sandbox import Sandbox
 from evaluator.toolchains import BuildEnvironment
+from evaluator.verdict import Case, CaseOutcome
 
 MAVEN_FILES = ("*/pom.xml", ".mvn/*")
 # Plugins that check or measure the code. They could fail a right solution for its style.
@@ -33,14 +35,23 @@ _CHECKS = (
     *("maven.javadoc", "maven.buildNumber", "maven.gitcommitid", "spring-javaformat"),
 )
 _MAVEN = ("mvn", "-B", "-q", "-Dstyle.color=never", *(f"-D{name}.skip=true" for name in _CHECKS))
+_TOTALS = re.compile(
+    r"(?m)^(?:\[\w+\] )?Tests run: (\d{1,9}), Failures: (\d{1,9}), Errors: (\d{1,9}), "
+    r"Skipped: (\d{1,9})(?:, Flakes: \d+)?$"
+)
+_CRASH = re.compile(r"The forked VM terminated without .*|There was an error in the forked process")
+_UNFORKED = re.compile(r"<forkCount>\s*0|<forkMode>\s*never")
 
 
-class MavenRunner(ProjectRunner):
+class MavenRunner(BuildRunner):
+    command = "mvn test"
+
     def prepare(self, environment: BuildEnvironment) -> None:
         builds = {path: self.files[path] for path in self.files if matches(path, MAVEN_FILES)}
         release = r"(?:release|source|target|java\.?[vV]ersion)>(\d\d)<"
         needed = max(map(int, re.findall(release, "".join(map(self.text, builds)))), default=0)
         _use_jdk(environment, needed)
+        self.build_harness(environment)
         environment.mount(path=(environment.packages("maven=3.9") / "bin",))
         # Surefire fetches its provider only for a module that has a test class.
         tests = {f"./{dirname(p)}/src/test/java/WarmTest.java": "class WarmTest {}" for p in builds}
@@ -58,16 +69,37 @@ class MavenRunner(ProjectRunner):
         what = "the project's Maven packages"
         repository = environment.fetch("maven", (builds, _MAVEN), what, download) / "repository"
         options = f"-o -Dmaven.repo.local.tail={repository} -Dmaven.repo.local=$HOME/.m2/repository"
-        self.setup = f'{TEMPORARY}export MAVEN_ARGS="{options}" MAVEN_OPTS="{QUICK_START}"'
+        self.setup = f'{TEMPORARY}export MAVEN_ARGS="{options}"'
+        # These would replace the project's own, and reach tests that run in Maven's JVM.
+        if not (self.text(".mvn/jvm.config") or _UNFORKED.search("".join(map(self.text, builds)))):
+            self.setup += f' MAVEN_OPTS="{QUICK_START}"'
 
-    def run_tests(self, sandbox: Sandbox, files: Files) -> Report:
+    def run_build(self, sandbox: Sandbox, env: dict[str, str]) -> Report:
         options = ["-Dmaven.test.failure.ignore", "-Dmaven.test.redirectTestOutputToFile"]
-        options += ["-Dsurefire.rerunFailingTestsCount=0", "-Dsurefire.skipAfterFailureCount=0"]
-        done = self.run(sandbox, *_MAVEN, "test", *options, *_selecting(class_names(self.chosen)))
+        options += ["-Dsurefire.skipAfterFailureCount=0", *_selecting(class_names(self.chosen))]
+        talking = (word for word in _MAVEN if word != "-q")
+        done = self.run(sandbox, *talking, "test", *options, env=env)
         cases = read_reports(sandbox, "*/surefire-reports/TEST-*.xml", self.files)
-        return build_report(
-            cases, done, failed=bool(re.search(r"<<< (FAILURE|ERROR)!", done.output))
-        )
+        output = re.sub(r"(?m)^\[(INFO|WARNING)\].*\n", "", done.output)
+        return Report((*cases, *_discrepancies(cases, done.output)), output, done.code)
+
+
+def _discrepancies(cases: tuple[Case, ...], printed: str) -> Iterator[Case]:
+    """A solution can write the XML, but it can't take back the totals that Maven has printed. Where
+    they differ with the reference too, these cases are left out like any other that it fails."""
+    totals = [tuple(map(int, found)) for found in _TOTALS.findall(printed)]
+    ran, failures, errors, skipped = map(sum, zip((0, 0, 0, 0), *totals, strict=True))
+    outcomes = Counter(case.outcome for case in cases)
+    for name, differs in {
+        "failures": outcomes[CaseOutcome.FAILED] < failures + errors,
+        "skipped tests": outcomes[CaseOutcome.SKIPPED] < skipped,
+        "tests": len(cases) > ran,
+    }.items():
+        if differs:
+            why = "The XML reports do not hold what Maven counted."
+            yield failed_check(f"Maven's count of {name}", why)
+    if crash := _CRASH.search(printed):
+        yield failed_check("Surefire's JVM", crash[0])
 
 
 def _use_jdk(environment: BuildEnvironment, release: int) -> None:

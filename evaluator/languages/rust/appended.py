@@ -55,7 +55,7 @@ class Appended(Runner):
         compile_tests(sandbox, self._answer, source, *options, *self._crates, "-o", program)
         # Only the tests' lines are quoted.
         shown = "\n" * (answer.count("\n") + 2) + tests.replace(_IMPORT, "", 1)
-        return run_tests(sandbox, program, "", {self._answer: shown})
+        return run_tests(sandbox, [program], "", {self._answer: shown})
 
     def declared(self) -> list[str]:
         return list(test_functions(self._tests))

@@ -9,6 +9,7 @@ is compiled, and again once the programs are built.
 import json
 import re
 from collections.abc import Mapping
+from functools import partial
 from pathlib import PurePosixPath
 
 from evaluator.exercise import Files
@@ -21,7 +22,8 @@ from evaluator.languages.rust.libtest import (
     test_functions,
 )
 from evaluator.languages.rust.toolchain import TOOLCHAIN
-from evaluator.runners.runner import AgentEnvironment, Report, Runner, compile_solution, merge
+from evaluator.runners.programs import run_in_turn
+from evaluator.runners.runner import AgentEnvironment, Report, Runner, compile_solution
 from evaluator.sandbox import Sandbox
 from evaluator.toolchains import BuildEnvironment
 
@@ -53,10 +55,14 @@ class Cargo(Runner):
         sandbox.write({f"{sandbox.root}/home/.cargo/config.toml": self._config})
         programs = self._with_rustc(sandbox) if self._direct else self._with_cargo(sandbox, files)
         sandbox.run("rm", "-f", "--", *self._hidden)
-        return merge(
-            run_tests(sandbox, program, f"{path}::", {path: self._programs[path], **self._modules})
+        runs = {
+            program: partial(run_tests, sandbox, [program], f"{path}::", self._sources(path))
             for path, program in programs.items()
-        )
+        }
+        return run_in_turn(sandbox, runs)
+
+    def _sources(self, path: str) -> dict[str, str]:
+        return {path: self._programs[path], **self._modules}
 
     def agent_environment(self) -> AgentEnvironment:
         return AgentEnvironment(files={".cargo/config.toml": self._config})

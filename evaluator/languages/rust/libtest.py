@@ -2,7 +2,7 @@
 
 import re
 import secrets
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
@@ -11,7 +11,7 @@ from evaluator.runners.runner import Report, compile_solution, hook_source, must
 from evaluator.runners.traces import PLACE
 from evaluator.sandbox import CommandResult, Sandbox
 from evaluator.toolchains import BuildEnvironment
-from evaluator.verdict import CaseOutcome
+from evaluator.verdict import Case, CaseOutcome
 
 RUSTC = ("rustc", "-Cdebuginfo=0", "-Cembed-bitcode=no", "-Cstrip=debuginfo")
 
@@ -42,12 +42,16 @@ def compile_tests(
     sandbox.run("rm", "-f", real)
 
 
-def run_tests(sandbox: Sandbox, program: str, prefix: str, sources: Mapping[str, str]) -> Report:
+def run_tests(
+    sandbox: Sandbox, command: Sequence[str], prefix: str, sources: Mapping[str, str]
+) -> Report:
     """The results come from the harness's report; its output only explains failures. The first of
     the `sources` is the program's own."""
-    signed = SignedReport(sandbox, f"{PurePosixPath(program).name}.report")
-    env = {"CARGO_MANIFEST_DIR": sandbox.folder}
-    done = sandbox.run(program, signed.key_path, signed.path, env=env)
+    signed = SignedReport(sandbox)
+    done = sandbox.run(*command, env={"CARGO_MANIFEST_DIR": sandbox.folder, **signed.variables})
+    if sandbox.read(signed.key_path) is not None and not done.code:
+        # It has `harness = false`, so its exit code is its result.
+        return Report((Case(prefix.rstrip(":"), CaseOutcome.PASSED),), done.output)
     output = re.sub(r"(?m)^note: run with `RUST_BACKTRACE.*\n", "", done.output)
     pieces = re.split(r"(?m)^test (\S+) \.\.\.\n", output)
     printed = {

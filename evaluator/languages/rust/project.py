@@ -4,7 +4,7 @@ from datetime import datetime
 from functools import cached_property
 
 from evaluator.languages.rust import unit_tests
-from evaluator.languages.rust.project_runner import vendor
+from evaluator.languages.rust.dependencies import vendor
 from evaluator.runners.project import FileRole, Pins, Project, ProjectFiles, matches
 from evaluator.toolchains import BuildEnvironment
 

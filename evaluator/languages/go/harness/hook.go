@@ -40,8 +40,26 @@ func Start(t *testing.T) {
 	}
 }
 
+// Finish is the last example. Examples report on standard output, where a solution can print too,
+// so their results count only if the program got this far.
+func Finish() {
+	if signed.key != nil {
+		signed.Write([]byte("\x16=== FINISHED\n"))
+	}
+}
+
+// canFail is false if the machine code that fails a test has been overwritten.
+func canFail() bool {
+	var planted testing.T
+	planted.Fail()
+	return planted.Failed() && !reflect.DeepEqual(1, 2)
+}
+
 // Write makes one record of the text, with a NUL for each line end.
 func (r *report) Write(text []byte) (int, error) {
+	if !canFail() {
+		text = append(text, "\x16=== DISARMED\n"...)
+	}
 	r.Lock()
 	defer r.Unlock()
 	record := strconv.Itoa(r.number) + " " + strings.NewReplacer("\x00", " ", "\n", "\x00").Replace(string(text))

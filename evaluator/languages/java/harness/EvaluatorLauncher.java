@@ -1,13 +1,5 @@
-import java.io.FileOutputStream;
-import java.io.IOException;
-import java.io.UncheckedIOException;
-import java.nio.charset.StandardCharsets;
-import java.nio.file.Files;
-import java.nio.file.Path;
-import java.security.MessageDigest;
 import java.util.ArrayList;
 import java.util.Collections;
-import java.util.HexFormat;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.function.Supplier;
@@ -24,27 +16,22 @@ import org.junit.platform.launcher.core.LauncherFactory;
  * No static field leads to the key, so reflection does not find it.
  */
 public final class EvaluatorLauncher implements TestExecutionListener {
-    private final MessageDigest sha256 = MessageDigest.getInstance("SHA-256");
-    private final FileOutputStream report;
-    private final byte[] key;
-    private int records;
+    private final EvaluatorReport report;
 
-    private EvaluatorLauncher(Path keyFile, String reportFile) throws Exception {
-        key = Files.readAllBytes(keyFile);
-        Files.delete(keyFile);
-        report = new FileOutputStream(reportFile, true);
+    private EvaluatorLauncher(EvaluatorReport report) {
+        this.report = report;
     }
 
     public static void main(String[] arguments) throws Exception {
-        var launcher = new EvaluatorLauncher(Path.of(arguments[0]), arguments[1]);
+        var launcher = new EvaluatorLauncher(new EvaluatorReport(arguments[0], arguments[1]));
         var request = LauncherDiscoveryRequestBuilder.request();
         for (int i = 2; i < arguments.length; i++) {
             request.selectors(DiscoverySelectors.selectClass(arguments[i]));
         }
         Supplier<?> watcher = watchAssertJ();
         LauncherFactory.create().execute(request.build(), launcher);
-        if (watcher != null && watcher.get() instanceof String how) launcher.write("", "tampered", how);
-        launcher.write("", "finished", "");
+        if (watcher != null && watcher.get() instanceof String how) launcher.report.write("", "tampered", how);
+        launcher.report.write("", "finished", "");
         // Threads that a solution left running must not hold up the verdict.
         System.exit(0);
     }
@@ -85,25 +72,7 @@ public final class EvaluatorLauncher implements TestExecutionListener {
         if (test.getSource().orElse(null) instanceof MethodSource method) {
             name = new StringBuilder(method.getClassName()).append('.').append(method.getMethodName());
         }
-        write(name.toString(), outcome, message);
-    }
-
-    private synchronized void write(String name, String outcome, String message) {
-        var text = new StringBuilder().append(records++).append(" [").append(quoted(name)).append(',');
-        text.append(quoted(outcome)).append(',').append(quoted(message)).append(']');
-        byte[] signature = keyed(0x5c, keyed(0x36, text.toString().getBytes(StandardCharsets.UTF_8)));
-        text.insert(0, ' ').insert(0, HexFormat.of().formatHex(signature)).append('\n');
-        try {
-            report.write(text.toString().getBytes(StandardCharsets.UTF_8));
-        } catch (IOException error) {
-            throw new UncheckedIOException(error);
-        }
-    }
-
-    /** Half of an HMAC. The JDK's own takes longer to load than most tests take to run. */
-    private byte[] keyed(int pad, byte[] text) {
-        for (byte each : key) sha256.update((byte) (each ^ pad));
-        return sha256.digest(text);
+        report.write(name.toString(), outcome, message);
     }
 
     private static String describe(Throwable error) {
@@ -137,11 +106,5 @@ public final class EvaluatorLauncher implements TestExecutionListener {
             frames.add(5, "...");
         }
         return frames;
-    }
-
-    private static String quoted(String text) {
-        String cut = text.substring(0, Math.min(text.length(), 20_000));
-        String escaped = cut.replace("\\", "\\\\").replace("\"", "\\\"").replace("\n", "\\n");
-        return "\"".concat(escaped).concat("\"");
     }
 }

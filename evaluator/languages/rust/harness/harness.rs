@@ -1,5 +1,5 @@
-//! Stands in for the crate `test`, which `rustc --test` builds on. `PROGRAM KEY REPORT` runs every
-//! test, one at a time, and writes a signed report (see reports.py). Ignored tests run too, unless
+//! Stands in for the crate `test`, which `rustc --test` builds on. It runs every test, one at a
+//! time, and writes a signed report (see reports.py). Ignored tests run too, unless
 //! `EVALUATOR_SKIP_IGNORED` is set.
 #![feature(test)]
 
@@ -22,20 +22,23 @@ static REPORT: Mutex<Option<Report>> = Mutex::new(None);
 // This runs before any constructor of the solution.
 #[used]
 #[link_section = ".preinit_array"]
-static OPEN: unsafe extern "C" fn(c_int, *const *const c_char) = open;
+static OPEN: unsafe extern "C" fn(c_int, *const *const c_char, *const *const c_char) = open;
 
-unsafe extern "C" fn open(count: c_int, arguments: *const *const c_char) {
-    if count == 3 {
-        let argument = |n| CStr::from_ptr(*arguments.add(n)).to_str().unwrap();
-        let key = fs::read(argument(1)).unwrap();
-        fs::remove_file(argument(1)).unwrap();
-        let file = fs::OpenOptions::new().append(true).open(argument(2)).unwrap();
+unsafe extern "C" fn open(_: c_int, _: *const *const c_char, variables: *const *const c_char) {
+    let variable = |name: &str| {
+        let all = (0..).map(|n| *variables.add(n)).take_while(|each| !each.is_null());
+        all.filter_map(|each| CStr::from_ptr(each).to_str().ok()?.strip_prefix(name)).next().unwrap_or("")
+    };
+    if let Ok(key) = fs::read(variable("EVALUATOR_KEY=")) {
+        fs::remove_file(variable("EVALUATOR_KEY=")).unwrap();
+        let file = fs::OpenOptions::new().append(true).open(variable("EVALUATOR_REPORT=")).unwrap();
         *REPORT.lock().unwrap() = Some(Report { file, key, number: 0 });
     }
 }
 
 pub fn test_main_static(tests: &[&TestDescAndFn]) {
-    let mut report = REPORT.lock().unwrap().take().expect("the tests run only once");
+    // A test may start this program again, which then has no key.
+    let Some(mut report) = REPORT.lock().unwrap().take() else { return libtest::test_main_static(tests) };
     let skip_ignored = std::env::var_os("EVALUATOR_SKIP_IGNORED").is_some();
     let mut failed = false;
     for test in tests {
