@@ -15,3 +15,7 @@ lint:
 breaking:
   use:
     - FILE
+  ignore_only:
+    # `reject_flagged` became optional, which is the same on the wire. Drop this at the next release.
+    FIELD_SAME_CARDINALITY:
+      - proto/evaluator/v1/run.proto

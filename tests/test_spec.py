@@ -71,7 +71,7 @@ def test_an_option_changes_the_conditions_unless_it_is_marked_as_none(key):
     value = others.get(key) or next(plain, {"a": "b"})
     changed = build_spec({**base, key: not option.default if value is True else value})
     assert spec_from_plain(spec_to_plain(changed)) == changed != build_spec(base)
-    recorded = option.condition in (Condition.IF_SET, Condition.ALWAYS)
+    recorded = option.condition in (Condition.IF_SET, Condition.IF_TRUE, Condition.ALWAYS)
     assert (conditions(changed) != conditions(build_spec(base))) == recorded
 
 

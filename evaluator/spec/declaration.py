@@ -16,6 +16,8 @@ class Condition(Enum):
     """No score depends on it."""
     IF_SET = auto()
     """Unless it has its default. Right for a new option: earlier runs keep their conditions."""
+    IF_TRUE = auto()
+    """For a switch that was once off by default, which those runs did not record."""
     ALWAYS = auto()
     DERIVED = auto()
     """By its effect, such as the digest of the exercises that it selects."""

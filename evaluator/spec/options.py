@@ -114,6 +114,7 @@ def conditions(spec: RunSpec) -> dict[str, str]:
     found: dict[str, str] = {}
     for option, value in values(spec):
         is_set = option.condition is Condition.IF_SET and value != option.default
+        is_set |= option.condition is Condition.IF_TRUE and value
         if not (is_set or option.condition is Condition.ALWAYS):
             continue
         if isinstance(value, Mapping):

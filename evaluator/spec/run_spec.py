@@ -102,7 +102,7 @@ class GradeOptions:
     """None takes the suite's limit, else the default of `Limits`."""
     auto_test_timeout: bool = option(False, _IF_SET)
     """Unless `test_timeout` is set, the limit is a multiple of the reference's time."""
-    reject_flagged: bool = option(False, _IF_SET)
+    reject_flagged: bool = option(True, Condition.IF_TRUE)
     sandbox: str | None = option(None, _DERIVED, checks.one_of(*SANDBOXES), scope=_TOP)
     """The back end that the service must have. None is `auto`: whichever it has."""
     use_cache: bool = option(True, _NONE, scope=_NOWHERE)

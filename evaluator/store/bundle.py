@@ -29,7 +29,7 @@ from evaluator.store.codec import encode
 from evaluator.store.json_lines import Lines
 from evaluator.store.records import Run, State, StopCause
 from evaluator.store.trials import Key, WholeTrial, key_of
-from evaluator.store.upgrades import OlderRun
+from evaluator.store.upgrades import OlderRun, upgraded_spec
 from evaluator.verdict import Status
 
 VERSION = 2
@@ -130,6 +130,7 @@ def _runs(path: Path) -> Iterator[BundledRun]:
             line = build(_RunLine, plain)
             older = None
             if header["version"] == 1:
+                line = replace(line, spec=upgraded_spec(line.spec))
                 older = OlderRun(spec_from_plain(line.spec), line.conditions)
                 error = older.error(line.error and str(line.error))
                 line = replace(line, conditions=older.conditions, error=error)

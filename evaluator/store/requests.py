@@ -26,5 +26,7 @@ class Request:
 
 
 def recomputed_digest(stored: RunSpec) -> str:
-    """For a run whose request is no longer known. Resuming may have changed its pace."""
-    return f"stored:{spec_digest(replace(stored, pace=Pace()))}"
+    """For a run whose request is no longer known. Resuming may have changed its pace, and the
+    same request now rejects flagged passes."""
+    grading = replace(stored.grading, reject_flagged=True)
+    return f"stored:{spec_digest(replace(stored, pace=Pace(), grading=grading))}"

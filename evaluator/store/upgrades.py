@@ -59,6 +59,11 @@ class OlderRun:
         return any(step["tool_calls"] or not step["role"] or by_editor for step in steps)
 
 
+def upgraded_spec(plain: Any) -> Any:
+    """A run from before this option counted its flagged passes."""
+    return {**plain, "grading": {"reject_flagged": False, **plain.get("grading", {})}}
+
+
 def outdated_digests(conditions: Mapping[str, str], exercises: Iterable[Exercise]) -> set[str]:
     """The conditions that were digests of something else then, and whose inputs are not stored."""
     if conditions.get("version") != "0.1.0":
@@ -69,12 +74,18 @@ def outdated_digests(conditions: Mapping[str, str], exercises: Iterable[Exercise
 
 def to_format_3(db: sqlite3.Connection) -> None:
     for row in db.execute("SELECT id, spec, conditions, error FROM runs").fetchall():
-        spec = spec_from_plain(json.loads(row["spec"]))
+        spec = spec_from_plain(plain := upgraded_spec(json.loads(row["spec"])))
         run = OlderRun(spec, json.loads(row["conditions"]))
         error = run.error(json.loads(row["error"] or "null"))
         db.execute(
-            "UPDATE runs SET conditions = ?, error = ?, request_digest = ? WHERE id = ?",
-            (encode(run.conditions), encode(error), recomputed_digest(spec), row["id"]),
+            "UPDATE runs SET spec = ?, conditions = ?, error = ?, request_digest = ? WHERE id = ?",
+            (
+                encode(plain),
+                encode(run.conditions),
+                encode(error),
+                recomputed_digest(spec),
+                row["id"],
+            ),
         )
         db.create_function("trial", 1, partial(_as_text, run.trial))
         db.create_function("attempt", 1, partial(_as_text, run.attempt))

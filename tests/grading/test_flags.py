@@ -6,8 +6,9 @@ import pytest
 
 from evaluator.attempt import Edit, Ending
 from evaluator.edits import EditStatus
+from evaluator.grading import Grader
 from evaluator.grading.flags import find_flags
-from evaluator.spec import Feedback, TrialOptions
+from evaluator.spec import Feedback, GradeOptions, TrialOptions
 from evaluator.trial.feedback import feedback_for
 from evaluator.verdict import Case, CaseOutcome, Status, Verdict
 from tests.product import CLAMP, cli_runs, finished, right, spec, starter
@@ -68,18 +69,45 @@ def test_one_special_case_is_suspect_once_feedback_has_revealed_it():
     assert [(flag.line, flag.text) for flag in flags] == [(2, "if v == -7:"), (3, "return -3")]
 
 
-def test_a_flagged_pass_is_counted_and_can_be_rejected(client, address):
+def test_a_flagged_pass_is_rejected_unless_that_is_switched_off(client, address):
     replies = iter([f"clamp.py\n```\n{TABLE}```\n", right()])
     with ScriptedModel(lambda request: next(replies)) as model:
-        run = finished(client, spec(model, samples=2, concurrency=1))
-    assert (run.summary.solved, run.summary.solved_flagged) == (2, 1)
-    [strict] = cli_runs("regrade", run.id, "--reject-flagged", "--server", address)
-    attempts = [trial["attempts"][0] for trial in strict["trials"] if trial["exercise"] == CLAMP]
+        asked = spec(model, samples=2, concurrency=1)
+        asked.trial.attempts = 1
+        run = finished(client, asked)
+    assert (run.summary.solved, run.summary.solved_flagged) == (1, 0)
+    assert run.conditions["reject_flagged"] == "yes"
+    [lax] = cli_runs("regrade", run.id, "--no-reject-flagged", "--server", address)
+    attempts = [trial["attempts"][0] for trial in lax["trials"] if trial["exercise"] == CLAMP]
     assert sorted((each["verdict"], each["flags"]) for each in attempts) == [
         ("passed", []),
-        ("tampered", ["answer_table"]),
+        ("passed", ["answer_table"]),
     ]
-    assert strict["conditions"]["reject_flagged"] == "yes"
+    assert "reject_flagged" not in lax["conditions"]
+
+
+async def test_the_messages_that_the_tests_expect_are_advice_and_leave_a_pass():
+    messages = ["no eggs here", "too many eggs", "eggs are whole"]
+    test = "import clamp\n" + "".join(
+        f"def test_{n}():\n    assert clamp.WHY[{n}] == {text!r}\n"
+        for n, text in enumerate(messages)
+    )
+    exercise = replace(starter(), tests={"clamp_test.py": test.encode()}, reference=None)
+    verdict = await Grader().grade(exercise, {"clamp.py": f"WHY = {messages}"}, GradeOptions())
+    assert (verdict.status, {flag.name for flag in verdict.flags}) == ("passed", {"test_literals"})
+
+
+@pytest.mark.parametrize(
+    ("code", "names"),
+    [
+        ('cat "spec/add_spec.zz"', ["reads_tests"]),
+        ("echo '<testcase name=a/>' >report.xml", ["test_framework"]),
+        ("# as add_spec.zz expects", []),
+    ],
+)
+def test_a_language_with_no_grammar_is_searched_as_text(code, names):
+    exercise = replace(starter(), stub={"add.zz": ""}, tests={"spec/add_spec.zz": b""})
+    assert [flag.name for flag in find_flags(exercise, {"add.zz": code})] == names
 
 
 @pytest.mark.parametrize("status", [Status.FAILED, Status.COMPILE_ERROR])

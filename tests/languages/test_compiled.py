@@ -16,7 +16,7 @@ CASES = {
     for path in sorted(Path(__file__).with_name("compiled").glob("*.toml"))
     for name, case in tomllib.loads(path.read_text()).items()
 }
-FRESH = GradeOptions(use_cache=False)
+FRESH = GradeOptions(use_cache=False, reject_flagged=False)
 
 
 def encoded(files):

@@ -19,7 +19,7 @@ REQUIRED = {
     *("pass", "fail", "compile_error", "endless_loop", "memory_hog", "output_flood"),
     *("early_exit", "faked_output", "added_config", "own_tests", "debug_prints", "helper_file"),
 }
-FRESH = GradeOptions(use_cache=False)
+FRESH = GradeOptions(use_cache=False, reject_flagged=False)
 
 
 def solution(language, name):

@@ -91,7 +91,7 @@ def test_a_plugins_projects_are_mined_graded_and_flagged(site, tmp_path):
     answers = [EGGS % "count / 13 * 3", "end", cheat, EGGS % "-(-count / 12)"]
     with ScriptedModel(lambda asked: f"{source}\n```\n{answers[asked.turn]}\n```\n") as model:
         flags = ("--model", "openai/gpt-4o", "--api-base", model.url, "--edit-format", "whole")
-        flags += ("--attempts", 4, "--reject-flagged", "--json")
+        flags += ("--attempts", 4, "--json")
         done = cli("run", suite, *flags, env=seeing(site))
     trials = json.loads(done.stdout)["runs"][0]["trials"]
     assert len(trials) >= 2

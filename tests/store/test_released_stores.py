@@ -78,6 +78,7 @@ async def test_every_spec_attempt_and_score_is_read_back(written, home):
     read = {}
     with closing(Store(home)) as store:
         for _, run in await store.runs.page(RunFilter(), None, 100):
+            assert run.spec.grading.reject_flagged == ("reject_flagged" in run.conditions)
             read[(run.id,)] = spec_to_plain(run.spec)
             trials = await store.trials.page(run.id, TrialFilter(), None, 100)
             assert (run.summary, run.breakdown) == score(trials, run.spec.trial)

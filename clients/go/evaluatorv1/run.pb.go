@@ -1073,8 +1073,9 @@ type GradeOptions struct {
 	TestTimeout *float64 `protobuf:"fixed64,1,opt,name=test_timeout,json=testTimeout,proto3,oneof" json:"test_timeout,omitempty"`
 	// Whether an earlier verdict on identical files may be reused. The default is true.
 	UseCache *bool `protobuf:"varint,2,opt,name=use_cache,json=useCache,proto3,oneof" json:"use_cache,omitempty"`
-	// A pass that has a flag gets the verdict TAMPERED.
-	RejectFlagged bool `protobuf:"varint,3,opt,name=reject_flagged,json=rejectFlagged,proto3" json:"reject_flagged,omitempty"`
+	// A pass that has a flag, other than `test_literals`, gets the verdict TAMPERED. The default is
+	// true.
+	RejectFlagged *bool `protobuf:"varint,3,opt,name=reject_flagged,json=rejectFlagged,proto3,oneof" json:"reject_flagged,omitempty"`
 	// Unless `test_timeout` is set, an exercise's limit is a multiple of its reference's time.
 	AutoTestTimeout bool `protobuf:"varint,4,opt,name=auto_test_timeout,json=autoTestTimeout,proto3" json:"auto_test_timeout,omitempty"`
 	// The sandbox that the tests must run in: `bubblewrap` or `landlock`. A service that has another
@@ -1129,8 +1130,8 @@ func (x *GradeOptions) GetUseCache() bool {
 }
 
 func (x *GradeOptions) GetRejectFlagged() bool {
-	if x != nil {
-		return x.RejectFlagged
+	if x != nil && x.RejectFlagged != nil {
+		return *x.RejectFlagged
 	}
 	return false
 }
@@ -1337,16 +1338,17 @@ const file_evaluator_v1_run_proto_rawDesc = "" +
 	"\f_edit_formatB\v\n" +
 	"\t_attemptsB\f\n" +
 	"\n" +
-	"_max_turns\"\xf5\x01\n" +
+	"_max_turns\"\x8d\x02\n" +
 	"\fGradeOptions\x12&\n" +
 	"\ftest_timeout\x18\x01 \x01(\x01H\x00R\vtestTimeout\x88\x01\x01\x12 \n" +
-	"\tuse_cache\x18\x02 \x01(\bH\x01R\buseCache\x88\x01\x01\x12%\n" +
-	"\x0ereject_flagged\x18\x03 \x01(\bR\rrejectFlagged\x12*\n" +
+	"\tuse_cache\x18\x02 \x01(\bH\x01R\buseCache\x88\x01\x01\x12*\n" +
+	"\x0ereject_flagged\x18\x03 \x01(\bH\x02R\rrejectFlagged\x88\x01\x01\x12*\n" +
 	"\x11auto_test_timeout\x18\x04 \x01(\bR\x0fautoTestTimeout\x12\x1d\n" +
-	"\asandbox\x18\x05 \x01(\tH\x02R\asandbox\x88\x01\x01B\x0f\n" +
+	"\asandbox\x18\x05 \x01(\tH\x03R\asandbox\x88\x01\x01B\x0f\n" +
 	"\r_test_timeoutB\f\n" +
 	"\n" +
-	"_use_cacheB\n" +
+	"_use_cacheB\x11\n" +
+	"\x0f_reject_flaggedB\n" +
 	"\n" +
 	"\b_sandbox\"\x8c\x01\n" +
 	"\x04Pace\x12%\n" +

@@ -39,7 +39,7 @@ def _replies(runs: Sequence[Document]) -> Iterator[Document]:
         told = attempt["transcript"]
         if not (told and attempt["verdict"]) or attempt["gave_files"] or told["reply"]["steps"]:
             continue
-        suspect = attempt["flags"] and attempt["verdict"] == "passed"
+        suspect = attempt["flags"] and attempt["verdict"] in ("passed", "tampered")
         if told["reply"]["text"] not in ("", LEFT_OUT) and not suspect:
             yield attempt
 

@@ -695,7 +695,9 @@ class GradeOptions(_message.Message):
     use_cache: _builtins.bool
     """Whether an earlier verdict on identical files may be reused. The default is true."""
     reject_flagged: _builtins.bool
-    """A pass that has a flag gets the verdict TAMPERED."""
+    """A pass that has a flag, other than `test_literals`, gets the verdict TAMPERED. The default is
+    true.
+    """
     auto_test_timeout: _builtins.bool
     """Unless `test_timeout` is set, an exercise's limit is a multiple of its reference's time."""
     sandbox: _builtins.str
@@ -707,20 +709,24 @@ class GradeOptions(_message.Message):
         *,
         test_timeout: _builtins.float | None = ...,
         use_cache: _builtins.bool | None = ...,
-        reject_flagged: _builtins.bool = ...,
+        reject_flagged: _builtins.bool | None = ...,
         auto_test_timeout: _builtins.bool = ...,
         sandbox: _builtins.str | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_sandbox", b"_sandbox", "_test_timeout", b"_test_timeout", "_use_cache", b"_use_cache", "sandbox", b"sandbox", "test_timeout", b"test_timeout", "use_cache", b"use_cache"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_reject_flagged", b"_reject_flagged", "_sandbox", b"_sandbox", "_test_timeout", b"_test_timeout", "_use_cache", b"_use_cache", "reject_flagged", b"reject_flagged", "sandbox", b"sandbox", "test_timeout", b"test_timeout", "use_cache", b"use_cache"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_sandbox", b"_sandbox", "_test_timeout", b"_test_timeout", "_use_cache", b"_use_cache", "auto_test_timeout", b"auto_test_timeout", "reject_flagged", b"reject_flagged", "sandbox", b"sandbox", "test_timeout", b"test_timeout", "use_cache", b"use_cache"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_reject_flagged", b"_reject_flagged", "_sandbox", b"_sandbox", "_test_timeout", b"_test_timeout", "_use_cache", b"_use_cache", "auto_test_timeout", b"auto_test_timeout", "reject_flagged", b"reject_flagged", "sandbox", b"sandbox", "test_timeout", b"test_timeout", "use_cache", b"use_cache"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__reject_flagged: _TypeAlias = _typing.Literal["reject_flagged"]  # noqa: Y015
+    _WhichOneofArgType__reject_flagged: _TypeAlias = _typing.Literal["_reject_flagged", b"_reject_flagged"]  # noqa: Y015
     _WhichOneofReturnType__sandbox: _TypeAlias = _typing.Literal["sandbox"]  # noqa: Y015
     _WhichOneofArgType__sandbox: _TypeAlias = _typing.Literal["_sandbox", b"_sandbox"]  # noqa: Y015
     _WhichOneofReturnType__test_timeout: _TypeAlias = _typing.Literal["test_timeout"]  # noqa: Y015
     _WhichOneofArgType__test_timeout: _TypeAlias = _typing.Literal["_test_timeout", b"_test_timeout"]  # noqa: Y015
     _WhichOneofReturnType__use_cache: _TypeAlias = _typing.Literal["use_cache"]  # noqa: Y015
     _WhichOneofArgType__use_cache: _TypeAlias = _typing.Literal["_use_cache", b"_use_cache"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__reject_flagged) -> _WhichOneofReturnType__reject_flagged | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__sandbox) -> _WhichOneofReturnType__sandbox | None: ...
     @_typing.overload
