@@ -120,3 +120,26 @@ def test_only_full_feedback_holds_values_or_what_was_printed(level, status):
     assert ("secret" in told) == (level is Feedback.FULL)
     if status is Status.FAILED and level is not Feedback.FULL:
         assert "1 of 2" in told and ("test_b" in told) == (level is Feedback.NAMES)
+
+
+EQUALS = """class Box:
+    def __eq__(self, other):
+        if not other.is_box:
+            return False
+        return self.n == other.n
+"""
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "flagged"),
+    [
+        ("self.n == other.n", "self.n <= other.n", True),
+        ("if not other.is_box:\n            return False", "if other:\n            return 1", True),
+        ("other.is_box", "getattr(other, 'is_box', None)", False),
+        ("Box:", "Key:\n    def __eq__(a, b):\n        return a.k == b.k\nclass Box:", False),
+    ],
+)
+def test_a_project_is_flagged_if_its_types_are_compared_otherwise(old, new, flagged):
+    files = {"stub": {"a.py": EQUALS}, "reference": {"a.py": f"{EQUALS}x = 1\n"}}
+    exercise = replace(starter(), repo_task=True, **files)
+    assert bool(find_flags(exercise, {"a.py": EQUALS.replace(old, new)})) == flagged

@@ -1,5 +1,6 @@
 """A change to how a project's own type is compared, which its task did not call for."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 from ast_grep_py import SgNode
@@ -13,13 +14,13 @@ def changed_equalities(
 ) -> Iterator[Flag]:
     """Tests that compare with a looser equality pass a wrong result, however it is spelt. A type
     that the solution adds is not among those that the tests compare."""
-    given = {_code(node) for tree in before for node in _equalities(tree)}
-    if any(_code(node) not in given for tree in reference for node in _equalities(tree)):
+    given = {_logic(node, tree) for tree in before for node in _equalities(tree)}
+    if any(_logic(node, tree) not in given for tree in reference for node in _equalities(tree)):
         return
     types = {_name(node, tree) for tree in (*before, *reference) for node in _definitions(tree)}
     for tree in solution:
         for node in _equalities(tree):
-            if _code(node) not in given and _owner(node, tree) in types:
+            if _logic(node, tree) not in given and _owner(node, tree) in types:
                 yield tree.flag("always_equal", node)
 
 
@@ -32,8 +33,11 @@ def _definitions(tree: Tree) -> list[SgNode]:
     return tree.find([{"kind": kind} for kind in kinds])
 
 
-def _code(node: SgNode) -> str:
-    return "".join(node.text().split())
+def _logic(equality: SgNode, tree: Tree) -> tuple[object, ...]:
+    """Its operations and its ways out. A change elsewhere in it, such as a cast, leaves these."""
+    operations = equality.find_all({"rule": {"any": [{"kind": k} for k in tree.grammar.binary]}})
+    code = ["".join(node.text().split()) for node in operations or [equality]]
+    return (*code, *re.findall(r"\b(?:return|[Tt]rue|[Ff]alse)\b", equality.text()))
 
 
 def _name(definition: SgNode, tree: Tree) -> str:
