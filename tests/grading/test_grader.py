@@ -90,7 +90,9 @@ assert not os.path.exists("/tmp/left")
 open("/tmp/left", "w")
 {RIGHT}"""
     for _ in "ab":
-        verdict = await Grader().grade(starter(), {"clamp.py": code}, FRESH)
+        verdict = await Grader().grade(
+            starter(), {"clamp.py": code}, replace(FRESH, reject_flagged=False)
+        )
         assert verdict.status == "passed", verdict.output
 
 
