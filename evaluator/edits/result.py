@@ -50,6 +50,7 @@ class Repair(StrEnum):
     INDENT_SHIFT = "indent_shift"
     LOOSE_MATCH = "loose_match"
     LOOSE_ANCHOR = "loose_anchor"
+    ARGUMENT_NAME = "argument_name"
     OVERWRITE = "overwrite"
     IMPLICIT_CREATE = "implicit_create"
     EXTRA_FILE = "extra_file"

@@ -26,6 +26,14 @@ def test_edit_and_write(call, changes):
     assert (result.status, result.files, result.repairs) == ("applied", FILES | changes, ())
 
 
+def test_edit_forgives_what_claude_code_does():
+    files = {"a.py": "# It\u2019s \u201cone\u201d.\nx = 1\n"}
+    aliased = "Edit", {"file_path": "a.py", "old_str": "x", "new_str": "y"}
+    result = called("edit", files, edit('It\'s "one".\nx = 1', "It's \"one\".\nx = '2'"), aliased)
+    assert result.files == {"a.py": "# It\u2019s \u201cone\u201d.\ny = '2'\n"}
+    assert result.repairs == ("loose_match", "argument_name")
+
+
 @pytest.mark.parametrize(
     ("call", "fault", "told"),
     [

@@ -1,11 +1,12 @@
 """`edit`: the tools Read, Edit and Write, with the arguments that they have in Claude Code."""
 
 from collections.abc import Iterator
+from difflib import SequenceMatcher
 
-from evaluator.edits.result import EditFault, Refusal
+from evaluator.edits.result import EditFault, Refusal, Repair
 from evaluator.edits.state import EditState
 from evaluator.edits.tools import replacing, view
-from evaluator.edits.tools.locations import ROOT, path_to_edit
+from evaluator.edits.tools.locations import ROOT, locate, path_to_edit
 from evaluator.edits.tools.search import SEARCH
 from evaluator.edits.tools.tool import (
     Arguments,
@@ -20,6 +21,9 @@ from evaluator.edits.tools.tool import (
 from evaluator.edits.tools.tool_format import ToolFormat
 
 _PATH = {"file_path": parameter("string", f"An absolute path. The project's root is {ROOT}.")}
+_ALIASES = {"old_str": "old_string", "new_str": "new_string"}
+_STRAIGHT_QUOTES = str.maketrans("\u2018\u2019\u201c\u201d", "''\"\"")
+_LONGEST_COMPARED = 10_000
 
 
 def _read(arguments: Arguments, state: EditState) -> str:
@@ -35,15 +39,37 @@ def _count(arguments: Arguments, name: str) -> int:
 
 
 def _edit(arguments: Arguments, state: EditState) -> str:
+    renamed = {_ALIASES.get(name, name): value for name, value in arguments.items()}
+    if renamed != arguments and len(renamed) == len(arguments):
+        state.repair(Repair.ARGUMENT_NAME)
+        arguments = renamed
     require_known(arguments, _EDIT.parameters)
-    asked = text_argument(arguments, "file_path")
-    if text_argument(arguments, "old_string") == arguments.get("new_string"):
+    asked, old, new = (text_argument(arguments, name) for name in _EDIT.required)
+    if old == new:
         raise Refusal(EditFault.BAD_ARGUMENTS, "`old_string` and `new_string` are the same.")
+    text = state.given.get(locate(asked, state.given).path, "")
+    if curly := _with_curly_quotes(old, new, text.replace("\r\n", "\n")):
+        state.repair(Repair.LOOSE_MATCH)
+        arguments = {**arguments, **curly}
     return f"{ROOT}/{replacing.replace_string(asked, arguments, state, ROOT)} was edited."
 
 
+def _with_curly_quotes(old: str, new: str, text: str) -> Arguments:
+    """Models write a file's typographic quotes as straight ones. Those that stay are kept."""
+    if old in text or text.isascii() or len(old + new) > _LONGEST_COMPARED:
+        return {}
+    plain, wanted = (each.translate(_STRAIGHT_QUOTES) for each in (text, old))
+    if plain.count(wanted) != 1:
+        return {}
+    actual = text[plain.index(wanted) :][: len(old)]
+    opcodes = SequenceMatcher(None, old, new).get_opcodes()
+    parts = (actual[i:j] if tag == "equal" else new[k:m] for tag, i, j, k, m in opcodes)
+    return {"old_string": actual, "new_string": "".join(parts)}
+
+
 def _write_file(arguments: Arguments, state: EditState) -> str:
-    require_known(arguments, _WRITE.parameters)
+    if not arguments.get("content"):
+        require_known(arguments, _WRITE.parameters)
     path = path_to_edit(text_argument(arguments, "file_path"), state, whole=True, root=ROOT)
     state.write(path, text_argument(arguments, "content"))
     state.edits += 1
