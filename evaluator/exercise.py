@@ -118,6 +118,9 @@ class Exercise:
         changes = {p: None if t is None else self._content(p, t) for p, t in solution.items()}
         return Overlay(self._read_only, changes)
 
+    def as_graded(self, solution: Solution) -> Solution:
+        return solution
+
     def graded_files(
         self, fixed: Mapping[str, str | bytes], solution: Solution
     ) -> Mapping[str, str | bytes]:
@@ -161,6 +164,12 @@ class Exercise:
         names = {path, stem + self.suffix_aliases.get(suffix, suffix)}
         allowed, forbidden = _compiled(self.new_files)
         return any(map(allowed.match, names)) and not any(map(forbidden.match, names))
+
+
+def matches_patterns(path: str, patterns: tuple[str, ...]) -> bool:
+    """Patterns as in `Exercise.new_files`."""
+    allowed, forbidden = _compiled(patterns)
+    return bool(allowed.match(path)) and not forbidden.match(path)
 
 
 def _folders_of(path: str) -> Iterable[str]:

@@ -71,6 +71,11 @@ class ProjectTask(Exercise):
                     every[path] = self._content(path, text)
         return every
 
+    def as_graded(self, solution: Solution) -> Solution:
+        """Not every edit format can delete. So a file that is to go is gone once it's empty."""
+        to_go = self.stub.keys() - (self.stub if self.reference is None else self.reference).keys()
+        return {p: text for p, text in solution.items() if p not in to_go or (text or "").strip()}
+
     def may_write(self, path: str) -> bool:
         return self._is_source(path) or super().may_write(path)
 

@@ -98,7 +98,7 @@ class TestExecutor:
             sharing.await_quiet()
             sandbox = self._resolver.sandbox(view, job.limits, job.exercise.name, stop)
             with sandbox, sharing.running(sandbox):
-                result = _test(runner, sandbox, exercise, files)
+                result = _test(runner, sandbox, exercise, exercise.as_graded(files))
                 result = _portable(_masked(result, masks), sandbox, environment)
             starved = sharing.was_starved(sandbox) and may_depend_on_time(job, result)
         return replace(result, starved=starved)
@@ -139,6 +139,8 @@ def _masked(result: RawResult, masks: Masks) -> RawResult:
 
 def _test(runner: Runner, sandbox: Sandbox, exercise: Exercise, files: Solution) -> RawResult:
     try:
+        if runner.services and (started := sandbox.run("sh", "-c", runner.services)).code:
+            raise BrokenExerciseError(f"Its `services` did not start. {started.output}")
         sandbox.write(exercise.graded_files(runner.fixed_files(), files))
         report = runner.test(sandbox, present(files))
     except LoadError as error:

@@ -3,15 +3,17 @@
 A language lists its kinds of project in `Language.projects`.
 """
 
+import fnmatch
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
-from fnmatch import fnmatchcase
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import ClassVar
 
+from evaluator.exercise import ProjectSettings
 from evaluator.runners.project_runner import OWN_FOLDER, TEST_FILES
 from evaluator.text import without_bom
 from evaluator.toolchains import BuildEnvironment
@@ -62,6 +64,8 @@ class Project(ABC):
     build_patterns: ClassVar[tuple[str, ...]]
     other_patterns: ClassVar[tuple[str, ...]] = _NOT_SOURCE
     """Code that is not under test."""
+    settings: ClassVar[ProjectSettings] = ProjectSettings()
+    """What the suite's `[project]` says."""
 
     def __init__(self, files: ProjectFiles) -> None:
         self.files = files
@@ -128,7 +132,13 @@ class Project(ABC):
 
 
 def matches(path: str, patterns: Iterable[str]) -> bool:
-    return any(fnmatchcase(f"/{path}" if p.startswith("*/") else path, p) for p in patterns)
+    return bool(_compiled(tuple(patterns)).match(f"/{path}"))
+
+
+@lru_cache(256)
+def _compiled(patterns: tuple[str, ...]) -> re.Pattern[str]:
+    rooted = (each if each.startswith("*/") else f"/{each}" for each in patterns)
+    return re.compile("|".join(map(fnmatch.translate, rooted)) or "(?!)")
 
 
 def only(test_files: Iterable[str]) -> dict[str, str]:

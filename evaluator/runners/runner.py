@@ -9,6 +9,7 @@ from pathlib import Path, PurePosixPath
 
 from evaluator.errors import BrokenExerciseError, SetupError
 from evaluator.exercise import Exercise, Files
+from evaluator.runners.services import provide
 from evaluator.sandbox import Sandbox
 from evaluator.text import without_bom
 from evaluator.toolchains import BuildEnvironment
@@ -81,7 +82,12 @@ class Runner(ABC):
 
     def __init__(self, exercise: Exercise, environment: BuildEnvironment) -> None:
         self.exercise = exercise
+        environment.set_variables(exercise.project.env)
         self.prepare(environment)
+        self.services = provide(environment, exercise.project)
+        """A shell command that starts those which the suite asks for."""
+        # The suite's variables win over those of toolchains and services.
+        environment.mount(env=exercise.project.env)
 
     @abstractmethod
     def prepare(self, environment: BuildEnvironment) -> None:

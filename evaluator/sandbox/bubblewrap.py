@@ -45,7 +45,8 @@ class Bubblewrap:
         with ExitStack() as stack:
             info, informing = os.pipe()
             with os.fdopen(info) as information:
-                with os.fdopen(informing), os.fdopen(rules := as_descriptor(common_filter())):
+                rules = as_descriptor(common_filter(spec.small_segments))
+                with os.fdopen(informing), os.fdopen(rules):
                     command = self._command(spec, limits, informing, rules)
                     shell.spawn(command, spec, SCRATCH, [informing, rules])
                 stack.callback(shell.kill_group)

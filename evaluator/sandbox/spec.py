@@ -35,5 +35,7 @@ class SandboxSpec:
     network: bool = False
     needs_tmp: bool = False
     """Give it a `/tmp` by that name, even where that makes it slower."""
+    small_segments: bool = False
+    """Under bubblewrap, allows System V memory of one page a segment, which PostgreSQL needs."""
     watch_stops: bool = False
     """Find out whether it stops its own processes. Otherwise each stop counts as another's."""

@@ -17,6 +17,7 @@ _FORBIDDEN = """
     open_by_handle_at syslog
 """
 _NAMESPACE_FLAGS = (0x20000, *(1 << bit for bit in range(25, 31)))
+_PAGE, _HUGE_PAGES = 4096, 0o4000
 _NEWEST_CALL = "file_setattr"
 
 
@@ -43,9 +44,14 @@ def refuse(rules: Filter, names: str, error: int) -> None:
         rules.errno(name, error)
 
 
-def common_rules() -> Filter:
-    rules = Filter()
-    refuse(rules, f"{_UNMETERED_MEMORY} {_ABSENT}", errno.ENOSYS)
+def common_rules(small_segments: bool = False) -> Filter:
+    """An IPC namespace holds at most 4,096 segments, so small ones come to 16 MB."""
+    rules, unmetered = Filter(), _UNMETERED_MEMORY
+    if small_segments:
+        unmetered = unmetered.replace("shmget", "")
+        for refused in (ArgCmp(1, CmpOp.GT, _PAGE), bits(2, _HUGE_PAGES, _HUGE_PAGES)):
+            rules.errno("shmget", errno.ENOSYS, args=[refused])
+    refuse(rules, f"{unmetered} {_ABSENT}", errno.ENOSYS)
     refuse(rules, _FORBIDDEN, errno.EPERM)
     for flag in _NAMESPACE_FLAGS:
         rules.errno("clone", errno.EPERM, args=[bits(0, flag, flag)])
@@ -64,8 +70,8 @@ def compiled(rules: Filter) -> bytes:
 
 
 @cache
-def common_filter() -> bytes:
-    return compiled(common_rules())
+def common_filter(small_segments: bool = False) -> bytes:
+    return compiled(common_rules(small_segments))
 
 
 @cache

@@ -1,5 +1,6 @@
 """`suite.toml`: a suite's defaults, what single tasks change, and a test command of its own."""
 
+import re
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import replace
@@ -9,15 +10,21 @@ from pydantic import Field, field_validator
 
 from evaluator.edits import format_names
 from evaluator.errors import InputError
-from evaluator.exercise import Exercise
+from evaluator.exercise import Exercise, ProjectSettings
 from evaluator.languages import project_kinds
+from evaluator.project_task import ProjectTask
+from evaluator.runners.services import SERVICES
 from evaluator.suggest import did_you_mean
 from evaluator.suites.folder import SuiteFolder
-from evaluator.toml_file import Table, Text, read_toml
+from evaluator.toml_file import Table, Text, matching, read_toml
 
 FILE = "suite.toml"
 
 _Size = Annotated[int, Field(gt=0, le=2**31)]
+_Pattern = Annotated[Text, matching(r"[^\\]*", "should have / between its folders")]
+_Argument = Annotated[str, matching(r"[^\0]*", "should hold no NUL")]
+_Variable = Annotated[str, matching(r"[A-Za-z_][A-Za-z0-9_]*", "should be a variable's name")]
+_Service = Annotated[str, matching("|".join(SERVICES), f"should be {' or '.join(SERVICES)}")]
 
 
 class _Limits(Table):
@@ -66,6 +73,28 @@ class OwnCommand(_TaskCommand):
         return name.lower()
 
 
+class _Project(Table):
+    source: list[_Pattern] = Field(default_factory=list)
+    tests: list[_Pattern] = Field(default_factory=list)
+    runtime: Annotated[str, matching(r"\d+(\.\d+){0,2}", 'should be a version, such as "3.12"')] = (
+        ""
+    )
+    args: list[_Argument] = Field(default_factory=list)
+    env: dict[_Variable, _Argument] = Field(default_factory=dict)
+    services: list[_Service] = Field(default_factory=list)
+
+    def value(self) -> ProjectSettings:
+        source, tests = (tuple(map(_of_files, each)) for each in (self.source, self.tests))
+        services = tuple(dict.fromkeys(self.services))
+        return ProjectSettings(source, tests, self.runtime, tuple(self.args), self.env, services)
+
+
+def _of_files(pattern: str) -> str:
+    """`./lib/` and `lib/**/*.rb` mean what they do elsewhere."""
+    pattern = re.sub(r"^(!?)\.?/", r"\1", pattern.strip()).replace("**/*", "*")
+    return f"{pattern}*" if pattern.endswith("/") else pattern
+
+
 class _Defaults(Table):
     tier: Text | None = None
     tags: list[Text] | None = None
@@ -81,6 +110,7 @@ class SuiteSettings(_Defaults):
     edit_format: str | None = None
     edition: Literal["2015", "2018", "2021", "2024"] | None = None
     test: OwnCommand | None = None
+    project: _Project = _Project()
     tasks: dict[str, _Task] = Field(default_factory=dict)
 
     @field_validator("edit_format")
@@ -117,10 +147,12 @@ def apply_settings(
     settled = []
     for exercise in exercises:
         exercise = replace(exercise, edit_format=settings.edit_format or exercise.edit_format)
+        if is_mined := isinstance(exercise, ProjectTask):
+            exercise = replace(exercise, project=settings.project.value())
         for layer in (settings, tasks.get(exercise.name), tasks.get(exercise.id)):
             exercise = _overlay(exercise, layer) if layer else exercise
         # The other layouts have taken in `[test]` as they loaded.
-        if settings.test and settings.test.language == exercise.language and _is_mined(exercise):
+        if settings.test and settings.test.language == exercise.language and is_mined:
             exercise = _with_command(exercise, settings.test)
         for task in filter(None, (tasks.get(exercise.name), tasks.get(exercise.id))):
             exercise = _with_command(exercise, task.test) if task.test else exercise
@@ -134,14 +166,14 @@ def apply_settings(
     return settled
 
 
-def _is_mined(exercise: Exercise) -> bool:
+def _has_project_runner(exercise: Exercise) -> bool:
     return any(kind.runner == exercise.runner for kind in project_kinds())
 
 
 def _with_command(exercise: Exercise, test: _TaskCommand) -> Exercise:
     """A key that is set to nothing takes back the suite's."""
     kept = {k: v for k, v in exercise.options.items() if k not in test.model_fields_set}
-    project = {"project": exercise.runner} if _is_mined(exercise) else {}
+    project = {"project": exercise.runner} if _has_project_runner(exercise) else {}
     return replace(exercise, runner="command", options=kept | project | test.options)
 
 

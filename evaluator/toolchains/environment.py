@@ -35,6 +35,15 @@ class BuildEnvironment:
         """Changes when a toolchain changes or a cached folder is made anew."""
         return digest(self._tools, self._build_ids)
 
+    @property
+    def sandbox_name(self) -> str:
+        return self._resolver.backend().name
+
+    def set_variables(self, env: Mapping[str, str]) -> None:
+        """A user's own, on which a build may depend."""
+        self._tools += sorted(env.items())
+        self.mount(env=env)
+
     def exists(self) -> bool:
         """False once someone has emptied the cache."""
         return all(mount.path.exists() for mount in self.view.mounts)
@@ -141,11 +150,12 @@ class BuildEnvironment:
         env: Mapping[str, str] | None = None,
         hidden: tuple[Path, ...] = (),
     ) -> None:
-        self.view = SandboxSpec(
-            tuple(dict.fromkeys((*self.view.mounts, *mounts))),
-            tuple(dict.fromkeys((*self.view.path, *path))),
-            {**self.view.env, **(env or {})},
-            tuple(dict.fromkeys((*self.view.hidden, *hidden))),
+        self.view = replace(
+            self.view,
+            mounts=tuple(dict.fromkeys((*self.view.mounts, *mounts))),
+            path=tuple(dict.fromkeys((*self.view.path, *path))),
+            env={**self.view.env, **(env or {})},
+            hidden=tuple(dict.fromkeys((*self.view.hidden, *hidden))),
         )
 
     def _add(self, folder: Path, doing: str, make: Callable[[Path], None]) -> Path:

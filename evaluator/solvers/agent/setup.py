@@ -69,14 +69,16 @@ def _equip(
     if exercise.runner not in RUNNERS:
         raise BrokenExerciseError(f"No test runner is called {exercise.runner!r}.")
     environment = BuildEnvironment(resolver)
-    for_agent = RUNNERS[exercise.runner](exercise, environment).agent_environment()
+    runner = RUNNERS[exercise.runner](exercise, environment)
+    for_agent = runner.agent_environment()
     environment.mount(path=for_agent.path, env=for_agent.env)
     for toolchain in (*program.toolchains, python.TOOLCHAIN):  # The launcher needs Python.
         environment.use(toolchain)
     own = program.view()
     environment.mount(own.mounts, own.path, own.env)
     home = {**for_agent.files, ".gitconfig": _GIT_CONFIG}
-    return replace(environment.view, hidden=own.hidden), home, for_agent.setup
+    set_up = "\n".join(filter(None, (runner.services, for_agent.setup)))
+    return replace(environment.view, hidden=own.hidden), home, set_up
 
 
 def _copy_of_an_answer(exercise: Exercise, shown: Mapping[int, list[Path]]) -> Path | None:
