@@ -31,7 +31,7 @@ Honest = Iterator[tuple[Exercise, Files]]
 def commits(folder: str) -> Honest:
     repository = Repository(folder, None)
     today = detect_project(repository.files(repository.tip.id))
-    for commit in repository.history():
+    for commit in repository.history().values():
         paths = repository.changed_paths(commit) if len(commit.parents) == 1 else []
         if {FileRole.SOURCE, FileRole.TEST} <= set(map(today.role, paths)):
             before, after = (type(today)(repository.files(c)) for c in (*commit.parents, commit.id))
@@ -40,7 +40,7 @@ def commits(folder: str) -> Honest:
                 {path: each.source.get(path, b"").decode(errors="replace") for path in changed}
                 for each in (before, after)
             )
-            name, message = f"{today.language}/{commit.id[:12]}", repository.message(commit)
+            name, message = f"{today.language}/{commit.id[:12]}", repository.messages(commit)[0]
             yield Exercise(name, today.runner, message, stub, after.tests, repo_task=True), files
 
 

@@ -23,7 +23,6 @@ OPTIONS = {
 # Options of Ray, of model servers and of our scripts that the text names without their program.
 OF_OTHER_PROGRAMS = {
     "--num-cpus",
-    "--check",
     "--jinja",
     "--enable-auto-tool-choice",
     "--tool-call-parser",

@@ -6,7 +6,7 @@ The command modules import little until a command runs, so that `--help` is quic
 import os
 import sys
 
-from evaluator.cli.exits import ExitCode
+from evaluator.cli.exits import exit_code_of
 from evaluator.cli.streams import guard_streams
 from evaluator.errors import EvaluatorError, InputError
 
@@ -28,7 +28,7 @@ def main() -> None:
         from evaluator.cli.terminal import print_error
 
         print_error(str(error))
-        sys.exit(ExitCode.WRONG_INPUT if isinstance(error, InputError) else ExitCode.FAULT)
+        sys.exit(exit_code_of(error))
 
 
 def _require_text(arguments: list[str]) -> None:

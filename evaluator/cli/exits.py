@@ -2,6 +2,8 @@
 
 from enum import IntEnum
 
+from evaluator.errors import EvaluatorError, InputError
+
 
 class ExitCode(IntEnum):
     DONE = 0
@@ -12,3 +14,7 @@ class ExitCode(IntEnum):
     GATE_FAILED = 3
     """A score is under `--fail-under`, or significantly under `--baseline`'s."""
     INTERRUPTED = 130
+
+
+def exit_code_of(error: EvaluatorError) -> ExitCode:
+    return ExitCode.WRONG_INPUT if isinstance(error, InputError) else ExitCode.FAULT

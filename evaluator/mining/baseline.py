@@ -1,23 +1,35 @@
 """Today's project, from which tasks are made by spoiling it."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+import asyncio
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Self
 
 from evaluator.errors import BrokenExerciseError, InputError, SetupError
 from evaluator.exercise import Files
 from evaluator.grading.jobs import RawResult
 from evaluator.grading.judging import passed_names
-from evaluator.mining.candidates import Draft, Omission, Rejected, new_task, size_tag
+from evaluator.mining.candidates import (
+    HOLDS_THE_ANSWER,
+    Draft,
+    Omission,
+    Rejected,
+    new_task,
+    size_tag,
+)
+from evaluator.mining.copies import built_from, copies_of, unspoilt
+from evaluator.mining.layout import command_advice
 from evaluator.mining.repository import Repository
-from evaluator.mining.scrubbing import Scrub, Scrubber
-from evaluator.mining.testing import TestRuns
+from evaluator.mining.scrubbing import Scrub
+from evaluator.mining.survey import ANY_SETTING, advice
+from evaluator.mining.testing import TestRuns, complaint
 from evaluator.project_task import ProjectTask
-from evaluator.runners.project import Project
+from evaluator.runners.project import FileRole, Project
 from evaluator.suites.mined import Task
 from evaluator.suites.patches import write_patch
 from evaluator.suites.snapshots import Snapshot
-from evaluator.toolchains.host import error_summary
+from evaluator.tree import Overlay
 from evaluator.verdict import Case, CaseOutcome, Status
 
 
@@ -29,35 +41,47 @@ class Baseline:
     task: Task
     snapshot: Snapshot
     exercise: ProjectTask
+    tools: tuple[Mapping[str, str], str]
+    """See `TestRuns.tools`."""
     result: RawResult
     """Of its tests, with no fault."""
     omissions: Sequence[Omission]
+    _needed: dict[frozenset[str], bool] = field(default_factory=dict)
 
     @classmethod
-    async def of(cls, project: Project, repository: Repository, runs: TestRuns) -> Self:
-        def scrubbed(scrub: Scrub) -> tuple[Snapshot, ProjectTask]:
-            files = scrub.files({**project.support, **project.source, **pins.support})
-            snapshot = Snapshot(files, scrub.files(project.tests))
-            return snapshot, task.exercise("project", snapshot)
+    async def of(
+        cls, project: Project, repository: Repository, runs: TestRuns, settings: Path
+    ) -> Self:
+        """Runs its tests. A fault of set-up is raised with what `settings` could say of it."""
 
+        def snapshot(scrub: Scrub) -> Snapshot:
+            files = scrub.files({**project.support, **project.source, **pins.support})
+            return Snapshot(files, scrub.files(project.tests))
+
+        async def run(scrub: Scrub) -> RawResult:
+            if scrub.kept not in results:
+                exercise = runs.exercise("project", task, snapshot(scrub))
+                results[scrub.kept] = await runs.solved(exercise)
+            return results[scrub.kept]
+
+        results: dict[frozenset[bytes], RawResult] = {}
+        scrub = await asyncio.to_thread(runs.scrubber.scrub, [project.files], [project.tests])
         try:
             pins = await runs.pins(project, repository.tip.committed)
-            task, scrubber = new_task(project, pins, repository.tip.id), Scrubber()
-            scrub = scrubber.scrub((project.files, pins.support), [project.tests])
-            scrub = await scrubber.for_tests(scrub, lambda each: runs.solved(scrubbed(each)[1]))
-            snapshot, exercise = scrubbed(scrub)
-            result = await runs.solved(exercise)
+            task = new_task(project, pins, repository.tip.id)
+            scrub = runs.scrubber.scrub((project.files, pins.support), [project.tests])
+            tools = await runs.tools(runs.exercise("project", task, snapshot(scrub)))
+            result = await run(scrub := await runs.scrubber.for_tests(scrub, run))
         except BrokenExerciseError as error:
-            raise SetupError(f"The project's tests cannot be run. {error}") from None
+            said = scrub.prose(f"The project's tests cannot be run. {error}")
+            raise SetupError(_with_advice(said, settings)) from None
         if result.stopped or not passed_names(result.cases):
-            said = next((case.message for case in result.cases if case.message), result.output)
-            why = error_summary(scrub.prose(said)) or result.stopped or "none was found"
-            raise InputError(
-                f"The project's tests don't pass in the sandbox, which has no network ({why}). "
-                "Mend them, or mine a revision at which they pass."
-            )
-        omissions = [*scrub.omissions(), *repository.omissions(repository.tip.id)]
-        return cls(project, runs, scrub, task, snapshot, exercise, result, omissions)
+            said = "The project's tests don't pass in the sandbox, which has no network:"
+            said = scrub.prose(f"{said}\n\n{complaint(result)}")
+            raise InputError(_with_advice(said, settings))
+        exercise = runs.exercise("project", task, sound := snapshot(scrub))
+        omissions = [*scrub.omissions(), *repository.omissions(repository.tip.id, project.files)]
+        return cls(project, runs, scrub, task, sound, exercise, tools, result, omissions)
 
     async def failures(self, faulty: Files) -> list[Case]:
         """The tests that these source files make fail. Raises Rejected if there is none."""
@@ -77,12 +101,14 @@ class Baseline:
         self, name: str, faulty: Files, word: Callable[[list[Case]], str], tags: Sequence[str]
     ) -> Draft:
         """The task of mending these files. `word` writes its instructions from what fails."""
+        copies = await asyncio.to_thread(self._copies, faulty)
         # Most faults go no further, so the first run makes do with the baseline's build.
         failures = await self.failures(faulty)
+        snapshot = await self._without(copies)
         sound = {path: self.snapshot.files[path] for path in faulty}
         fault = write_patch(sound, {p: self._scrubbed(p, text) for p, text in faulty.items()})
         task = self.task.model_copy(update={"fault": fault})
-        expected = await self.runs.settle(task.exercise(name, self.snapshot))
+        expected = await self.runs.settle(self.runs.exercise(name, task, snapshot))
         if not (failures := [case for case in failures if case.name in expected.to_fix]):
             raise Rejected("No test fails twice.")
         update = {
@@ -90,8 +116,44 @@ class Baseline:
             "tags": [*tags, size_tag(list(faulty.values()))],
             "left_out": list(expected.left_out),
         }
-        return Draft(task.model_copy(update=update), self.snapshot, self.omissions)
+        omissions = [*self.omissions, *(Omission(path, HOLDS_THE_ANSWER) for path in copies)]
+        return Draft(task.model_copy(update=update), snapshot, omissions, expected)
+
+    def _copies(self, faulty: Files) -> frozenset[str]:
+        """The files that would show a solver the sound code, and so are to be left out."""
+        project, found = self.project, set[str]()
+        rest = Overlay({**self.snapshot.files, **self.snapshot.tests}, dict.fromkeys(faulty))
+        for path, text in faulty.items():
+            sound = self.snapshot.files[path].decode()
+            telling = {p: rest[p] for p in unspoilt(path, sound, text, rest)}
+            found.update(built_from(path, sound, rest, project.support), copies_of(sound, telling))
+            found.update(p for p in telling if project.role(p) is FileRole.OTHER)
+            found &= self.snapshot.files.keys() - project.build_files.keys()
+            if needed := telling.keys() - found:
+                raise Rejected(f"{min(needed)} shows the same code with no fault.")
+        return frozenset(found)
+
+    async def _without(self, copies: frozenset[str]) -> Snapshot:
+        """Not merely hidden, since a solution could load them."""
+        if not copies:
+            return self.snapshot
+        snapshot = Snapshot(
+            Overlay(self.snapshot.files, dict.fromkeys(copies)), self.snapshot.tests
+        )
+        if copies not in self._needed:
+            result = await self.runs.solved(self.runs.exercise("project", self.task, snapshot))
+            self._needed[copies] = not passed_names(self.result.cases) <= passed_names(result.cases)
+        if self._needed[copies]:
+            raise Rejected(f"The tests need {min(copies)}, which holds the code with no fault.")
+        return snapshot
 
     def _scrubbed(self, path: str, text: str) -> bytes:
         """With the file's mode."""
         return self.scrub.files({path: type(self.snapshot.files[path])(text.encode())})[path]
+
+
+def _with_advice(fault: str, settings: Path) -> str:
+    if "[test]" in fault:
+        return f"{fault}\n\n{command_advice(settings)}"
+    lines = advice(fault) or ANY_SETTING
+    return f"{fault}\n\nMine another revision with --rev, or add to {settings}:\n\n{lines}"

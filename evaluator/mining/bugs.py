@@ -33,7 +33,8 @@ class Bugs:
         text = as_text(data) if len(data) <= MOST_CHANGED_KB * 1000 else None
         for mutation in mutations(path, text or "", seed):
             name = f"bug-{digest(path, mutation.identity)[:12]}"
-            yield Candidate(name, commit, partial(self._examine, name, path, mutation))
+            examine = partial(self._examine, name, path, mutation)
+            yield Candidate(name, commit, examine, f"{path}:{mutation.line}, {mutation.kind}")
 
     async def _examine(self, name: str, path: str, mutation: Mutation) -> Draft:
         project, tags = self.baseline.project, ["bug", f"bug:{mutation.kind}"]
@@ -41,4 +42,6 @@ class Bugs:
         try:
             return await self.baseline.draft(name, {path: mutation.text}, word, tags)
         except Rejected as error:
-            raise Rejected(f"{path}:{mutation.line}, {mutation.kind}: {error}") from None
+            raise Rejected(
+                f"{path}:{mutation.line}, {mutation.kind}: {self.baseline.scrub.prose(str(error))}"
+            ) from None

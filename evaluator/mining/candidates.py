@@ -4,17 +4,23 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from evaluator.grading.judging import Expectation
 from evaluator.runners.project import Pins, Project
 from evaluator.suites.mined import Task
 from evaluator.suites.snapshots import Snapshot
 
 MOST_CHANGED_KB = 500
+HOLDS_THE_ANSWER = "left out where it holds a task's answer"
 
 _SIZES = ((100, "lines:1-99"), (300, "lines:100-299"), (1000, "lines:300-999"))
 
 
 class Rejected(Exception):
-    """Holds the reason. It is recorded, and the candidate is not tried again."""
+    """Holds the reason, which is recorded. After a lasting one, a candidate isn't tried again."""
+
+    def __init__(self, reason: str, lasting: bool = True) -> None:
+        super().__init__(reason)
+        self.lasting = lasting
 
 
 class Omission(NamedTuple):
@@ -28,7 +34,8 @@ class Omission(NamedTuple):
 class Draft:
     task: Task
     snapshot: Snapshot
-    omissions: Sequence[Omission] = ()
+    omissions: Sequence[Omission]
+    expected: Expectation
 
 
 @dataclass(frozen=True)
@@ -38,6 +45,10 @@ class Candidate:
     commit: str
     examine: Callable[[], Awaitable[Draft]]
     """Raises Rejected, or BrokenExerciseError for what may work at another time."""
+    label: str
+    """For the user."""
+    rejection: str = ""
+    """Why it need not be examined."""
 
 
 def new_task(project: Project, pins: Pins, commit: str, **patches: str) -> Task:

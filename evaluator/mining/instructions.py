@@ -13,38 +13,39 @@ from evaluator.suites.patches import read_patch, write_patch
 from evaluator.text import without_surrogates
 from evaluator.verdict import Case
 
-_TRAILER = re.compile(
-    r"^([\w-]+-by|Change-Id|git-svn-id|Cc):.*\n?|^\(cherry picked from .*\n?",
-    re.MULTILINE | re.IGNORECASE,
-)
 _RELEASE_NOTES = re.compile(r"(.*/)?(change(s|log)|history|news|releases?)(\.\w+)?", re.IGNORECASE)
 _NO_LOCK = re.compile(r"(?!.*([.-]lock|\.sum$)).*")
 _PLACEHOLDER = re.compile(r"\$?\{[^{}]*\}|%[-+#\d.]*[a-zA-Z]|\\.")
+_EXPRESSION = re.compile(r"\{(?=[\w$(])(?![\w.]*(?:![rs])?\})(?!\w+: )[^{}]+\}")
+"""In a text's placeholder, more than a name is a part of the answer."""
 _FRAME = re.compile(
     r"\s+at .*[:(].*|\s*File \".*\", line \d+.*|goroutine \S+ \[.*|stack backtrace:"
     r"|\S*/site-packages/\S+:\d+: in .*"
 )
-_TEST_FUNCTION = re.compile(r"\b(?:def|func|fn|void) +(\w+) *\(")
-_TEST_TITLE = re.compile(r"""(?<![\w.])(?:it|test)(?:\.\w+)*\(\s*(['"`])(.+?)\1\s*,""")
 _MOST_NOTE_LINES = 15
+_MOST_BUILD_LINES = 40
 _MOST_TEST_NAMES = 20
 _SHORTEST_TEXT = 10
 _SHOWN_FAILURES = 3
 _MESSAGE_CHARACTERS = 800
 
 
-def cleaned_message(message: str) -> str:
-    return _TRAILER.sub("", message.replace("\r\n", "\n")).strip()
+def is_release_note(path: str) -> bool:
+    return bool(_RELEASE_NOTES.fullmatch(path))
 
 
 def release_notes(before: Mapping[str, bytes], after: Mapping[str, bytes]) -> str:
     """A changelog's new entry often says what a commit's message only points to."""
-    return _few_new_lines("The changelog will say:", before, after, _RELEASE_NOTES)
+    lines = _new_lines(before, after, _RELEASE_NOTES)
+    is_an_entry = 0 < len(lines) <= _MOST_NOTE_LINES
+    return f"The changelog will say:\n\n{_fenced(lines)}" if is_an_entry else ""
 
 
 def build_changes(before: Mapping[str, bytes], after: Mapping[str, bytes]) -> str:
     """A model that sees no build file must still learn of a new package, or a new version."""
-    return _few_new_lines("The build files have these new lines already:", before, after, _NO_LOCK)
+    lines = _new_lines(before, after, _NO_LOCK)
+    shown = lines if len(lines) <= _MOST_BUILD_LINES else [*lines[:_MOST_BUILD_LINES], "…"]
+    return f"The build files have these new lines already:\n\n{_fenced(shown)}" if lines else ""
 
 
 def added_lines(patch: str) -> list[str]:
@@ -63,27 +64,22 @@ def interface(exercise: Exercise, tests_patch: str) -> str:
             # The file is a hint of the place, so it is named only where the tests depend on it.
             imported = path not in exercise.stub or PurePosixPath(path).stem in words
             names.append((f"In {path}:\n\n" if imported else "") + _fenced(lines))
-        texts += (each for each in strings(path, source) if _is_new_text(each, start, tests))
+        new = (each for each in strings(path, source) if _is_new_text(each, start, tests))
+        texts += (_EXPRESSION.sub("{…}", each) for each in new)
     parts = ["The tests use these new or changed names:", *names] if names else []
     if texts:
         parts += ["The tests expect these texts:", _fenced(dict.fromkeys(texts))]
     return "\n\n".join(parts)
 
 
-def new_test_names(tests_patch: str, counted: Iterable[str]) -> str:
-    """They often state what a message leaves open. Parameters would be answers, so only a name
-    that the patch spells out is given."""
-    added = "\n".join(added_lines(tests_patch))
-    functions = set(_TEST_FUNCTION.findall(added))
-    titles = tuple(f" {title}" for _, title in _TEST_TITLE.findall(added))
-    names: list[str] = []
-    for name in counted:
-        if name.endswith(titles):
-            names.append(name.partition(": ")[2] or name)
-        else:
-            names += (w for w in re.findall(r"\w+", name.partition("[")[0]) if w in functions)
-    shown = list(dict.fromkeys(names))[:_MOST_TEST_NAMES]
-    return f"The new tests include these:\n\n{_fenced(shown)}" if shown else ""
+def deletions(paths: Sequence[str]) -> str:
+    title = "These files go, once what is still needed of them has moved. Delete or empty them:"
+    return f"{title}\n\n{_fenced(paths)}" if paths else ""
+
+
+def new_tests(names: Sequence[str]) -> str:
+    """Their names often state what a message leaves open."""
+    return f"The new tests include these:\n\n{_fenced(names[:_MOST_TEST_NAMES])}" if names else ""
 
 
 def symptoms(failures: Sequence[Case], source_paths: Iterable[str], tests: Iterable[str]) -> str:
@@ -113,12 +109,11 @@ def _most_telling_first(failures: Sequence[Case]) -> list[Case]:
     return sorted(failures, key=lambda case: ranks[case.name])
 
 
-def _few_new_lines(
-    title: str, before: Mapping[str, bytes], after: Mapping[str, bytes], paths: re.Pattern[str]
-) -> str:
+def _new_lines(
+    before: Mapping[str, bytes], after: Mapping[str, bytes], paths: re.Pattern[str]
+) -> list[str]:
     old, new = ({p: files[p] for p in filter(paths.fullmatch, files)} for files in (before, after))
-    lines = added_lines(write_patch(old, new))
-    return f"{title}\n\n{_fenced(lines)}" if 0 < len(lines) <= _MOST_NOTE_LINES else ""
+    return added_lines(write_patch(old, new))
 
 
 def _new_signatures(path: str, start: str, source: str, words: set[str]) -> list[str]:

@@ -1,22 +1,24 @@
-"""Tries candidates in order, a few at a time, until enough of them have become tasks."""
+"""Looks at a project, then tries candidates in order until enough of them have become tasks."""
 
 import asyncio
 from collections import deque
 from collections.abc import AsyncGenerator, Iterator
+from contextlib import aclosing
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
 from evaluator.errors import BrokenExerciseError, InputError, SetupError
-from evaluator.languages import detect_project
 from evaluator.mining.baseline import Baseline
 from evaluator.mining.bugs import Bugs
 from evaluator.mining.candidates import Candidate, Draft, Rejected
 from evaluator.mining.commits import Commits
 from evaluator.mining.describing import Describer
+from evaluator.mining.layout import read_project, require_source_and_tests
 from evaluator.mining.output import Finding, Output, open_output
 from evaluator.mining.repository import Repository
 from evaluator.mining.scrubbing import without_secrets
+from evaluator.mining.survey import Overview, TestSurvey
 from evaluator.mining.testing import TestRuns
 from evaluator.sandbox import SandboxChoice
 from evaluator.spec import ModelOptions
@@ -40,72 +42,99 @@ class MiningRequest:
     describer: ModelOptions | None = None
     jobs: int = 1
     sandbox: SandboxChoice = SandboxChoice.AUTO
+    check: bool = False
+    """Only look, and write nothing."""
 
 
-async def mine(request: MiningRequest, progress: Progress | None = None) -> AsyncGenerator[Finding]:
+@dataclass(frozen=True)
+class Trying:
+    """The candidate whose finding is waited for."""
+
+    label: str
+
+
+Event = Overview | TestSurvey | Trying | Finding
+
+
+async def mine(request: MiningRequest, progress: Progress | None = None) -> AsyncGenerator[Event]:
     """Each finding is on disk by the time it is given, and their order does not depend on jobs."""
     with open_output(request.output) as output:
         repository = Repository(request.repository, request.revision)
-        runs = TestRuns(request.jobs, request.sandbox, progress)
-        candidates = await _candidates(request, repository, runs)
-        window: deque[tuple[Candidate, Finding | asyncio.Task[Draft]]] = deque()
-        kept, failures = 0, list[BrokenExerciseError]()
-        try:
-            while kept < request.limit and len(failures) < _MOST_FAILED_SET_UPS:
-                room = min(request.jobs, request.limit - kept)
-                while len(window) < room and (each := next(candidates, None)):
-                    window.append((each, output.earlier(each) or _begin(each)))
-                if not window:
+        if not (files := repository.files(repository.tip.id)):
+            raise InputError(f"{repository.shown} holds no file that is committed. Commit them.")
+        project = read_project(files, output.settings, output.settings_path)
+        require_source_and_tests(project, output.settings_path)
+        runs = TestRuns(output.settings, request.jobs, request.sandbox, progress)
+        describer = Describer(request.describer) if request.describer else None
+        commits = Commits(repository, project, runs, describer, request.since, output.has_task)
+        of_history = request.kind == "commits"
+        yield (overview := Overview.of(project, commits.candidates() if of_history else ()))
+        baseline = await Baseline.of(project, repository, runs, output.settings_path)
+        tasks = min(request.limit, overview.candidates) if of_history else request.limit
+        yield TestSurvey.of(baseline.result, *baseline.tools, tasks / request.jobs)
+        if request.check:
+            return
+        candidates = commits.candidates() if of_history else Bugs(baseline).candidates(request.seed)
+        async with aclosing(_try(candidates, request, output, repository.shown)) as events:
+            async for event in events:
+                yield event
+
+
+async def _try(
+    candidates: Iterator[Candidate], request: MiningRequest, output: Output, shown: str
+) -> AsyncGenerator[Trying | Finding]:
+    window: deque[tuple[Candidate, Finding | asyncio.Task[Draft]]] = deque()
+    kept, hopeful, failures = 0, 0, list[BrokenExerciseError]()
+    try:
+        while kept < request.limit and len(failures) < _MOST_FAILED_SET_UPS:
+            room = min(request.jobs, request.limit - kept)
+            while hopeful < room and (each := next(candidates, None)):
+                work = output.earlier(each) or _begin(each)
+                window.append((each, work))
+                hopeful += _may_be_kept(work)
+                if not hopeful:
                     break
-                candidate, work = window[0]
-                try:
-                    finding = await _settle(candidate, work, output)
-                except BrokenExerciseError as error:
-                    # Not recorded: the network or the model may do better next time.
-                    finding = Finding.rejection(candidate, error)
-                    failures.append(error)
-                window.popleft()
-                if finding.exercise:
-                    kept, failures = kept + 1, []
-                yield finding
-        finally:
-            running = [work for _, work in window if isinstance(work, asyncio.Task)]
-            for work in running:
-                work.cancel()
-            await asyncio.gather(*running, return_exceptions=True)
-        if failures and not kept:
-            raise SetupError(
-                without_secrets(f"No task could be made of {repository.shown}. {failures[0]}")
-            )
+            if not window:
+                break
+            candidate, work = window[0]
+            if isinstance(work, asyncio.Task):
+                yield Trying(without_secrets(candidate.label))
+            try:
+                finding = await _settle(candidate, work, output)
+            except BrokenExerciseError as error:
+                # Not recorded: it says nothing of the candidate, and may not last.
+                finding = Finding.rejection(candidate, error, fault=True)
+                failures.append(error)
+            window.popleft()
+            hopeful -= _may_be_kept(work)
+            if finding.exercise:
+                kept, failures = kept + 1, []
+            yield finding
+    finally:
+        running = [work for _, work in window if isinstance(work, asyncio.Task)]
+        for work in running:
+            work.cancel()
+        await asyncio.gather(*running, return_exceptions=True)
+    if failures and not kept:
+        raise SetupError(without_secrets(f"No task could be made of {shown}. {failures[0]}"))
 
 
-async def _candidates(
-    request: MiningRequest, repository: Repository, runs: TestRuns
-) -> Iterator[Candidate]:
-    if not (files := repository.files(repository.tip.id)):
-        raise InputError(f"{repository.shown} holds no file that is committed. Commit them.")
-    project = detect_project(files)
-    if not project.test_files:
-        raise InputError(
-            f"The project has no tests, so nothing could grade its tasks. Commit some, in files "
-            f"such as {', '.join(project.test_file_patterns[:3])}."
-        )
-    if request.kind == "bugs":
-        return Bugs(await Baseline.of(project, repository, runs)).candidates(request.seed)
-    describer = Describer(request.describer) if request.describer else None
-    return Commits(repository, project, runs, describer).candidates(request.since)
-
-
-def _begin(candidate: Candidate) -> asyncio.Task[Draft]:
+def _begin(candidate: Candidate) -> Finding | asyncio.Task[Draft]:
+    if candidate.rejection:
+        return Finding.rejection(candidate, candidate.rejection)
     return asyncio.ensure_future(candidate.examine())
+
+
+def _may_be_kept(work: Finding | asyncio.Task[Draft]) -> bool:
+    return not isinstance(work, Finding) or bool(work.exercise)
 
 
 async def _settle(
     candidate: Candidate, work: Finding | asyncio.Task[Draft], output: Output
 ) -> Finding:
     if isinstance(work, Finding):
-        return work
+        return output.record(work, lasting=False) if work.new else work
     try:
         return output.keep(candidate, await work)
     except Rejected as reason:
-        return output.record(Finding.rejection(candidate, reason))
+        return output.record(Finding.rejection(candidate, reason), reason.lasting)

@@ -11,14 +11,19 @@ from filelock import FileLock, Timeout
 from evaluator import folders
 from evaluator.digest import digest
 from evaluator.errors import InputError
+from evaluator.grading.feedback import truncate_middle
 from evaluator.mining.candidates import Candidate, Draft, Omission
 from evaluator.mining.scrubbing import without_secrets
 from evaluator.suites import snapshots
 from evaluator.suites.folder import SuiteFolder
 from evaluator.suites.mined import LOG, TASKS, Task, read_tasks
+from evaluator.suites.settings import FILE as SETTINGS
+from evaluator.suites.settings import read_settings
 from evaluator.toml_file import read_toml
 
-_REASON_CHARACTERS = 300
+_REASON_CHARACTERS = 3000
+_RULES = 2
+"""Raised by a release that can make tasks of what an earlier one rejected."""
 
 
 @dataclass(frozen=True)
@@ -29,24 +34,34 @@ class Finding:
     commit: str
     exercise: str = ""
     """The task's id, if it was kept."""
-    reason: str = ""
-    """Why it was not."""
+    tests: int = 0
+    """How many count, and how many of those the untouched project fails."""
+    to_fix: int = 0
     omissions: tuple[Omission, ...] = ()
+    reason: str = ""
+    """Why it was not kept."""
+    rules: str = ""
+    """A digest of the settings under which that reason holds. Without one, it may not last."""
+    fault: bool = False
+    """The reason is a fault of set-up, and not the candidate's."""
     new: bool = True
     """Settled by this run, and not by an earlier one."""
 
     @classmethod
-    def rejection(cls, candidate: Candidate, reason: object) -> "Finding":
-        line = " ".join(without_secrets(str(reason)).split())
-        return cls(candidate.name, candidate.commit, reason=line[:_REASON_CHARACTERS])
+    def rejection(cls, candidate: Candidate, reason: object, fault: bool = False) -> "Finding":
+        text = truncate_middle(without_secrets(str(reason)).strip(), _REASON_CHARACTERS)
+        return cls(candidate.name, candidate.commit, reason=text, fault=fault)
 
 
 class Output:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
+        self.settings, self.settings_path = read_settings(SuiteFolder(folder)), folder / SETTINGS
+        tested_with = self.settings.model_dump(include={"project", "test", "limits"})
+        self._rules = digest(_RULES, tested_with)[:12]
         self._snapshots = snapshots.Snapshots(folder / snapshots.FILE)
         # A task that no longer loads must not count as kept.
-        read_tasks(SuiteFolder(folder.resolve()), self._snapshots.named)
+        read_tasks(SuiteFolder(folder), self._snapshots.named)
         self._settled: dict[str, Finding] = {}
         log = folder / LOG
         for line in log.read_bytes().splitlines() if log.exists() else ():
@@ -56,6 +71,10 @@ class Output:
                 omissions = tuple(Omission(*each) for each in finding.omissions)
                 self._settled[finding.name] = replace(finding, omissions=omissions)
 
+    def has_task(self, name: str) -> bool:
+        """Or had: one that was removed stays out."""
+        return name in self._settled and bool(self._settled[name].exercise)
+
     def earlier(self, candidate: Candidate) -> Finding | None:
         finding = self._settled.get(candidate.name)
         if (path := self._file(candidate)).exists():
@@ -64,7 +83,7 @@ class Output:
             return replace(finding, commit=task.commit, exercise=f"{task.language}/{path.stem}")
         if finding and finding.exercise:
             return replace(finding, exercise="", reason="Its task was removed from the suite.")
-        return finding
+        return finding if finding and finding.rules == self._rules else None
 
     def keep(self, candidate: Candidate, draft: Draft) -> Finding:
         self._start()
@@ -74,10 +93,15 @@ class Output:
         unfinished = path.with_name(".task.tmp")
         unfinished.write_bytes(task.toml().encode(errors="replace"))
         unfinished.replace(path)
-        finding = Finding(candidate.name, candidate.commit, f"{task.language}/{path.stem}")
-        return self.record(replace(finding, omissions=tuple(sorted(set(draft.omissions)))))
+        exercise, omissions = f"{task.language}/{path.stem}", tuple(sorted(set(draft.omissions)))
+        counts = len(draft.expected.names), len(draft.expected.to_fix)
+        finding = Finding(candidate.name, candidate.commit, exercise, *counts, omissions)
+        return self.record(finding, lasting=False)
 
-    def record(self, finding: Finding) -> Finding:
+    def record(self, finding: Finding, lasting: bool) -> Finding:
+        finding = replace(finding, rules=self._rules if lasting else "")
+        if self._settled.get(finding.name) == (again := replace(finding, new=False)):
+            return again
         self._start()
         fields = {key: value for key, value in asdict(finding).items() if value and key != "new"}
         with (self._folder / LOG).open("a", encoding="utf-8") as log:
@@ -98,7 +122,8 @@ def open_output(folder: Path) -> Iterator[Output]:
     """Nothing is written before there is a finding."""
     try:
         ours = any((folder / name).exists() for name in (LOG, snapshots.FILE))
-        if not ours and folder.exists() and any(folder.glob("[!.]*") if folder.is_dir() else "."):
+        names = {path.name for path in folder.glob("[!.]*")} - {SETTINGS}
+        if not ours and folder.exists() and (names or not folder.is_dir()):
             raise InputError(
                 f"{folder} exists, and is no mined suite. Write to a new or an empty folder."
             )

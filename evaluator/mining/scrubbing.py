@@ -35,6 +35,10 @@ class Scrub:
             for each in self.found
         ]
 
+    @property
+    def removes_any(self) -> bool:
+        return any(each.path and not self.keeps(each) for each in self.found)
+
     def keeps(self, secret: Secret) -> bool:
         return self.kept.issuperset(secret.values)
 

@@ -1,8 +1,10 @@
 """Pins a project's packages, and has the grader run its tests."""
 
 import asyncio
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from datetime import datetime
+from typing import cast
 
 from evaluator.digest import digest
 from evaluator.exercise import Files
@@ -12,16 +14,25 @@ from evaluator.grading.jobs import RawResult
 from evaluator.grading.judging import Expectation
 from evaluator.grading.local import LocalBackend, in_thread
 from evaluator.grading.repo_tasks import ReferenceFailsError
+from evaluator.languages import RUNNERS
 from evaluator.mining.candidates import Rejected
+from evaluator.mining.scrubbing import Scrub, Scrubber
 from evaluator.project_task import ProjectTask
 from evaluator.runners.project import Pins, Project
 from evaluator.sandbox import SandboxChoice
 from evaluator.suites.masked import Masker
+from evaluator.suites.mined import Task
+from evaluator.suites.settings import SuiteSettings, apply_settings
+from evaluator.suites.snapshots import Snapshot
 from evaluator.toolchains import BuildEnvironment, Progress, ToolchainResolver
+from evaluator.verdict import CaseOutcome
 
 
 class TestRuns:
-    def __init__(self, jobs: int, sandbox: SandboxChoice, progress: Progress | None) -> None:
+    def __init__(
+        self, settings: SuiteSettings, jobs: int, sandbox: SandboxChoice, progress: Progress | None
+    ) -> None:
+        self.settings, self.scrubber = settings, Scrubber()
         self._resolver = ToolchainResolver(sandbox, progress)
         self._grader = Grader(sandbox=sandbox, backend=LocalBackend(self._resolver, jobs))
         self._pins: dict[str, asyncio.Future[Pins]] = {}
@@ -33,6 +44,18 @@ class TestRuns:
             environment = BuildEnvironment(self._resolver)
             self._pins[key] = in_thread(lambda: project.pin(environment, date))
         return await asyncio.shield(self._pins[key])
+
+    def exercise(self, name: str, task: Task, snapshot: Snapshot) -> ProjectTask:
+        """As the suite will give it, but with no secret masked."""
+        settings = self.settings.model_copy(update={"tasks": {}})
+        return cast("ProjectTask", apply_settings(settings, [task.exercise(name, snapshot)], "")[0])
+
+    async def tools(self, task: ProjectTask) -> tuple[Mapping[str, str], str]:
+        """The versions of what runs its tests, and their command. Raises BrokenExerciseError."""
+        environment = BuildEnvironment(self._resolver)
+        runner = await in_thread(lambda: RUNNERS[task.runner](task, environment))
+        runner.declared()
+        return environment.versions, task.options.get("command") or getattr(runner, "command", "")
 
     async def solved(self, task: ProjectTask) -> RawResult:
         return await self._grader.observe(task, task.reference or {}, reference_limits(task))
@@ -54,3 +77,18 @@ class TestRuns:
             passing_before=frozenset(map(restore, found.passing_before or ())),
             left_out=tuple(map(restore, found.left_out)),
         )
+
+    async def settle_scrubbed(
+        self, scrub: Scrub, task: Callable[[Scrub], ProjectTask]
+    ) -> tuple[Scrub, Expectation]:
+        """With no more of the project's secrets than its tests need."""
+        if scrub.removes_any:
+            scrub = await self.scrubber.for_tests(scrub, lambda each: self.solved(task(each)))
+        return scrub, await self.settle(task(scrub))
+
+
+def complaint(result: RawResult) -> str:
+    """What a run in which nothing passed has to say."""
+    failed = (case for case in result.cases if case.outcome is CaseOutcome.FAILED and case.message)
+    said = next((f"{case.name}: {case.message}" for case in failed), result.output)
+    return said.strip() or (f"They end in `{result.stopped}`." if result.stopped else "None ran.")

@@ -155,7 +155,7 @@ async def test_a_second_run_tries_only_what_is_new_and_changes_no_task(mined, tm
     suite = shutil.copytree(mined.suite, tmp_path / "suite")
     test = "from shop.tax import RATE\n\ndef test_rate():\n    assert RATE == 20\n"
     files = {**FEATURE, "shop/tax.py": "RATE = 20\n", "tests/test_tax.py": test}
-    newest = commit(repo, "The rate of tax is 20", files | {"tests/test_prices.py": OLDER_TESTS})
+    newest = commit(repo, "The rate of tax is 20", files | {"tests/test_prices.py": ""})
     findings = await findings_of(f"file://{repo}", suite)
     assert [each.commit for each in findings if each.new] == [newest]
     exercises = {each.id: each for each in load_suite(str(suite)).exercises}

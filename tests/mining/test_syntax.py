@@ -2,8 +2,9 @@
 
 import pytest
 
-from evaluator.mining.instructions import new_test_names, symptoms
+from evaluator.mining.instructions import new_tests, symptoms
 from evaluator.mining.mutations import mutations
+from evaluator.mining.own_tests import OwnTests
 from evaluator.mining.signatures import definitions
 from evaluator.verdict import Case, CaseOutcome
 
@@ -120,5 +121,5 @@ def test_symptoms_are_of_different_tests_before_other_parameters_of_one():
     ],
 )
 def test_a_new_test_is_named_without_its_file_or_its_parameters(line, counted, shown):
-    text = new_test_names(f"+{line}\n", [counted])
+    text = new_tests(OwnTests.of({}, {"test": line.encode()}).new_names([counted]))
     assert text.splitlines()[3:-1] == ([shown] if shown else [])

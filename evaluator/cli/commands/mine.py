@@ -1,30 +1,22 @@
 """`evaluator mine`."""
 
-import re
-import shlex
-from collections import Counter
-from contextlib import aclosing
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from evaluator.cli import flags
-from evaluator.cli.exits import ExitCode
+from evaluator.cli.exits import ExitCode, exit_code_of
 from evaluator.cli.flags import flag
 from evaluator.cli.spec_flags import flag_name, takes
-from evaluator.errors import InputError
+from evaluator.errors import EvaluatorError, InputError
 from evaluator.spec.checks import require
 from evaluator.spec.options import OPTIONS, Choices
 
 if TYPE_CHECKING:
-    from evaluator.mining import Finding, MiningRequest
-    from evaluator.mining.candidates import Omission
     from evaluator.sandbox import SandboxChoice
 
 _OF_THE_MODEL = ("api_base", "api_key_env", "max_tokens")
-_SHOWN_REASONS = 8
-_SHOWN_OMISSIONS = 20
 
 
 @takes(*_OF_THE_MODEL, "jobs", "sandbox")
@@ -44,6 +36,9 @@ def mine(
     describe_with: Annotated[
         str | None, flag("--describe-with", "MODEL", "Have this model write the instructions.")
     ] = None,
+    check: Annotated[
+        bool, typer.Option("--check", help="Only run today's tests, and say what mining would do.")
+    ] = False,
     choices: Choices,
     no_sandbox: flags.NoSandbox = False,
     as_json: flags.Json = False,
@@ -52,7 +47,8 @@ def mine(
     import asyncio
 
     from evaluator.cli.interrupts import unwind_on_signals
-    from evaluator.cli.terminal import print_err, print_json
+    from evaluator.cli.mining_report import MiningReport
+    from evaluator.cli.terminal import print_err, print_error
     from evaluator.grading.local import core_count
     from evaluator.mining import MiningRequest
     from evaluator.spec import ModelOptions
@@ -70,23 +66,25 @@ def mine(
         ModelOptions(model=describe_with, **of_the_model) if describe_with else None,
         choices.get("jobs") or core_count(),
         _sandbox(choices, no_sandbox),
+        check,
     )
     unwind_on_signals()
+    report = MiningReport(request, as_json)
     try:
-        findings = asyncio.run(_follow(request))
+        asyncio.run(report.follow())
     except KeyboardInterrupt:
         print_err("Interrupted. What was mined is kept, and the same command goes on from there.")
         raise typer.Exit(ExitCode.INTERRUPTED) from None
-    kept = [each for each in findings if each.exercise]
-    rejected = [each for each in findings if not each.exercise]
-    if as_json:
-        tasks = [{"exercise": f.exercise, "commit": f.commit, "new": f.new} for f in kept]
-        reasons = [{"commit": each.commit, "reason": each.reason} for each in rejected]
-        omitted = [each._asdict() for each in _omissions(kept)]
-        print_json({"tasks": tasks, "rejected": reasons, "omitted": omitted})
-    else:
-        _print_summary(request, kept, rejected)
-    raise typer.Exit(ExitCode.DONE if kept else ExitCode.FAULT)
+    except EvaluatorError as error:
+        # What the tests printed, and lines to copy, keep their layout.
+        cause, _, more = str(error).partition("\n")
+        if not more:
+            raise
+        print_error(cause)
+        print_err(more)
+        raise typer.Exit(exit_code_of(error)) from None
+    report.conclude()
+    raise typer.Exit(ExitCode.DONE if report.kept or check else ExitCode.FAULT)
 
 
 def _check_combination(kind: str, since: str | None, model: str | None, choices: Choices) -> None:
@@ -119,60 +117,3 @@ def _sandbox(choices: Choices, no_sandbox: bool) -> "SandboxChoice":
     ):
         raise InputError(f"There is no sandbox {name!r}. Use one of: {', '.join(known)}.")
     return SandboxChoice.NONE if no_sandbox else SandboxChoice(name)
-
-
-async def _follow(request: "MiningRequest") -> list["Finding"]:
-    from evaluator import mining
-    from evaluator.cli.progress import Bars
-    from evaluator.cli.terminal import print_err
-
-    findings: list[Finding] = []
-    kept = 0
-    with Bars() as bars:
-        bars.update("mine", "mining", 0, request.limit)
-        async with aclosing(mining.mine(request, bars.notice)) as found:
-            async for finding in found:
-                findings.append(finding)
-                kept += bool(finding.exercise)
-                if finding.exercise and finding.new:
-                    print_err(f"Kept {finding.exercise}")
-                bars.clear_notice()
-                bars.update("mine", "mining", kept, request.limit, f"{len(findings)} tried")
-    return findings
-
-
-def _omissions(kept: list["Finding"]) -> list["Omission"]:
-    return sorted({omission for finding in kept for omission in finding.omissions})
-
-
-def _print_summary(
-    request: "MiningRequest", kept: list["Finding"], rejected: list["Finding"]
-) -> None:
-    from evaluator.cli.formatting import counted
-    from evaluator.cli.terminal import add_row, one_line, out, print_out, table
-    from evaluator.suites import SourceKind, source_kind
-    from evaluator.suites.mined import LOG
-
-    if omissions := _omissions(kept):
-        rows = table((), ("not as in the repository",), ("what",))
-        for path, what in omissions[:_SHOWN_OMISSIONS]:
-            add_row(rows, one_line(path, 80), what)
-        out.print(rows)
-        more = len(omissions) - _SHOWN_OMISSIONS
-        print_out(f"and {more} more, in {request.output / LOG}\n" if more > 0 else "")
-    if rejected:
-        rows = table((), ("rejected",), ("reason",))
-        # Without a bug's place, equal reasons can be counted.
-        reasons = Counter(re.sub(r"^\S+:\d+, \w+: ", "", each.reason) for each in rejected)
-        for reason, count in reasons.most_common(_SHOWN_REASONS):
-            add_row(rows, str(count), one_line(reason, 160))
-        out.print(rows)
-        print_out(f"\nThe reasons for each are in {request.output / LOG}.")
-    new = sum(each.new for each in kept)
-    print_out(f"Kept {counted(len(kept), 'task')} of {len(kept) + len(rejected)} tried, {new} new.")
-    if kept:
-        suite = str(request.output)
-        suite = suite if source_kind(suite) is SourceKind.FOLDER else f"./{suite}"
-        print_out(f"Next: evaluator run {shlex.quote(suite)} --model MODEL")
-    elif request.kind == "commits":
-        print_out("No commit made a task. --kind bugs needs only today's code and its tests.")
