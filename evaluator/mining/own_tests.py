@@ -4,11 +4,13 @@ import difflib
 import re
 from collections.abc import Iterable, Set
 from dataclasses import dataclass
+from pathlib import PurePosixPath
 from typing import Self
 
 from evaluator.tree import Tree, changes_between
 
 _FUNCTION = re.compile(r"\b(?:def|func|fn|fun|void|function|sub) +(?:\([^()]*\) *)?(\w+) *\(")
+_GOOGLE_TEST = re.compile(r"^TEST(?:_[FP])?\(\w+, *(\w+)\)")
 _TITLE = re.compile(r"""(?<![\w.])(?:it|test)(?:\.\w+)*[( ]\s*(['"`])(.+?)\1\s*(?:,|do\b|\{)""")
 
 
@@ -54,16 +56,21 @@ class OwnTests:
 
     def lacking(self, counted: Set[str], failing: Set[str], skipped: Set[str]) -> set[str]:
         """The tests without which the task would not test what the commit does."""
-        folders = {path.rpartition("/")[0] or "." for path in self.files}
-        # A file or a package that doesn't load is a failed test of its name.
-        lacking = {t for t in failing if t in self.files | folders or _declared_as(t, self.new)}
+        # A file or a package that doesn't load is a failed test of its name, and so is a program.
+        paths = list(map(PurePosixPath, self.files))
+        named = {*self.files, *(str(path.parent) for path in paths), *(p.stem for p in paths)}
+        lacking = {t for t in failing if t in named or _declared_as(t, self.new)}
         if not any(_declared_as(test, self.changed) for test in counted):
             lacking |= {test for test in (*failing, *skipped) if _declared_as(test, self.changed)}
         return lacking
 
 
 def _names(line: str) -> set[str]:
-    return {*_FUNCTION.findall(line), *(f" {title}" for _, title in _TITLE.findall(line))}
+    return {
+        *_FUNCTION.findall(line),
+        *_GOOGLE_TEST.findall(line),
+        *(f" {title}" for _, title in _TITLE.findall(line)),
+    }
 
 
 def _declared_as(test: str, declared: Set[str]) -> list[str]:

@@ -5,6 +5,8 @@ from pathlib import Path
 from evaluator.edits import Syntax
 from evaluator.languages.cpp.asserts import CppAssert
 from evaluator.languages.cpp.catch2 import HEADERS, SOURCES, Catch2
+from evaluator.languages.cpp.ctest import CMakeRunner
+from evaluator.languages.cpp.project import CMakeProject
 from evaluator.languages.cpp.toolchain import TOOLCHAIN
 from evaluator.languages.language import Language
 from evaluator.runners.grammar import Grammar
@@ -15,7 +17,8 @@ LANGUAGE = Language(
     name="cpp",
     syntax=Syntax.read(_FOLDER),
     grammar=Grammar.read(_FOLDER),
-    runners={"catch2": Catch2, "cpp-assert": CppAssert},
+    runners={"catch2": Catch2, "cpp-assert": CppAssert, "cmake-project": CMakeRunner},
+    projects=(CMakeProject,),
     runner="catch2",
     suffixes=(*SOURCES, *HEADERS),
     toolchain=TOOLCHAIN,
