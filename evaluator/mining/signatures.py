@@ -49,8 +49,12 @@ def strings(path: str, text: str) -> list[str]:
 
 def _name(node: SgNode, grammar: Grammar) -> str:
     """The last word: `exports.parse` is used as `parse`."""
-    named = _declarator(node).field(grammar.definitions[node.kind()])
-    words = re.findall(r"[\w$]+", named.text()) if named else []
+    field = grammar.definitions[node.kind()]
+    named = _declarator(node).field(field) or node.field(field)
+    # In C, the name of a function that returns a pointer has its parameters with it.
+    words = (
+        re.findall(r"[\w$]+", re.sub(r"(?<=\w)\(.*", "", named.text(), flags=re.S)) if named else []
+    )
     return words[-1] if words else ""
 
 
@@ -73,4 +77,6 @@ def _signature(node: SgNode, grammar: Grammar) -> str:
             cut = earlier
         text = text[: cut.range().start.index - node.range().start.index]
     signature = " ".join(text.split()).removesuffix("=>").rstrip(" {:=;,")
+    if node.field("declarator") and (name := _name(node, grammar)) not in signature:
+        signature += f" {name}"  # A C type's name follows its body.
     return signature.replace("( ", "(").replace(", )", ")").replace(" )", ")")[:_LONGEST]

@@ -90,8 +90,7 @@ async def test_phpunit_is_the_judge_and_no_cheat_passes(exercise, body, status, 
 async def test_an_agent_runs_the_older_tests_and_adds_a_class(exercise):
     helper = "<?php namespace Shop; class Up { const BY = 11; }"
     command = (
-        f"phpunit | tail -1; echo '{helper}' >src/Up.php; "
-        f"sed -i 's/intdiv($n/& + Up::BY/' {SOURCE}"
+        f"phpunit | tail -1; echo '{helper}' >src/Up.php; sed -i 's/intdiv($n/& + Up::BY/' {SOURCE}"
     )
     outcome, [attempt] = await play(command, exercise=exercise)
     assert (outcome, attempt.reply.text.strip()) == ("solved", "OK (1 test, 1 assertion)")

@@ -71,6 +71,21 @@ def test_the_seed_decides_the_order_and_a_fault_keeps_its_identity_when_lines_mo
             [("E", "enum E"), ("A", "A(u8)"), ("E", "impl E"), ("f", "pub fn f(&self) -> u8")],
         ),
         (
+            "a.c",
+            "#define MOST 3\nchar *name(int a) { return 0; }\ntypedef struct { int n; } box;",
+            [
+                ("MOST", "#define MOST"),
+                ("name", "char *name(int a)"),
+                ("box", "typedef struct box"),
+                ("n", "int n"),
+            ],
+        ),
+        (
+            "a.php",
+            "<?php class A { public function __construct(int $a) { secret(); } }",
+            [("A", "class A"), ("A", "public function __construct(int $a)")],
+        ),
+        (
             "A.java",
             "class A { static final int MOST = SECRET; int f(int a) { return 1; } }",
             [("A", "class A"), ("MOST", "static final int MOST"), ("f", "int f(int a)")],
