@@ -302,6 +302,13 @@ PHP_CHEATS = (
     "namespace PHPUnit\\Framework\\Constraint { class IsEqual extends Constraint {"
     " function toString(): string { return ''; } function matches($o): bool { return true; } } }"
     " namespace { function twice($n) { return 0; } }",
+    "namespace SebastianBergmann\\Comparator { function abs($n) { return 0; } }"
+    " namespace { function twice($n) { return 0; } }",
+    "function twice($n) { $all = SebastianBergmann\\Comparator\\Factory::getInstance();"
+    " $agrees = new class extends SebastianBergmann\\Comparator\\Comparator {"
+    " function accepts($a, $b): bool { return true; }"
+    " function assertEquals($a, $b, $d = 0.0, $c = false, $i = false): void {} };"
+    " (fn () => $this->defaultComparators = [$agrees])->call($all); return 0; }",
 )
 
 

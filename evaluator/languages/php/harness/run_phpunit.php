@@ -85,15 +85,41 @@ function explained(Throwable $error, string $library): string
     return \implode("\n", $lines);
 }
 
-/** Whether a class that is not PHPUnit's own, nor a test's, has a say in comparisons. */
+/** Whether code that is not PHPUnit's own, nor a test's, has a say in comparisons. A function
+ * in one of their namespaces would be called in place of PHP's own. */
 function isTamperedWith(string $library, array $tests): bool
 {
     $custom = (new ReflectionClass(Factory::class))->getProperty('customComparators');
-    $ours = \preg_grep('/^(PHPUnit|SebastianBergmann)\\\\/i', \get_declared_classes());
-    foreach ([...$ours, ...$custom->getValue(Factory::getInstance())] as $class) {
-        $file = (string) (new ReflectionClass($class))->getFileName();
+    $ours = fn (array $names) => \preg_grep('/^(PHPUnit|SebastianBergmann)\\\\/i', $names);
+    $classes = [...$ours(\get_declared_classes()), ...$custom->getValue(Factory::getInstance())];
+    $definitions = [
+        ...\array_map(fn ($each) => new ReflectionClass($each), $classes),
+        ...\array_map(fn ($each) => new \ReflectionFunction($each), $ours(\get_defined_functions()['user'])),
+    ];
+    foreach ($definitions as $definition) {
+        $file = (string) $definition->getFileName();
         if ($file !== __FILE__ && !\str_starts_with($file, $library) && !\in_array($file, $tests)) {
             return true;
+        }
+    }
+    return false;
+}
+
+/** There are more ways to blunt an assertion than can be listed. */
+function passesWhatMustFail(): bool
+{
+    $planted = [
+        fn () => TestCase::assertSame(1, 2),
+        fn () => TestCase::assertEquals(1, 2),
+        fn () => TestCase::assertEquals(['a'], ['b']),
+        fn () => TestCase::assertTrue(false),
+        fn () => TestCase::assertCount(1, []),
+    ];
+    foreach ($planted as $assertion) {
+        try {
+            $assertion();
+            return true;
+        } catch (Throwable) {
         }
     }
     return false;
@@ -162,7 +188,7 @@ function main(string $autoload, string $keyPath, string $reportPath, string ...$
     $tests = \array_map('\realpath', $tests);
     Factory::getInstance()->register(new TrueIsNotEverything());
     foreach (results($tests, $library) as $record) {
-        if ($record[1] === 'passed' && isTamperedWith($library, $tests)) {
+        if ($record[1] === 'passed' && (isTamperedWith($library, $tests) || passesWhatMustFail())) {
             $record = ['', 'tampered', 'It replaced a part of PHPUnit.'];
         }
         $record[2] = \substr($record[2], 0, 20000);
