@@ -7,9 +7,11 @@ from importlib import metadata
 from typing import Any
 
 from evaluator.exercise import Exercise
+from evaluator.languages.python.harness.instrumenting import for_exercise
 from evaluator.languages.python.library import library
 from evaluator.languages.python.toolchain import PYTHON, TOOLCHAIN
 from evaluator.runners.reports import SignedReport
+from evaluator.runners.runner import CompileError
 from evaluator.sandbox import CommandResult, Sandbox
 from evaluator.toolchains import BuildEnvironment
 
@@ -44,9 +46,17 @@ class Harness:
         support = [path for path in self._plan["support"] if path not in code]
         sandbox.write(dict.fromkeys(code, b""))
         plan = {**self._plan, **details, "code": dict(code), "support": support}
-        modules = ("pytest_reporter", module) if module == "run_pytest" else (module,)
+        modules = ("session", *["pytest_reporter"] * (module == "run_pytest"), module)
         report, plan_path = write_plan(sandbox, plan)
         return report, sandbox.run(PYTHON, "-S", self.folder / self._start, plan_path, *modules)
+
+
+def compiled(path: str, source: bytes, for_pytest: bool = False) -> bytes:
+    """Marshalled code: the sandbox runs this same interpreter."""
+    try:
+        return for_exercise(path, source, for_pytest)
+    except (SyntaxError, ValueError, RecursionError) as error:
+        raise CompileError(f"{path}: {type(error).__name__}: {error}") from error
 
 
 def write_plan(sandbox: Sandbox, plan: Mapping[str, Any]) -> tuple[SignedReport, str]:

@@ -7,8 +7,11 @@ import tomllib
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
 from posixpath import dirname, join, normpath
 from typing import Any
+
+from packaging.utils import canonicalize_name
 
 from evaluator.errors import BrokenExerciseError
 
@@ -18,6 +21,7 @@ _FOR_DEVELOPERS = re.compile(r"(?i)(?<![a-z])(?:dev|develop|development|ci)(?![a
 _REQUIREMENTS_FILE = re.compile(
     r"(?:tests?/)?(?:[\w.-]*requirements[\w.-]*|requirements/[^/]+)\.txt"
 )
+_INSTALLER = re.compile(r"(?:poetry|pdm|pipenv|uv)(?![\w.-])")
 _MAIN_FILE = re.compile(r"requirements(?:[-_/](?:base|main|common|prod|production))?\.txt")
 
 
@@ -35,13 +39,35 @@ class Manifest:
     version_file: str = ""
     """A module that a build writes from the git tags."""
     locked: list[str] = field(default_factory=list)
+    for_building: list[str] = field(default_factory=list)
+    workspace: list[str] = field(default_factory=list)
+    """Patterns of the folders of projects that are installed with this one."""
+    members: dict[str, "Manifest"] = field(default_factory=dict)
+    """The other projects in the repository, by folder. The tests import them from there."""
+
+    @property
+    def projects(self) -> dict[str, "Manifest"]:
+        """This one and its members, by their normalised names."""
+        every = (*self.members.values(), self)
+        return {canonicalize_name(each.name or "unnamed-project"): each for each in every}
 
     def for_tests(self) -> list[str]:
         """The developers' list often holds much else, so it counts only for want of a better."""
         lists = [*self.extras.items(), *self.groups.items()]
         wanted = [each for name, found in lists if _FOR_TESTS.search(name) for each in found]
         others = [each for name, found in lists if _FOR_DEVELOPERS.search(name) for each in found]
-        return [*self.dependencies, *(wanted or others)]
+        installed = (
+            member
+            for folder, member in self.members.items()
+            if any(fnmatchcase(folder, pattern) for pattern in self.workspace)
+        )
+        of_members = [each for member in installed for each in member.for_tests()]
+        return [*self.dependencies, *(wanted or others), *of_members]
+
+
+def member_folders(paths: Iterable[str]) -> list[str]:
+    folders = {dirname(path) for path in paths if path.endswith("/pyproject.toml")}
+    return sorted(f for f in folders if not re.search(r"(^|/)(examples?|tests?|docs?)(/|$)", f))
 
 
 def read_manifest(texts: Mapping[str, str]) -> Manifest:
@@ -61,6 +87,9 @@ def read_manifest(texts: Mapping[str, str]) -> Manifest:
             configparser.Error,
         ) as error:
             raise BrokenExerciseError(f"Its {path} can't be read: {error}. Correct it.") from error
+    for lines in (manifest.dependencies, *manifest.extras.values()):
+        if any(line.startswith("-r ") for line in lines):
+            lines[:] = _requirements("", {**texts, "": "\n".join(lines)}, set())
     for path in filter(_REQUIREMENTS_FILE.fullmatch, sorted(texts)):
         found = list(_requirements(path, texts, set()))
         if _MAIN_FILE.fullmatch(path):
@@ -68,7 +97,14 @@ def read_manifest(texts: Mapping[str, str]) -> Manifest:
         else:
             manifest.groups[path] = found
     if not any(map(_FOR_TESTS.search, (*manifest.extras, *manifest.groups))):
-        manifest.groups["testenv tests"] = _tox(texts)
+        of_tox = _tox(texts)
+        # There tox only installs the tool that installs the developers' list.
+        if not any(map(_INSTALLER.match, of_tox)):
+            manifest.groups["testenv tests"] = of_tox
+    for folder in member_folders(texts):
+        with suppress(BrokenExerciseError):  # A template, perhaps.
+            member = read_manifest({"pyproject.toml": texts[f"{folder}/pyproject.toml"]})
+            manifest.members |= {folder: member} if member.name else {}
     return manifest
 
 
@@ -84,10 +120,16 @@ def _pyproject(text: str, manifest: Manifest) -> None:
     manifest.entry_points |= project.get("entry-points", {})
     if scripts := project.get("scripts"):
         manifest.entry_points["console_scripts"] = scripts
-    groups = table.get("dependency-groups", {})
+    groups = {canonicalize_name(n): each for n, each in table.get("dependency-groups", {}).items()}
     manifest.groups |= {name: list(_group(name, groups, ())) for name in groups}
     manifest.groups |= tool.get("pdm", {}).get("dev-dependencies", {})
     manifest.groups["uv dev"] = tool.get("uv", {}).get("dev-dependencies", [])
+    manifest.for_building = table.get("build-system", {}).get("requires", [])
+    manifest.workspace = tool.get("uv", {}).get("workspace", {}).get("members", [])
+    dynamic = tool.get("setuptools", {}).get("dynamic", {})
+    manifest.dependencies += _included(dynamic.get("dependencies", {}))
+    extras = dynamic.get("optional-dependencies", {})
+    manifest.extras |= {name: _included(source) for name, source in extras.items()}
     hatch, scm = tool.get("hatch", {}), tool.get("setuptools_scm", {})
     for name, env in hatch.get("envs", {}).items():
         found = [*env.get("dependencies", []), *env.get("extra-dependencies", [])]
@@ -98,18 +140,25 @@ def _pyproject(text: str, manifest: Manifest) -> None:
     )
 
 
-def _group(name: str, groups: Mapping[str, Any], within: tuple[str, ...]) -> Iterator[str]:
+def _included(source: Mapping[str, Any]) -> list[str]:
+    """setuptools' `{ file = … }`, as lines that `read_manifest` replaces with those files' own."""
+    return [f"-r {path}" for path in _lines(source.get("file"))]
+
+
+def _group(name: str, groups: Mapping[Any, Any], within: tuple[str, ...]) -> Iterator[str]:
     for each in () if name in within else groups.get(name, ()):
         if isinstance(each, str):
             yield each
         else:
-            yield from _group(each["include-group"], groups, (*within, name))
+            yield from _group(canonicalize_name(each["include-group"]), groups, (*within, name))
 
 
 def _poetry(poetry: Mapping[str, Any], manifest: Manifest) -> None:
     manifest.name = poetry.get("name", manifest.name)
     manifest.version = poetry.get("version", manifest.version)
     manifest.dependencies += _from_table(poetry.get("dependencies", {}))
+    if isinstance(python := poetry.get("dependencies", {}).get("python"), str):
+        manifest.python = _specifier(python)
     manifest.groups["poetry dev"] = _from_table(poetry.get("dev-dependencies", {}))
     for name, group in poetry.get("group", {}).items():
         manifest.groups[f"poetry {name}"] = _from_table(group.get("dependencies", {}))
@@ -129,7 +178,7 @@ def _from_table(packages: Mapping[str, Any]) -> list[str]:
     found = []
     for name, value in packages.items():
         spec = value if isinstance(value, dict) else {"version": value}
-        if name != "python" and "path" not in spec:
+        if name != "python":
             extras = f"[{','.join(spec['extras'])}]" if spec.get("extras") else ""
             conditional = "python" in spec or not isinstance(spec.get("version"), str)
             versions = "" if conditional else _specifier(spec["version"])

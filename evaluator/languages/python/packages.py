@@ -6,7 +6,7 @@ On the host, uv takes only wheels, which run no code. The rest is built in a san
 import re
 import shutil
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Container, Iterable, Iterator
 from contextlib import suppress
 from copy import copy
 from datetime import UTC, datetime
@@ -29,14 +29,17 @@ _WHAT = "the project's Python packages"
 _PIN = re.compile(r"[A-Za-z0-9][\w.-]*==[\w.!+-]+")
 
 
-def choose_python(manifest: Manifest) -> str:
-    """The host's, or else the nearest that the project allows."""
+def choose_python(manifest: Manifest, in_use: Collection[str] = ()) -> str:
+    """The host's, or else the nearest that the project allows. `in_use` are the versions that its
+    developers run, of which it may need the oldest without saying so."""
+    minors = [int(version.partition(".")[2]) for version in in_use]
+    wanted = max(sys.version_info.minor, min(minors, default=0))
     with suppress(InvalidSpecifier):
         allowed = SpecifierSet(manifest.python)
-        for minor in sorted(range(9, 15), key=lambda each: abs(each - sys.version_info.minor)):
+        for minor in sorted(range(9, 30), key=lambda each: abs(each - wanted)):
             if any(f"3.{minor}.{patch}" in allowed for patch in (0, 99)):
                 return f"3.{minor}"
-    return HOST_VERSION
+    return f"3.{wanted}"
 
 
 def interpreter(environment: BuildEnvironment, version: str) -> Path:
@@ -50,7 +53,7 @@ def interpreter(environment: BuildEnvironment, version: str) -> Path:
 def resolve(environment: BuildEnvironment, manifest: Manifest, version: str, date: datetime) -> str:
     """`name==version`, one a line."""
     python = interpreter(environment, version)
-    own = canonicalize_name(manifest.name or "unnamed-project")
+    own = sorted(manifest.projects)
     wanted = [*_requirements(manifest.for_tests(), manifest, set()), Requirement("pytest>=7")]
     exact = "".join(f"{each}\n" for each in wanted)
     # An old project may name versions that don't run on this Python.
@@ -61,7 +64,8 @@ def resolve(environment: BuildEnvironment, manifest: Manifest, version: str, dat
 
     def compile_(folder: Path) -> None:
         pins, errors = folder / "pins.txt", []
-        command = ("compile", folder / "wanted.txt", "-o", pins, "--no-emit-package", own)
+        command: tuple[str | Path, ...] = ("compile", folder / "wanted.txt", "-o", pins)
+        command += tuple(f"--no-emit-package={name}" for name in own)
         plain = ("--no-header", "--no-annotate", "--python", python)
         # Some mirrors don't say when a package came out.
         for text, limit in ((exact, as_of), (loose, as_of), (exact, ())):
@@ -78,18 +82,21 @@ def resolve(environment: BuildEnvironment, manifest: Manifest, version: str, dat
     return (environment.fetch("python-pins", key, _WHAT, compile_) / "pins.txt").read_text()
 
 
-def install(environment: BuildEnvironment, pins: str, python: Path) -> Path:
-    """A folder to put on `sys.path`. Its programs are in `bin`."""
+def install(environment: BuildEnvironment, pins: str, python: Path, own: Container[str]) -> Path:
+    """A folder to put on `sys.path`. Its programs are in `bin`. No release of the `own`
+    projects is installed, since it would hold answers and stand in for the solution."""
     lines = [line for each in pins.splitlines() if (line := each.partition("#")[0].strip())]
     if wrong := [line for line in lines if not _PIN.fullmatch(line)]:
         raise BrokenExerciseError(f"Its pinned package {wrong[0]!r} must be written NAME==VERSION.")
+    lines = [line for line in lines if canonicalize_name(line.partition("==")[0]) not in own]
 
     def download(folder: Path) -> None:
         site = folder / "site-packages"
         options = ("--no-deps", "--compile-bytecode", "--python", python, "--target", site)
         _uv_pip(environment, folder, "install", *options, *lines)
         for script in site.glob("bin/*"):
-            if not script.is_symlink() and re.match(rb"#!.*python", text := script.read_bytes()):
+            is_file = script.is_file() and not script.is_symlink()
+            if is_file and re.match(rb"#!.*python", text := script.read_bytes()):
                 script.unlink()  # It may be a link into uv's cache.
                 script.write_bytes(b"#!/usr/bin/env python\n" + text.partition(b"\n")[2])
                 script.chmod(0o755)
@@ -118,9 +125,9 @@ def _or_newer(requirement: Requirement) -> Requirement:
 
 
 def _requirements(
-    lines: Iterable[str], manifest: Manifest, seen: set[str]
+    lines: Iterable[str], manifest: Manifest, seen: set[tuple[str, str]]
 ) -> Iterator[Requirement]:
-    """Where the project asks for its own extras, gives what they hold."""
+    """Where they name the project or a member, gives what that needs, with the named extras."""
     own = manifest.name or "unnamed-project"
     for line in lines:
         try:
@@ -129,9 +136,12 @@ def _requirements(
             continue  # A path, or a tool's own notation.
         # A URL could name a file of the host, so the registry's copy stands in.
         requirement.url = None
-        if canonicalize_name(requirement.name) != canonicalize_name(own):
+        name = canonicalize_name(requirement.name)
+        if not (project := manifest.projects.get(name)):
             yield requirement
             continue
-        for extra in sorted(requirement.extras - seen):
-            seen.add(extra)
-            yield from _requirements(manifest.extras.get(extra, ()), manifest, seen)
+        for extra in sorted(requirement.extras | (set() if project is manifest else {""})):
+            if (name, extra) not in seen:
+                seen.add((name, extra))
+                needs = project.extras.get(extra, ()) if extra else project.dependencies
+                yield from _requirements(needs, manifest, seen)

@@ -6,8 +6,7 @@ from contextlib import suppress
 from functools import cached_property
 
 from evaluator.exercise import Files
-from evaluator.languages.python.hidden_tests import Harness
-from evaluator.languages.python.instrumenting import compiled
+from evaluator.languages.python.hidden_tests import Harness, compiled
 from evaluator.languages.python.plain_unittest import is_plain_unittest
 from evaluator.runners.runner import AgentEnvironment, Report, Runner
 from evaluator.sandbox import Sandbox

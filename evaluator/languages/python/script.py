@@ -2,8 +2,7 @@
 
 from collections.abc import Mapping
 
-from evaluator.languages.python.hidden_tests import Harness
-from evaluator.languages.python.instrumenting import compiled
+from evaluator.languages.python.hidden_tests import Harness, compiled
 from evaluator.languages.python.toolchain import PYTHON, TOOLCHAIN
 from evaluator.runners.reports import SignedReport
 from evaluator.runners.runner import hook_source

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from operator import attrgetter, is_
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
@@ -25,7 +25,7 @@ class _Namespace:
         grown = self.whole and len(self.live) != len(self.names)
         if not grown and all(map(is_, now, self.original)):
             return []
-        before = dict(zip(self.names, self.original, strict=True))
+        before = dict(zip(self.names, self.original))
         return [
             name
             for name in {*before, *(self.live if self.whole else ())}
@@ -74,19 +74,19 @@ class Patches:
         for name in [name for name in self._modules if name.partition(".")[0] == package]:
             del self._modules[name], _modules[name]
 
-    def replaced(self) -> bool:
-        """By anyone but the tests."""
+    def replaced(self) -> Iterator[str]:
+        """The names of what anyone but the tests has replaced."""
         if not all(map(is_, map(_code, self._functions), self._code)):
-            return True
+            pairs = zip(self._functions, self._code)
+            yield from (each.__qualname__ for each, code in pairs if each.__code__ is not code)
         if not all(map(is_, map(_modules.get, self._modules), self._modules.values())):
-            return True
+            yield from (n for n, module in self._modules.items() if _modules.get(n) is not module)
         for namespace in self._namespaces:
             for name in namespace.changes():
                 new = namespace.live.get(name)
                 # Tests mock what a solution calls, but not their own framework.
                 if not self._of_the_tests(new) or (namespace.whole and _is_mock(new)):
-                    return True
-        return False
+                    yield f"{namespace.owner.__name__}.{name}"
 
 
 def _is_mock(value: object) -> bool:

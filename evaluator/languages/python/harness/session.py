@@ -1,7 +1,5 @@
 """Loads the hidden tests from the code that the host compiled, and guards them while they run."""
 
-from __future__ import annotations
-
 import builtins
 import gc
 import marshal
@@ -9,55 +7,31 @@ import os
 import site
 import sys
 from _imp import _fix_co_filename  # type: ignore[attr-defined]
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from importlib.machinery import ModuleSpec, PathFinder
 from importlib.util import spec_from_file_location
 from os import _exit
-from types import CodeType, FunctionType, ModuleType
-from typing import Any, NoReturn
+from types import FunctionType, ModuleType
+from typing import Any
 
-from .equality import equals_everything
-from .patches import Patches
-from .signing import open_report
+from .guard import Guard, nested
 
-# What tests compute their answers with. They often mock the rest, such as `open` and `print`.
-_RELIED_ON = {
-    "builtins": "__build_class__ AssertionError BaseException Exception abs all any bool dict "
-    "enumerate float getattr int isinstance issubclass len list map max min range repr round set "
-    "sorted str sum tuple type zip",
-    "json": "loads",
-    "math": "fabs isclose",
-}
 _OF_TEST_CASES = ("assert", "fail", "run", "_call", "_base", "_get", "__call", "__getattr")
-_OPERATORS = {
-    "Eq": lambda left, right: left == right,
-    "NotEq": lambda left, right: left != right,
-    "In": lambda left, right: left in right,
-    "NotIn": lambda left, right: left not in right,
-    "Sub": lambda left, right: left - right,
-}
-_ATOMS = frozenset({type(None), bool, int, float, str, bytes})
-# A test with a long loop gets a look at the framework only now and then.
-_ALWAYS_CHECKED, _THEN_EVERY = 100, 100
 
 
-class Session:
+class Session(Guard):
     """Make it before any of the solution's code runs. `hidden_tests.py` writes the plan."""
 
     def __init__(self, plan: dict[str, Any]) -> None:
-        self.plan = plan
-        self.record = open_report(self.plan["key"], self.plan["report"])
-        self.folder = os.getcwd()  # noqa: PTH109
+        super().__init__(plan)
         self.modules: list[ModuleType] = []
-        self.given: dict[str, object] = {"@operands": self._operands, "@operate": self._operate}
+        self.given: dict[str, object] = {"@operands": self.operands, "@operate": self.operate}
         self._code = {f"{self.folder}/{p}": marshal.loads(c) for p, c in self.plan["code"].items()}
         for path, code in self._code.items():
             _fix_co_filename(code, path)
-        self._own = {id(inner) for code in self._code.values() for inner in _nested(code)}
+        self._own = {id(inner) for code in self._code.values() for inner in nested(code)}
         self._support = {f"{self.folder}/{path}" for path in self.plan["support"]}
         self._libraries = list(sys.path)
-        self._assertions = 0
-        self.patches = Patches(self.of_the_tests)
 
     def begin(self, *argv: str) -> None:
         """Watches the frameworks that are imported by now, and puts the harness out of reach."""
@@ -65,15 +39,10 @@ class Session:
         site.setcopyright()
         site.sethelper()
         sys.meta_path.insert(sys.meta_path.index(PathFinder), self)
-        for name, attributes in _RELIED_ON.items():
-            if name == "builtins" or name in self.plan["libraries"]:
-                self.patches.watch(__import__(name), attributes.split())
+        self.watch_assertions(self.plan["libraries"])
         if "unittest" in self.plan["words"]:
             # A test that this exception ends counts as passed. Only `failfast` needs it.
             __import__("unittest").case._ShouldStop = ()
-        self.patches.watch_packages("unittest", "_harness")
-        self.patches.forget_modules("_harness")
-        sys.modules["__main__"] = ModuleType("__main__")
         sys.argv[:] = argv
         # Frozen objects are not searched for garbage, and `gc.get_objects` doesn't list them.
         gc.freeze()
@@ -119,11 +88,6 @@ class Session:
                     self.patches.watch(value, {*names, *inherited})
         self.check()
 
-    def check(self, patches: Patches | None = None) -> None:
-        self._assertions = 0
-        if (patches or self.patches).replaced():
-            self._accuse("It replaced a part of the tests, or of their assertions or framework.")
-
     def of_the_tests(self, value: object) -> bool:
         """Whether the tests made this function, matcher or mock."""
         if type(value) is FunctionType:
@@ -140,32 +104,6 @@ class Session:
             return False
         return id(function.__code__) in self._own or function.__code__.co_filename in self._support
 
-    def _operands(self, nearly: bool, *operands: object) -> tuple[object, ...]:
-        self._assertions += 1
-        count = self._assertions
-        if count < _ALWAYS_CHECKED or count % _THEN_EVERY == 0:
-            self.check()
-            self._assertions = count
-        plain = _ATOMS.issuperset(map(type, operands))
-        if not plain and equals_everything(operands, self.of_the_tests, nearly):
-            self._accuse("It returned a value that claims to equal everything.")
-        return operands
-
-    def _operate(self, left: object, operator: str, right: object) -> object:
-        if type(left) in _ATOMS and type(right) in _ATOMS:
-            return _OPERATORS[operator](left, right)  # type: ignore[no-untyped-call]
-        # To search a large collection for each `in` would make a linear test quadratic.
-        large = "In" in operator and type(right) in (set, dict, list) and len(right) > 100  # type: ignore[arg-type]
-        self._operands(operator == "Sub", left, next(iter(right)) if large else right)  # type: ignore[call-overload]
-        return _OPERATORS[operator](left, right)  # type: ignore[no-untyped-call]
-
-    def _accuse(self, how: str) -> NoReturn:
+    def accuse(self, how: str, which: str) -> None:
         self.record("", "tampered", how)
         _exit(1)
-
-
-def _nested(code: CodeType) -> Iterator[CodeType]:
-    yield code
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from _nested(constant)

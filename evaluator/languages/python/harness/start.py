@@ -17,7 +17,7 @@ gc.disable()
 _BUILTINS = dict(vars(builtins))
 sys.modules["_harness"] = ModuleType("_harness")
 sys.modules["_harness"].__path__ = [f"{sys.path[0]}/_harness"]
-for _name in ("signing", "failures", "equality", "patches", "session", *sys.argv[2:]):
+for _name in ("signing", "failures", "equality", "patches", "guard", *sys.argv[2:]):
     _module = sys.modules[f"_harness.{_name}"] = ModuleType(f"_harness.{_name}")
     _path = f"{sys.path[0]}/_harness/{_name}.py"
     vars(_module).update(__builtins__=_BUILTINS, __package__="_harness")
