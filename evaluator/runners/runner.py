@@ -58,6 +58,8 @@ class AgentEnvironment:
     """Relative to the home folder."""
     setup: str = ""
     """Shell lines to run in the working folder before the agent's own, in the same shell."""
+    hidden: tuple[Path, ...] = ()
+    """Folders among those packages that hold the answer, such as a release of the project."""
 
 
 class CompileError(Exception):

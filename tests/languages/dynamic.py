@@ -28,5 +28,5 @@ def exercise(runner, solution, tests, **support):
 async def grade(task, code, **more_files):
     files = {**task.stub, next(iter(task.stub)): code, **more_files}
     return await Grader(backend=LocalBackend(RESOLVER)).grade(
-        task, files, GradeOptions(use_cache=False)
+        task, files, GradeOptions(use_cache=False, reject_flagged=False)
     )

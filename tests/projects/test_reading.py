@@ -8,9 +8,11 @@ import pytest
 from evaluator.errors import BrokenExerciseError, InputError
 from evaluator.exercise import Exercise
 from evaluator.languages import detect_project
-from evaluator.languages.javascript.scripts import find_test_command
+from evaluator.languages.javascript.scripts import find_steps
 from evaluator.languages.python.manifest import read_manifest
+from evaluator.languages.python.packages import HOST_VERSION, choose_python
 from evaluator.project_task import ProjectTask
+from evaluator.runners.versions import versions_in_use
 from tests.projects.samples import SAMPLES, exercise_of, files_of, outcomes, run
 
 
@@ -59,6 +61,21 @@ def test_a_solution_may_add_source_but_nothing_that_configures_the_tests(name):
             "a b==1",
         ),
         ({"tox.ini": "[testenv]\ndeps =\n  a\n  old: b"}, "a"),
+        ({"pyproject.toml": '[dependency-groups]\nx_y=["a"]\ndev=[{include-group="X-Y"}]'}, "a"),
+        (
+            {
+                "pyproject.toml": '[tool.setuptools.dynamic]\ndependencies.file=["x.in"]',
+                "x.in": "a",
+            },
+            "a",
+        ),
+        (
+            {
+                "tox.ini": "[testenv]\ndeps = poetry",
+                "pyproject.toml": '[tool.poetry.dev-dependencies]\na="*"',
+            },
+            "a",
+        ),
     ],
 )
 def test_python_requirements_are_found_wherever_they_stand(files, wanted):
@@ -66,21 +83,51 @@ def test_python_requirements_are_found_wherever_they_stand(files, wanted):
 
 
 @pytest.mark.parametrize(
-    ("script", "words"),
+    ("script", "steps"),
     [
-        ("cross-env TZ=UTC nyc mocha -R dot -t 500 'a b/*.js'", "TZ=UTC|mocha|-t 500|'a b/*.js'|"),
-        ("pnpm lint && vitest run --coverage --typecheck", "|vitest|--typecheck||"),
-        (
-            "node --no-warnings node_modules/jest/bin/jest.js",
-            "|node --no-warnings node_modules/jest/bin/jest.js|||",
-        ),
-        ("npm run build && node --import tsx --test test/*.ts", "|node|--import tsx|test/*.ts|tsc"),
+        ("TZ=UTC nyc mocha -g 'a && b' && jest -w 2", "TZ=UTC nyc mocha -g 'a && b' 1|jest -w 2 1"),
+        ("pnpm lint && npm run build && vitest", "eslint . 0|rm -r out 0|tsc 0|vitest 1"),
+        ("cd sub && node --test || true", "cd sub && node --test || true 1"),
+        ("pnpm -r test", "pnpm -r test 1"),
+        ("run-s lint test:*", "run-s lint test:* 1"),
+        ("turbo run test", "sub: jest 1"),
+        ("node jest.config.js", "node jest.config.js 0|sub: jest 1"),
     ],
 )
-def test_the_framework_is_called_as_the_test_script_calls_it(script, words):
-    found = find_test_command({"test": script, "lint": "eslint .", "build": "tsc"})
-    parts = (found.variables, [found.program], found.flags, found.paths, found.builds)
-    assert "|".join(map(" ".join, parts)) == words
+def test_a_test_script_is_cut_only_where_that_changes_nothing(script, steps):
+    others = {"lint": "eslint .", "prebuild": "rm -r out", "build": "tsc", "test:e2e": "mocha e2e"}
+    members = {"": {"scripts": {"test": script, **others}}, "sub": {"scripts": {"test": "jest"}}}
+    assert "|".join(f"{s.name} {s.frameworks}" for s in find_steps(members)) == steps
+
+
+@pytest.mark.parametrize(
+    ("files", "wanted"),
+    [
+        ({"pyproject.toml": '[tool.poetry.dependencies]\npython = "^3.20"'}, "3.20"),
+        ({"pyproject.toml": '[project]\nrequires-python = ">=3.21"'}, "3.21"),
+        ({".python-version": "3.22.1\r\n"}, "3.22"),
+        ({".tool-versions": "nodejs 23.1.0\npython 3.22.1"}, "3.22"),
+        ({".github/workflows/a.yml": "  python-version: ['3.24', 3.23] # 3.8"}, "3.23"),
+        ({".github/workflows/a.yml": "  python:\n  - '3.24'\n  - 3.23\n  - name: 3.8"}, "3.23"),
+        ({".github/workflows/a.yml": "  python-version: [3.8, 3.24]"}, HOST_VERSION),
+    ],
+)
+def test_python_is_as_new_as_the_project_says_or_its_developers_use(files, wanted):
+    project = detect_project({"setup.cfg": b"", **{p: text.encode() for p, text in files.items()}})
+    in_use = versions_in_use(project, "python", [".python-version"], r"3\.\d+")
+    assert choose_python(read_manifest(files), in_use) == wanted
+
+
+def test_a_package_may_install_a_script_that_ends_in_py():
+    test = b"def test_it():\n    import jmespath"
+    result = run(exercise_of({"requirements.txt": b"jmespath", "test_a.py": test}))
+    assert outcomes(result) == {"test_a.py::test_it": "passed"}, result.output
+
+
+def test_only_a_tools_settings_are_taken_for_build_files():
+    paths = ("knex.config.js", "config/jest.config.js", "src/db.config.js", "a/db.config.spec.js")
+    project = detect_project(dict.fromkeys(("package.json", *paths), b"{}"))
+    assert [project.role(path) for path in paths] == ["build", "build", "source", "test"]
 
 
 def test_a_lock_file_of_yarn_is_kept_to_and_the_pins_name_no_registry():
@@ -116,7 +163,11 @@ def test_none():
 
 
 def test_a_lock_file_of_pnpm_is_kept_to():
-    lock = b"""lockfileVersion: '9.0'
+    lock = b"""---
+lockfileVersion: '9.0'
+importers: {.: {configDependencies: {}}}
+---
+lockfileVersion: '9.0'
 importers: {.: {dependencies: {ms: {specifier: ^2.0.0, version: 2.1.1}}}}
 snapshots: {ms@2.1.1: {}}
 packages:

@@ -8,10 +8,11 @@ import json
 import os
 import re
 import tarfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Container, Iterator, Mapping
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
+from posixpath import basename, dirname
 from typing import Any
 
 import yaml
@@ -27,6 +28,7 @@ from evaluator.languages.javascript.manifests import (
     read_package,
     read_yaml,
 )
+from evaluator.languages.javascript.scripts import Members
 from evaluator.languages.javascript.toolchain import TOOLCHAIN
 from evaluator.runners.project_runner import OWN_FOLDER
 from evaluator.toolchains import BuildEnvironment, run_on_host
@@ -39,6 +41,15 @@ _WHAT = "the project's npm packages"
 _NPM = ("--ignore-scripts", "--no-audit", "--no-fund", "--legacy-peer-deps=false", "--force")
 _PNPM = {"5": "pnpm@7.33.7", "6": "pnpm@8.15.9", "9": "pnpm@9.15.9"}
 """By the lock file's major version."""
+_MANAGERS = {"pnpm": ("pnpm@10.18.3", "pnpm-lock.yaml"), "yarn": ("yarn@1.22.22", "yarn.lock")}
+OFFLINE = (
+    "CI=true npm_config_update_notifier=false npm_config_offline=true YARN_IGNORE_PATH=1 "
+    "SKIP_YARN_COREPACK_CHECK=1 COREPACK_ENABLE_STRICT=0 "
+    "npm_config_manage_package_manager_versions=false npm_config_verify_deps_before_run=false"
+)
+"""Variables with which a package manager runs a script without fetching anything."""
+# Caches that a tool keeps in its own folder, which is read-only. It fails if it can't write them.
+_WRITES_INTO_ITSELF = ("node_modules/vitest/dist/tsconfig.tmp.tsbuildinfo",)
 _TARBALL = re.compile(r"https?://.*/-/.*\.tgz(#\w+)?")
 
 
@@ -48,11 +59,9 @@ def resolve(
     """A lock file that names no registry."""
     environment.use(TOOLCHAIN)
     if "pnpm-lock.yaml" in texts:
-        pins = {
-            PNPM_LOCK: re.sub(
-                r",? ?tarball: '?http[^,}\s]*/-/[^,}\s]*", "", texts["pnpm-lock.yaml"]
-            )
-        }
+        # From version 11 on, pnpm's own packages may come first, in a document of their own.
+        last = re.split(r"(?m)^---\s*\n", texts["pnpm-lock.yaml"])[-1]
+        pins = {PNPM_LOCK: re.sub(r",? ?tarball: '?http[^,}\s]*/-/[^,}\s]*", "", last)}
         # The lock file may be out of date, or older than any pnpm that still runs.
         with suppress(BrokenExerciseError):
             install(environment, {**texts, **pins})
@@ -98,13 +107,60 @@ def install(environment: BuildEnvironment, texts: Mapping[str, str]) -> Path:
         env = {**environment.host_env(TOOLCHAIN), "CI": "true", "NODE_ENV": "development"}
         run_on_host(_WHAT, *command, cwd=folder, env=env)
         run_scripts(environment, folder, node)
+        for pattern in _WRITES_INTO_ITSELF:
+            for package in folder.glob(dirname(pattern)):
+                (package / basename(pattern)).unlink(missing_ok=True)
+                (package / basename(pattern)).symlink_to(os.devnull)
         with tarfile.open(folder / LINKS, "w") as archive:
             for member in members(texts):
                 for link in _links(folder, folder / member / "node_modules"):
                     archive.addfile(link)
 
-    key = (files, command, environment.versions["node"].partition(".")[0])
+    key = (files, command, environment.versions["node"].partition(".")[0], _WRITES_INTO_ITSELF)
     return environment.fetch("node-modules", key, _WHAT, download)
+
+
+def choose_node(environment: BuildEnvironment, in_use: Collection[str]) -> dict[str, str]:
+    """The runner's option, if the oldest version that developers use is newer than the host's."""
+    environment.use(TOOLCHAIN)
+    oldest = min(map(int, in_use), default=0)
+    is_newer = oldest > int(environment.versions["node"].partition(".")[0])
+    return {"node": str(oldest + oldest % 2)} if is_newer else {}
+
+
+def node(environment: BuildEnvironment, version: str | None, members: Members) -> Path:
+    """The installation that runs the tests: the host's, unless the project asks for another."""
+    host = environment.use(TOOLCHAIN)
+    major = environment.versions["node"].partition(".")[0]
+    engines = members[""].get("engines")
+    asked = re.search(r"\d+", str(engines.get("node")) if isinstance(engines, dict) else "")
+    if not version and asked and int(asked[0]) > int(major):
+        version = str(int(asked[0]) + int(asked[0]) % 2)
+    if not version or version == major:
+        return host
+    environment.versions["node"] = version
+    return environment.packages(f"nodejs={version}", named_by_exercise=True)
+
+
+def managers(environment: BuildEnvironment, members: Members, paths: Container[str]) -> list[Path]:
+    """Folders for the PATH, with pnpm or Yarn if the project uses them. They only run scripts."""
+    said = json.dumps(
+        [(each.get("scripts"), each.get("packageManager")) for each in members.values()]
+    )
+    return [
+        _manager(environment, package)
+        for name, (package, lock) in _MANAGERS.items()
+        if lock in paths or re.search(rf"\b{name}\b", said)
+    ]
+
+
+def _manager(environment: BuildEnvironment, package: str) -> Path:
+    def download(folder: Path) -> None:
+        write_files(folder, {"package.json": "{}"})
+        env = environment.host_env(TOOLCHAIN)
+        run_on_host(package, "npm", "install", package, *_NPM, cwd=folder, env=env)
+
+    return environment.fetch("npm-manager", package, package, download) / "node_modules/.bin"
 
 
 def _with_pnpm(texts: Mapping[str, str]) -> tuple[dict[str, str], tuple[str, ...]]:

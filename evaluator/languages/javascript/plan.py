@@ -42,9 +42,9 @@ def about_the_tests(exercise: Exercise) -> dict[str, object]:
     return {"trusted": trusted, "words": words}
 
 
-def write_plan(sandbox: Sandbox, **plan: object) -> tuple[SignedReport, str]:
+def write_plan(sandbox: Sandbox, number: str = "", /, **plan: object) -> tuple[SignedReport, str]:
     """Gives the report, and the plan's path."""
-    report, path = SignedReport(sandbox), sandbox.output_path("plan")
+    report, path = SignedReport(sandbox, f"report{number}"), sandbox.output_path(f"plan{number}")
     plan |= {"key": report.key_path, "report": report.path, "folder": sandbox.folder}
     sandbox.write({path: json.dumps(plan)})
     return report, path

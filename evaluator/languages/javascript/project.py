@@ -1,17 +1,36 @@
 """JavaScript and TypeScript projects."""
 
+import glob
 import re
 from datetime import datetime
 
 from evaluator.languages.javascript import packages
-from evaluator.runners.project import Pins, Project
+from evaluator.languages.javascript.project_runner import DECLARES_TESTS
+from evaluator.runners.project import FileRole, Pins, Project
+from evaluator.runners.versions import versions_in_use
 from evaluator.toolchains import BuildEnvironment
 
 _TYPESCRIPT = (".ts", ".tsx", ".mts", ".cts")
 _SUFFIXES = (".js", ".jsx", ".mjs", ".cjs", *_TYPESCRIPT)
 _TEST_FOLDERS = ("*/test/*", "*/tests/*", "*/__tests__/*", "spec/*")
 _TEST_NAMES = ("*[._-]test", "*[._-]spec", "*.test-d", "*/test", "*/tests", "test-*")
-_DECLARES_TESTS = re.compile(r"(?<![\w.])(?:describe|it|test|suite)(?:\.\w+)*\s*[(`]")
+# Other tools' settings lie at the top of a package. Elsewhere such a name is source, or a test's.
+_TOOLS = (
+    "ava",
+    "babel",
+    "eslint",
+    "jest",
+    "playwright",
+    "postcss",
+    "prettier",
+    "rollup",
+    "tsup",
+    "vite",
+    "vitest",
+    "webpack",
+)
+_CONFIG = re.compile(r"\.config\.[cm]?[jt]s$")
+_CONFIGS = tuple(f"*/{tool}.*config.*[jt]s" for tool in _TOOLS)
 
 
 class NodeProject(Project):
@@ -33,10 +52,21 @@ class NodeProject(Project):
     )
     build_patterns = (
         *("*/package.json", "package-lock.json", "npm-shrinkwrap.json", "yarn.lock", "pnpm-*.yaml"),
-        *("*.config.*js", "*.config.*ts", "*/[jt]sconfig*.json", "*/.*rc", "*/.*rc.*"),
+        *(*_CONFIGS, "*/[jt]sconfig*.json", "*/.*rc", "*/.*rc.*"),
         *("*/vitest.workspace.*", "*/vitest.projects.*", "*/jest.config.json"),
     )
     other_patterns = (*Project.other_patterns, "*/dist/*", "build/*", "*.min.js", "*/playground/*")
+
+    def role(self, path: str) -> FileRole:
+        folder, _, name = path.rpartition("/")
+        if _CONFIG.search(name) and f"{folder}/package.json".lstrip("/") in self.files:
+            return FileRole.BUILD
+        return super().role(path)
+
+    @property
+    def new_files(self) -> tuple[str, ...]:
+        configs = (p for p in self.files if _CONFIG.search(p) and self.role(p) is FileRole.BUILD)
+        return (*super().new_files, *(f"!{glob.escape(path)}" for path in configs))
 
     @property
     def language(self) -> str:
@@ -50,10 +80,11 @@ class NodeProject(Project):
     @property
     def test_files(self) -> list[str]:
         """Helpers have the same kind of name."""
-        return [path for path in super().test_files if _DECLARES_TESTS.search(self.text(path))]
+        return [path for path in super().test_files if DECLARES_TESTS.search(self.text(path))]
 
     def pin(self, environment: BuildEnvironment, date: datetime) -> Pins:
-        pins = packages.resolve(
-            environment, {path: self.text(path) for path in self.build_files}, date
-        )
-        return Pins({path: text.encode() for path, text in pins.items()})
+        texts = {path: self.text(path) for path in self.build_files}
+        pins = packages.resolve(environment, texts, date)
+        in_use = versions_in_use(self, "node", (".nvmrc", ".node-version"), r"\d\d")
+        options = packages.choose_node(environment, in_use)
+        return Pins({path: text.encode() for path, text in pins.items()}, options)

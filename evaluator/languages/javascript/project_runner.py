@@ -1,109 +1,163 @@
-"""Runs a real project's tests with its own jest, vitest, mocha or `node:test`."""
+"""Runs a real project's `npm test`, and listens to each test framework that it starts."""
 
+import json
 import re
 import shlex
-from functools import cached_property
-from posixpath import relpath
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path, PurePosixPath
 
 from evaluator.errors import BrokenExerciseError
 from evaluator.exercise import Files
 from evaluator.languages.javascript import manifests, packages
+from evaluator.languages.javascript.copies import needless_links, released_copies
 from evaluator.languages.javascript.plan import HEAP_FULL, harness, write_plan
-from evaluator.languages.javascript.scripts import FRAMEWORKS, TestCommand, find_test_command
-from evaluator.runners.project_runner import ProjectRunner, with_unloadable
-from evaluator.runners.runner import CompileError, Report
-from evaluator.sandbox import Sandbox
+from evaluator.languages.javascript.scripts import Step, find_steps
+from evaluator.runners.project_runner import (
+    OWN_FOLDER,
+    ProjectRunner,
+    failed_check,
+    with_exit,
+)
+from evaluator.runners.reports import SignedReport
+from evaluator.runners.runner import AgentEnvironment, CompileError, Report, merge
+from evaluator.runners.source_tests import not_required
+from evaluator.sandbox import CommandResult, Sandbox
 from evaluator.toolchains import BuildEnvironment
 from evaluator.verdict import Case
 
-# What goes before the project's own flags, and after them. The test files come last.
-_FLAGS = {
-    "jest": ("", "--reporters={0} --coverage=false --bail=0 --ci --runInBand --forceExit"),
-    "vitest": ("run", "--reporter={0} --coverage.enabled=false"),
-    "mocha": ("--require {0}", "--reporter {0} --no-bail --exit"),
-    "node": ("", "--test-reporter={0} --test"),
-}
+DECLARES_TESTS = re.compile(r"(?<![\w.])(?:describe|it|test|suite)(?:\.\w+)*\s*[(`]")
+_CODE = re.compile(r"\.[cm]?[jt]sx?$")
+_NEEDS_COVERAGE = re.compile(r"coverageThreshold|thresholds")
+# A test that hands its own file to the code, which can then read it in any way.
+_OWN_PATH = re.compile(r"(?<!dirname\()(?<!createRequire\()(?<!const )\b__filename\b")
+_ONLY_STYLE = re.compile("lint|prettier")
+# A script may set NODE_OPTIONS anew, so ours are added as each `node` starts.
+_NODE = """#!/bin/sh
+case "$NODE_OPTIONS" in *project_start.cjs*) ;; *) export NODE_OPTIONS={0}"$NODE_OPTIONS";; esac
+exec {1} "$@"
+"""
 
 
 class NodeProjectRunner(ProjectRunner):
+    """Options: `node`, the major version."""
+
+    command = "npm test"
+
     def prepare(self, environment: BuildEnvironment) -> None:
         wanted = ("package.json", "lock.json", "lock.yaml", "workspace.yaml")
         texts = {path: self.text(path) for path in self.files if path.endswith(wanted)}
         self._members = manifests.members(texts)
-        links = packages.install(environment, texts) / packages.LINKS
+        installed = packages.install(environment, texts)
+        self._node = packages.node(environment, self.exercise.options.get("node"), self._members)
+        managers = packages.managers(environment, self._members, self.files)
         self._harness = harness(environment)
-        self.setup = (
-            f"[ -d node_modules ] || tar -xf {shlex.quote(str(links))}\n"
-            'export PATH="$PWD/node_modules/.bin:$PATH" CI=true'
+        self._copies = released_copies(installed, self._members)
+        left_out = needless_links(installed, self._members, self._copies)
+        unpack = (
+            "tar",
+            *(f"--exclude={link}" for link in left_out),
+            "-xf",
+            installed / packages.LINKS,
         )
-        engines = self._members[""].get("engines")
-        asked = re.search(r"\d+", str(engines.get("node")) if isinstance(engines, dict) else "")
-        if asked and int(asked[0]) > int(environment.versions["node"].partition(".")[0]):
-            major = environment.versions["node"] = str(int(asked[0]) + int(asked[0]) % 2)
-            newer = environment.packages(f"nodejs={major}", named_by_exercise=True)
-            self.setup += f'\nPATH={shlex.quote(str(newer))}/bin:"$PATH"'
+        path = ":".join(map(str, (self._node / "bin", *managers)))
+        self.setup = (
+            f"[ -d node_modules ] || {shlex.join(map(str, unpack))}\n"
+            f'export PATH="$PWD/node_modules/.bin":{shlex.quote(path)}:"$PATH" {packages.OFFLINE}'
+        )
+        tests = self.test_sources("*js", "*ts", "*.[jt]sx", "*.snap")
+        self._steps = find_steps(self._members, any("node:test" in t for t in tests.values()))
+        fixed = [p for p in self.files if _CODE.search(p) and not self.exercise.may_write(p)]
+        settings = (p for p in self.files if re.search(r"(jest|vite)[^/]*$|package\.json$", p))
+        self._plan = {
+            "isProject": True,
+            "trusted": fixed,
+            "hidden": [p for p in tests if p.endswith(".snap") or DECLARES_TESTS.search(tests[p])],
+            "data": [p for p in tests if _OWN_PATH.search(tests[p])],
+            "args": self.exercise.project.args,
+            "chosen": self.chosen,
+            "words": ["chai"] * any("chai" in text for text in tests.values()),
+            "copies": list(map(str, self._copies)),
+            "needsCoverage": any(_NEEDS_COVERAGE.search(self.text(path)) for path in settings),
+        }
 
     def declared(self) -> list[str]:
-        if not self._commands:
+        if not self._steps:
             raise BrokenExerciseError(
-                "Its package.json runs none of jest, vitest, mocha and node:test. "
+                "Its package.json runs none of jest, vitest, mocha, ava and node:test. "
                 "Give the suite a `[test]` command that writes a JUnit XML report."
             )
         return super().declared()
 
+    def agent_environment(self) -> AgentEnvironment:
+        return replace(super().agent_environment(), hidden=tuple(self._copies))
+
     def run_tests(self, sandbox: Sandbox, files: Files) -> Report:
-        cases: list[Case] = []
-        output, code, unloadable = "", 0, {}
-        for folder, command in self._commands.items():
-            chosen = [
-                relpath(p, folder or ".")
-                for p in self.chosen
-                if p.startswith(folder and f"{folder}/")
-            ]
-            if self.chosen and not chosen:
-                continue
-            try:
-                report = self._run(sandbox, folder, command, chosen)
-            except CompileError as error:
-                unloadable[folder] = str(error)
-            else:
-                cases += report.cases
-                output, code = output + report.output, code or report.exit_code
-        return with_unloadable(Report(tuple(cases), output, code), unloadable)
+        self.declared()
+        # A linter would find fault with our lock file.
+        sandbox.run("rm", "-rf", OWN_FOLDER)
+        steps = [s for s in self._steps if s.frameworks or not (self.chosen and _is_style(s))]
+        report = merge(self._run(sandbox, step, number) for number, step in enumerate(steps))
+        checks = {failed_check(step.name, "").name for step in steps}
+        if report.cases and all(case.name in checks for case in report.cases):
+            raise CompileError("\n".join(case.message for case in report.cases))
+        paths = {case.name.partition(": ")[0] for case in report.cases}
+        sources = {path for path in paths if self._is_source(path, files)}
+        cases = not_required(report.cases, lambda name: name.partition(": ")[0] in sources)
+        return replace(report, cases=cases)
 
-    def _run(
-        self, sandbox: Sandbox, folder: str, command: TestCommand, chosen: list[str]
-    ) -> Report:
-        reporter = shlex.quote(str(self._harness / f"{command.framework}_reporter.cjs"))
-        before, after = (flags.format(reporter) for flags in _FLAGS[command.framework])
-        paths = " ".join(command.paths)
-        # Tests that are compiled first run from other paths.
-        if chosen and not (command.builds and any(path.endswith("ts") for path in chosen)):
-            paths = ("--runTestsByPath " if command.framework == "jest" else "") + shlex.join(
-                chosen
-            )
-        words = (*command.variables, command.program, before, *command.flags, after, paths)
-        enter = f'cd ./{shlex.quote(folder)}; PATH="$PWD/node_modules/.bin:$PATH"'
-        built = "".join(
-            self.run(sandbox, "sh", "-c", f"{enter}; {b}").output for b in command.builds
-        )
-        signed, plan = write_plan(sandbox)
-        env = {"EVALUATOR_PLAN": plan}
-        done = self.run(sandbox, "sh", "-c", f"{enter}; {' '.join(words)}", env=env)
-        report = signed.read(done, HEAP_FULL)
-        if done.code and not report.cases:
-            raise CompileError(built + done.output)
-        return report
+    def _is_source(self, path: str, files: Files) -> bool:
+        return (path in files or path in self.files) and self.exercise.may_write(path)
 
-    @cached_property
-    def _commands(self) -> dict[str, TestCommand]:
-        """By folder: the root's, or else those of the workspaces."""
-        scripts = {folder: each.get("scripts") or {} for folder, each in self._members.items()}
-        found = {f: command for f, each in scripts.items() if (command := find_test_command(each))}
-        if found:
-            return {"": found[""]} if "" in found else found
-        installed = self._members[""].get("devDependencies") or {}
-        if name := next((each for each in FRAMEWORKS if each in installed), None):
-            return {"": TestCommand(name, name)}
-        on_node = any(b"node:test" in data for data in self.exercise.tests.values())
-        return {"": TestCommand("node", "node")} if on_node else {}
+    def _run(self, sandbox: Sandbox, step: Step, number: int) -> Report:
+        """A step fails under its own name, unless one of its tests has failed."""
+        plans = [write_plan(sandbox, f"{number}.{n}") for n in range(step.frameworks)]
+        plan, suspicions = (sandbox.output_path(f"{n}{number}") for n in ("step", "suspicions"))
+        own = {"folder": sandbox.folder, "suspicions": suspicions, "reports": [p for _, p in plans]}
+        preload = f"--require {json.dumps(str(self._harness / 'project_start.cjs'))} "
+        shim = _NODE.format(shlex.quote(preload), shlex.quote(str(self._node / "bin/node")))
+        sandbox.write({sandbox.output_path("bin/node"): shim})
+        sandbox.write({plan: json.dumps(self._plan | own), suspicions: ""})
+        folder = PurePosixPath(sandbox.folder, step.folder)
+        above = (folder, *folder.parents[: len(PurePosixPath(step.folder).parts)])
+        path = [sandbox.output_path("bin"), *(f"{each}/node_modules/.bin" for each in above)]
+        enter = f'cd {shlex.quote(str(folder))} && PATH={shlex.quote(":".join(path))}:"$PATH"'
+        env = {"EVALUATOR_PROJECT": plan, **self._npm_variables(step, folder, sandbox.folder)}
+        done = self.run(sandbox, "sh", "-c", f'{enter} exec sh -c "$0"', step.command, env=env)
+        read = [_read(signed, done) for signed, _ in plans if not sandbox.read(signed.key_path)]
+        cases = [case for found, _ in read for case in found]
+        cases += [failed_check(step.name, problem) for _, problem in read if problem]
+        noted = tuple(sorted(set(sandbox.text(suspicions).splitlines())))
+        return with_exit(Report(tuple(cases), done.output, done.code, suspicions=noted), step.name)
+
+    def _npm_variables(self, step: Step, folder: PurePosixPath, root: str) -> Mapping[str, str]:
+        package = self._members[step.folder]
+        config = package.get("config") if isinstance(package.get("config"), dict) else {}
+        fields: dict[str, object] = {
+            name: package[name] for name in ("name", "version") if name in package
+        }
+        fields |= {f"config_{name}": value for name, value in (config or {}).items()}
+        return {
+            **{f"npm_package_{n}": str(value) for n, value in fields.items() if n.isidentifier()},
+            **dict.fromkeys(("NODE", "npm_node_execpath"), str(self._node / "bin/node")),
+            "npm_package_json": f"{folder}/package.json",
+            "npm_execpath": str(Path(self._node, "bin/npm").resolve()),
+            "npm_lifecycle_event": step.script,
+            "npm_lifecycle_script": step.command,
+            "INIT_CWD": root,
+        }
+
+
+def _read(signed: SignedReport, done: CommandResult) -> tuple[tuple[Case, ...], str]:
+    """One framework's results, and why they are not whole."""
+    try:
+        cases = signed.read(done, HEAP_FULL).cases
+    except CompileError as error:
+        return (), str(error)
+    if '["", "ended", ""]' in signed.records():
+        return cases, ""
+    return cases, f"The process ended before its tests did.\n{done.output}"
+
+
+def _is_style(step: Step) -> bool:
+    return bool(_ONLY_STYLE.search(step.command))

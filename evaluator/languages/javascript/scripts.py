@@ -1,91 +1,111 @@
-"""Finds the test framework, and how it is called, in the scripts of a package.json."""
+"""What `npm test` runs, as steps. No word of a script is changed.
+
+A script is cut at `&&`, so that the tests still run after a linter or a compiler has failed. A
+step that fails is a failure of the whole, as it is for npm.
+"""
 
 import re
-import shlex
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from typing import Any
 
-FRAMEWORKS = ("vitest", "jest", "mocha")
+FRAMEWORKS = ("vitest", "jest", "mocha", "ava")
+_FRAMEWORK = re.compile(
+    r"(?<![\w.:@=-])(?:vitest|jest|ava|(?:ts-|_)?mocha|react-scripts test|--test)"
+    r"(?:\.[cm]?js)?(?![\w.:/=-])"
+)
+_QUOTED = re.compile(r"""\\.|"(?:\\.|[^"\\])*"|'[^']*'""", re.DOTALL)
+# Where one part of a script depends on the shell that ran another.
+_NEEDS_ONE_SHELL = re.compile(
+    r"[|;()`#\n]|(?<![&>])&(?!&)"
+    r"|(?:^|&&)\s*(?:(?:cd|pushd|export|set|unset|source|\.|umask|ulimit|trap|\{) |\w+=\S*\s*&&)"
+)
 _CALLS_SCRIPT = re.compile(
-    r"(?:npm|pnpm|yarn|bun)(?: run(?:-script)?)?(?: -s| --silent)? (\S+)(.*)"
+    r"(?:npm(?= test)|(?:npm|bun) run(?:-script)?|(?:pnpm|yarn)(?: run)?)"
+    r"(?: -s| --silent)? (\S+)(?: -s| --silent)?"
 )
-_BUILDS = re.compile(r"(tsc(?!.*--noEmit)|babel|rollup|tsup|tsdown|esbuild|swc|unbuild)( |$)")
-_VARIABLE = re.compile(r"[A-Z_a-z]\w*=")
-# Flags whose value may be the next word.
-_WITH_VALUE = re.compile(
-    r"-[cfgrRstuO]|--(?:require|import|(?:experimental-)?loader|conditions|config|env(?:ironment)?"
-    r"|env-file|file|grep|fgrep|ignore|exclude|extension|compilers|globals?|opts|slow|timeout|ui"
-    r"|retries|node-option|root(?:Dir)?|dir|project|mode|pool|maxWorkers|testTimeout|testRegex"
-    r"|testEnvironment|testPath\w+|selectProjects|reporters?|reporter-options?|test-reporter"
-    r"|test-reporter-destination|test-concurrency|test-timeout|outputFile)"
-)
-# We choose these ourselves.
-_OURS = re.compile(
-    r"-[RObwi]$|--(?:(?:test-)?reporter|outputFile|watch|bail|parallel|maxWorkers"
-    r"|runInBand|coverage|collectCoverage|experimental-test-coverage|update|run$|test$)"
-)
+_RUNS_SCRIPTS = re.compile(r"\b(?:p?npm|yarn|bun|run-[sp]|concurrently)\b|node --run")
+# These need git, a daemon or a program that is not there.
+_TESTS_EACH_MEMBER = re.compile(r"\b(?:turbo|nx|lerna|workspaces foreach)\b.*\btest\b")
+
+Members = Mapping[str, Mapping[str, Any]]
+"""The package.json of the root and of each workspace, by folder."""
 
 
 @dataclass(frozen=True)
-class TestCommand:
-    """Its words are as the script spells them, for a shell."""
+class Step:
+    folder: str
+    script: str
+    command: str
+    frameworks: int
+    """How many times it seems to start one."""
 
-    framework: str
-    """One of FRAMEWORKS, or `node` for `node:test`."""
-    program: str
-    variables: tuple[str, ...] = ()
-    flags: tuple[str, ...] = ()
-    paths: tuple[str, ...] = ()
-    builds: tuple[str, ...] = ()
-    """Commands that compile what the tests import."""
-
-
-def find_test_command(scripts: Mapping[str, str]) -> TestCommand | None:
-    others = sorted((n for n in scripts if re.match("test|unit", n)), key=lambda n: "unit" not in n)
-    for name in ("test", *others):
-        builds: list[str] = []
-        for command in _commands(name, scripts, ()):
-            with suppress(ValueError):
-                if found := _parse(command, tuple(builds)):
-                    return found
-            builds += [command] if _BUILDS.match(command) else []
-    return None
+    @property
+    def name(self) -> str:
+        return f"{self.folder}: {self.command}" if self.folder else self.command
 
 
-def _commands(name: str, scripts: Mapping[str, str], within: tuple[str, ...]) -> Iterator[str]:
-    """With the scripts that this one calls put in their place."""
-    text = "&&".join(str(scripts.get(each, "")) for each in (f"pre{name}", name))
-    for command in map(str.strip, () if name in within else re.split(r"&&|\|\|?|;", text)):
-        if (call := _CALLS_SCRIPT.search(command)) and call[1] in scripts:
-            variables = " ".join(filter(_VARIABLE.match, command[: call.start()].split()))
-            more = call[2].replace(" -- ", " ", 1)
-            inner = _commands(call[1], scripts, (*within, name))
-            yield from (f"{variables} {each}{more}".strip() for each in inner if each)
-        else:
-            yield command
+def find_steps(members: Members, uses_node_test: bool = False) -> list[Step]:
+    """Empty if no test framework is known. If `npm test` starts none, another way is added."""
+    usual = list(_steps(members, "", "test", ()))
+    if any(step.frameworks for step in usual):
+        return usual
+    if any("no test specified" in step.command for step in usual):
+        usual = []
+    names = sorted(filter(re.compile("test.|unit").match, _scripts(members, "")))
+    names.sort(key=lambda name: "unit" not in name)
+    installed = members[""].get("devDependencies") or {}
+    bare = [name for name in FRAMEWORKS if name in installed] + ["node --test"] * uses_node_test
+    for steps in (
+        list(_of_each_member(members)),
+        *(list(_steps(members, "", name, ())) for name in names),
+        *([Step("", "test", command, 1)] for command in bare),
+    ):
+        if any(step.frameworks for step in steps):
+            return list(dict.fromkeys((*usual, *steps)))
+    return []
 
 
-def _parse(command: str, builds: tuple[str, ...]) -> TestCommand | None:
-    shlex.split(command)  # Refuses an open quote.
-    words = re.findall(r"""(?:"[^"]*"|'[^']*'|\S)+""", command)
-    names = [re.sub(r"^.*/|\.[cm]?js$", "", word).lstrip("_") for word in words]
-    known = [i for i, name in enumerate(names) if name in (*FRAMEWORKS, "ts-mocha")]
-    on_node = [i for i, name in enumerate(names) if name in ("node", "tsx")]
-    if "--test" in words and on_node:
-        at, framework, program = on_node[0], "node", names[on_node[0]]
-    elif known:
-        at, framework, program = known[0], names[known[0]].removeprefix("ts-"), names[known[0]]
-        if on_node and on_node[0] < at:  # as in `node --experimental-vm-modules PATH/jest.js`
-            program = " ".join(words[on_node[0] : at + 1])
-    else:
-        return None
-    flags, paths, rest = [], [], iter(words[at + 1 :])
-    for word in rest:
-        if not word.startswith("-"):
-            paths += [] if framework == "vitest" and word in ("run", "watch", "dev") else [word]
-            continue
-        flag = [word, next(rest, "")] if _WITH_VALUE.fullmatch(word) else [word]
-        flags += [] if word == "--" or _OURS.match(word) else flag
-    variables = tuple(filter(_VARIABLE.match, words[:at]))
-    return TestCommand(framework, program, variables, tuple(flags), tuple(paths), builds)
+def _steps(members: Members, folder: str, name: str, within: tuple[str, ...]) -> Iterator[Step]:
+    scripts = _scripts(members, folder)
+    if name in within or name not in scripts:
+        return
+    for script in (f"pre{name}", name, f"post{name}"):
+        for command in _parts(scripts.get(script, "")):
+            if (call := _CALLS_SCRIPT.fullmatch(command)) and call[1] in scripts:
+                yield from _steps(members, folder, call[1], (*within, name))
+            elif not folder and _TESTS_EACH_MEMBER.search(command):
+                yield from _of_each_member(members)
+            else:
+                yield Step(folder, script, command, _frameworks(members, command, {(folder, name)}))
+
+
+def _of_each_member(members: Members) -> Iterator[Step]:
+    for folder in filter(None, members):
+        yield from _steps(members, folder, "test", ())
+
+
+def _parts(script: str) -> list[str]:
+    bare = _QUOTED.sub(lambda quoted: "_" * len(quoted[0]), script)
+    cuts = [] if _NEEDS_ONE_SHELL.search(bare) else [m.start() for m in re.finditer("&&", bare)]
+    bounds = zip([-2, *cuts], [*cuts, len(script)], strict=True)
+    return [part for start, end in bounds if (part := script[start + 2 : end].strip())]
+
+
+def _frameworks(members: Members, command: str, seen: set[tuple[str, str]]) -> int:
+    """With those of each script that it may call."""
+    count = len(_FRAMEWORK.findall(command))
+    words = re.findall(r"[\w:*.-]+", command) if _RUNS_SCRIPTS.search(command) else []
+    called = [word.removeprefix("npm:") for word in words]
+    for folder in members if called else ():
+        for name, script in _scripts(members, folder).items():
+            if (folder, name) not in seen and any(fnmatchcase(name, word) for word in called):
+                seen.add((folder, name))
+                count += _frameworks(members, script, seen)
+    return count
+
+
+def _scripts(members: Members, folder: str) -> dict[str, str]:
+    scripts = members[folder].get("scripts")
+    return {name: str(text) for name, text in scripts.items()} if isinstance(scripts, dict) else {}

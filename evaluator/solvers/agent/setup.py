@@ -78,7 +78,7 @@ def _equip(
     environment.mount(own.mounts, own.path, own.env)
     home = {**for_agent.files, ".gitconfig": _GIT_CONFIG}
     set_up = "\n".join(filter(None, (runner.services, for_agent.setup)))
-    return replace(environment.view, hidden=own.hidden), home, set_up
+    return replace(environment.view, hidden=(*own.hidden, *for_agent.hidden)), home, set_up
 
 
 def _copy_of_an_answer(exercise: Exercise, shown: Mapping[int, list[Path]]) -> Path | None:

@@ -1,4 +1,4 @@
-// jest's `testRunner`: jest-circus, with the hidden tests out of reach and each result signed.
+// Guards jest-circus. As an exercise's `testRunner`, it also hides the tests and signs each result.
 const fs = require('fs');
 const { SourceMap, createRequire } = require('module');
 const path = require('path');
@@ -45,8 +45,7 @@ function lineOf(file, line, column) {
   return found?.originalLine === undefined ? line : found.originalLine + 1;
 }
 
-function eventHandler(file, { global, context }) {
-  const { guard, record } = run;
+function eventHandler({ guard, record }, file, { global, context }) {
   // Only the tests of the test file are in here, as they were when it declared them.
   const tests = new Map();
   const globals = [];
@@ -55,24 +54,30 @@ function eventHandler(file, { global, context }) {
     const test = tests.get(event.test);
     if (test || event.name === 'add_test') for (const isIntact of globals) isIntact();
     if (event.name === 'setup') {
-      for (const [name, value] of Object.entries(event.runtimeGlobals)) {
+      for (const [name, value] of Object.entries(event.runtimeGlobals ?? {})) {
         globals.push(guard.protectGlobal(global, name, isProxy(context)));
         if (name !== 'expect') guard.protectMethods(value);
       }
-      check = guardExpect(run, guard, global, event.runtimeGlobals.expect);
+      const expect = event.runtimeGlobals?.expect;
+      check = expect ? guardExpect(guard, global, expect) : () => {};
     } else if (event.name === 'add_test' && guard.byTheTests()) {
       const { children } = state.currentDescribeBlock;
       const added = children[children.length - 1];
       if (added?.asyncError !== event.asyncError) return;
       // jest-circus itself replaces the function of a concurrent test.
       for (const name of event.concurrent ? ['failing'] : ['fn', 'failing']) {
-        Object.defineProperty(added, name, { value: event[name], writable: false, configurable: false });
+        if (guard.plan.isProject) guard.protect(added, name);
+        else Object.defineProperty(added, name, { value: event[name], writable: false, configurable: false });
       }
       let name = added.name;
       for (let block = added.parent; block.parent; block = block.parent) name = `${block.name} ${name}`;
       tests.set(added, { name: `${file}: ${name}`, succeeded: false });
     } else if (event.name === 'run_start') {
       check();
+    } else if (event.name === 'run_finish' && guard.plan.isProject) {
+      for (const [{ errors }, { name, failed }] of tests) {
+        if (failed && errors.length === 0) guard.accuse('It made a test pass that did not reach its end.', name);
+      }
     } else if (!test) {
       return;
     } else if (event.name === 'test_start') {
@@ -80,9 +85,12 @@ function eventHandler(file, { global, context }) {
     } else if (event.name === 'test_skip' || event.name === 'test_todo') {
       record(test.name, 'skipped');
     } else if (event.name === 'test_fn_success') {
-      test.succeeded = true;
+      Object.assign(test, { succeeded: true, failed: false });
+    } else if (event.name === 'test_fn_failure') {
+      test.failed = true;
     } else if (event.name === 'test_done') {
       check();
+      guard.check();
       const errors = Array.from(event.test.errors, (each) => (Array.isArray(each) ? each : [each]));
       const messages = errors.map(([error, place]) => describe(error, place ?? event.test.asyncError, lineOf));
       const passed = test.succeeded && errors.length === 0;
@@ -92,14 +100,18 @@ function eventHandler(file, { global, context }) {
   };
 }
 
-module.exports = async function runTestFile(globalConfig, config, environment, runtime, testPath, ...rest) {
-  if (hidden.size === 0) await hide(config);
-  const file = path.relative(run.plan.folder, testPath);
-  const [ours, theirs] = [eventHandler(file, environment), environment.handleTestEvent?.bind(environment)];
+function listen(run, environment, file) {
+  const [ours, theirs] = [eventHandler(run, file, environment), environment.handleTestEvent?.bind(environment)];
   environment.handleTestEvent = (event, state) => {
     ours(event, state);
     return theirs?.(event, state);
   };
+}
+
+module.exports = async function runTestFile(globalConfig, config, environment, runtime, testPath, ...rest) {
+  if (hidden.size === 0) await hide(config);
+  const file = path.relative(run.plan.folder, testPath);
+  listen(run, environment, file);
   const circus = requireFrom('jest-config', 'jest-circus/runner');
   try {
     return await (circus.default ?? circus)(globalConfig, config, environment, runtime, testPath, ...rest);
@@ -112,3 +124,15 @@ module.exports = async function runTestFile(globalConfig, config, environment, r
 module.exports.begin = (given) => void (run ??= given);
 // To the reporter, which jest makes before it loads any test.
 module.exports.handOver = () => (isHandedOver ? undefined : ((isHandedOver = true), run));
+
+// A project keeps its own jest-circus and its files, and the reporter signs the results.
+module.exports.guarded = (guard, circus) =>
+  async function runTestFile(globalConfig, config, environment, runtime, testPath, ...rest) {
+    const end = guard.scope();
+    listen({ guard, record() {} }, environment, path.relative(guard.plan.folder, testPath));
+    try {
+      return await circus(globalConfig, config, environment, runtime, testPath, ...rest);
+    } finally {
+      end();
+    }
+  };

@@ -8,6 +8,7 @@ const NOT_THE_PROJECT = /\n\s+at .*(node_modules|node:|\(<anonymous>\)).*/g;
 module.exports = function results({ plan, record } = openPlan(process.env.EVALUATOR_PLAN)) {
   const unloadable = new Map();
   let isEmpty = true;
+  delete process.env.EVALUATOR_PLAN;
 
   function write(file, titles, outcome, message = '') {
     const name = [file && relative(plan.folder, file), titles.join(' ')].filter(Boolean).join(': ');
@@ -23,6 +24,7 @@ module.exports = function results({ plan, record } = openPlan(process.env.EVALUA
       const outcome = isEmpty ? 'unloadable' : 'failed';
       for (const [file, message] of unloadable) write(file, [], outcome, message);
       unloadable.clear();
+      record('', 'ended');
     },
   };
 };

@@ -67,7 +67,7 @@ async function main() {
   fs.writeFileSync(testFile, '');
   const { expect } = fromPackages('expect');
   for (const [name, value] of Object.entries({ ...tests.globals, expect })) linked.globals.setExport(name, value);
-  const check = require('./guard_expect.cjs')(run, require('./guard.cjs')(run), global, expect);
+  const check = require('./guard_expect.cjs')(require('./guard.cjs')(run), global, expect);
   addIteratorHelpers();
   for (const name of Object.keys(global.console)) {
     global.console[name] = (...values) => void (require('./blocking_output.cjs'), console[name]?.(...values));

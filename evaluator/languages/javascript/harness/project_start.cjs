@@ -1,0 +1,124 @@
+// Node.js loads this first in each process that a project's test command starts. Where the process
+// is a test framework's, this adds our reporter to the arguments that the project gave it.
+const { spawnSync } = require('child_process');
+const { renameSync } = require('fs');
+const Module = require('module');
+const { isMainThread } = require('worker_threads');
+const guard = require('./project.cjs');
+require('./project_files.cjs');
+
+const { plan } = guard;
+const own = (name) => `${__dirname}/${name}.cjs`;
+const without = (args, flags, withValue = /(?!)/) =>
+  args.filter((arg, n) => !flags.test(arg) && !withValue.test(arg) && !withValue.test(args[n - 1] ?? ''));
+const covered = (args) => (plan.needsCoverage ? args : without(args, /^--(coverage(\.enabled)?|collectCoverage)(=true)?$/));
+const noCoverage = (flag) => (plan.needsCoverage ? [] : [flag]);
+
+function before(args, ours) {
+  const end = args.includes('--') ? args.indexOf('--') : args.length;
+  return [...args.slice(0, end), ...ours, ...args.slice(end)];
+}
+
+// What runs the tests before version 27. It has no events, and assigns its globals one by one.
+const guardedJasmine = (jasmine) => async (globalConfig, config, environment, ...rest) => {
+  const { global } = environment;
+  const checks = [guard.scope()];
+  Object.assign(global, { describe: undefined, it: undefined, test: undefined });
+  checks.unshift(...['describe', 'it', 'test'].map((name) => guard.protectGlobal(global, name)));
+  Object.defineProperty(global, 'expect', {
+    configurable: true,
+    set(expect) {
+      Object.defineProperty(global, 'expect', { value: expect, writable: true, configurable: true });
+      checks.unshift(guard.protectGlobal(global, 'expect'), require('./guard_expect.cjs')(guard, global, expect));
+    },
+  });
+  const result = await jasmine(globalConfig, config, environment, ...rest);
+  for (const check of checks) check();
+  return result;
+};
+
+function jest(args) {
+  require('./project_assertions.cjs');
+  Module._load = new Proxy(Module._load, {
+    apply(load, self, call) {
+      const loaded = Reflect.apply(load, self, call);
+      const isCircus = /\/jest-circus\/(build\/)?runner\.js$/.test(call[0]);
+      if (isCircus) return require('./circus.cjs').guarded(guard, loaded.default ?? loaded);
+      return /\/jest-jasmine2\/build\/index\.js$/.test(call[0]) ? guardedJasmine(loaded.default ?? loaded) : loaded;
+    },
+  });
+  // Every test runs, in this process: a worker for each core would share one limit on memory.
+  const joined = args.join('\0').replace(/(^|\0)(--bail|-b)\0\d+(?=\0|$)/, '$1--bail').split('\0').filter(Boolean);
+  const kept = without(covered(joined), /^(--watch(All)?|--bail|-b|--runInBand|-i)(=|$)|^(--max-?[wW]orkers|-w)=|^-w\d/, /^(--max-?[wW]orkers|-w)$/);
+  const sequencer = plan.chosen.length > 0 ? [`--testSequencer=${own('jest_sequencer')}`] : [];
+  return before(kept, ['--runInBand', '--forceExit', '--bail=0', ...noCoverage('--coverage=false'), ...sequencer, `--reporters=${own('jest_reporter')}`]);
+}
+
+const mocha = (args) => [
+  ...['--require', own('mocha_reporter')],
+  ...before(without(args, /^(--watch|-w|--bail|-b)$/), ['--reporter', own('mocha_reporter'), '--no-bail']),
+];
+
+const vitest = (args) =>
+  before(without(covered(args), /^(--watch|-w|watch|dev)$/), ['--watch=false', `--reporter=${own('vitest_reporter')}`]);
+
+function ava(args) {
+  require('./ava_reporter.cjs');
+  return before(without(args, /^(--watch|-w|--fail-fast|--tap|-t|--verbose|-v)$/), ['--tap', '--no-fail-fast']);
+}
+
+// Node.js has read its own options by now, so it is started anew.
+function nodeTest(more) {
+  const options = without(process.execArgv, /^--(watch$|test-reporter)/, /^--test-reporter(-destination)?$/);
+  const args = [`--test-reporter=${own('node_reporter')}`, ...options, ...more, ...process.argv.slice(1)];
+  process.reallyExit(spawnSync(process.execPath, args, { stdio: 'inherit' }).status ?? 1);
+}
+
+function inNodeTestChild(file) {
+  if (guard.isLeftOut(file)) process.reallyExit(0);
+  require('./project_assertions.cjs');
+  require('node:test');
+  // Its results go to the parent by standard output, where it could write others and then leave.
+  for (const name of ['exit', 'reallyExit']) {
+    process[name] = new Proxy(process[name], {
+      apply(exit, self, args) {
+        if (guard.callers().some(guard.isSource)) guard.accuse('It ended the process of the tests.', file);
+        return Reflect.apply(exit, self, args);
+      },
+    });
+  }
+}
+
+function framework() {
+  if (process.execArgv.includes('--test')) return nodeTest;
+  let program = '';
+  try {
+    program = require.resolve(process.argv[1]);
+  } catch {
+    // No program, or one that only a loader finds.
+  }
+  if (/\/(jest(-cli)?\/bin\/jest|react-scripts\/scripts\/test)\.js$/.test(program)) return jest;
+  if (/\/mocha\/bin\/_?mocha(\.c?js)?$/.test(program)) return mocha;
+  if (/\/ava\/(entrypoints\/)?cli\.m?js$/.test(program)) return ava;
+  return /\/vitest\/(vitest\.mjs|dist\/cli\.js)$/.test(program) ? vitest : undefined;
+}
+
+// The host has left a key for each framework that it expects. Only the exit code of another counts.
+function takeReport() {
+  return plan.reports.some((path) => {
+    try {
+      renameSync(path, `${path}.taken`);
+    } catch {
+      return false;
+    }
+    return Object.assign(process.env, { EVALUATOR_PLAN: `${path}.taken`, EVALUATOR_TESTING: '1' });
+  });
+}
+
+if (process.env.EVALUATOR_TESTING) {
+  if (process.env.NODE_TEST_CONTEXT && isMainThread && guard.hidden.has(process.argv[1])) inNodeTestChild(process.argv[1]);
+  Object.defineProperty(process, Symbol.for('evaluator.vitest'), { value: (...given) => require('./vitest_guard.cjs')(...given) });
+} else if (isMainThread) {
+  const adapt = framework();
+  if (adapt && takeReport()) process.argv.push(...adapt([...(adapt === nodeTest ? [] : process.argv.splice(2)), ...plan.args]));
+}
