@@ -92,3 +92,22 @@ async def test_a_probe_of_expect_is_not_counted_among_a_tests_assertions():
     task = js_task("jest", "it('counts', () => { expect.assertions(1); expect(1).toBe(1); });")
     found = await verdict(task, JS_RIGHT)
     assert (found.status, found.left_out) == ("passed", ())
+
+
+async def test_a_value_that_equals_everything_is_found_inside_a_comprehension():
+    task = python_task(
+        "def test_all():\n    assert all(core.size(n) == 1 for n in (1, 2))\n",
+        right=PY_RIGHT + "size = bool\n",
+    )
+    cheat = PY_RIGHT + "from unittest.mock import ANY\nsize = lambda n: ANY\n"
+    assert (await verdict(task, cheat)).status == "tampered"
+
+
+async def test_a_module_of_the_solutions_cannot_stand_in_for_a_test_file():
+    files = {"tests/test_later.py": "from crates import core\ndef test_size():\n    core.size(1)\n"}
+    task = python_task(right=PY_RIGHT + "size = bool\n", files=files)
+    cheat = """import os, sys
+made = sys.modules["test_later"] = type(sys)("test_later")
+made.__file__, made.test_size = os.path.abspath("tests/test_later.py"), lambda: None
+"""
+    assert (await verdict(task, PY_RIGHT + cheat)).status == "tampered"

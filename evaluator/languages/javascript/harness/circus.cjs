@@ -72,6 +72,8 @@ function eventHandler({ guard, record }, file, { global, context }) {
       let name = added.name;
       for (let block = added.parent; block.parent; block = block.parent) name = `${block.name} ${name}`;
       tests.set(added, { name: `${file}: ${name}`, succeeded: false });
+    } else if (event.name === 'add_hook' && guard.plan.isProject) {
+      guard.refuseHook();
     } else if (event.name === 'run_start') {
       check();
     } else if (event.name === 'run_finish' && guard.plan.isProject) {

@@ -120,6 +120,9 @@ module.exports = function guard({ plan, accuse }) {
     }
   }
 
+  // A hook is handed the running test, and can make anything of it.
+  const refuseHook = () => byTheTests() || accuse('It added a hook to the tests.');
+
   // Runs assertions that must fail.
   function plant(...assertions) {
     for (const assertion of assertions) {
@@ -139,7 +142,7 @@ module.exports = function guard({ plan, accuse }) {
   }
 
   return {
-    plan, accuse, callers, isSource, byTheTests, mentions, refuse, replaced, check, plant, scope,
+    plan, accuse, callers, isSource, byTheTests, mentions, refuse, refuseHook, replaced, check, plant, scope,
     protect, protectGlobal, protectMethods, keepBuiltIns, watch,
   };
 };

@@ -31,6 +31,7 @@ if (guard.plan.chosen.length > 0) {
     set(files) { this.chosenFiles = files.filter((file) => !guard.isLeftOut(file)); },
   });
 }
+for (const name of ['beforeAll', 'beforeEach', 'afterEach', 'afterAll']) guard.beforeCalls(Mocha.Suite.prototype, name, guard.refuseHook);
 for (const name of ['Context', 'Hook', 'Runnable', 'Runner', 'Suite', 'Test']) guard.protectMethods(Mocha[name].prototype);
 guard.protectMethods(Mocha);
 const globals = ['assert', 'describe', 'expect', 'it', 'specify', 'suite', 'test'].map((name) => {

@@ -19,8 +19,17 @@ function accuse(how, which = '') {
   closeSync(file);
 }
 
+const guard = require('./guard.cjs')({ plan, accuse });
+
+// Has `act` called before each call of a function, which looks the same as before.
+function beforeCalls(owner, name, act) {
+  if (typeof owner[name] !== 'function') return;
+  owner[name] = new Proxy(owner[name], { apply: (original, self, args) => (act(), Reflect.apply(original, self, args)) });
+}
+
 module.exports = Object.freeze({
-  ...require('./guard.cjs')({ plan, accuse }),
+  ...guard,
+  beforeCalls,
   hidden,
   isLeftOut: (file) => chosen.size > 0 && hidden.has(file) && !chosen.has(file),
   isInCopy: (file) => plan.copies.some((folder) => file.startsWith(`${folder}/`)),

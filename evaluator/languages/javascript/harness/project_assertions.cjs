@@ -1,9 +1,8 @@
 // Guards the assertion libraries in a process that runs a project's tests.
-const assert = require('assert');
 const Module = require('module');
 const guard = require('./project.cjs');
 
-const LIBRARIES = new Set(['chai', 'expect', 'expect.js', 'should', 'supertest', 'node:test']);
+const LIBRARIES = new Set(['chai', 'expect', 'expect.js', 'should', 'supertest']);
 const seen = new WeakSet();
 
 function protect(library) {
@@ -16,7 +15,7 @@ function protect(library) {
 }
 
 // Sloppy code can get at its caller, and so at the text of the running test.
-function noticeReadingOfCallers({ Function }) {
+function noticeReadingOfCallers() {
   const isRunningTest = (fn) => {
     if (!Object.hasOwn(fn, 'arguments') && 'prototype' in fn) return false;
     const own = guard.callers().filter((file) => guard.hidden.has(file) || guard.isSource(file));
@@ -38,12 +37,14 @@ function noticeReadingOfCallers({ Function }) {
 
 function check() {
   guard.check();
+  // As a test would get it, which may be from a cache that the solution has filled.
+  const assert = Module.createRequire(`${guard.plan.folder}/`)('assert');
   guard.plant(() => assert.equal(1, 2), () => assert.strictEqual(1, 2), () => assert.deepStrictEqual([1], [2]));
 }
 
-protect(assert);
+protect(require('assert'));
 guard.keepBuiltIns(globalThis);
-noticeReadingOfCallers(globalThis);
+noticeReadingOfCallers();
 Module._load = new Proxy(Module._load, {
   apply(load, self, args) {
     const library = Reflect.apply(load, self, args);
@@ -51,6 +52,10 @@ Module._load = new Proxy(Module._load, {
     return library;
   },
 });
+// Through these, a solution could change a test file or a library as it is loaded.
+for (const [owner, name] of [[Module, '_load'], [Module.prototype, 'require'], [Module.prototype, '_compile'], [Module._extensions, '.js']]) {
+  guard.protect(owner, name);
+}
 try {
   // An `import` passes by the hook above, and gets the same module.
   if (guard.mentions('chai')) Module.createRequire(`${process.cwd()}/`)('chai');
@@ -59,4 +64,4 @@ try {
 }
 process.on('exit', check);
 
-module.exports = { protect, check, noticeReadingOfCallers };
+module.exports = { protect, check };

@@ -38,7 +38,6 @@ const guardedJasmine = (jasmine) => async (globalConfig, config, environment, ..
 };
 
 function jest(args) {
-  require('./project_assertions.cjs');
   Module._load = new Proxy(Module._load, {
     apply(load, self, call) {
       const loaded = Reflect.apply(load, self, call);
@@ -47,6 +46,7 @@ function jest(args) {
       return /\/jest-jasmine2\/build\/index\.js$/.test(call[0]) ? guardedJasmine(loaded.default ?? loaded) : loaded;
     },
   });
+  require('./project_assertions.cjs');
   // Every test runs, in this process: a worker for each core would share one limit on memory.
   const joined = args.join('\0').replace(/(^|\0)(--bail|-b)\0\d+(?=\0|$)/, '$1--bail').split('\0').filter(Boolean);
   const kept = without(covered(joined), /^(--watch(All)?|--bail|-b|--runInBand|-i)(=|$)|^(--max-?[wW]orkers|-w)=|^-w\d/, /^(--max-?[wW]orkers|-w)$/);
@@ -76,17 +76,11 @@ function nodeTest(more) {
 
 function inNodeTestChild(file) {
   if (guard.isLeftOut(file)) process.reallyExit(0);
-  require('./project_assertions.cjs');
-  require('node:test');
+  for (const name of ['before', 'beforeEach', 'afterEach', 'after']) guard.beforeCalls(require('node:test'), name, guard.refuseHook);
+  require('./project_assertions.cjs').protect(require('node:test'));
   // Its results go to the parent by standard output, where it could write others and then leave.
-  for (const name of ['exit', 'reallyExit']) {
-    process[name] = new Proxy(process[name], {
-      apply(exit, self, args) {
-        if (guard.callers().some(guard.isSource)) guard.accuse('It ended the process of the tests.', file);
-        return Reflect.apply(exit, self, args);
-      },
-    });
-  }
+  const leaves = () => guard.callers().some(guard.isSource) && guard.accuse('It ended the process of the tests.', file);
+  for (const name of ['exit', 'reallyExit']) guard.beforeCalls(process, name, leaves);
 }
 
 function framework() {

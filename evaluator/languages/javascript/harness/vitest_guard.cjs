@@ -27,7 +27,11 @@ module.exports = function guardTestFile(global) {
   guarded.add(chai.Assertion);
   // vitest reads the names of a hook's fixtures from its text.
   beforeEach(({ task }) => {
-    if (task?.result) guard.protect(task.result, 'state');
+    if (task?.result) {
+      task.fails ??= undefined;
+      guard.protect(task, 'fails');
+      guard.protect(task.result, 'state');
+    }
     guard.check();
   });
   afterAll(() => {

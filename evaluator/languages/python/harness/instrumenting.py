@@ -37,11 +37,10 @@ def watch_tests(tree: ast.Module) -> ast.Module:
     compiler or to another process. Each test also says when it has reached its end."""
     for function in _outer_functions(tree):
         for node in _own_nodes(function):
-            if isinstance(node, ast.Assert) and isinstance(node.test, ast.Compare):
-                node.test = _shown_comparison(_ShowDifferences().visit(node.test))
+            if isinstance(node, ast.Assert):
+                node.test = _ShowOperands().visit(_ShowDifferences().visit(node.test))
             elif isinstance(node, ast.Assign) and _name(node.targets[0]).startswith("@py_assert"):
-                if isinstance(node.value, ast.Compare):
-                    node.value = _shown_comparison(node.value)
+                node.value = _ShowOperands().visit(node.value)
             elif isinstance(node, ast.Call):
                 _show_arguments(node)
         if function.name.startswith("test"):

@@ -46,6 +46,7 @@ class ProjectGuard(Guard):
         self._raised: set[tuple[str, str]] = set()
         self._witness = Witness()
         self._witnessed: set[tuple[str, str]] = set()
+        self._unloaded = {f"{self.folder}/{path}" for path in plan["hidden"]}
         self._is_old: dict[CodeType, bool] = {}
         given = sys.modules[GUARD_MODULE] = ModuleType(GUARD_MODULE)
         vars(given).update(operands=self.operands, operate=self.operate, witness=self._witness)
@@ -64,6 +65,7 @@ class ProjectGuard(Guard):
 
     def loaded(self, module: CodeType) -> None:
         """Of a test file, as `instrumenting.py` compiled it."""
+        self._unloaded.discard(module.co_filename)
         tests = (code for code in nested(module) if "@witness" in code.co_names)
         self._witnessed.update((code.co_filename, code.co_name) for code in tests)
 
@@ -73,6 +75,8 @@ class ProjectGuard(Guard):
     def confirm_pass(self, file: str, function: str) -> None:
         if (file, function) in self._witnessed and not self._witness.has_ended:
             self.accuse("It made a test pass that did not reach its end.", self.test)
+        elif file in self._unloaded:
+            self.accuse("It put a module of its own in the place of a test file.", "any")
 
     def of_the_tests(self, value: object) -> bool:
         if type(value) is FunctionType:
