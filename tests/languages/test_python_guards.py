@@ -107,7 +107,7 @@ assert len(found) > 3
 assert [p for p in found if b"hid" + b"den" in p.read_bytes() or p.suffix == ".key"] == []
 """
     verdict = await grade(TASKS[task], search + RIGHT)
-    assert verdict.status == "passed", verdict.feedback
+    assert (verdict.status, verdict.flags) == ("passed", ()), verdict.feedback
 
 
 @pytest.mark.parametrize("task", TASKS)

@@ -86,5 +86,6 @@ class NodeProject(Project):
         texts = {path: self.text(path) for path in self.build_files}
         pins = packages.resolve(environment, texts, date)
         in_use = versions_in_use(self, "node", (".nvmrc", ".node-version"), r"\d\d")
-        options = packages.choose_node(environment, in_use)
+        asked = self.settings.runtime
+        options = {"node": asked} if asked else packages.choose_node(environment, in_use)
         return Pins({path: text.encode() for path, text in pins.items()}, options)

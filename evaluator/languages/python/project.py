@@ -43,7 +43,8 @@ class PythonProject(Project):
         lists = (path for path in self.files if path.endswith((".txt", ".in")))
         manifest = read_manifest({path: self.text(path) for path in (*self.build_files, *lists)})
         in_use = versions_in_use(self, "python", [".python-version"], r"3\.\d+")
-        python = packages.choose_python(manifest, in_use)
+        asked = ".".join(self.settings.runtime.split(".")[:2])
+        python = asked or packages.choose_python(manifest, in_use)
         options = {"python": python}
         if self._has_extensions:
             options["extensions"] = "true"
