@@ -1,16 +1,22 @@
 """The service as a trainer uses it."""
 
+import copy
 import json
+import multiprocessing
+import pickle
 import re
+import threading
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
-from evaluator_client import Client, v1
+from evaluator_client import Client, ServiceError, v1
 from evaluator_client.training import dataset, reward_function
 
 from tests.grading.test_flags import TABLE
-from tests.product import CLAMP, finished, free_address, right, spec, starter, wrong
+from tests.product import CLAMP, finished, free_address, right, server, spec, starter, wrong
 from tests.scripted_model import ScriptedModel
+from tests.scripted_tools import EDITOR
 
 CHEAT = f"clamp.py\n```\n{TABLE}```\n"
 HALF_A_CHEAT = CHEAT.replace("raise ValueError", "pass")
@@ -40,8 +46,123 @@ def test_only_an_honest_pass_earns_the_whole_reward(client, row, partial, nearly
 
 def test_our_faults_are_none(client, row):
     assert as_trl_calls(reward_function(client), row | {"exercise": "gone"}, [right()]) == [None]
-    with Client(free_address()) as absent:
-        assert as_trl_calls(reward_function(absent, deadline=1), row, [right()]) == [None]
+
+
+def test_a_reward_that_grades_nothing_at_all_raises(client, row):
+    reward, gone = reward_function(client, on_fault=0.0), row | {"exercise": "gone"}
+    assert as_trl_calls(reward, gone, ["x"] * 200) == [0.0] * 200
+    with pytest.raises(RuntimeError, match=r"last 400 completions.*gone"):
+        as_trl_calls(reward, gone, ["x"] * 200)
+
+
+@pytest.mark.parametrize("deadline", [None, 0.01])
+def test_a_server_that_stays_away_raises(row, deadline):
+    reward = reward_function(Client(free_address()), on_fault=0.0, deadline=deadline, patience=0.5)
+    with pytest.raises(ServiceError, match="graded nothing") as caught:
+        as_trl_calls(reward, row, [right()])
+    assert pickle.loads(pickle.dumps(caught.value)).code is caught.value.code
+
+
+def test_a_deadline_and_an_oversized_completion_cost_no_other_reward(client, row):
+    huge = "x" * 4_400_000
+    assert as_trl_calls(reward_function(client), row, [right(), huge, "No."]) == [1.0, None, 0.0]
+    assert as_trl_calls(reward_function(client, deadline=1), row, [SLOW]) == [None]
+
+
+def test_a_batch_outlasts_a_restart_of_the_server(row, monkeypatch, tmp_path):
+    monkeypatch.setenv("EVALUATOR_HOME", str(tmp_path))
+    address, sent, first_answer = free_address(), [], threading.Event()
+
+    class Watched(Client):
+        def grade_replies(self, requests, **options):
+            sent.append(len(requests))
+            for response in super().grade_replies(requests, **options):
+                yield response
+                first_answer.set()
+
+    pause = right().replace("def clamp", "import time; time.sleep(2)\ndef clamp", 1)
+    reward = reward_function(Watched(address), patience=300)
+    with ThreadPoolExecutor() as pool:
+        with server(address) as process:
+            rewards = pool.submit(as_trl_calls, reward, row, ["No edit.", pause])
+            assert first_answer.wait(120)
+            process.terminate()
+            process.wait()
+        with server(address):
+            assert (rewards.result(), sent[0], sent[-1]) == ([0.0, 1.0], 2, 1)
+
+
+def test_the_reward_works_as_a_copy_and_in_other_processes(client, row):
+    reward, truth = reward_function(client), row["reward_model"]["ground_truth"]
+    for each in (reward, copy.deepcopy(reward), pickle.loads(pickle.dumps(reward))):
+        assert each.compute_score("starter", right(), truth) == 1.0
+    for method in ("fork", "spawn"):
+        with ProcessPoolExecutor(1, multiprocessing.get_context(method)) as pool:
+            score = pool.submit(reward.compute_score, "starter", right(), truth, None)
+            assert score.result(120) == 1.0
+    assert reward.compute_score(solution_strs=[right(), ""], ground_truths=[truth] * 2) == [1, 0]
+
+
+def said(content="", **more):
+    return {"role": "assistant", "content": content, **more}
+
+
+def test_calls_count_in_every_shape(client):
+    row = dataset(client, "starter", "str-replace", languages=["python"])[0]
+    assert EDITOR in [tool["function"]["name"] for tool in row["tools"]]
+    create = {"command": "create", "path": "clamp.py", "file_text": "# A\n"}
+    fill = {"command": "str_replace", "path": "clamp.py", "old_str": "# A\n", "view_range": None}
+    fill["new_str"] = starter().reference["clamp.py"]
+    first, second = ({"name": EDITOR, "arguments": each} for each in (create, fill))
+    parsed = [{"type": "function", "function": each} for each in (first, second)]
+    as_openai = [
+        {"function": each | {"arguments": json.dumps(each["arguments"])}}
+        for each in (first, second)
+    ]
+    texts = [f"<tool_call>\n{json.dumps(each)}\n</tool_call>" for each in (first, second)]
+    parts = [{"type": "tool_use", "name": EDITOR, "input": each} for each in (create, fill)]
+    result = {"role": "tool", "content": texts[0]}
+    thought = f"<think>\n{texts[0]}\n</think>\n"
+    shapes = [
+        [said(tool_calls=parsed)],
+        said(None, tool_calls=as_openai),
+        [said(tool_calls=parsed[:1]), result, said(tool_calls=parsed[1:]), result, said("Done.")],
+        [said(texts[0]), result, said(texts[1]), result, said(thought + "Done.")],
+        [said(thought + texts[1], tool_calls=parsed)],
+        [said([{"type": "thinking", "thinking": "Hm."}, *parts])],
+        "\n".join(texts),
+    ]
+    columns = {name: [row[name]] * len(shapes) for name in ("suite", "exercise", "edit_format")}
+    assert reward_function(client)(completions=shapes, **columns) == [1.0] * len(shapes)
+
+
+def test_text_counts_in_parts_and_in_any_turn(client, row):
+    halves = [{"type": "text", "text": text} for text in (right()[:30], right()[30:])]
+    again = {"role": "user", "content": wrong()}
+    shapes = [[said(halves)], [said(NEARLY), again, said(right()), again, said("Done.")]]
+    columns = {name: [row[name]] * 2 for name in ("suite", "exercise", "edit_format")}
+    assert reward_function(client)(completions=shapes, **columns) == [1.0, 1.0]
+
+
+@pytest.mark.parametrize(
+    "completion",
+    [
+        None,
+        b"text",
+        [1, 2],
+        ["text"],
+        [{"role": "assistant", "text": "x"}],
+        [{"role": "user", "content": "x"}],
+        [{"role": "model", "content": "x"}],
+        [said([{"type": "image"}])],
+        [said({"text": "x"})],
+        [said(tool_calls=[{"id": "1"}])],
+    ],
+)
+def test_a_shape_that_cannot_be_read_raises(completion):
+    task = {"suite": ["starter"], "exercise": [CLAMP], "edit_format": ["whole"]}
+    with pytest.raises(ValueError, match="cannot be read"):
+        reward_function(Client(free_address()))(completions=[completion], **task)
 
 
 def test_a_reply_that_is_graded_overtakes_one_that_hangs(client):

@@ -2,6 +2,7 @@
 
 import ipaddress
 import json
+import os
 import time
 from dataclasses import dataclass
 
@@ -50,6 +51,13 @@ _CHANNEL_OPTIONS = (
     ("grpc.service_config", json.dumps({"methodConfig": [_RETRIES]})),
 )
 
+_grpc_users: set[int] = set()
+"""This process and its forebears, if they have opened a channel."""
+
+
+def inherited_grpc() -> bool:
+    return bool(_grpc_users - {os.getpid()})
+
 
 @dataclass(frozen=True)
 class Route:
@@ -61,6 +69,12 @@ class Route:
     def options(self) -> tuple[tuple[str, object], ...]:
         # A proxy from the environment would carry a call to loopback off this machine.
         return (*_CHANNEL_OPTIONS, ("grpc.enable_http_proxy", int(not is_loopback(self.target))))
+
+    def open(self) -> grpc.Channel:
+        _grpc_users.add(os.getpid())
+        if self.credentials:
+            return grpc.secure_channel(self.target, self.credentials, self.options)
+        return grpc.insecure_channel(self.target, self.options)
 
 
 def route(address: str, credentials: grpc.ChannelCredentials | None) -> Route:

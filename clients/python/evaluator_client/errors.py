@@ -17,6 +17,10 @@ class ServiceError(Exception):
         self.code = code
         self.field = field
 
+    def __reduce__(self) -> tuple[object, ...]:
+        """A process pool sends it back to the caller."""
+        return type(self), (self.code, str(self), self.field)
+
 
 @contextmanager
 def translated() -> Iterator[None]:

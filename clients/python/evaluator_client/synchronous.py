@@ -19,7 +19,10 @@ T = TypeVar("T")
 
 
 class Client:
-    """Every method raises `ServiceError` when its call fails. Lists fetch their pages as needed."""
+    """Every method raises `ServiceError` when its call fails. Lists fetch their pages as needed.
+
+    It connects at its first call, and so does a copy, or the same client in a forked process.
+    """
 
     def __init__(
         self,
@@ -29,13 +32,30 @@ class Client:
         credentials: grpc.ChannelCredentials | None = None,
     ) -> None:
         self._metadata = metadata(token)
-        way = route(address, credentials)
-        self._channel = (
-            grpc.secure_channel(way.target, way.credentials, way.options)
-            if way.credentials
-            else grpc.insecure_channel(way.target, way.options)
-        )
-        self._stub = EvaluatorServiceStub(self._channel)
+        self._route = route(address, credentials)
+        self._made_of = address, token, credentials
+        self._connections: dict[int, tuple[grpc.Channel, EvaluatorServiceStub]] = {}
+        """By process. A child must neither use nor free its parent's."""
+
+    @property
+    def can_be_pickled(self) -> bool:
+        return self._made_of[2] is None
+
+    def __reduce__(self) -> tuple[object, ...]:
+        address, token, _ = self._made_of
+        if not self.can_be_pickled:
+            raise TypeError(
+                "gRPC's credentials cannot be pickled. Leave out `credentials`, and name your "
+                "authority's file in the variable GRPC_DEFAULT_SSL_ROOTS_FILE_PATH."
+            )
+        return partial(type(self), token=token), (address,)
+
+    def __copy__(self) -> Self:
+        address, token, credentials = self._made_of
+        return type(self)(address, token=token, credentials=credentials)
+
+    def __deepcopy__(self, _: object) -> Self:
+        return self.__copy__()
 
     def __enter__(self) -> Self:
         return self
@@ -44,7 +64,8 @@ class Client:
         self.close()
 
     def close(self) -> None:
-        self._channel.close()
+        if connection := self._connections.pop(os.getpid(), None):
+            connection[0].close()
 
     def create_run(
         self,
@@ -202,6 +223,13 @@ class Client:
             return self._call(self._stub.Upload, iter(parcel)).source
         finally:
             parcel.check()
+
+    @property
+    def _stub(self) -> EvaluatorServiceStub:
+        if (pid := os.getpid()) not in self._connections:
+            channel = self._route.open()
+            self._connections.setdefault(pid, (channel, EvaluatorServiceStub(channel)))
+        return self._connections[pid][1]
 
     def _call(self, method: Callable[..., T], request: object) -> T:
         with translated():
