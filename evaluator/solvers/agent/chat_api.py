@@ -5,7 +5,7 @@ fetch something from the network on the agent's behalf.
 """
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from evaluator.solvers.agent.api import ApiCall, BadRequestError
@@ -33,16 +33,26 @@ _MESSAGE = (
 
 
 class ChatCall(ApiCall):
+    @property
+    def heartbeat(self) -> str:  # type: ignore[override]
+        """Some clients wait for chunks, and take no notice of comments."""
+        head = {"id": "waiting", "object": "chat.completion.chunk", "created": 0}
+        choice = {"index": 0, "delta": {}, "finish_reason": None}
+        return _data([{**head, "model": self.model.name, "choices": [choice]}])
+
     def as_chat(self) -> Mapping[str, Any]:
         return self.body
 
-    def response(self, completion: dict[str, Any]) -> object:
+    def response(self, completion: dict[str, Any]) -> dict[str, Any]:
         return completion
 
-    def stream(self, completion: dict[str, Any]) -> str:
+    def stream(self, response: dict[str, Any]) -> str:
         options = self.body.get("stream_options")
         with_usage = isinstance(options, dict) and bool(options.get("include_usage"))
-        return _as_stream(completion, with_usage)
+        return _as_stream(response, with_usage)
+
+    def failed_stream(self, error: dict[str, Any]) -> str:
+        return _data([error])
 
 
 def read_request(body: Mapping[str, Any]) -> dict[str, Any]:
@@ -115,4 +125,8 @@ def _as_stream(completion: Mapping[str, Any], with_usage: bool) -> str:
         {**head, "choices": [{"index": 0, "delta": {}, "finish_reason": choice["finish_reason"]}]},
         *([{**head, "choices": [], "usage": completion["usage"]}] if with_usage else []),
     ]
-    return "".join(f"data: {data}\n\n" for data in (*map(json.dumps, chunks), "[DONE]"))
+    return f"{_data(chunks)}data: [DONE]\n\n"
+
+
+def _data(chunks: Iterable[object]) -> str:
+    return "".join(f"data: {json.dumps(chunk)}\n\n" for chunk in chunks)

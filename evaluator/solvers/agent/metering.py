@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from collections import defaultdict
 from collections.abc import Mapping
 from contextlib import AbstractAsyncContextManager, nullcontext
 from dataclasses import dataclass
@@ -9,6 +10,7 @@ from typing import Any, Protocol
 
 from evaluator.attempt import ModelRole, Usage
 from evaluator.errors import SolverError
+from evaluator.solvers.agent.memory import Replies
 from evaluator.solvers.agent.steps import StepLog
 from evaluator.spec import AgentOptions
 
@@ -21,6 +23,9 @@ class ModelAnswer:
     """As OpenAI's API would give it."""
     usage: Usage
     sent: Mapping[str, object]
+    original: object = None
+    untranslated: dict[str, Any] | None = None
+    """Both as in `Exchange`."""
 
 
 class Model(Protocol):
@@ -55,6 +60,7 @@ class UsageMeter:
         self.lost_seconds = 0.0
         """Spent on the provider's faults, which the agent is not charged for."""
         self._limits = limits
+        self._replies: dict[Model, Replies] = defaultdict(Replies)
         self._steps = 0
         self._used: list[Usage] = []
         self._calls: set[asyncio.Task[ModelAnswer | None]] = set()
@@ -69,7 +75,7 @@ class UsageMeter:
     ) -> ModelAnswer | None:
         """Never returns once the agent is to be stopped: an error would only make it try again."""
         self.log.read_results(fields["messages"])
-        fields = {**fields, "messages": self.log.with_reasoning(fields["messages"])}
+        fields = {**fields, "messages": self._replies[model].recalled(fields["messages"])}
         task = asyncio.create_task(self._call(model, fields, role))
         self._calls.add(task)
         task.add_done_callback(self._calls.discard)
@@ -128,6 +134,7 @@ class UsageMeter:
                     self._count(answer, started, role)
                 said = answer.completion["choices"][0]["message"] if answer else {}
                 self.log.add(fields["messages"], said, answer.usage if answer else Usage(), role)
+                self._replies[model].add(said, answer and answer.original)
                 self.overflowed = answer is None
                 return answer
         except Exception as error:

@@ -3,19 +3,27 @@
 import json
 from collections.abc import Callable, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
 from evaluator.solvers.agent.chat_api import SAMPLING
 from evaluator.solvers.agent.metering import ModelAnswer
-from evaluator.solvers.agent.steps import SIGNED_REASONING
 from evaluator.solvers.model import ModelSolver
 from evaluator.solvers.model.endpoint import Endpoint
 from evaluator.solvers.model.litellm_setup import litellm
 from evaluator.solvers.model.response import read_usage
+from evaluator.solvers.originals import UNTRANSLATED
 from evaluator.spec import ModelOptions
 
-_MESSAGE = ("role", "content", "tool_calls", "reasoning_content", "thinking_blocks")
+_MESSAGE = (
+    "role",
+    "content",
+    "tool_calls",
+    "reasoning_content",
+    "thinking_blocks",
+    "reasoning_details",
+)
 
 
 class Provider:
@@ -47,14 +55,17 @@ class Provider:
         passed = {name: value for name, value in fields.items() if self._passes(name, value)}
         if self._most_tokens and "max_tokens" in passed:  # An agent asks for what its own allow.
             passed["max_tokens"] = min(passed["max_tokens"], self._most_tokens)
+        # Ollama speaks none of the agents' APIs, and its context is sized by these fields.
+        if (own := passed.pop(UNTRANSLATED, None)) and not self._endpoint.is_ollama:
+            kept = {name: value for name, value in own.fields.items() if name not in self._params}
+            passed[UNTRANSLATED] = replace(own, fields=kept)
         exchange = await self._solver.complete(passed)
         if exchange is None:
             return None
         response = exchange.response.model_dump()
         choice = response["choices"][0]
         said, extras = choice["message"], choice["message"].get("provider_specific_fields") or {}
-        message = {name: value for name in _MESSAGE if (value := said.get(name))}
-        message |= {n: value for n in SIGNED_REASONING if (value := said.get(n) or extras.get(n))}
+        message = {n: value for n in _MESSAGE if (value := said.get(n) or extras.get(n))}
         completion = {
             "id": response["id"],
             "object": "chat.completion",
@@ -69,10 +80,10 @@ class Provider:
             ],
             "usage": response.get("usage"),
         }
-        completion = json.loads(self._endpoint.without_key(json.dumps(completion)))
-        return ModelAnswer(
-            completion, read_usage(exchange, self._endpoint, self._params), exchange.sent
-        )
+        shown = json.dumps([completion, exchange.untranslated])
+        completion, untranslated = json.loads(self._endpoint.without_key(shown))
+        usage = read_usage(exchange, self._endpoint, self._params)
+        return ModelAnswer(completion, usage, exchange.sent, exchange.original, untranslated)
 
     def _passes(self, name: str, value: object) -> bool:
         """The user's setting wins, and an agent's habit that the model can't take is left out."""

@@ -1,21 +1,26 @@
 """The server that one attempt's agent calls in place of a provider, on a Unix socket."""
 
 import asyncio
+import json
 import logging
 import secrets
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Mapping
 from contextlib import asynccontextmanager
+from copy import deepcopy
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from aiohttp import web
 
 from evaluator import folders
 from evaluator.solvers.agent.api import ApiCall, BadRequestError, error_body
 from evaluator.solvers.agent.chat_api import ChatCall, read_request
-from evaluator.solvers.agent.metering import UsageMeter
+from evaluator.solvers.agent.metering import ModelAnswer, UsageMeter
 from evaluator.solvers.agent.routing import Router
+from evaluator.solvers.originals import UNTRANSLATED
 
+HEARTBEAT_SECONDS = 30
 _REQUEST_BYTES = 32 << 20
 _REASON_CHARACTERS = 300
 _COUNT_TOKENS = "/messages/count_tokens"
@@ -68,7 +73,7 @@ class _Endpoint:
             _COUNT_TOKENS: MessagesCall,
         }
 
-    async def handle(self, request: web.BaseRequest) -> web.Response:
+    async def handle(self, request: web.BaseRequest) -> web.StreamResponse:
         if task := asyncio.current_task():
             self.handlers.add(task)
             task.add_done_callback(self.handlers.discard)
@@ -83,7 +88,7 @@ class _Endpoint:
             served = ", ".join(f"/v1{each}" for each in self._apis)
             return self._refuse(request, 404, f"only {served} and /v1/models are served")
         try:
-            return await self._answer(path, await _read_json(request))
+            return await self._answer(request, path, await _read_json(request))
         except ConnectionError:
             raise  # The agent left in the middle of its request.
         except BadRequestError as error:
@@ -98,18 +103,21 @@ class _Endpoint:
         key = self.key.encode()
         return any(secrets.compare_digest(each.encode(errors="replace"), key) for each in given)
 
-    async def _answer(self, path: str, body: dict[str, object]) -> web.Response:
+    async def _answer(
+        self, request: web.BaseRequest, path: str, body: dict[str, object]
+    ) -> web.StreamResponse:
         if path == _COUNT_TOKENS:
             call = self._apis[path](body, self._router.model)
             return _send(200, await asyncio.to_thread(call.count_tokens))
         model, role = self._router.choose(body.get("model"))
         call = self._apis[path](body, model)
-        fields = await asyncio.to_thread(lambda: read_request(call.as_chat()))
-        answer = await self._meter.call(model, fields, role)
+        fields = await asyncio.to_thread(_fields, call, request.headers)
+        channel = _Channel(request, call)
+        answer = await channel.wait_for(self._meter.call(model, fields, role))
         if answer is None:
-            return _send(*call.overflow())
-        write = call.stream if body.get("stream") else call.response
-        return _send(200, await asyncio.to_thread(write, answer.completion))
+            return await channel.fail(call.overflow())
+        response = answer.untranslated or await asyncio.to_thread(call.response, answer.completion)
+        return await channel.send(response)
 
     def _refuse(self, request: web.BaseRequest, status: int, reason: str) -> web.Response:
         what = " ".join(f"{request.method} {request.rel_url.raw_path[:100]}: {reason}".split())
@@ -118,6 +126,47 @@ class _Endpoint:
         self._meter.refuse(what, final=request.method == "POST")
         code = {401: "invalid_api_key", 404: "not_found"}.get(status, "invalid_request_error")
         return _send(status, error_body(what, code))
+
+
+class _Channel:
+    """The response to one call. It begins early if the model is slow, since agents give up on a
+    connection that stays silent."""
+
+    def __init__(self, request: web.BaseRequest, call: ApiCall) -> None:
+        self._request, self._call = request, call
+        self._streams = bool(call.body.get("stream"))
+        kind = "text/event-stream" if self._streams else "application/json"
+        self._response = web.StreamResponse(headers={"content-type": kind})
+
+    async def wait_for(self, work: Awaitable[ModelAnswer | None]) -> ModelAnswer | None:
+        task = asyncio.ensure_future(work)
+        try:
+            while not (await asyncio.wait([task], timeout=HEARTBEAT_SECONDS))[0]:
+                # JSON may begin with white space.
+                await self._write(self._call.heartbeat if self._streams else "\n")
+            return task.result()
+        finally:
+            task.cancel()
+
+    async def send(self, response: dict[str, Any]) -> web.StreamResponse:
+        write = self._call.stream if self._streams else json.dumps
+        return await self._write(await asyncio.to_thread(write, response))
+
+    async def fail(self, error: dict[str, Any]) -> web.StreamResponse:
+        if not (self._response.prepared or (self._streams and self._call.fails_in_stream)):
+            return _send(400, error)
+        return await self._write((self._call.failed_stream if self._streams else json.dumps)(error))
+
+    async def _write(self, text: str) -> web.StreamResponse:
+        await self._response.prepare(self._request)
+        await self._response.write(text.encode())
+        return self._response
+
+
+def _fields(call: ApiCall, headers: Mapping[str, str]) -> dict[str, Any]:
+    # The translation may change the body in place.
+    own = deepcopy(call.untranslated(headers))
+    return read_request(call.as_chat()) | {UNTRANSLATED: own}
 
 
 async def _read_json(request: web.BaseRequest) -> dict[str, object]:
@@ -133,6 +182,4 @@ async def _read_json(request: web.BaseRequest) -> dict[str, object]:
 
 
 def _send(status: int, body: object) -> web.Response:
-    if isinstance(body, str):
-        return web.Response(status=status, text=body, content_type="text/event-stream")
     return web.json_response(body, status=status)

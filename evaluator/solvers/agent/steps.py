@@ -15,8 +15,6 @@ _TEXT_CHARACTERS = 40_000
 # A trial with all its attempts must fit into one gRPC message.
 _ALL_CHARACTERS = 600_000
 _LEAST_CHARACTERS = 500
-SIGNED_REASONING = ("reasoning_details", "reasoning_items")
-"""OpenRouter's and OpenAI's fields, which they want back with the results of the tool calls."""
 _Messages = Sequence[Mapping[str, Any]]
 
 
@@ -25,46 +23,32 @@ class StepLog:
         self.steps: list[Step] = []
         self._room = _ALL_CHARACTERS
         self._openings: set[str] = set()
-        self._signed: dict[str, dict[str, object]] = {}
 
     def read_results(self, messages: _Messages) -> None:
         """An agent tells what a tool did only in its next request."""
         # Some servers give each reply's calls the same ids, so the last result is the one.
-        results = {_key(m.get("tool_call_id")): m for m in messages if m["role"] == "tool"}
+        results = {call_key(m.get("tool_call_id")): m for m in messages if m["role"] == "tool"}
 
         def answered(call: ToolCall) -> ToolCall:
-            result = results.pop(_key(call.id), None)
+            result = results.pop(call_key(call.id), None)
             if result is None or call.result is not None:
                 return call
-            return replace(call, result=self._kept(_text(result)))
+            return replace(call, result=self._kept(text_of(result)))
 
         for index, step in reversed(list(enumerate(self.steps))):
             self.steps[index] = replace(step, tool_calls=tuple(map(answered, step.tool_calls)))
-
-    def with_reasoning(self, messages: _Messages) -> list[Mapping[str, Any]]:
-        """Puts back the signed reasoning for which the agent, or its API, has no place."""
-
-        def restored(message: Mapping[str, Any]) -> Mapping[str, Any]:
-            calls = message.get("tool_calls")
-            signed = self._signed.get(_key(calls[0].get("id")), {}) if calls else {}
-            return {**signed, **message}
-
-        return list(map(restored, messages))
 
     def add(
         self, asked: _Messages, said: Mapping[str, Any], usage: Usage, role: ModelRole | None
     ) -> None:
         calls = tuple(map(self._call, said.get("tool_calls") or ()))
-        if calls:
-            signed = {name: said[name] for name in SIGNED_REASONING if name in said}
-            self._signed[_key(said["tool_calls"][0].get("id"))] = signed
-        text, reasoning = self._kept(_text(said)), self._kept(said.get("reasoning_content"))
-        prompt = tuple(Message(m["role"], self._kept(_text(m))) for m in self._news(asked))
+        text, reasoning = self._kept(text_of(said)), self._kept(said.get("reasoning_content"))
+        prompt = tuple(Message(m["role"], self._kept(text_of(m))) for m in self._news(asked))
         self.steps.append(Step(text, reasoning, calls, usage, role, prompt))
 
     def _news(self, messages: _Messages) -> _Messages:
         """All of a new conversation; of a known one, what the agent said since the last reply."""
-        opening = "".join(map(_text, takewhile(_is_not_a_reply, messages)))
+        opening = "".join(map(text_of, takewhile(_is_not_a_reply, messages)))
         if opening not in self._openings:
             self._openings.add(opening)
             return messages
@@ -72,8 +56,9 @@ class StepLog:
         return [message for message in latest if message["role"] != "tool"][::-1]
 
     def _call(self, call: Mapping[str, Any]) -> ToolCall:
-        function = call.get("function") or {}
-        name, arguments = self._kept(function.get("name")), self._kept(function.get("arguments"))
+        inner = call.get("function") or call.get("custom") or {}
+        name = self._kept(inner.get("name"))
+        arguments = self._kept(inner.get("arguments") or inner.get("input"))
         return ToolCall(self._kept(_without_signature(call.get("id"))), name, arguments)
 
     def _kept(self, text: object) -> str:
@@ -87,7 +72,7 @@ def _is_not_a_reply(message: Mapping[str, Any]) -> bool:
     return bool(message["role"] != "assistant")
 
 
-def _text(message: Mapping[str, Any]) -> str:
+def text_of(message: Mapping[str, Any]) -> str:
     content = message.get("content") or ""
     if isinstance(content, str):
         return content
@@ -99,6 +84,6 @@ def _without_signature(call_id: object) -> str:
     return str(call_id).partition("__thought__")[0]
 
 
-def _key(call_id: object) -> str:
+def call_key(call_id: object) -> str:
     """The Messages API allows fewer characters in an id than some servers use."""
     return re.sub(r"[^A-Za-z0-9]", "", _without_signature(call_id))

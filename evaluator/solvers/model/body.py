@@ -19,7 +19,7 @@ def read_body(text: str) -> dict[str, Any]:
     body: dict[str, Any] = {}
     choice: dict[str, Any] = {}
     message: dict[str, Any] = {"role": "assistant", "content": None}
-    for event in _events(text):
+    for event in events_in(text):
         body |= {name: value for name, value in event.items() if value is not None}
         if piece := first_choice(event):
             _merge(message, with_plain_content(table(piece.pop("delta", None))))
@@ -31,6 +31,14 @@ def read_body(text: str) -> dict[str, Any]:
 
 def table(value: object) -> dict[str, Any]:
     return value if isinstance(value, dict) else {}
+
+
+def is_object(text: object) -> bool:
+    """Whether a call's arguments are JSON that any server can read."""
+    with suppress(TypeError, ValueError, RecursionError):
+        value = json.loads(text)  # type: ignore[arg-type]
+        return isinstance(value, dict) and bool(json.dumps(value, ensure_ascii=False).encode())
+    return False
 
 
 def first_choice(body: Mapping[str, Any]) -> dict[str, Any]:
@@ -60,7 +68,7 @@ def _text_of(part: object) -> str:
     return part if isinstance(part, str) else ""
 
 
-def _events(text: str) -> Iterator[dict[str, Any]]:
+def events_in(text: str) -> Iterator[dict[str, Any]]:
     for line in text.split("\n"):
         with suppress(ValueError, RecursionError):
             yield table(json.loads(line.removeprefix("data:")))

@@ -13,6 +13,7 @@ from evaluator.solvers.model.errors import Fault
 from evaluator.solvers.model.fault_rules import FaultKind
 from evaluator.solvers.model.request import Exchange
 from evaluator.solvers.model.streaming import Sender
+from evaluator.solvers.originals import UNTRANSLATED
 
 Arguments = Mapping[str, Any]
 
@@ -93,7 +94,9 @@ class SettingsCheck:
 
 
 def _settings(arguments: Arguments) -> dict[str, Any]:
-    return {name: value for name, value in arguments.items() if name not in _PROMPT}
+    return {
+        name: value for name, value in arguments.items() if name not in (*_PROMPT, UNTRANSLATED)
+    }
 
 
 def _key(arguments: Arguments) -> str:

@@ -16,10 +16,20 @@ from evaluator.solvers.model.endpoint import Endpoint
 from evaluator.solvers.model.errors import Fault, broken_off, classify, reported_fault
 from evaluator.solvers.model.fault_rules import FaultKind
 from evaluator.solvers.model.litellm_setup import litellm
+from evaluator.solvers.model.restoring import Originals
 from evaluator.solvers.model.wire import Wire, recording
+from evaluator.solvers.originals import UNTRANSLATED
 
 _CONNECT_SECONDS = 20
-_CONVERSATION = ("messages", "system", "system_instruction", "contents", "prompt", "input")
+_CONVERSATION = (
+    "messages",
+    "system",
+    "system_instruction",
+    "contents",
+    "prompt",
+    "input",
+    "instructions",
+)
 
 
 @dataclass(frozen=True)
@@ -32,6 +42,10 @@ class Exchange:
     seconds: float
     fault: FaultKind | None = None
     """A failure of the model's that the server reported as an error. The response is empty."""
+    original: dict[str, Any] | None = None
+    """The model's turn in the provider's own form, to be sent back as a message's `ORIGINAL`."""
+    untranslated: dict[str, Any] | None = None
+    """The whole response, if the request was passed through."""
 
 
 async def send(endpoint: Endpoint, arguments: Mapping[str, Any], timeout: float) -> Exchange:
@@ -43,8 +57,9 @@ async def send(endpoint: Endpoint, arguments: Mapping[str, Any], timeout: float)
         request.update(read_body(seen) if isinstance(seen, str) else table(seen))
 
     started, streamed = time.monotonic(), bool(arguments.get("stream"))
-    response, failure = None, None
-    with recording() as wire:
+    response, failure, arguments = None, None, dict(arguments)
+    originals = Originals.taken_from(arguments)
+    with recording(originals.rewrite) as wire:
         try:
             # Not every provider's handler keeps to litellm's time-out.
             async with asyncio.timeout(timeout):
@@ -75,7 +90,10 @@ async def send(endpoint: Endpoint, arguments: Mapping[str, Any], timeout: float)
     answered = message.content or message.tool_calls or getattr(message, "refusal", None)
     if fault := broken_off(body, bool(answered), streamed):
         raise fault
-    return Exchange(response, body, _parameters(request or arguments, endpoint), seconds)
+    if originals.untranslated and originals.passed_through:
+        request |= {k: v for k, v in originals.untranslated.fields.items() if v is not None}
+    sent = _parameters(request or arguments, endpoint)
+    return Exchange(response, body, sent, seconds, None, *originals.of_response(wire.text))
 
 
 def failed_exchange(
@@ -129,6 +147,13 @@ def _parameters(request: Mapping[str, Any], endpoint: Endpoint) -> Mapping[str, 
         is_plain = value is None or isinstance(value, int | float)
         return value if is_plain else endpoint.scrub(str(value))
 
-    left_out = (*_CONVERSATION, "extra_body", "extra_headers", "api_base", "stream_options")
+    left_out = (
+        *_CONVERSATION,
+        UNTRANSLATED,
+        "extra_body",
+        "extra_headers",
+        "api_base",
+        "stream_options",
+    )
     fields = {**request, **(request.get("extra_body") or {})}
     return {name: scrubbed(value) for name, value in fields.items() if name not in left_out}

@@ -90,7 +90,7 @@ class ToolLoop:
 
         said = exchange.response.choices[0].message
         calls, message = read_message(exchange, self.endpoint)
-        echo = storable(json.dumps(message, ensure_ascii=False)) if calls else ""
+        echo = storable(json.dumps(message, ensure_ascii=False)) if message else ""
         if exchange.fault is FaultKind.BAD_TOOL_CALL:
             calls = [ToolCall("", "", "")]  # The server kept the text that it could not parse.
         return Step(

@@ -3,23 +3,22 @@
 import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
 from typing import Any
 
 from evaluator.attempt import Message, Step
 from evaluator.edits import ToolCall
 from evaluator.edits.reasoning import answer_of
-from evaluator.solvers.model.body import first_choice, table
+from evaluator.solvers.model.body import is_object
 from evaluator.solvers.model.endpoint import Endpoint
 from evaluator.solvers.model.request import Exchange
+from evaluator.solvers.originals import ORIGINAL
 
 Json = dict[str, Any]
 
 _TEXT_EDITOR = {"type": "text_editor_20250728", "name": "str_replace_based_edit_tool"}
 _HAS_TEXT_EDITOR = re.compile(r"claude-(?![123]|instant)")
 _HAS_FREE_FORM_TOOLS = re.compile(r"gpt-[5-9](?!.*chat)")
-_AS_THE_SERVER_SENT = ("reasoning_content", "reasoning", "reasoning_details")
-_AS_LITELLM_READ = ("thinking_blocks", "reasoning_items", "provider_specific_fields")
+_SIGNED = ("thinking_blocks", "provider_specific_fields")
 _NO_REPLY = {"role": "assistant", "content": "(no reply)"}
 """Some providers refuse a message that is empty, or a user's that follows a tool's."""
 
@@ -34,17 +33,20 @@ def offered(function: Json, endpoint: Endpoint) -> Json:
 
 
 def read_message(exchange: Exchange, endpoint: Endpoint) -> tuple[list[ToolCall], Json]:
-    """The calls of a response, and the message that stands for it in later turns."""
+    """The calls of a response, and the message that stands for it in later turns, if any."""
     read = exchange.response.choices[0].message.model_dump(exclude_none=True)
-    sent = table(first_choice(exchange.body).get("message"))
-    source, names = (sent, _AS_THE_SERVER_SENT) if sent else (read, _AS_LITELLM_READ)
-    message = {name: source[name] for name in names if source.get(name)}
-    if endpoint.is_ollama and read.get("reasoning_content"):
-        message["reasoning_content"] = read["reasoning_content"]
-    # litellm takes <think> out of the text, where the models that write it want it back.
-    text = sent["content"] if isinstance(sent.get("content"), str) else read.get("content")
     pairs = [_read_call(each, endpoint) for each in read.get("tool_calls", ())]
-    message |= {"role": "assistant", "content": text or None, "tool_calls": [c for _, c in pairs]}
+    text = read.get("content") or ""
+    if not (pairs or answer_of(text)):
+        return [], {}
+    message: Json = {"role": "assistant", "content": text or None}
+    if pairs:
+        message["tool_calls"] = [echo for _, echo in pairs]
+    # litellm's reading serves a protocol that we don't know, and keeps its own checks content.
+    kept = (*_SIGNED, "reasoning_content") if endpoint.is_ollama else _SIGNED
+    message |= {name: read[name] for name in kept if read.get(name)}
+    if exchange.original:
+        message[ORIGINAL] = exchange.original
     return [call for call, _ in pairs], message
 
 
@@ -77,20 +79,13 @@ def _read_call(given: Mapping[str, Any], endpoint: Endpoint) -> tuple[ToolCall, 
     inner = given.get("function") or given.get("custom") or {}
     arguments = inner.get("arguments", inner.get("input")) or ""
     call = ToolCall(given["id"], inner.get("name") or "", arguments)
-    signed = ("id", "extra_content", *(() if endpoint.speaks_openai else _AS_LITELLM_READ))
+    signed = ("id", "extra_content", *(() if endpoint.speaks_openai else _SIGNED))
     echo = {name: given[name] for name in signed if given.get(name)}
     if call.name == "apply_patch" and _takes_free_form(endpoint):
         return call, echo | {"type": "custom", "custom": {"name": call.name, "input": arguments}}
     # Servers parse the earlier calls of a conversation, and would refuse it for a broken one.
-    arguments = arguments if _is_object(arguments) else "{}"
+    arguments = arguments if is_object(arguments) else "{}"
     return call, echo | _as_function({"name": call.name or "unnamed", "arguments": arguments})
-
-
-def _is_object(text: str) -> bool:
-    with suppress(ValueError, RecursionError):
-        value = json.loads(text)
-        return isinstance(value, dict) and bool(json.dumps(value, ensure_ascii=False).encode())
-    return False
 
 
 def _as_function(function: Json) -> Json:

@@ -6,9 +6,6 @@ from evaluator.solvers.model import litellm_setup  # noqa: F401
 
 # isort: split
 from litellm.llms.anthropic.messages.adapters.transformation import LiteLLMAnthropicMessagesAdapter
-from litellm.llms.anthropic.messages.native.fake_stream_iterator import (
-    FakeAnthropicMessagesStreamIterator as MessageEvents,
-)
 from litellm.responses.additional_tools import hoist_additional_tools
 from litellm.responses.litellm_completion_transformation.client_tool_search import (
     bridge_client_tool_search,
@@ -16,15 +13,8 @@ from litellm.responses.litellm_completion_transformation.client_tool_search impo
 from litellm.responses.litellm_completion_transformation.transformation import (
     LiteLLMCompletionResponsesConfig as ResponsesTranslation,
 )
-from litellm.responses.streaming_iterator import build_synthetic_response_events as response_events
 
-__all__ = [
-    "MessageEvents",
-    "MessagesTranslation",
-    "ResponsesTranslation",
-    "response_events",
-    "with_all_tools",
-]
+__all__ = ["MessagesTranslation", "ResponsesTranslation", "with_all_tools"]
 
 
 def with_all_tools(body: dict[str, Any]) -> dict[str, Any]:

@@ -1,7 +1,11 @@
-"""What the provider really sent. litellm drops some of it, and makes up what is missing."""
+"""What really goes to a provider and comes back. litellm drops some of both, and makes up more.
+
+None of litellm's hooks reaches all its clients, so this wraps two methods of httpx. They act only
+within `recording`.
+"""
 
 import sys
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Callable, Iterator, MutableMapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
@@ -9,11 +13,15 @@ from typing import Any
 
 import evaluator.solvers.model.litellm_setup  # noqa: F401  It loads the HTTP clients.
 
+Rewrite = Callable[[str, MutableMapping[str, str], bytes], bytes]
+"""Gives a request's new body from its path, headers and body, and may change the headers."""
+
 
 @dataclass
 class Wire:
     """The latest HTTP response, as far as it has been read."""
 
+    rewrite: Rewrite
     status: int | None = None
     data: bytearray = field(default_factory=bytearray)
 
@@ -26,9 +34,9 @@ _wire: ContextVar[Wire] = ContextVar("wire")
 
 
 @contextmanager
-def recording() -> Iterator[Wire]:
+def recording(rewrite: Rewrite) -> Iterator[Wire]:
     """Of the responses that the current task reads."""
-    token = _wire.set(wire := Wire())
+    token = _wire.set(wire := Wire(rewrite))
     try:
         yield wire
     finally:
@@ -36,7 +44,6 @@ def recording() -> Iterator[Wire]:
 
 
 def _record_bodies(response_class: Any) -> None:
-    """litellm makes its own clients and has no hook for a body. All reading passes through here."""
     read = response_class.aiter_bytes
 
     async def recorded(response: Any, wire: Wire, *args: Any, **named: Any) -> AsyncIterator[bytes]:
@@ -52,5 +59,26 @@ def _record_bodies(response_class: Any) -> None:
     response_class.aiter_bytes = aiter_bytes
 
 
+def _rewrite_requests(client_class: Any) -> None:
+    original = client_class.send
+
+    async def send(client: Any, request: Any, **named: Any) -> Any:
+        if (wire := _wire.get(None)) and request.method == "POST":
+            headers, data = request.headers.copy(), await request.aread()
+            if (content := wire.rewrite(request.url.path, headers, data)) is not data:
+                headers["content-length"] = str(len(content))
+                request = type(request)(
+                    "POST",
+                    request.url,
+                    headers=headers,
+                    content=content,
+                    extensions=request.extensions,
+                )
+        return await original(client, request, **named)
+
+    client_class.send = send
+
+
 for _name in sys.modules.keys() & {"httpx", "httpx2"}:
     _record_bodies(sys.modules[_name].Response)
+    _rewrite_requests(sys.modules[_name].AsyncClient)

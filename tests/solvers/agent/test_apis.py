@@ -157,7 +157,7 @@ async def test_a_model_behind_openais_responses_api_gets_its_encrypted_reasoning
         await respond(served, True, input=[*HELLO, *said, result], **fields)
     last = served.requests[-1]
     assert (last.path, last.body["reasoning"]["effort"]) == ("/v1/responses", "high")
-    kept = [item["encrypted_content"] for item in last.body["input"] if item["type"] == "reasoning"]
+    kept = [item["encrypted_content"] for item in last.body["input"] if "summary" in item]
     assert kept == ["c2VjcmV0"]
 
 
@@ -222,6 +222,10 @@ async def test_counting_tokens_calls_no_model():
 
 
 IMAGE = {"type": "image_url", "image_url": {"url": "http://127.0.0.1/picture"}}
+FILE = {"type": "input_file", "file_url": "http://127.0.0.1/paper"}
+NESTED = {"type": "namespace", "name": "n", "tools": [{"type": "web_search"}]}
+DOCUMENT = {"type": "document", "source": {"type": "url", "url": "http://127.0.0.1/paper"}}
+RESULT = {"type": "tool_result", "tool_use_id": "c", "content": [DOCUMENT]}
 SEARCH = {"type": "web_search_20250305", "name": "web_search"}
 
 
@@ -240,6 +244,9 @@ SEARCH = {"type": "web_search_20250305", "name": "web_search"}
         ("/responses", {"input": "Hi", "tools": [{"type": "web_search"}]}, "not offered"),
         ("/responses", {"input": [{"type": "item_reference", "id": "i"}]}, "not served"),
         ("/messages", {"messages": HELLO, "tools": [SEARCH]}, "not offered"),
+        ("/responses", {"input": [{"role": "user", "content": [FILE]}]}, "`data:` URL"),
+        ("/responses", {"input": "Hi", "tools": [NESTED]}, "not offered"),
+        ("/messages", {"messages": [{"role": "user", "content": [RESULT]}]}, "request itself"),
         ("/messages", {"messages": 1}, "could not be translated"),
     ],
 )
