@@ -1,8 +1,8 @@
 """Runs as `show --json` prints them, which is all that comparisons and exports are made from.
 
 A trial also has `checks`, `first_checks`, `malformed_replies` and `tests_unseen`. In a report or an
-export, a run also has `source` (model, baseline, agent, replies, imported or regrade) and a `title`
-that no other run there has.
+export, a run also has `source` (model, baseline, agent, replies, imported or regrade), a `title`
+that no other run there has, and the `settings` that tell it from the model's other runs.
 """
 
 from collections.abc import Iterable
@@ -15,6 +15,11 @@ def total(attempts: Iterable[Document], figure: str) -> float | None:
     """None unless some attempt reports the figure."""
     known = [each["usage"][figure] for each in attempts if each["usage"][figure] is not None]
     return sum(known) if known else None
+
+
+def conditions_of(run: Document) -> dict[str, str]:
+    """With the number of samples, which changes how runs are compared."""
+    return {**run["conditions"], "samples": str(run["spec"]["samples"] or 1)}
 
 
 def standing_attempt(trial: Document) -> Document | None:

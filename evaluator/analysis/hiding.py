@@ -28,7 +28,7 @@ def _whole(names: str) -> _Fields:
 
 
 _RUN: _Fields = {
-    **_whole("id model title source state stop_cause create_time end_time"),
+    **_whole("id model title settings source state stop_cause create_time end_time"),
     **_whole("spec conditions summary breakdown"),
     "error": _Show.NOTICE,
 }

@@ -158,9 +158,7 @@ def test_two_runs_are_compared_side_by_side(page):
 def test_no_figure_misleads(page):
     assert "on only 2 of 3 exercises" in row_of(page, "sampled")
     assert "$0.02" in row_of(page, "tools") and "$0.15" in row_of(page, "sampled")
-    assert "at 0–100" not in row_of(page, "tools") and "of the graded trials" in row_of(
-        page, "tools"
-    )
+    assert "at 0–100" not in row_of(page, "tools") and "graded only" in row_of(page, "tools")
     ranks = page.locator("#leaderboard .rank").all_text_contents()
     assert ranks[0] == "1" and ranks[11:] == ["–", "–"]
     page.select_option("#only", "never")

@@ -15,7 +15,7 @@ from evaluator.errors import SetupError
 
 _SCRIPTS = (
     *("dom", "format", "data", "address", "keyboard", "marks"),
-    *("leaderboard", "tables", "charts", "causes", "grid", "compare", "flagged"),
+    *("answer", "leaderboard", "tables", "charts", "causes", "grid", "compare", "flagged"),
     *("transcript", "dialog", "page"),
 )
 """They share one scope, in this order."""

@@ -40,5 +40,5 @@ function drawCauses({ runs, exercises, causes: by }) {
   const graded = trialsOf(runs, exercises).filter(({ sample }) => isGraded(sample));
   const groups = [...grouped(graded, CAUSE_GROUPS.get(by).key)];
   offer("causes-by", [...CAUSE_GROUPS].map(([value, { words }]) => [value, words]), by);
-  byId("causes").replaceChildren(...groups.map(([name, trials]) => causeRow(by, name, trials)));
+  byId("causes").replaceChildren(...(groups.length ? groups.map(([name, trials]) => causeRow(by, name, trials)) : [el("li", { class: "muted" }, NONE_GRADED)]));
 }

@@ -66,22 +66,23 @@ function drawScatter(id, entries, figure, words, axis, whyEmpty) {
   const missing = entries.length - shown.length;
   const title = { text: axis.title + (missing ? ` (unknown for ${counted(missing, "run")})` : "") };
   plot(id, shown.map((entry) => points([entry], x, words)),
-    { xaxis: { ...axis, ...scale, title, exponentformat: "none" }, yaxis: SOLVE_AXIS, key: shown }, whyEmpty);
+    { xaxis: { ...axis, ...scale, title, exponentformat: "none" }, yaxis: SOLVE_AXIS, key: shown }, entries.length ? whyEmpty : NONE_GRADED);
 }
 
 function drawHistory(entries) {
+  if (!entries.length) return plot("history", [], { key: [] }, NONE_GRADED);
   const times = entries.map(({ run }) => Date.parse(run.create_time));
   const first = Math.min(...times), last = Math.max(...times), pad = Math.max(6e4, (last - first) / 20);
-  const key = ({ run }) => JSON.stringify([run.model, run.source, run.conditions.suite, run.conditions.edit_format]);
+  const key = ({ run }) => JSON.stringify([run.model, run.source, run.conditions.suite, run.conditions.edit_format, run.conditions.editor_edit_format, run.settings]);
   const series = [...grouped(entries, key).values()].map((group) => {
     group.sort((a, b) => Date.parse(a.run.create_time) - Date.parse(b.run.create_time));
     return points(group, ({ run }) => run.create_time.slice(0, 19), (when) => `${when.replace("T", " ")} UTC`);
   });
   const xaxis = {
     type: "date", range: [first - pad, last + pad].map((time) => new Date(time).toISOString()), nticks: narrow() ? 4 : 10,
-    title: { text: narrow() ? "" : `${last - first < DAY ? "UTC. " : ""}A line joins the runs of one model, suite and edit format.` },
+    title: { text: narrow() ? "" : `${last - first < DAY ? "UTC. " : ""}A line joins the runs of one model, suite, format and settings.` },
   };
-  plot("history", series, { xaxis, yaxis: SOLVE_AXIS, key: entries }, "No trial was graded.");
+  plot("history", series, { xaxis, yaxis: SOLVE_AXIS, key: entries });
 }
 
 function chartDrawers(allEntries) {

@@ -6,6 +6,8 @@ const RUNS = overview.scopes[0].entries.map(({ run: index }, place) => ({ ...ove
 const SUITES = distinct(RUNS.map((run) => run.conditions.suite));
 const CAUSES = distinct(overview.scopes[0].entries.flatMap(({ summary }) => Object.keys(summary.causes))).sort();
 
+const NAMESAKES = grouped(EXERCISES, ({ exercise }) => exercise);
+
 const runById = (id) => RUNS.find((run) => run.id === id);
 
 const SCOPES = overview.scopes.map(({ key, rows, entries }) => ({
@@ -23,6 +25,7 @@ const trialsOf = (runs, exercises) =>
 
 const isSolved = ({ outcome }) => outcome === "solved";
 const isGraded = ({ outcome }) => outcome === "solved" || outcome === "unsolved";
+const disagree = (shares) => distinct(shares.filter(present)).length > 1;
 const isFlagged = ({ flags }) => flags.length > 0;
 
 function shareSolved(samples) {

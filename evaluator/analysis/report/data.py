@@ -3,11 +3,11 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from evaluator.analysis.documents import Document, flags_of_pass
+from evaluator.analysis.documents import Document, conditions_of, flags_of_pass
 from evaluator.analysis.report.ranking import scopes
 from evaluator.suites.order import natural
 
-_RUN_FIELDS = ("id", "model", "title", "source", "create_time", "conditions")
+_RUN_FIELDS = ("id", "model", "title", "settings", "source", "create_time")
 _EXERCISE_FIELDS = ("exercise", "language", "tier", "tags")
 
 _Row = dict[int, list[Document]]
@@ -18,14 +18,16 @@ def overview(runs: Sequence[Document]) -> Document:
     rows = _rows(runs)
     return {
         "runs": [
-            {name: run[name] for name in _RUN_FIELDS} | {"label": run["spec"]["label"]}
+            {name: run[name] for name in _RUN_FIELDS}
+            | {"label": run["spec"]["label"], "conditions": conditions_of(run)}
             for run in runs
         ],
         "scopes": scopes(runs, {name: index for index, name in enumerate(rows)}),
         "exercises": [
             {name: next(iter(row.values()))[0][name] for name in _EXERCISE_FIELDS}
+            | {"suite": suite}
             | {"cells": {index: [_cell(each) for each in trials] for index, trials in row.items()}}
-            for row in rows.values()
+            for (_, suite), row in rows.items()
         ],
     }
 
@@ -36,12 +38,13 @@ def transcripts(runs: Sequence[Document]) -> Iterator[_Row]:
         yield {index: [_trial(each) for each in trials] for index, trials in row.items()}
 
 
-def _rows(runs: Sequence[Document]) -> dict[str, _Row]:
-    rows: dict[str, _Row] = defaultdict(dict)
+def _rows(runs: Sequence[Document]) -> dict[tuple[str, str], _Row]:
+    """By exercise and suite, since two suites may give one id to different tasks."""
+    rows: dict[tuple[str, str], _Row] = defaultdict(dict)
     for index, run in enumerate(runs):
         for trial in run["trials"]:
-            rows[trial["exercise"]].setdefault(index, []).append(trial)
-    return {name: rows[name] for name in sorted(rows, key=natural)}
+            rows[trial["exercise"], run["conditions"]["suite"]].setdefault(index, []).append(trial)
+    return {key: rows[key] for key in sorted(rows, key=lambda key: (natural(key[0]), key[1]))}
 
 
 def _cell(trial: Document) -> Document:

@@ -1,6 +1,7 @@
 // Figures and names as words.
 
 const NOTHING = "–";
+const NONE_GRADED = "No trial was graded.";
 const distinct = (values) => [...new Set(values)];
 const sum = (values) => values.reduce((a, b) => a + b, 0);
 const percent = (value) => (value == null ? NOTHING : `${(value * 100).toFixed(1)}%`);
@@ -9,6 +10,7 @@ const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count =
 const spoken = (name) => name.replaceAll("_", " ").replace(".", ": ");
 const money = (cost) => `$${cost >= 1 || !cost ? cost.toFixed(2) : cost.toPrecision(2)}`;
 const duration = (s) => (s < 120 ? `${s.toFixed(1)} s` : `${(s / 60).toFixed(1)} min`);
+const odds = (p) => (p < 0.001 ? "p < 0.001" : `p = ${Number(p.toPrecision(2))}`);
 const finalRate = (summary) => summary.solved_by_attempt.at(-1);
 
 function perTrial(summary, figure) {
@@ -31,6 +33,8 @@ const known = (value, words) => (value == null ? null : words(value));
 const UNSAFE = /[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g;
 const visible = (text) => text.replaceAll("\r\n", "\n")
   .replace(UNSAFE, (sign) => `\\u${sign.charCodeAt(0).toString(16).padStart(4, "0")}`);
+
+const missingWords = (missing) => (missing.length ? `The link names what this report doesn't have: ${missing.join("; ")}.` : "");
 
 function outcomeWords(sample) {
   if (sample.cause) return `unsolved: ${spoken(sample.cause)}`;

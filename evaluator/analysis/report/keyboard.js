@@ -15,7 +15,9 @@ function neighbour(table, cell, [down, right]) {
   const line = down ? [...table.rows].map((row) => row.cells[cell.cellIndex]) : [...cell.parentElement.cells];
   const at = line.indexOf(cell), steps = down || right;
   const ahead = (steps > 0 ? line.slice(at + 1) : line.slice(0, at).reverse()).map((each) => each?.querySelector("button"));
-  return ahead.slice(0, Math.abs(steps)).findLast(present) ?? ahead.find(present);
+  // Some headings have only text below them.
+  const belowHeading = down > 0 && table.tHead.contains(cell) ? table.tBodies[0].querySelector("button") : null;
+  return ahead.slice(0, Math.abs(steps)).findLast(present) ?? ahead.find(present) ?? belowHeading;
 }
 
 // The browser takes a cell under the sticky heading or first column to be in view.

@@ -1,10 +1,15 @@
 // The tables that have a row for each run: the leaderboard with its caveats, and the retries.
 
+// Small print that breaks only after a comma, a dot or "at".
+const note = (text, kind) => el("small", { class: kind },
+  text.split(/(?<=,| ·| at) /).map((phrase, index) => [index > 0 && " ", el("span", {}, phrase)]));
+
 function runCell({ run, summary }) {
   const badges = [isLabelled(run) && run.source, summary.partial && "partial"].filter(present);
-  const facts = [run.conditions.edit_format, run.label, run.create_time.slice(0, 10), run.title.includes(run.id) && run.id];
+  const { edit_format: format, editor_edit_format: editors } = run.conditions;
+  const facts = [editors ? `${format} + ${editors}` : format, run.settings, run.label, run.create_time.slice(0, 10), run.title.includes(run.id) && run.id];
   const name = el("div", {}, run.model, badges.map((badge) => el("span", { class: "badge" }, badge)),
-    el("small", {}, facts.filter(present).join(" · ")));
+    note(facts.filter(present).join(" · ")));
   return el("th", { scope: "row", title: `Run ${run.id}` }, el("div", { class: "run" }, mark(run), name));
 }
 
@@ -13,9 +18,9 @@ function rateWords(rate, withCounts = false) {
   const figure = withCounts ? `${rate.count}/${rate.total}` : percent(rate.value);
   // An exercise that was never checked may have any number of tests, so nothing bounds the rate.
   const unbounded = rate.at_least === 0 && rate.at_most === 1;
-  const open = rate.at_least != null && (unbounded ? "of the graded trials" : `may end at ${span(rate.at_least, rate.at_most)}`);
+  const open = rate.at_least != null && (unbounded ? "graded only" : `may end at ${span(rate.at_least, rate.at_most)}`);
   const notes = [(withCounts ? `${percent(rate.value)} · ` : "") + span(rate.low, rate.high), open];
-  return [figure, notes.filter(present).map((note) => el("small", {}, note))];
+  return [figure, notes.filter(present).map((each) => note(each))];
 }
 
 function rangeBar({ run, summary }) {
@@ -34,20 +39,20 @@ function solvedWords({ summary }) {
 
 function standingWords({ standing, exercises }) {
   if (!standing) return null;
-  const { difference, significant, adjusted_p_value: p, pairs } = standing;
+  const { difference, significant, p_value: p, adjusted_p_value: adjusted, comparisons, pairs } = standing;
   const points = `${difference < 0 ? "−" : "+"}${Math.abs(difference * 100).toFixed(1)} points`;
-  const odds = p < 0.001 ? "p < 0.001" : `p = ${p.toPrecision(2)}`;
   return [
     significant ? points : "within noise",
-    el("small", {}, significant ? odds : `${points}, ${odds}`),
-    el("small", {}, `against ${letterOf(runById(standing.against))}, on ${pairs} of ${exercises}`),
+    note(significant ? odds(p) : `${points}, ${odds(p)}`),
+    comparisons > 1 && odds(adjusted) !== odds(p) && note(`adjusted, ${odds(adjusted)}`),
+    note(`against ${letterOf(runById(standing.against))}, on ${pairs} of ${exercises}`),
   ];
 }
 
 function passAtKWords({ summary, exercises }) {
   return known(summary.pass_at_k.at(-1), (each) => [
     percent(each.value),
-    el("small", {}, `k = ${each.k} · ${span(each.low, each.high)}`),
+    note(`k = ${each.k} · ${span(each.low, each.high)}`),
     each.exercises < exercises && el("small", { class: "warning" }, `on only ${each.exercises} of ${exercises} exercises`),
   ]);
 }
@@ -66,16 +71,16 @@ const LEADERBOARD = [
   ["Rank", ({ rank }) => rank, "rank"],
   ["Solved", solvedWords, "lead"],
   ["First try", ({ summary }) => rateWords(summary.solved_by_attempt[0]), "lead"],
-  ["", rangeBar],
+  ["", rangeBar, "bar-column"],
   ["Against the best", standingWords],
+  ["Total cost", costWords],
+  ["Time a trial", ({ summary }) => known(perTrial(summary, "seconds"), duration)],
   ["pass@k", passAtKWords],
   ["Checks", rateColumn((summary) => summary.checks, true)],
   ["Well-formed", rateColumn((summary) => summary.well_formed)],
   ["Regressions", ({ summary: s }) => s.tests_fixed + s.tests_broken
-    ? [s.regressions, el("small", {}, `${s.tests_fixed} fixed, ${s.tests_broken} broken`)] : null],
+    ? [s.regressions, note(`${s.tests_fixed} fixed, ${s.tests_broken} broken`)] : null],
   ["Steps a trial", ({ summary }) => known(perTrial(summary, "steps"), (steps) => steps.toFixed(1))],
-  ["Total cost", costWords],
-  ["Time a trial", ({ summary }) => known(perTrial(summary, "seconds"), duration)],
 ];
 
 const RETRIES = [
@@ -113,6 +118,10 @@ function drawCaveats(entries) {
   });
   if (distinct(entries.map((entry) => entry.group)).length > 1) {
     caveats.unshift("These runs did not all have the same exercises. A rank holds only within its group.");
+  }
+  if (entries.some(({ standing }) => standing?.comparisons > 1)) {
+    caveats.push("Each p is the one that `evaluator compare` gives for that pair on these exercises. Among many comparisons some look "
+      + "real by chance, so “within noise” goes by p adjusted for all those of the suite here (Benjamini-Hochberg).");
   }
   for (const { run, summary } of entries) {
     caveats.push(

@@ -13,4 +13,5 @@ const mark = (run) => el("span", { class: `mark ${shapeOf(run)}`, style: `--colo
 const isLabelled = (run) => run.source !== "model" && !run.model.includes(`(${run.source})`);
 const fullTitle = (run) => (isLabelled(run) && !run.title.includes(`(${run.source})`) ? `${run.title} (${run.source})` : run.title);
 const runKey = (run) => [mark(run), fullTitle(run)];
+const exerciseName = ({ exercise, suite }) => [exercise, NAMESAKES.get(exercise).length > 1 && el("small", {}, suite)];
 const runOption = (run) => [run.id, `${letterOf(run)}. ${fullTitle(run)}`];

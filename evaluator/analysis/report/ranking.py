@@ -10,6 +10,7 @@ from evaluator.analysis.documents import Document
 _ALL = "all"
 _WITHOUT_PASSING_STUBS = "without_passing_stubs"
 _KINDS = {"language": "languages", "tier": "tiers", "tag": "tags"}
+_FIGURES = ("pairs", "difference", "p_value", "adjusted_p_value", "significant")
 
 
 @dataclass(frozen=True)
@@ -33,8 +34,8 @@ class _Entry:
         return float(self.run["summary"]["solved"] / self.run["summary"]["trials"])
 
 
-def scopes(runs: Sequence[Document], rows: dict[str, int]) -> list[Document]:
-    """`rows` gives the index by which the page knows each exercise."""
+def scopes(runs: Sequence[Document], rows: dict[tuple[str, str], int]) -> list[Document]:
+    """`rows` gives the index by which the page knows each exercise of each suite."""
     entries = defaultdict(list)
     for index, run in enumerate(runs):
         for key, part in _parts(run):
@@ -46,7 +47,7 @@ def scopes(runs: Sequence[Document], rows: dict[str, int]) -> list[Document]:
     return [
         {
             "key": key,
-            "rows": sorted({rows[name] for entry in entries[key] for name in entry.exercises}),
+            "rows": sorted({rows[name, e.suite] for e in entries[key] for name in e.exercises}),
             "entries": _leaderboard(entries[key]),
         }
         for key in sorted(entries, key=lambda key: (kinds.index(key.partition(":")[0]), key))
@@ -92,6 +93,7 @@ def _leaderboard(entries: Sequence[_Entry]) -> list[Document]:
             "exercises": len(entry.exercises),
             "rank": _rank(entry, group),
             "standing": standings.get(entry.run["id"]),
+            "lead": _lead(entry, group, standings),
         }
         for number, group in enumerate(groups)
         for entry in group
@@ -104,6 +106,21 @@ def _rank(entry: _Entry, group: Sequence[_Entry]) -> int | None:
     return 1 + sum(each.assured_rate > entry.assured_rate for each in group)
 
 
+def _lead(entry: _Entry, group: Sequence[_Entry], standings: Document) -> Document | None:
+    """Of a group's best run over the next, baselines aside. None in a tie."""
+    ranked = [each for each in group if each.graded and each.run["source"] != "baseline"]
+    if len(ranked) < 2 or entry is not ranked[0] or ranked[1].assured_rate == entry.assured_rate:
+        return None
+    [found] = with_significance([compare_runs(entry.run, ranked[1].run, with_interval=False)])
+    if not found.pairs:
+        return None
+    lead = {"against": found.b} | {name: getattr(found, name) for name in _FIGURES}
+    # The leaderboard's judgement allows for its other comparisons, and the two must agree.
+    if (standing := standings.get(found.b)) and standing["against"] == found.a:
+        lead["significant"] = standing["significant"]
+    return lead
+
+
 def _standings(groups: Sequence[Sequence[_Entry]]) -> Iterator[tuple[str, Document]]:
     """Each run against the best of its group, and that one against the best of a larger group."""
     pairs = []
@@ -112,9 +129,8 @@ def _standings(groups: Sequence[Sequence[_Entry]]) -> Iterator[tuple[str, Docume
         leaders = (group[0] for group in groups[:number] if group[0].graded)
         if rival := next((each for each in leaders if each.exercises & best.exercises), None):
             pairs.append((best, rival))
-    for each in with_significance(
-        [compare_runs(a.run, b.run, with_interval=False) for a, b in pairs]
-    ):
-        if each.pairs:
-            figures = ("pairs", "difference", "adjusted_p_value", "significant")
-            yield each.a, {"against": each.b} | {name: getattr(each, name) for name in figures}
+    found = with_significance([compare_runs(a.run, b.run, with_interval=False) for a, b in pairs])
+    tested = [each for each in found if each.pairs]
+    for each in tested:
+        standing = {name: getattr(each, name) for name in _FIGURES}
+        yield each.a, {"against": each.b, "comparisons": len(tested), **standing}
