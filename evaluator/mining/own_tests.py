@@ -9,7 +9,9 @@ from typing import Self
 
 from evaluator.tree import Tree, changes_between
 
-_FUNCTION = re.compile(r"\b(?:def|func|fn|fun|void|function|sub) +(?:\([^()]*\) *)?(\w+) *\(")
+_FUNCTION = re.compile(
+    r"\b(?:def|func|fn|fun|void|function|sub) +(?:\([^()]*\) *)?(\w+) *(?:\(|\{|$)"
+)
 _GOOGLE_TEST = re.compile(r"^TEST(?:_[FP])?\(\w+, *(\w+)\)")
 _TITLE = re.compile(r"""(?<![\w.])(?:it|test)(?:\.\w+)*[( ]\s*(['"`])(.+?)\1\s*(?:,|do\b|\{)""")
 
@@ -70,10 +72,12 @@ def _names(line: str) -> set[str]:
         *_FUNCTION.findall(line),
         *_GOOGLE_TEST.findall(line),
         *(f" {title}" for _, title in _TITLE.findall(line)),
+        *(f" {title}" for title in re.findall(r"\bfun `(.+?)`", line)),
     }
 
 
 def _declared_as(test: str, declared: Set[str]) -> list[str]:
-    titles = [each for each in declared if each.startswith(" ") and test.endswith(each)]
+    ending = re.sub(r"^[\w.$]+\.(.* .*)\(\)$", r" \1", test)  # JUnit's, of a name with spaces.
+    titles = [each for each in declared if each.startswith(" ") and ending.endswith(each)]
     words = re.findall(r"(?<![\w-])\w+(?![\w-]|\.\w{1,3}:)", test.partition("[")[0])
     return titles or [word for word in words if word in declared]

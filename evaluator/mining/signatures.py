@@ -9,6 +9,13 @@ from evaluator.mining.grammar import descendants, parse
 from evaluator.runners.grammar import Grammar
 
 _LONGEST = 600
+_BY_KEYWORD = re.compile(
+    r"^[ \t]*(?:[a-z]+ ){0,4}"
+    r"(?:fun|func|function|defp?|sub|class|object|interface|module|const val) "
+    r"(?:<[^<>\n]*> )?(?:[\w<>?]+\.)?(?P<name>\w+)[?!]?"
+    r"(?:\((?:[^()]|\([^()]*\)){0,600}\))?(?:: [\w<>?., ]+)?",
+    re.MULTILINE,
+)
 
 
 @dataclass(frozen=True)
@@ -22,9 +29,12 @@ class Definition:
 
 
 def definitions(path: str, text: str) -> list[Definition]:
-    """All but the local ones."""
+    """All but the local ones. In a language that has no grammar, those that a keyword begins."""
     if not (parsed := parse(path, text)):
-        return []
+        lines = _BY_KEYWORD.finditer(text)
+        return [
+            Definition(each["name"], (), " ".join(each[0].split())[:_LONGEST]) for each in lines
+        ]
     grammar, root = parsed
     found = []
     for node in descendants(root, grammar.definitions):

@@ -125,6 +125,7 @@ async def test_a_commit_whose_own_test_cannot_run_makes_no_task(tmp_path, unable
         ("func TestA(t *T) {\n}\n", "func (s *Suite) TestB() {\n}\n", "auth: TestSuite/TestB"),
         ("it('a', () => {\n})\n", "it('does b', async () => {\n})\n", "t.js: parser does b"),
         ("void a() {\n}\n", "@Test void b() {\n}\n", "com.x.ParserTest.b"),
+        ("fun a() {\n}\n", "@Test fun `does b`() {\n}\n", "com.x.ParserTest.does b()"),
         ("#[test]\nfn a() {}\n", "#[test]\nfn b() {}\n", "tests::b"),
     ],
 )

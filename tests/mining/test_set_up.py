@@ -1,6 +1,7 @@
 """What `mine` says before it mines, and what `suite.toml` can tell it."""
 
 import json
+from pathlib import Path
 
 import pytest
 
@@ -133,6 +134,24 @@ async def test_any_stack_is_mined_with_a_command_and_patterns(repo, suite):
     assert (exercise.language, list(exercise.stub)) == ("shell", ["lib/count.sh"])
     assert [exercise.may_write(p) for p in ("lib/a.sh", "install.sh", "checks/a.t")] == [1, 0, 0]
     assert await status_of(exercise, exercise.reference) == "passed"
+    assert await status_of(exercise, exercise.stub) == "failed"
+
+
+async def test_the_example_mines_a_ruby_project(repo, suite):
+    test = "require 'crates'\nclass CratesTest < Minitest::Test\n{}end\n"
+    dozen = "  def test_dozen\n    assert_equal 1, Crates.count(12)\n  end\n"
+    spare = "  def test_spare\n    assert_equal 11, Crates.spare(13)\n  end\n"
+    source = "module Crates\n  def self.count(n) = n / 12\n{}end\n"
+    commit(
+        repo, "Start", {"lib/crates.rb": source.format(""), "test/a_test.rb": test.format(dozen)}
+    )
+    solved = {"lib/crates.rb": source.format("  def self.spare(n) = -n % 12\n")}
+    commit(repo, "Count the spare places", {**solved, "test/a_test.rb": test.format(dozen + spare)})
+    configure(suite, (Path(__file__).parents[2] / "examples/ruby/suite.toml").read_text())
+    exercise = await task_of(repo, suite)
+    assert "def self.spare(n)\n" in exercise.instructions
+    assert exercise.instructions.endswith("test_spare\n```\n")
+    assert await status_of(exercise, solved) == "passed"
     assert await status_of(exercise, exercise.stub) == "failed"
 
 

@@ -86,6 +86,15 @@ def test_the_seed_decides_the_order_and_a_fault_keeps_its_identity_when_lines_mo
             [("A", "class A"), ("A", "public function __construct(int $a)")],
         ),
         (
+            "a.kt",
+            "data class A(val n: Int)\npublic fun <T> List<T>.up(by: () -> Int): Int = secret()\n",
+            [
+                ("A", "data class A(val n: Int)"),
+                ("up", "public fun <T> List<T>.up(by: () -> Int): Int"),
+            ],
+        ),
+        ("a.rb", "  def self.full?(n)\n    secret\n  end\n", [("full", "def self.full?(n)")]),
+        (
             "A.java",
             "class A { static final int MOST = SECRET; int f(int a) { return 1; } }",
             [("A", "class A"), ("MOST", "static final int MOST"), ("f", "int f(int a)")],
