@@ -93,7 +93,9 @@ class TestExecutor:
         exercise, masks = job.exercise.unmasked, job.exercise.masks
         files = {p: t and masks.restore(t) for p, t in job.files.items() if exercise.may_write(p)}
         repeat = job.schedule.turn is not Turn.FIRST
-        view = replace(environment.view, needs_tmp=needs_tmp, watch_stops=repeat)
+        view = replace(
+            environment.view, warm=environment.warm, needs_tmp=needs_tmp, watch_stops=repeat
+        )
         with Sharing(job.schedule, stop) as sharing:
             sharing.await_quiet()
             sandbox = self._resolver.sandbox(view, job.limits, job.exercise.name, stop)

@@ -9,7 +9,7 @@ from evaluator.sandbox.backend import (
 from evaluator.sandbox.pool import Pool
 from evaluator.sandbox.sandbox import CommandResult, LimitExceededError, Sandbox, StoppedError
 from evaluator.sandbox.selection import select_backend
-from evaluator.sandbox.spec import Mount, SandboxSpec
+from evaluator.sandbox.spec import Mount, SandboxSpec, WarmPython
 
 __all__ = [
     "WEAKER_UNDER_LANDLOCK",
@@ -23,5 +23,6 @@ __all__ = [
     "SandboxChoice",
     "SandboxSpec",
     "StoppedError",
+    "WarmPython",
     "select_backend",
 ]

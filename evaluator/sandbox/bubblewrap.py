@@ -3,27 +3,38 @@
 import json
 import os
 import shutil
-import signal
 import threading
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import cast
 
 from evaluator.errors import SetupError
 from evaluator.limits import Limits
 from evaluator.sandbox.backend import Instance
 from evaluator.sandbox.filesystem import SandboxFiles
+from evaluator.sandbox.forking import Child, server_for
 from evaluator.sandbox.monitor import ResourceMonitor
 from evaluator.sandbox.sandbox import Sandbox
 from evaluator.sandbox.shell import Shell
-from evaluator.sandbox.spec import NETWORK_FILES, SYSTEM_FILES, SandboxSpec
+from evaluator.sandbox.spec import NETWORK_FILES, SYSTEM_FILES, SandboxSpec, environment
 from evaluator.sandbox.syscalls import as_descriptor, common_filter
 
 _PACKAGES = ("bubblewrap=0.11",)
 SCRATCH = "/tmp"
 SHARED_MEMORY_MB = 64
 _FIRST_UID = 1_900_000_000
+
+
+@dataclass(frozen=True)
+class _Tree:
+    """A sandbox's processes, and the host's paths to its folders."""
+
+    init: Child
+    scratch: str
+    proc: str
+    killed_from_outside: Callable[[], bool]
 
 
 @dataclass(frozen=True)
@@ -43,37 +54,62 @@ class Bubblewrap:
     @contextmanager
     def start(self, shell: Shell, spec: SandboxSpec, limits: Limits) -> Iterator[Instance]:
         with ExitStack() as stack:
-            info, informing = os.pipe()
-            with os.fdopen(info) as information:
-                rules = as_descriptor(common_filter(spec.small_segments))
-                with os.fdopen(informing), os.fdopen(rules):
-                    command = self._command(spec, limits, informing, rules)
-                    shell.spawn(command, spec, SCRATCH, [informing, rules])
-                stack.callback(shell.kill_group)
-                # The monitor gives the verdict; this holds until its next poll. Shells differ on
-                # the flag.
-                most = 2 * limits.processes
-                shell.await_start(f"ulimit -u {most} || ulimit -p {most};")
-                pid = json.load(information)["child-pid"]
-            init = os.pidfd_open(pid)
-            stack.callback(os.close, init)
+            tree = (self._fork if spec.warm else self._spawn)(shell, spec, limits, stack)
 
             def kill() -> None:
                 # A namespace's init is the last of its processes to go.
-                with suppress(ProcessLookupError):
-                    signal.pidfd_send_signal(init, signal.SIGKILL)
+                tree.init.kill()
                 shell.process.wait()
 
             stack.callback(kill)
-            files = SandboxFiles(f"/proc/{pid}/root{SCRATCH}", self._uid())
+            files = SandboxFiles(tree.scratch, self._uid())
             stack.callback(files.close)
             for path, text in self._own_files(spec).items():
                 files.write(path, text.encode())
-            monitor = ResourceMonitor(Path(f"/proc/{pid}/root/proc"), limits)
-            # Code inside can kill the shell, but only the host can kill bubblewrap itself.
-            yield Instance(
-                SCRATCH, files, monitor, kill, files.is_full, lambda: shell.process.wait() < 0
-            )
+            monitor = ResourceMonitor(Path(tree.proc), limits)
+            yield Instance(SCRATCH, files, monitor, kill, files.is_full, tree.killed_from_outside)
+
+    def _spawn(self, shell: Shell, spec: SandboxSpec, limits: Limits, stack: ExitStack) -> _Tree:
+        info, informing = os.pipe()
+        with os.fdopen(info) as information:
+            rules = as_descriptor(common_filter(spec.small_segments))
+            with os.fdopen(informing), os.fdopen(rules):
+                words = ["--die-with-parent", "--info-fd", str(informing), "--seccomp", str(rules)]
+                command = self._command(spec, _scratch_sizes(limits), *words)
+                shell.spawn([*command, *self._as_own_user()], spec, SCRATCH, [informing, rules])
+            stack.callback(shell.kill_group)
+            shell.await_start(_most_processes(limits))
+            pid = json.load(information)["child-pid"]
+        stack.callback(os.close, init := os.pidfd_open(pid))
+        root = f"/proc/{pid}/root"
+        # Code inside can kill the shell, but only the host can kill bubblewrap itself.
+        return _Tree(
+            Child(pid, init), root + SCRATCH, f"{root}/proc", lambda: shell.process.wait() < 0
+        )
+
+    def _fork(self, shell: Shell, spec: SandboxSpec, limits: Limits, stack: ExitStack) -> _Tree:
+        """The server is in a sandbox of bubblewrap's, from which each fork has its view."""
+        if os.geteuid() == 0 and not self.drop_root:
+            raise OSError("a new /proc would be writable by root")
+
+        def wrapper() -> list[str]:
+            # As init, it takes every fork along when it ends.
+            command = self._command(spec, {SCRATCH: 1 << 20}, "--as-pid-1")
+            return [*command, "--remount-ro", SCRATCH]
+
+        server = server_for(self, spec, wrapper)
+        request = {
+            "uid": self._uid(),
+            "scratch": SCRATCH,
+            "tmpfs": _scratch_sizes(limits),
+            "filter": common_filter(spec.small_segments),
+            "env": environment(spec, SCRATCH),
+        }
+        scratch, proc = (f"/proc/self/fd/{each}" for each in shell.fork(server, request))
+        init = cast(Child, shell.process)
+        stack.callback(init.kill)
+        shell.await_start(_most_processes(limits))
+        return _Tree(init, scratch, proc, lambda: server.ended)
 
     def _uid(self) -> int | None:
         return _FIRST_UID + threading.get_native_id() if self.drop_root else None
@@ -85,28 +121,42 @@ class Bubblewrap:
         files = {"etc/passwd": f"sandbox:x:{uid}:{gid}::{SCRATCH}/home:/bin/sh\n"}
         return files if spec.network else {**files, "etc/hosts": "127.0.0.1 localhost sandbox\n"}
 
-    def _command(
-        self, spec: SandboxSpec, limits: Limits, info_fd: int, filter_fd: int
-    ) -> list[str]:
+    def _command(self, spec: SandboxSpec, tmpfs: Mapping[str, int], *options: str) -> list[str]:
         """The words to put before the command that runs inside."""
-        words = [self.program, "--die-with-parent", "--new-session", "--info-fd", str(info_fd)]
-        words += ["--seccomp", str(filter_fd)]
+        words = [self.program, "--new-session", *options]
         words += ["--unshare-pid", "--unshare-ipc", "--unshare-uts", "--unshare-cgroup-try"]
         words += ["--hostname", "sandbox", "--proc", "/proc", "--dev", "/dev"]
         if not spec.network:
             words.append("--unshare-net")
         if not self.drop_root:
             words += ["--unshare-user", "--cap-drop", "ALL"]
-        for target, megabytes in ((SCRATCH, limits.disk_mb), ("/dev/shm", SHARED_MEMORY_MB)):
-            words += ["--perms", "1777", "--size", str(megabytes << 20), "--tmpfs", target]
+        for target, size in tmpfs.items():
+            words += ["--perms", "1777", "--size", str(size), "--tmpfs", target]
         words += _mounts(spec)
         for path in self._own_files(spec):
             words += ["--symlink", f"{SCRATCH}/{path}", f"/{path}"]
-        words += ["--remount-ro", "/dev", "--remount-ro", "/", "--chdir", SCRATCH]
-        if (uid := self._uid()) is not None:
-            words += [shutil.which("setpriv", path=os.defpath) or "setpriv", f"--reuid={uid}"]
-            words += [f"--regid={uid}", "--clear-groups", "--inh-caps=-all", "--bounding-set=-all"]
-        return words
+        return [*words, "--remount-ro", "/dev", "--remount-ro", "/", "--chdir", SCRATCH]
+
+    def _as_own_user(self) -> list[str]:
+        if (uid := self._uid()) is None:
+            return []
+        words = [shutil.which("setpriv", path=os.defpath) or "setpriv", f"--reuid={uid}"]
+        return [
+            *words,
+            f"--regid={uid}",
+            "--clear-groups",
+            "--inh-caps=-all",
+            "--bounding-set=-all",
+        ]
+
+
+def _scratch_sizes(limits: Limits) -> dict[str, int]:
+    return {SCRATCH: limits.disk_mb << 20, "/dev/shm": SHARED_MEMORY_MB << 20}
+
+
+def _most_processes(limits: Limits) -> int:
+    """The monitor gives the verdict; this holds until its next poll."""
+    return 2 * limits.processes
 
 
 def find_bubblewrap(install: Callable[[tuple[str, ...]], Path]) -> Bubblewrap:

@@ -5,17 +5,18 @@ folder and one budget.
 """
 
 import fcntl
+import logging
+import math
 import os
 import posixpath
 import select
-import shlex
 import signal
 import threading
 import time
 from collections import defaultdict
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
@@ -32,7 +33,12 @@ from evaluator.verdict import Status
 _POLL_SECONDS = 0.05
 _FROZEN_SECONDS = 0.5
 """To oversleep by so much is the only trace that a frozen machine or container leaves."""
+_FORK_AGAIN_SECONDS = 60
 _KILLED = 128 + signal.SIGKILL
+
+_log = logging.getLogger(__name__)
+_cannot_fork: dict[SandboxBackend, float] = {}
+"""When each back end last failed to."""
 
 
 @dataclass(frozen=True)
@@ -72,7 +78,9 @@ class Sandbox:
 
     def __enter__(self) -> Self:
         try:
-            self._start()
+            self.forked = self._start_as_fork()
+            if not self.forked:
+                self._start(replace(self._spec, warm=None))
         except BaseException as error:
             self._closing.close()
             if isinstance(error, OSError):
@@ -135,11 +143,7 @@ class Sandbox:
 
     def run(self, *words: str | Path, env: Mapping[str, str] | None = None) -> CommandResult:
         """Raises LimitExceededError, after which everything inside is dead."""
-        assignments = [f"{name}={shlex.quote(value)}" for name, value in (env or {}).items()]
-        command = " ".join([*assignments, shlex.join(map(str, words))])
-        line = f"cd {shlex.quote(self.folder)} && {command} </dev/null >&2; echo $?\n"
-        with suppress(ConnectionError):
-            self._shell.control.sendall(line.encode(errors="replace"))
+        self._shell.start_command(self.folder, list(map(str, words)), env or {})
         output = bytearray()
         result = self._wait(output)
         self._monitor.resume()
@@ -209,11 +213,27 @@ class Sandbox:
                 self._closing.callback(os.close, descriptor)
                 fcntl.flock(descriptor, fcntl.LOCK_SH | fcntl.LOCK_NB)
 
-    def _start(self) -> None:
+    def _start_as_fork(self) -> bool:
+        """Only the plainest kind of sandbox is forked, and only where the machine allows it."""
+        spec = self._spec
+        if not spec.warm or spec.network or spec.needs_tmp or spec.watch_stops:
+            return False
+        if time.monotonic() - _cannot_fork.get(self._backend, -math.inf) < _FORK_AGAIN_SECONDS:
+            return False
+        try:
+            self._start(spec)
+        except OSError as error:
+            _log.info("Sandboxes are started anew, since forking one failed: %s", error)
+            _cannot_fork[self._backend] = time.monotonic()
+            self._closing.close()
+            return False
+        return True
+
+    def _start(self, spec: SandboxSpec) -> None:
         self._hold_mounts()
         self._shell = Shell()
         self._closing.callback(self._shell.close)
-        started = self._backend.start(self._shell, self._spec, self._limits)
+        started = self._backend.start(self._shell, spec, self._limits)
         self._instance = instance = self._closing.enter_context(started)
         self.root, self._files, self._monitor = instance.root, instance.files, instance.monitor
         for folder in (self._work, "out", "home", "temp"):

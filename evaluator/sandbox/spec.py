@@ -23,6 +23,21 @@ class Mount:
 
 
 @dataclass(frozen=True)
+class WarmPython:
+    """An interpreter to keep running, of which each sandbox is a fork.
+
+    `PYTHON -S -c CODE`, and `PYTHON -S SCRIPT` for a script in `folder`, then start with the
+    modules imported. Those are imported outside any sandbox, so they must be ours.
+    """
+
+    python: str
+    folder: Path
+    modules: tuple[str, ...]
+    label: str = ""
+    """Shows in a list of processes."""
+
+
+@dataclass(frozen=True)
 class SandboxSpec:
     """What a sandbox gets beyond the base system."""
 
@@ -33,9 +48,23 @@ class SandboxSpec:
     hidden: tuple[Path, ...] = ()
     """Folders to blank out, should they lie inside something that is mounted."""
     network: bool = False
+    warm: WarmPython | None = None
     needs_tmp: bool = False
     """Give it a `/tmp` by that name, even where that makes it slower."""
     small_segments: bool = False
     """Under bubblewrap, allows System V memory of one page a segment, which PostgreSQL needs."""
     watch_stops: bool = False
     """Find out whether it stops its own processes. Otherwise each stop counts as another's."""
+
+
+def environment(spec: SandboxSpec, root: str) -> dict[str, str]:
+    """All the variables of a sandbox whose writable folder is `root`."""
+    return {
+        "PATH": ":".join([*map(str, spec.path), "/usr/local/bin", "/usr/bin", "/bin"]),
+        "HOME": f"{root}/home",
+        "TMPDIR": f"{root}/temp",
+        "LANG": "C.UTF-8",
+        "TZ": "UTC",
+        "NO_COLOR": "1",
+        **spec.env,
+    }

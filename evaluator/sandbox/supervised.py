@@ -11,12 +11,11 @@ from evaluator.limits import Limits
 from evaluator.sandbox.backend import Instance
 from evaluator.sandbox.disk import DiskMeter
 from evaluator.sandbox.filesystem import SandboxFiles
+from evaluator.sandbox.forking import SUPERVISOR, server_for
 from evaluator.sandbox.monitor import ResourceMonitor
 from evaluator.sandbox.processes import descendants
 from evaluator.sandbox.shell import Shell
-from evaluator.sandbox.spec import SandboxSpec
-
-_SOURCE = Path(__file__).with_name("supervisor.py").read_text("utf-8")
+from evaluator.sandbox.spec import SandboxSpec, environment
 
 
 class Supervised:
@@ -36,10 +35,17 @@ class Supervised:
         """`first` is Python code to run before the shell is confined."""
         with self._their_channel:
             channel = self._their_channel.fileno()
-            words = [sys.executable, "-I", "-S", "-c", _SOURCE, str(channel), str(self.folder)]
-            words += [program.hex(), str(ruleset), first]
             passed = [each for each in (channel, ruleset) if each >= 0]
-            self._shell.spawn(words, spec, str(self.root), passed)
+            if spec.warm:
+                request = {
+                    "supervise": (str(self.folder), program, first),
+                    "env": environment(spec, str(self.root)),
+                }
+                self._shell.fork(server_for(Supervised, spec), request, passed)
+            else:
+                words = [sys.executable, "-I", "-S", "-c", SUPERVISOR, str(channel)]
+                words += [str(self.folder), program.hex(), str(ruleset), first]
+                self._shell.spawn(words, spec, str(self.root), passed)
         self._stack.callback(self._shell.process.wait)
         self._stack.callback(self.channel.close)
 
@@ -51,8 +57,7 @@ class Supervised:
         # the user's threads, so those that the host has now are allowed for.
         threads = int(Path("/proc/loadavg").read_text().split()[3].partition("/")[2])
         most = threads + 2 * max(limits.processes, Limits.processes)
-        blocks = limits.disk_mb << 11
-        self._shell.await_start(f"ulimit -f {blocks}; ulimit -u {most} || ulimit -p {most};")
+        self._shell.await_start(most, limits.disk_mb << 20)
         files = self._stack.enter_context(closing(SandboxFiles(str(self.root), None)))
         monitor = ResourceMonitor(Path("/proc"), limits, self.processes)
         disk = DiskMeter(self.folder, limits.disk_mb << 20, self.processes)

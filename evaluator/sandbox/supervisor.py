@@ -23,9 +23,14 @@ _CAPABILITY_VERSION_3 = 0x20080522
 _REMOVE = 'rm -rf "$0" || { chmod -R u+rwx "$0"; rm -rf "$0"; }'
 
 _libc = ctypes.CDLL(None, use_errno=True)
+_TWO_WORDS, _SIX_WORDS = ctypes.c_uint32 * 2, ctypes.c_uint32 * 6
 
 
-def _call(function: str, *arguments: object) -> int:
+class _Program(ctypes.Structure):
+    _fields_ = (("length", ctypes.c_ushort), ("steps", ctypes.c_char_p))
+
+
+def call(function: str, *arguments: object) -> int:
     words = [ctypes.c_long(each) if isinstance(each, int) else each for each in arguments]
     result: int = getattr(_libc, function)(*words)
     if result < 0:
@@ -33,21 +38,27 @@ def _call(function: str, *arguments: object) -> int:
     return result
 
 
-def _filter(program: bytes, flags: int) -> int:
-    steps = ctypes.create_string_buffer(program)
-    header = (ctypes.c_size_t * 2)(len(program) // 8, ctypes.addressof(steps))
-    return _call("syscall", _SECCOMP[os.uname().machine], _SET_MODE_FILTER, flags, header)
+def load_filter(program: bytes, flags: int) -> int:
+    header = _Program(len(program) // 8, program)
+    return call(
+        "syscall", _SECCOMP[os.uname().machine], _SET_MODE_FILTER, flags, ctypes.byref(header)
+    )
+
+
+def drop_privileges() -> None:
+    call("prctl", _SET_NO_NEW_PRIVS, 1, 0, 0, 0)
+    call("capset", _TWO_WORDS(_CAPABILITY_VERSION_3, 0), _SIX_WORDS())
 
 
 def _confine(service: _socket.socket, program: bytes, ruleset: int) -> None:
-    _call("prctl", _SET_NO_NEW_PRIVS, 1, 0, 0, 0)
     if ruleset < 0:
-        _filter(program, 0)
+        call("prctl", _SET_NO_NEW_PRIVS, 1, 0, 0, 0)
+        load_filter(program, 0)
         return
-    _call("capset", (ctypes.c_uint32 * 2)(_CAPABILITY_VERSION_3, 0), (ctypes.c_uint32 * 6)())
-    _call("syscall", _LANDLOCK_RESTRICT_SELF, ruleset, 0)
+    drop_privileges()
+    call("syscall", _LANDLOCK_RESTRICT_SELF, ruleset, 0)
     os.close(ruleset)
-    listener = _filter(program, _NEW_LISTENER | _WAIT_KILLABLE_RECV)
+    listener = load_filter(program, _NEW_LISTENER | _WAIT_KILLABLE_RECV)
     rights = (_socket.SOL_SOCKET, _socket.SCM_RIGHTS, listener.to_bytes(4, sys.byteorder))
     service.sendmsg([b"."], [rights])
     os.close(listener)
@@ -76,24 +87,22 @@ def _reap() -> None:
         pass
 
 
-def _supervise(
-    channel: str, folder: str, program: str, ruleset: str, first: str, *command: str
-) -> None:
-    os.set_inheritable(int(channel), False)
-    service = _socket.socket(fileno=int(channel))
-    _call("prctl", _SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+def supervise(channel: int, folder: str, program: bytes, first: str, ruleset: int) -> None:
+    """Returns in a child, which is confined."""
+    os.set_inheritable(channel, False)
+    service = _socket.socket(fileno=channel)
+    call("prctl", _SET_CHILD_SUBREAPER, 1, 0, 0, 0)
     if os.fork() == 0:
         try:
             os.setsid()
-            _signal.signal(_signal.SIGPIPE, _signal.SIG_DFL)
-            _call("prctl", _SET_PDEATHSIG, _signal.SIGKILL, 0, 0, 0)
+            call("prctl", _SET_PDEATHSIG, _signal.SIGKILL, 0, 0, 0)
             exec(first, {})
-            _confine(service, bytes.fromhex(program), int(ruleset))
-            os.execv(command[0], command)
+            _confine(service, program, ruleset)
         except OSError as error:
             print(error, file=sys.stderr, flush=True)
-        finally:
             os._exit(1)
+        service.close()
+        return
     # The service learns of the shell's death from the end of these.
     nothing = os.open(os.devnull, os.O_RDWR)
     for stream in range(3):
@@ -111,5 +120,11 @@ def _supervise(
     os.execv("/bin/sh", ["sh", "-c", _REMOVE, folder])
 
 
+def _main(channel: str, folder: str, program: str, ruleset: str, first: str, *command: str) -> None:
+    supervise(int(channel), folder, bytes.fromhex(program), first, int(ruleset))
+    _signal.signal(_signal.SIGPIPE, _signal.SIG_DFL)
+    os.execv(command[0], command)
+
+
 if __name__ == "__main__":
-    _supervise(*sys.argv[1:])
+    _main(*sys.argv[1:])

@@ -10,7 +10,7 @@ from pathlib import Path
 from evaluator.digest import digest
 from evaluator.errors import BrokenExerciseError
 from evaluator.limits import Limits
-from evaluator.sandbox import LimitExceededError, Mount, Sandbox, SandboxSpec
+from evaluator.sandbox import LimitExceededError, Mount, Sandbox, SandboxSpec, WarmPython
 from evaluator.toolchains import cache
 from evaluator.toolchains.conda import InstallError
 from evaluator.toolchains.host import DownloadError, download_error, host_authorities
@@ -26,6 +26,8 @@ class BuildEnvironment:
     def __init__(self, resolver: ToolchainResolver, may_fetch: bool = True) -> None:
         self._resolver, self._may_fetch = resolver, may_fetch
         self.view = SandboxSpec()
+        self.warm: WarmPython | None = None
+        """A runner sets this to have its test runs forked."""
         self.versions: dict[str, str] = {}
         self._tools: list[object] = []
         self._build_ids: list[str | None] = []

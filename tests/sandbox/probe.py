@@ -4,9 +4,10 @@ import json
 import os
 import sys
 import tempfile
+from pathlib import Path
 
 from evaluator.limits import Limits
-from evaluator.sandbox import LimitExceededError, Sandbox, SandboxChoice, SandboxSpec
+from evaluator.sandbox import LimitExceededError, Sandbox, SandboxChoice, SandboxSpec, WarmPython
 from evaluator.sandbox.landlock import Landlock
 from evaluator.toolchains import ToolchainResolver
 
@@ -30,9 +31,10 @@ def main(kind, limits, script):
     if "ordinary" in traits and os.geteuid() == 0:
         become_ordinary()
     backend = Landlock(4) if "abi4" in traits else ToolchainResolver(SandboxChoice(name)).backend()
-    with Sandbox(
-        backend, SandboxSpec(needs_tmp="tmp" in traits), Limits(**json.loads(limits))
-    ) as sandbox:
+    warm = WarmPython("/usr/bin/python3", Path("/usr/lib"), ()) if "forked" in traits else None
+    spec = SandboxSpec(warm=warm, needs_tmp="tmp" in traits)
+    with Sandbox(backend, spec, Limits(**json.loads(limits))) as sandbox:
+        assert sandbox.forked == bool(warm)
         sandbox.write({"given.txt": "given"})
         try:
             done = sandbox.run("bash", "-c", script)

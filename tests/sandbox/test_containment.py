@@ -21,7 +21,8 @@ PROBE = str(Path(__file__).with_name("probe.py"))
 
 
 KINDS = ["bubblewrap-ordinary", "landlock-ordinary-abi4"]
-KINDS += ["bubblewrap", "landlock"] if os.geteuid() == 0 else ["landlock"]
+KINDS += [f"{kind}-forked" for kind in KINDS]
+KINDS += ["bubblewrap", "bubblewrap-forked", "landlock"] if os.geteuid() == 0 else ["landlock"]
 
 
 @pytest.fixture(params=KINDS)

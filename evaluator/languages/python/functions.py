@@ -15,11 +15,16 @@ from evaluator.languages.python.library import library
 from evaluator.languages.python.toolchain import PYTHON, TOOLCHAIN
 from evaluator.runners.reports import SignedReport
 from evaluator.runners.runner import Report, Runner, must_run
-from evaluator.sandbox import Sandbox
+from evaluator.sandbox import Sandbox, WarmPython
 from evaluator.toolchains import BuildEnvironment
 
 # What these suites' own harnesses install and a solution has a use for.
 _OFFERED = ("numpy", "regex", "tqdm")
+_WARM = (
+    *(f"_harness.calls.{name}" for name in ("main", "check", "differential")),
+    *("collections", "copy", "ctypes", "functools", "heapq", "itertools", "math", "random", "re"),
+    *("string", "time", "typing"),
+)
 
 
 class _FunctionRunner(Runner):
@@ -31,6 +36,7 @@ class _FunctionRunner(Runner):
         # A thread for each core would count against the solution's time.
         environment.mount(env={"OPENBLAS_NUM_THREADS": "1"})
         self._harness = library(environment, "calls", _OFFERED)
+        environment.warm = WarmPython(PYTHON, self._harness, _WARM)
         self._answer = next(iter(self.exercise.stub))
 
     def fixed_files(self) -> dict[str, str | bytes]:

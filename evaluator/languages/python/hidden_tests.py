@@ -12,22 +12,27 @@ from evaluator.languages.python.library import library
 from evaluator.languages.python.toolchain import PYTHON, TOOLCHAIN
 from evaluator.runners.reports import SignedReport
 from evaluator.runners.runner import CompileError
-from evaluator.sandbox import CommandResult, Sandbox
+from evaluator.sandbox import CommandResult, Sandbox, WarmPython
 from evaluator.toolchains import BuildEnvironment
 
 _PYTEST = ("pytest", "pluggy", "iniconfig", "packaging", "pygments")
+# Only what the harness imports anyway: a solution may have a module called like any other.
+_WARM = ("_hashlib", "_json", "importlib.util", "re", "site", "typing")
 
 
 class Harness:
     """`folder` holds it, and pytest if that is wanted, as bytecode."""
 
-    def __init__(self, exercise: Exercise, environment: BuildEnvironment, pytest: bool) -> None:
+    def __init__(self, exercise: Exercise, environment: BuildEnvironment, *frameworks: str) -> None:
+        """The tests need the `frameworks`. pytest is at hand whenever there is any."""
+        pytest = bool(frameworks)
         environment.use(TOOLCHAIN)
         packages = _PYTEST if pytest else ()
         if pytest:
             environment.versions["pytest"] = metadata.version("pytest")
         self._start = "run_pytest.py" if pytest else "run_script.py"
         self.folder = library(environment, "pytest", packages)
+        environment.warm = WarmPython(PYTHON, self.folder, (*_WARM, *frameworks), self._start)
         fixed = {**exercise.support, **exercise.tests}
         given = [path for path in fixed if path.endswith(".py")]
         code = "\n".join(fixed[path].decode(errors="replace") for path in given)

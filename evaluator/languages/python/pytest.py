@@ -17,9 +17,10 @@ TESTS = ("*_test.py", "test_*.py", "*/test_*.py")
 
 class Pytest(Runner):
     def prepare(self, environment: BuildEnvironment) -> None:
-        self._harness = Harness(self.exercise, environment, pytest=True)
         self._tests = self.test_sources(*TESTS)
         self._plain = is_plain_unittest(self.exercise, self._tests)
+        frameworks = ("unittest",) if self._plain else ("unittest", "pytest")
+        self._harness = Harness(self.exercise, environment, *frameworks)
 
     @cached_property
     def _code(self) -> dict[str, bytes]:

@@ -17,7 +17,7 @@ class PythonScript(ScriptRunner):
 
     def prepare(self, environment: BuildEnvironment) -> None:
         super().prepare(environment)
-        self._harness = Harness(self.exercise, environment, pytest=False)
+        self._harness = Harness(self.exercise, environment)
 
     def run_script(
         self, sandbox: Sandbox, hidden: Mapping[str, bytes], mark: str
