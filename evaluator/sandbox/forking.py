@@ -8,9 +8,10 @@ import socket
 import subprocess
 import threading
 import weakref
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from cachetools import LRUCache
 
@@ -47,7 +48,7 @@ class ForkServer:
     def ended(self) -> bool:
         return _is_readable(self._socket.fileno(), 0)
 
-    def fork(self, request: Mapping[str, object], descriptors: Sequence[int]) -> None:
+    def fork(self, request: dict[str, Any], descriptors: Sequence[int]) -> None:
         socket.send_fds(self._socket, [marshal.dumps(request)], descriptors)
 
 

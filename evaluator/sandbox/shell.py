@@ -14,7 +14,7 @@ import subprocess
 import threading
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, suppress
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from evaluator.sandbox.forking import Child, ForkServer
 from evaluator.sandbox.spec import SandboxSpec, environment
@@ -62,7 +62,7 @@ class Shell:
                 start()
 
     def fork(
-        self, server: ForkServer, request: Mapping[str, object], pass_fds: Sequence[int] = ()
+        self, server: ForkServer, request: dict[str, Any], pass_fds: Sequence[int] = ()
     ) -> list[int]:
         """Gives the descriptors that the new process hands back. They close with the shell."""
         self._server = server
