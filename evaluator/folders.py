@@ -2,6 +2,7 @@
 
 import os
 import tempfile
+from functools import lru_cache
 from pathlib import Path
 
 import platformdirs
@@ -11,16 +12,22 @@ _LONGEST_SOCKET_PARENT = 60
 
 def home() -> Path:
     """The store and uploaded suites."""
-    return Path(
-        os.environ.get("EVALUATOR_HOME") or platformdirs.user_data_dir("evaluator")
-    ).resolve()
+    return _resolved(os.environ.get("EVALUATOR_HOME") or platformdirs.user_data_dir("evaluator"))
 
 
 def cache() -> Path:
     """Toolchains, dependencies, cloned suites and verdicts: all of it can be made again."""
-    return Path(
-        os.environ.get("EVALUATOR_CACHE") or platformdirs.user_cache_dir("evaluator")
-    ).resolve()
+    return _resolved(os.environ.get("EVALUATOR_CACHE") or platformdirs.user_cache_dir("evaluator"))
+
+
+def _resolved(path: str) -> Path:
+    return _real(path) if path.startswith("/") else Path(path).resolve()
+
+
+@lru_cache(16)
+def _real(path: str) -> Path:
+    """Each grading asks several times."""
+    return Path(path).resolve()
 
 
 def for_sockets() -> tempfile.TemporaryDirectory[str]:

@@ -1,10 +1,11 @@
 """Runs git: with no hooks, no prompts, and on no repository but the one that it is given."""
 
 import os
+import subprocess
 import tempfile
 from collections.abc import Mapping
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 from evaluator.errors import SetupError
 from evaluator.text import without_surrogates
@@ -43,9 +44,14 @@ def run_git(
         return _run(folder, arguments, env, file)
 
 
-def _run(
-    folder: Path, arguments: tuple[str, ...], env: Mapping[str, str] | None, stdin: BinaryIO | None
-) -> bytes:
+def start_git(folder: Path, *arguments: str, env: Mapping[str, str]) -> Any:
+    """A process with pipes, like `Popen`'s. It is ended when nothing refers to it any more."""
+    return _execute(folder, arguments, env, istream=subprocess.PIPE, as_process=True)
+
+
+def _execute(
+    folder: Path, arguments: tuple[str, ...], env: Mapping[str, str] | None, **options: Any
+) -> Any:
     try:
         import git  # The import runs git, and fails without it.
     except ImportError:
@@ -54,17 +60,28 @@ def _run(
     # GitPython hands on all of our variables, and cannot unset one.
     unset = [f"-u{name}" for name in _OTHER_REPOSITORY if name in os.environ and name not in env]
     program = ["env", *unset, "git"] if unset else ["git"]
-    status, output, complaint = git.Git(folder).execute(
+    return git.Git(folder).execute(
         [*program, *(word for setting in _OVERRIDES for word in ("-c", setting)), *arguments],
         env=env,
+        # Without a terminal, ssh cannot ask for a password either.
+        start_new_session=True,
+        **options,
+    )
+
+
+def _run(
+    folder: Path, arguments: tuple[str, ...], env: Mapping[str, str] | None, stdin: BinaryIO | None
+) -> bytes:
+    status, output, complaint = _execute(
+        folder,
+        arguments,
+        env,
         istream=stdin,
         with_extended_output=True,
         with_exceptions=False,
         stdout_as_string=False,
         strip_newline_in_stdout=False,
         kill_after_timeout=_SECONDS,
-        # Without a terminal, ssh cannot ask for a password either.
-        start_new_session=True,
     )
     if status < 0 and complaint.startswith("Timeout"):
         # GitPython's words quote the command, which may hold a token.

@@ -1,18 +1,18 @@
 """A git repository of our own, which no setting of the user's or of a project's can affect."""
 
+import hashlib
 import os
 import re
 import tempfile
+import zlib
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from io import BytesIO
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
-from gitdb import IStream, LooseObjectDB
-
-from evaluator.git_command import GitError, run_git
+from evaluator.git_command import GitError, run_git, start_git
 from evaluator.text import without_surrogates
 from evaluator.tree import Tree, TreeChanges, mode_of, with_mode
 
@@ -50,6 +50,8 @@ class GitRepo:
 
     def __init__(self, folder: Path) -> None:
         self.folder, self.git_dir = folder, folder / ".git"
+        self._env = _NO_USER_SETTINGS | {"GIT_DIR": str(self.git_dir), "GIT_WORK_TREE": str(folder)}
+        self._stored: set[bytes] = set()
         for name in ("objects", "refs/heads", "info"):
             (self.git_dir / name).mkdir(parents=True)
         for name, text in _SKELETON.items():
@@ -62,8 +64,10 @@ class GitRepo:
             yield cls(Path(folder))
 
     def git(self, *arguments: str, stdin: bytes = b"") -> bytes:
-        where = {"GIT_DIR": str(self.git_dir), "GIT_WORK_TREE": str(self.folder)}
-        return run_git(self.folder, *arguments, env=_NO_USER_SETTINGS | where, stdin=stdin)
+        return run_git(self.folder, *arguments, env=self._env, stdin=stdin)
+
+    def start(self, *arguments: str) -> Any:
+        return start_git(self.folder, *arguments, env=self._env)
 
     def commit(self, commits: Iterable[tuple[str, TreeChanges]]) -> None:
         """Makes these, each with its title, the whole history. The index then holds the last."""
@@ -82,16 +86,11 @@ class GitRepo:
         return read_files(self.git, self.git("ls-files", "--stage", "-z"))
 
     def diff(self, before: Tree, after: Tree, *options: str) -> bytes:
-        return self.git("diff-tree", "-p", *options, self._tree(before), self._tree(after))
+        return self.git("diff-tree", "-p", *options, self.tree(before), self.tree(after))
 
-    def _tree(self, files: Tree) -> str:
+    def tree(self, files: Tree) -> str:
         """Each attempt has a diff, whose cost `fast-import` would double. GitPython's own writer
         refuses names that an agent may leave, such as `git~1` and `a:b`."""
-        objects = LooseObjectDB(str(self.git_dir / "objects"))
-
-        def store(kind: bytes, data: bytes) -> bytes:
-            return bytes(objects.store(IStream(kind, len(data), BytesIO(data))).binsha)
-
         # Folder -> sort key -> entry. Git sorts a folder as if its name ended with a slash.
         trees: dict[bytes, dict[bytes, bytes]] = defaultdict(dict, {b"": {}})
         for path, data in files.items():
@@ -99,16 +98,27 @@ class GitRepo:
             trees[folder][name] = b"%s %s\0%s" % (
                 mode_of(data).encode(),
                 name,
-                store(b"blob", data),
+                self._store(b"blob", data),
             )
         while True:
             deepest = max(trees, key=len)
             entries = trees.pop(deepest)
-            tree = store(b"tree", b"".join(entries[key] for key in sorted(entries)))
+            tree = self._store(b"tree", b"".join(entries[key] for key in sorted(entries)))
             if not deepest:
                 return tree.hex()
             folder, _, name = deepest.rpartition(b"/")
             trees[folder][name + b"/"] = b"40000 %s\0%s" % (name, tree)
+
+    def _store(self, kind: bytes, data: bytes) -> bytes:
+        whole = b"%s %d\0%s" % (kind, len(data), data)
+        if (name := hashlib.sha1(whole).digest()) not in self._stored:
+            folder = f"{self.git_dir}/objects/{name[:1].hex()}"
+            with suppress(FileExistsError):
+                os.mkdir(folder)  # noqa: PTH102
+            with suppress(FileExistsError), open(f"{folder}/{name[1:].hex()}", "xb") as file:  # noqa: PTH123
+                file.write(zlib.compress(whole, 1))
+            self._stored.add(name)
+        return name
 
 
 def read_files(git: Callable[..., bytes], listing: bytes) -> dict[str, bytes]:

@@ -13,11 +13,19 @@ T = TypeVar("T")
 
 def to_plain(value: object) -> object:
     """For `json.dumps(default=...)`."""
+    if (names := _field_names(type(value))) is not None:
+        return {name: getattr(value, name) for name in names}
     if isinstance(value, Mapping):
         return dict(value)
-    if dataclasses.is_dataclass(value):
-        return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
     raise TypeError(f"a {type(value).__name__} has no JSON form")
+
+
+@cache
+def _field_names(kind: type) -> tuple[str, ...] | None:
+    """None unless it is a dataclass, and no mapping besides."""
+    if issubclass(kind, Mapping) or not dataclasses.is_dataclass(kind):
+        return None
+    return tuple(field.name for field in dataclasses.fields(kind))
 
 
 def build(kind: type[T], plain: object) -> T:

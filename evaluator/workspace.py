@@ -13,11 +13,11 @@ from contextlib import contextmanager, suppress
 from functools import cache
 from itertools import pairwise
 from pathlib import Path
-from typing import Self
+from tempfile import TemporaryDirectory
 
 from filelock import FileLock
 
-from evaluator import folders
+from evaluator import differ, folders
 from evaluator.attempt import Attempt
 from evaluator.errors import SetupError
 from evaluator.exercise import Exercise, Solution
@@ -30,15 +30,12 @@ _claiming = threading.Lock()
 
 
 class Workspace:
-    """Use it with `async with`, which removes the repo. It holds nothing that is hidden."""
+    """It holds nothing that is hidden."""
 
     def __init__(self, exercise: Exercise, stored: Sequence[Attempt] = ()) -> None:
         self._exercise = exercise
         self._history: list[tuple[str, Solution]] = [("Stub", exercise.stub)]
         self._history += [(_title(a), a.edit.files) for a in stored if a.edit and a.verdict]
-        self._git: GitRepo | None = None
-        # A cancelled trial's thread may still be writing when the repo is removed.
-        self._busy = threading.Lock()
 
     @property
     def files(self) -> Solution:
@@ -56,28 +53,20 @@ class Workspace:
         titles, solutions = zip(*self._history, strict=True)
         changes = (changes_between(*self._sides(*pair)) for pair in pairwise(solutions))
         first = self._exercise.visible_files(solutions[0])
-        with self._repo() as repo:
+        with (
+            _as_our_fault(),
+            TemporaryDirectory(dir=_scratch(), ignore_cleanup_errors=True) as name,
+        ):
+            repo = GitRepo(Path(name))
             repo.commit(zip(titles, (first, *changes), strict=True))
             paths = [path for path in repo.git_dir.rglob("*") if path.is_file()]
             stored = {path.relative_to(repo.folder).as_posix(): path.read_bytes() for path in paths}
         return {**self._exercise.visible_files(self.files), **stored}
 
-    async def __aenter__(self) -> Self:
-        return self
-
-    async def __aexit__(self, *_: object) -> None:
-        if self._git or self._busy.locked():
-            await asyncio.to_thread(self._remove)
-
-    def _remove(self) -> None:
-        with self._busy:
-            if self._git:
-                shutil.rmtree(self._git.folder, ignore_errors=True)
-
     def _diff(self) -> str:
         before, after = self._sides(self._history[-2][1], self.files)
-        with self._repo() as repo:
-            return repo.diff(before, after, "--no-renames").decode(errors="replace")
+        with _as_our_fault():
+            return differ.diff(before, after, _scratch).decode(errors="replace")
 
     def _sides(self, *solutions: Solution) -> Iterable[Tree]:
         """The files in which two solutions differ, so that a project's size costs nothing."""
@@ -86,25 +75,26 @@ class Workspace:
         changed = [path for path in paths if one.get(path) != other.get(path)]
         return ({path: tree[path] for path in changed if path in tree} for tree in (one, other))
 
-    @contextmanager
-    def _repo(self) -> Iterator[GitRepo]:
-        try:
-            with self._busy:
-                if self._git is None:
-                    with _claiming:
-                        folder = _claim(folders.home() / "workspaces") / uuid.uuid4().hex
-                    self._git = GitRepo(folder)
-                yield self._git
-        except OSError as error:
-            raise SetupError(
-                f"cannot write a trial's git repo in {folders.home()}: {error.strerror}; "
-                "make room there, or set EVALUATOR_HOME to another folder"
-            ) from error
-        except GitError as error:
-            require_space(folders.home())
-            raise SetupError(
-                f"git failed in a trial's repo ({error}): check that git works"
-            ) from None
+
+@contextmanager
+def _as_our_fault() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise SetupError(
+            f"cannot write a trial's git repo in {folders.home()}: {error.strerror}; "
+            "make room there, or set EVALUATOR_HOME to another folder"
+        ) from error
+    except GitError as error:
+        require_space(folders.home())
+        raise SetupError(f"git failed in a trial's repo ({error}): check that git works") from None
+
+
+def _scratch() -> Path:
+    with _claiming:
+        folder = _claim(folders.home() / "workspaces")
+    folder.mkdir(parents=True, exist_ok=True)
+    return folder
 
 
 def _title(attempt: Attempt) -> str:

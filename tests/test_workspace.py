@@ -1,3 +1,4 @@
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -5,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from evaluator import folders
+from evaluator import differ, folders
 from evaluator.attempt import Attempt, Edit, Reply
 from evaluator.edits import EditStatus
 from evaluator.errors import SetupError
@@ -19,6 +20,7 @@ from evaluator.workspace import Workspace
 @pytest.fixture(autouse=True)
 def home(tmp_path, monkeypatch):
     monkeypatch.setenv("EVALUATOR_HOME", str(tmp_path / "home"))
+    monkeypatch.setattr(differ, "_idle", [])
     return tmp_path / "home"
 
 
@@ -67,25 +69,26 @@ def contents(folder):
     ],
 )
 async def test_a_diff_turns_the_files_before_into_the_files_after(before, after, tmp_path):
-    async with Workspace(exercise(before)) as workspace:
-        folder = checkout(workspace)
-        diff = await workspace.commit(attempt(1), after)
-        git(folder, "fsck", "--strict")
-        git(folder, "apply", stdin=diff.encode())
-        assert contents(folder) == after
+    workspace = Workspace(exercise(before))
+    folder = checkout(workspace)
+    diff = await workspace.commit(attempt(1), after)
+    git(folder, "fsck", "--strict")
+    git(folder, "apply", stdin=diff.encode())
+    assert contents(folder) == after
 
 
 async def test_git_settings_of_the_exercise_and_the_host_change_nothing(tmp_path, monkeypatch):
     async def diff(**support):
-        async with Workspace(exercise({"a": "0\r\n1\r\n"}, **support)) as workspace:
-            assert contents(checkout(workspace))["a"] == "0\r\n1\r\n"
-            return await workspace.commit(attempt(1), {"a": "0\r\n2\r\n", "new": "3\n"})
+        workspace = Workspace(exercise({"a": "0\r\n1\r\n"}, **support))
+        assert contents(checkout(workspace))["a"] == "0\r\n1\r\n"
+        return await workspace.commit(attempt(1), {"a": "0\r\n2\r\n", "new": "3\n"})
 
     plain = await diff()
     assert " 0\r\n-1\r\n+2\r\n" in plain
     for name in ("GIT_DIR", "GIT_OBJECT_DIRECTORY", "GIT_INDEX_FILE", "GIT_WORK_TREE"):
         monkeypatch.setenv(name, str(tmp_path / "other"))
     monkeypatch.setenv("GIT_DIFF_OPTS", "-u0")
+    differ._idle.pop().close()
     assert await diff(**{".gitignore": b"*\n", ".gitattributes": b"* text -diff\n"}) == plain
     assert not (tmp_path / "other").exists()
 
@@ -93,16 +96,15 @@ async def test_git_settings_of_the_exercise_and_the_host_change_nothing(tmp_path
 async def test_the_repo_has_a_commit_an_attempt_and_no_tests_or_reference():
     task = exercise({"a.py": "0\n"}, Makefile=b"all:\n")
     files = [{"a.py": "0\n"}, {"a.py": "1\n"}]
-    async with Workspace(task) as workspace:
-        assert await workspace.commit(attempt(1), files[0]) == ""
-        await workspace.commit(attempt(2), files[1])
-        folder = checkout(workspace)
-        assert git(folder, "log", "--format=%s") == b"Attempt 2\nAttempt 1\nStub\n"
-        assert contents(folder) == {"a.py": "1\n", "Makefile": "all:\n"}
-        head = git(folder, "rev-parse", "HEAD")
-    assert not list(folders.home().glob("workspaces/*/*"))
-    async with Workspace(task, [attempt(1, files[0]), attempt(2, files[1])]) as rebuilt:
-        assert git(checkout(rebuilt), "rev-parse", "HEAD") == head
+    workspace = Workspace(task)
+    assert await workspace.commit(attempt(1), files[0]) == ""
+    await workspace.commit(attempt(2), files[1])
+    folder = checkout(workspace)
+    assert git(folder, "log", "--format=%s") == b"Attempt 2\nAttempt 1\nStub\n"
+    assert contents(folder) == {"a.py": "1\n", "Makefile": "all:\n"}
+    head = git(folder, "rev-parse", "HEAD")
+    rebuilt = Workspace(task, [attempt(1, files[0]), attempt(2, files[1])])
+    assert git(checkout(rebuilt), "rev-parse", "HEAD") == head
 
 
 async def test_a_project_has_its_links_and_modes_and_an_edit_keeps_a_mode():
@@ -110,9 +112,9 @@ async def test_a_project_has_its_links_and_modes_and_an_edit_keeps_a_mode():
     task = ProjectTask(
         "x/a", "x", "", {"a": "1\n"}, {}, support, hidden=("dist",), executable=("a",)
     )
-    async with Workspace(task) as workspace:
-        diff = await workspace.commit(attempt(1), {"a": "2\n", "run": "2\n", "gone": None})
-        folder = checkout(workspace)
+    workspace = Workspace(task)
+    diff = await workspace.commit(attempt(1), {"a": "2\n", "run": "2\n", "gone": None})
+    folder = checkout(workspace)
     assert "old mode" not in diff and "deleted file mode" in diff
     assert git(folder, "status", "--porcelain") == b""
     listed = git(folder, "ls-tree", "--format=%(objectmode) %(path)", "HEAD").decode()
@@ -121,30 +123,45 @@ async def test_a_project_has_its_links_and_modes_and_an_edit_keeps_a_mode():
 
 async def test_names_that_only_windows_forbids_are_kept():
     files = {"a:b": "2", "c/git~1/d": "3"}
-    async with Workspace(exercise({"a": "1"})) as workspace:
-        await workspace.commit(attempt(1), files)
-        assert contents(checkout(workspace)) == files
+    workspace = Workspace(exercise({"a": "1"}))
+    await workspace.commit(attempt(1), files)
+    assert contents(checkout(workspace)) == files
 
 
 async def test_a_trial_that_changes_nothing_writes_nothing(home):
-    async with Workspace(exercise({"a": "1"})) as workspace:
-        await workspace.commit(attempt(1), {"a": "1"})
+    workspace = Workspace(exercise({"a": "1"}))
+    await workspace.commit(attempt(1), {"a": "1"})
     assert not home.exists()
 
 
 async def test_a_home_that_cannot_be_written_is_our_fault(home):
     home.write_text("a file")
-    async with Workspace(exercise({"a": "1"})) as workspace:
-        with pytest.raises(SetupError, match="EVALUATOR_HOME"):
-            await workspace.commit(attempt(1), {"a": "2"})
+    workspace = Workspace(exercise({"a": "1"}))
+    with pytest.raises(SetupError, match="EVALUATOR_HOME"):
+        await workspace.commit(attempt(1), {"a": "2"})
+
+
+@pytest.mark.parametrize("fate", ["killed", "deleted", "full"])
+async def test_a_git_that_stayed_up_is_replaced_when_it_must_be(fate, home, monkeypatch):
+    async def diff():
+        return await Workspace(exercise({"a": "1\n"})).commit(attempt(1), {"a": ".\n"})
+
+    first = await diff()
+    [kept] = differ._idle
+    if fate == "killed":
+        kept._process.kill()
+    elif fate == "deleted":
+        shutil.rmtree(home)
+    else:
+        monkeypatch.setattr(differ, "_MOST_BYTES", 0)
+    assert await diff() == first and first.endswith("-1\n+.\n")
+    assert not kept.repo.folder.exists()
 
 
 HOLD = """
-from evaluator.exercise import Exercise
-from evaluator.workspace import Workspace
-workspace = Workspace(Exercise("x/a", "x", "", {"a": ""}, {}))
-workspace.export()
-print(workspace._git.folder, flush=True)
+from evaluator import differ, folders, workspace
+differ.diff({}, {"a": b""}, workspace._scratch)
+print(differ._idle[0].repo.folder, flush=True)
 input()
 """
 
@@ -157,8 +174,8 @@ async def test_repos_of_killed_processes_are_removed_and_those_of_live_ones_stay
         killed.kill()
         killed.wait()
         assert [folder.exists() for folder in folders] == [True, True]
-        async with Workspace(exercise({"a": "1"})) as workspace:
-            workspace.export()
+        workspace = Workspace(exercise({"a": "1"}))
+        workspace.export()
         assert [folder.exists() for folder in folders] == [False, True]
         live.communicate("\n")
     assert not folders[1].parent.exists()

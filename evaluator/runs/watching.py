@@ -13,8 +13,6 @@ from evaluator.store import Run
 
 _BATCH = 200
 _POLL_SECONDS = 0.15
-_PAUSE_OVER_READ = 4
-"""Scoring a large run takes long, and a watcher must leave most of the time to the run itself."""
 
 
 async def watch(
@@ -23,13 +21,13 @@ async def watch(
     """Events with their cursors. The last is the run, stopped."""
     run_id = (await services.store.runs.get(run_id)).id
     notices, seen, due = NoticeReader(), None, 0.0
-    feed = None
+    feed = state = None
     while True:
         # It is kept, since a short run may end before its warnings have been passed on.
         feed = scheduler.feeds.get(run_id) or feed
         revision = await services.store.runs.revision(run_id), scheduler.calls_in_flight(run_id)
         began = time.monotonic()
-        if (revision != seen and began >= due) or scheduler.closing:
+        if (revision != seen and (began >= due or revision[0][1:] != state)) or scheduler.closing:
             ended, run = await services.store.events_since(run_id, cursor, _BATCH)
             took = time.monotonic() - began
             # The next server will go on with the run, so its pause must not look like its end.
@@ -45,7 +43,12 @@ async def watch(
             yield cursor, run
             if not run.state.active:
                 return
-            seen, due = revision, began + took * (1 + _PAUSE_OVER_READ)
+            seen, state, due = revision, revision[0][1:], began + _until_next_read(took)
         for notice in notices.fresh(feed):
             yield cursor, notice
         await asyncio.sleep(_POLL_SECONDS)
+
+
+def _until_next_read(took: float) -> float:
+    """Scoring takes a twentieth of the time, or up to a fifth so as to come once a second."""
+    return max(5 * took, min(20 * took, 1))

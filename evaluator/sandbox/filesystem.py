@@ -24,7 +24,7 @@ class SandboxFiles:
         return os.fstatvfs(self._root).f_bavail == 0
 
     def make_folder(self, path: str) -> None:
-        with self._folder(PurePosixPath(path), create=True):
+        with self._folder(path, create=True):
             pass
 
     def write(self, path: str, content: bytes) -> None:
@@ -34,7 +34,7 @@ class SandboxFiles:
     def write_in(self, path: str, files: Tree) -> None:
         """Files of one folder, by their names."""
         flags = os.O_WRONLY | os.O_CREAT | os.O_TRUNC | os.O_NOFOLLOW | os.O_NONBLOCK
-        with self._folder(PurePosixPath(path), create=True) as folder:
+        with self._folder(path, create=True) as folder:
             for name, content in files.items():
                 if isinstance(content, Link):
                     with suppress(FileNotFoundError):
@@ -53,10 +53,10 @@ class SandboxFiles:
 
     def read(self, path: str, most: int) -> bytes | None:
         """Up to `most` bytes, or None if that is not a regular file."""
-        target = PurePosixPath(path)
+        parent, _, name = path.rpartition("/")
         flags = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK
-        with suppress(OSError), self._folder(target.parent) as folder:
-            descriptor = os.open(target.name, flags, dir_fd=folder)
+        with suppress(OSError), self._folder(parent) as folder:
+            descriptor = os.open(name, flags, dir_fd=folder)
             try:
                 status = os.fstat(descriptor)
                 if stat.S_ISREG(status.st_mode):
@@ -67,28 +67,36 @@ class SandboxFiles:
 
     def files(self, path: str) -> list[str]:
         """The paths below a folder, relative to it."""
-        with suppress(OSError, RecursionError), self._folder(PurePosixPath(path)) as folder:
+        with suppress(OSError, RecursionError), self._folder(path) as folder:
             walk = os.fwalk(dir_fd=folder)
             return sorted(str(PurePosixPath(top, n)) for top, _, names, _ in walk for n in names)
         return []
 
     @contextmanager
-    def _folder(self, path: PurePosixPath, create: bool = False) -> Iterator[int]:
-        if path.is_absolute() or ".." in path.parts:
+    def _folder(self, path: str, create: bool = False) -> Iterator[int]:
+        parts = [part for part in path.split("/") if part not in ("", ".")]
+        if path.startswith("/") or ".." in parts:
             raise PermissionError(f"{path} is outside the sandbox")
-        current = os.dup(self._root)
+        current = self._root
         try:
-            for part in path.parts:
-                if create:
-                    with suppress(FileExistsError):
-                        os.mkdir(part, 0o755, dir_fd=current)
-                parent, current = current, os.open(part, _FOLDER, dir_fd=current)
-                os.close(parent)
-                if create:
-                    self._hand_over(current)
+            for part in parts:
+                parent, current = current, self._open_folder(current, part, create)
+                if parent != self._root:
+                    os.close(parent)
             yield current
         finally:
-            os.close(current)
+            if current != self._root:
+                os.close(current)
+
+    def _open_folder(self, parent: int, name: str, create: bool) -> int:
+        try:
+            return os.open(name, _FOLDER, dir_fd=parent)
+        except FileNotFoundError:
+            if not create:
+                raise
+        os.mkdir(name, 0o755, dir_fd=parent)
+        self._hand_over(made := os.open(name, _FOLDER, dir_fd=parent))
+        return made
 
     def _hand_over(self, descriptor: int) -> None:
         if self._owner is not None:

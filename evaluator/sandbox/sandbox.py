@@ -154,7 +154,9 @@ class Sandbox:
         return CommandResult(result, text)
 
     def _inside(self, path: str) -> str:
-        return posixpath.relpath(posixpath.join(self.folder, path), self.root)
+        whole = posixpath.normpath(posixpath.join(self.folder, path))
+        inside = whole.startswith(top := f"{self.root}/")
+        return whole.removeprefix(top) if inside else posixpath.relpath(whole, self.root)
 
     def _wait(self, output: bytearray) -> int | Status:
         waiting = select.poll()

@@ -1,13 +1,14 @@
 """Dataclasses to messages and back. A field of a message is the attribute of the same name."""
 
 import json
-from collections.abc import Mapping
-from datetime import datetime
+from collections.abc import Callable, Mapping
+from functools import cache, partial
 from typing import Any, TypeVar
 
 from evaluator_client import v1
 from evaluator_client.plain import enum_prefix
 from google.protobuf.message import Message
+from google.protobuf.timestamp_pb2 import Timestamp
 
 from evaluator.analysis.results import AttemptRecord, TrialRecord
 from evaluator.attempt import Attempt
@@ -20,6 +21,8 @@ from evaluator.text import without_surrogates
 
 M = TypeVar("M", bound=Message)
 T = TypeVar("T")
+_Put = Callable[[Any, str, Any], object]
+"""Sets a message's field of this name."""
 
 _DELETED = "\0"
 """A map of strings cannot hold None."""
@@ -100,27 +103,32 @@ def _json_object(text: str, field: str) -> dict[str, object]:
 
 def _fill(message: Any, source: object, others: Mapping[str, object]) -> None:
     message.SetInParent()
-    for field in message.DESCRIPTOR.fields:
-        name = field.name
-        value: Any = others[name] if name in others else _member(source, name.removesuffix("_json"))
-        if value is None:
-            continue
-        if name.endswith("_json"):
-            setattr(message, name, json.dumps(dict(value)))
-        elif field.is_repeated:
-            _fill_many(getattr(message, name), value)
-        elif isinstance(value, datetime):
-            getattr(message, name).FromDatetime(value)
-        elif field.message_type:
-            _fill(getattr(message, name), value, {})
-        elif field.enum_type:
-            setattr(message, name, enum_prefix(field.enum_type) + value.upper())
-        else:
-            setattr(message, name, printable(value) if isinstance(value, str) else value)
+    member = source.__getitem__ if isinstance(source, Mapping) else partial(getattr, source)
+    for name, attribute, put in _fields(message.DESCRIPTOR):
+        if (value := others[name] if name in others else member(attribute)) is not None:
+            put(message, name, value)
 
 
-def _member(source: object, name: str) -> object:
-    return source[name] if isinstance(source, Mapping) else getattr(source, name)
+@cache
+def _fields(kind: Any) -> list[tuple[str, str, _Put]]:
+    return [(field.name, field.name.removesuffix("_json"), _put(field)) for field in kind.fields]
+
+
+def _put(field: Any) -> _Put:
+    if field.name.endswith("_json"):
+        return lambda message, name, value: setattr(message, name, json.dumps(dict(value)))
+    if field.is_repeated:
+        return lambda message, name, value: value and _fill_many(getattr(message, name), value)
+    if field.message_type is Timestamp.DESCRIPTOR:
+        return lambda message, name, value: getattr(message, name).FromDatetime(value)
+    if field.message_type:
+        return lambda message, name, value: _fill(getattr(message, name), value, {})
+    if field.enum_type:
+        prefix = enum_prefix(field.enum_type)
+        return lambda message, name, value: setattr(message, name, prefix + value.upper())
+    if field.type == field.TYPE_STRING:
+        return lambda message, name, value: setattr(message, name, printable(value))
+    return setattr
 
 
 def _fill_many(container: Any, values: Any) -> None:

@@ -28,6 +28,7 @@ from evaluator.toolchains import cache, conda, contents
 from evaluator.toolchains.host import error_summary
 from evaluator.toolchains.toolchain import Installation, Toolchain, installation, on_host
 
+_PACKAGE = Path(evaluator.__file__).resolve().parent
 _Builds = dict[Path, str]
 """Folders in the cache, with the build of each."""
 
@@ -103,7 +104,7 @@ class ToolchainResolver:
         stop: threading.Event | None = None,
     ) -> Sandbox:
         # An installed package holds the bundled suites, references and all.
-        private = (folders.home(), folders.cache(), Path(evaluator.__file__).resolve().parent)
+        private = (folders.home(), folders.cache(), _PACKAGE)
         return Sandbox(
             self.backend(), replace(spec, hidden=(*spec.hidden, *private)), limits, name, stop
         )

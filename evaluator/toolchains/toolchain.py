@@ -7,6 +7,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from cachetools.func import ttl_cache
+
 from evaluator import folders
 from evaluator.sandbox import Mount
 
@@ -34,8 +36,14 @@ class Toolchain:
     own packages are. Tests never see them: another machine would not have them."""
 
     def hidden(self, prefix: Path) -> tuple[Path, ...]:
-        folders = (f for top in (prefix, *_SYSTEM) for p in self.host_packages for f in top.glob(p))
-        return tuple(sorted({folder.resolve() for folder in folders}))
+        return _matching(prefix, self.host_packages)
+
+
+@ttl_cache(ttl=5)
+def _matching(prefix: Path, patterns: tuple[str, ...]) -> tuple[Path, ...]:
+    """Each exercise asks."""
+    folders = (found for top in (prefix, *_SYSTEM) for p in patterns for found in top.glob(p))
+    return tuple(sorted({folder.resolve() for folder in folders}))
 
 
 @dataclass(frozen=True)

@@ -58,20 +58,20 @@ async def run_trial(trial: Trial, stored: Sequence[Attempt] = ()) -> TrialResult
     """Goes on from the stored attempts. An `EvaluatorError` passes through to the caller."""
     attempts = sorted(stored, key=lambda attempt: (attempt.number, attempt.turn))
     begun = attempts.pop() if attempts and attempts[-1].verdict is None else None
-    async with Workspace(trial.exercise, attempts) as workspace:
-        while True:
-            last = attempts[-1] if attempts else None
-            if last and last.verdict and last.verdict.status is Status.PASSED:
-                return TrialResult(Outcome.SOLVED, solution=workspace.files)
-            if not begun and _next_turn(last, trial.options)[0] > trial.options.attempts:
-                return TrialResult(Outcome.UNSOLVED)
-            try:
-                attempts.append(await _attempt(trial, workspace, tuple(attempts), begun))
-            except NoReply as reason:
-                if last is None:
-                    raise SolverError(str(reason)).as_permanent() from None
-                return TrialResult(Outcome.UNSOLVED, str(reason))
-            begun = None
+    workspace = Workspace(trial.exercise, attempts)
+    while True:
+        last = attempts[-1] if attempts else None
+        if last and last.verdict and last.verdict.status is Status.PASSED:
+            return TrialResult(Outcome.SOLVED, solution=workspace.files)
+        if not begun and _next_turn(last, trial.options)[0] > trial.options.attempts:
+            return TrialResult(Outcome.UNSOLVED)
+        try:
+            attempts.append(await _attempt(trial, workspace, tuple(attempts), begun))
+        except NoReply as reason:
+            if last is None:
+                raise SolverError(str(reason)).as_permanent() from None
+            return TrialResult(Outcome.UNSOLVED, str(reason))
+        begun = None
 
 
 async def _attempt(

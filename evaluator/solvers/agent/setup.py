@@ -32,8 +32,8 @@ async def set_up_task(
 ) -> Task:
     exercise, earlier = request.exercise, request.earlier
     view, home, set_up = await asyncio.to_thread(_equip, exercise, program, resolver)
-    async with Workspace(exercise, earlier) as workspace:
-        repo = await asyncio.to_thread(workspace.export)
+    workspace = Workspace(exercise, earlier)
+    repo = await asyncio.to_thread(workspace.export)
     editable = filter(exercise.may_write, sorted(exercise.visible_files(request.files)))
     texts = {
         "EVALUATOR_PROMPT_FILE": prompt,
