@@ -13,7 +13,8 @@ T = TypeVar("T")
 
 def to_plain(value: object) -> object:
     """For `json.dumps(default=...)`."""
-    if (names := _field_names(type(value))) is not None:
+    kind: type = type(value)
+    if (names := _field_names(kind)) is not None:
         return {name: getattr(value, name) for name in names}
     if isinstance(value, Mapping):
         return dict(value)

@@ -118,7 +118,7 @@ def _put(field: Any) -> _Put:
     if field.name.endswith("_json"):
         return lambda message, name, value: setattr(message, name, json.dumps(dict(value)))
     if field.is_repeated:
-        return lambda message, name, value: value and _fill_many(getattr(message, name), value)
+        return lambda message, name, value: _fill_many(getattr(message, name), value)
     if field.message_type is Timestamp.DESCRIPTOR:
         return lambda message, name, value: getattr(message, name).FromDatetime(value)
     if field.message_type:

@@ -246,6 +246,7 @@ def test_each_limit_has_its_verdict(any_kind, script, limits, verdict):
 def test_killing_its_own_shell_is_no_error_of_ours(any_kind):
     assert inside(any_kind, "kill -9 $PPID $$", seconds=1) in (
         {"code": 137, "output": "", "left": ""},
+        {"code": 137, "output": "Killed\n", "left": ""},  # The shell is the namespace's init.
         {"limit": "timeout"},
     )
 
