@@ -222,14 +222,16 @@ class Sandbox:
             return False
         if time.monotonic() - _cannot_fork.get(self._backend, -math.inf) < _FORK_AGAIN_SECONDS:
             return False
-        try:
-            self._start(spec)
-        except OSError as error:
-            _log.info("Sandboxes are started anew, since forking one failed: %s", error)
-            _cannot_fork[self._backend] = time.monotonic()
-            self._closing.close()
-            return False
-        return True
+        for _ in range(2):  # A server that has just been killed is replaced.
+            try:
+                self._start(spec)
+            except OSError as error:
+                _log.info("A sandbox could not be forked: %s", error)
+                self._closing.close()
+            else:
+                return True
+        _cannot_fork[self._backend] = time.monotonic()
+        return False
 
     def _start(self, spec: SandboxSpec) -> None:
         self._hold_mounts()
