@@ -3,6 +3,8 @@
 The command modules import little until a command runs, so that `--help` is quick.
 """
 
+import atexit
+import gc
 import os
 import sys
 
@@ -15,6 +17,9 @@ def main() -> None:
     # gRPC reads both as it loads. Its fork handlers crash children, and its logs are not ours.
     os.environ["GRPC_ENABLE_FORK_SUPPORT"] = "0"
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")
+    # What the imports make lives to the end: searching it for garbage is a fifth of a short run.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     guard_streams()
     from evaluator.cli.app import app
 
