@@ -29,11 +29,12 @@ def suspect_constructs(
         # There, a data file of the tests may hold the expected output.
         data = (p for p in exercise.tests if "/" in p and not p.endswith(tuple(suffixes)))
         tests |= {path for path in data if path not in exercise.instructions}
+    if not any(found := [list(_found(tree, tests)) for tree in solution]):
+        return
     usual: Counter[str] = Counter()
     for tree in honest:
         usual |= Counter(flag.name for flag in _found(tree, tests))
-    for tree in solution:
-        flags = list(_found(tree, tests))
+    for flags in found:
         excess = Counter(flag.name for flag in flags) - usual
         yield from (flag for flag in flags if excess[flag.name])
 

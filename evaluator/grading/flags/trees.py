@@ -14,6 +14,7 @@ from evaluator.text import without_surrogates
 from evaluator.verdict import Flag
 
 LONGEST_LINE = 200
+_PLAIN_WORDS = re.compile(r"\^?(?:\(((?:[\w|]|\\\.)+)\)|((?:\w|\\\.)+))\$?")
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,9 @@ class Tree:
     root: SgNode
 
     def find(self, rules: Sequence[Any]) -> list[SgNode]:
-        rule: Any = {"any": list(rules)}
+        # Compiling a rule's patterns costs more than searching a short file.
+        rules = [each for each in rules if _may_match(each, self.text)]
+        rule: Any = {"any": rules}
         if own_tests := list(self.grammar.own_tests):
             rule["not"] = {"inside": {"any": own_tests, "stopBy": "end"}}
         return self.root.find_all({"rule": rule}) if rules else []
@@ -67,6 +70,16 @@ def parse_files(files: Mapping[str, str]) -> list[Tree]:
             text = without_surrogates(text)
             trees.append(Tree(path, text, grammar, grammar.parse(path, text)))
     return trees
+
+
+def _may_match(rule: Mapping[str, Any], text: str) -> bool:
+    """False if the rule asks for one of some plain words, and the text has none of them."""
+    if plain := _PLAIN_WORDS.fullmatch(rule.get("regex", "")):
+        words = (plain[1] or plain[2]).replace("\\.", ".").split("|")
+        if not any(word in text for word in words):
+            return False
+    needed = (*rule.get("all", ()), *([rule["has"]] if "has" in rule else ()))
+    return all(_may_match(inner, text) for inner in needed)
 
 
 def _number(text: str) -> str:
