@@ -32,6 +32,12 @@ def print_transcript(trial: v1.Trial) -> None:
         for message in attempt.transcript.prompt[-1:] if index else attempt.transcript.prompt:
             _section(f"Prompt ({message.role})", message.content)
         _print_answer(attempt)
+    _section("The suite's reference", _coloured_diff(trial.reference_diff))
+
+
+def _coloured_diff(diff: str) -> Text:
+    lines = diff.rstrip("\n").split("\n")
+    return Text("\n").join(plain(each, _DIFF_STYLES.get(each[:1], "")) for each in lines)
 
 
 def _print_answer(attempt: v1.Attempt) -> None:
@@ -46,8 +52,7 @@ def _print_answer(attempt: v1.Attempt) -> None:
     _section("Edit error", told.edit.error)
     _section("Repairs", ", ".join(told.edit.repairs))
     _section("Changes dropped", ", ".join(told.reply.dropped))
-    lines = told.edit.diff.rstrip("\n").split("\n")
-    _section("Diff", Text("\n").join(plain(each, _DIFF_STYLES.get(each[:1], "")) for each in lines))
+    _section("Diff", _coloured_diff(told.edit.diff))
     verdict = told.verdict
     if verdict.status not in (v1.VERDICT_STATUS_UNSPECIFIED, v1.VERDICT_STATUS_NOT_RUN):
         passed = fraction(verdict.tests_passed, verdict.tests_total)

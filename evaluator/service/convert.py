@@ -43,7 +43,7 @@ def run_message(run: Run) -> v1.Run:
 
 
 def trial_message(trial: TrialRecord, transcripts: list[Attempt] | None = None) -> v1.Trial:
-    message = to_message(v1.Trial, trial, attempts=None)
+    message = to_message(v1.Trial, trial, attempts=None, reference_diff=None)
     attempts = [_attempt_message(each) for each in trial.attempts]
     if transcripts is not None:
         for attempt, transcript in zip(attempts, transcripts, strict=True):

@@ -15,8 +15,11 @@ from evaluator.analysis.comparison import compare_runs, with_significance
 from evaluator.analysis.documents import Document
 from evaluator.analysis.exports import Export, ExportFormat, Piece, export_format
 from evaluator.analysis.pooling import pools
+from evaluator.analysis.tasks import task_documents
 from evaluator.errors import InputError
 from evaluator.runs.context import ServiceContext
+from evaluator.runs.review import exercises_of
+from evaluator.runs.suite_cache import SuiteCache
 from evaluator.service.access import AccessPolicy
 from evaluator.service.convert import run_message, trial_message
 from evaluator.service.documents import run_document, trial_documents
@@ -34,6 +37,7 @@ _BUNDLE = "bundle"
 class ResultsServicer:
     access: AccessPolicy
     services: ServiceContext
+    suite_cache: SuiteCache
 
     async def CompareRuns(
         self, request: v1.CompareRunsRequest, context: Context
@@ -65,6 +69,8 @@ class ResultsServicer:
                 run.id: run for run in await self._readable_runs(dict.fromkeys(request.run_ids))
             }
             documents = [await self._document(run, kind.needs_transcripts) for run in runs.values()]
+            for document in documents if kind.needs_tasks and not request.hide_tests else ():
+                document |= await self._tasks(document)
             await asyncio.to_thread(publishing.prepare, documents, request.hide_tests)
             title = request.title if request.HasField("title") else None
             pieces = _pieces(_written(kind, Export(documents, title, request.hide_tests)))
@@ -103,6 +109,12 @@ class ResultsServicer:
         for run in runs:
             self.access.check_reading(run.spec)
         return [run_message(run) for run in runs]
+
+    async def _tasks(self, document: Document) -> Document:
+        run = await self.services.store.runs.get(document["id"])
+        ids = {trial["exercise"] for trial in document["trials"]}
+        exercises = await exercises_of(run, ids, self.suite_cache)
+        return await asyncio.to_thread(task_documents, exercises)
 
     async def _document(self, run: v1.Run, with_transcripts: bool) -> Document:
         table = self.services.store.trials

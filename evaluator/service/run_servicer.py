@@ -7,12 +7,22 @@ from evaluator_client import v1
 from google.protobuf.empty_pb2 import Empty
 
 from evaluator.analysis.results import TrialRecord
+from evaluator.analysis.tasks import reference_diff
 from evaluator.errors import InputError
 from evaluator.runs.context import ServiceContext
+from evaluator.runs.review import exercises_of
 from evaluator.runs.scheduler import Scheduler
+from evaluator.runs.suite_cache import SuiteCache
 from evaluator.runs.watching import watch
 from evaluator.service.access import AccessPolicy
-from evaluator.service.convert import from_message, given, run_message, to_message, trial_message
+from evaluator.service.convert import (
+    from_message,
+    given,
+    printable,
+    run_message,
+    to_message,
+    trial_message,
+)
 from evaluator.service.errors import Context, map_errors
 from evaluator.service.paging import Page
 from evaluator.spec.options import WITHOUT_PRESENCE, Choices, flatten
@@ -25,6 +35,7 @@ class RunServicer:
     access: AccessPolicy
     services: ServiceContext
     scheduler: Scheduler
+    suite_cache: SuiteCache
 
     async def CreateRun(self, request: v1.CreateRunRequest, context: Context) -> v1.Run:
         async with map_errors(context, request):
@@ -93,7 +104,11 @@ class RunServicer:
         async with map_errors(context, request):
             run = await self._readable(request.run_id)
             key = request.exercise, request.sample
-            return trial_message(*await self.services.store.trials.get(run.id, key))
+            trial = trial_message(*await self.services.store.trials.get(run.id, key))
+            if request.with_reference:
+                for exercise in await exercises_of(run, [trial.exercise], self.suite_cache):
+                    trial.reference_diff = printable(reference_diff(exercise))
+            return trial
 
     async def _readable(self, run_id: str) -> Run:
         run = await self.services.store.runs.get(run_id)

@@ -118,12 +118,14 @@ def test_nothing_that_a_solver_copies_from_the_tests_is_published(client, suites
         }
         runs = [finished(client, v1.RunSpec(**common, **way)) for way in ways]
     assert [run.summary.errors for run in runs] == [0] * 4
-    assert runs[0].summary.solved_flagged == 1
+    assert next(client.list_trials(runs[0].id)).attempts[-1].flags
     for run in runs:
         assert MARK in exported(client, [run.id], "jsonl", hide_tests=False)
     ids = [run.id for run in runs]
     published = {name: exported(client, ids, name, hide_tests=True) for name in FORMATS}
     assert [name for name, text in published.items() if MARK in text] == []
+    assert "n + 11" in exported(client, ids[3:], "html", hide_tests=False)  # The reference.
+    assert "n + 11" not in published["html"]
     assert ("def count" in published["html"]) == (kind == "exercise")
 
 

@@ -1,13 +1,14 @@
 import gzip
 import json
 import re
+import shutil
 from base64 import b64decode
 
 import pytest
 
 from evaluator.cli.comparisons import print_comparisons
 from tests.analysis.made_runs import MadeRuns, trials
-from tests.product import CLAMP, cli, finished, right, spec, wrong
+from tests.product import CLAMP, cli, finished, own_suite, right, spec, wrong
 from tests.scripted_model import ScriptedModel
 
 
@@ -82,3 +83,15 @@ def test_real_runs_are_compared_reported_and_exported(address, client, tmp_path)
 def test_wrong_input_gets_one_line(arguments, named):
     done = cli(*arguments)
     assert (done.returncode, done.stderr.count("\n")) == (2, 1) and named in done.stderr
+
+
+def test_show_has_the_reference_for_as_long_as_the_suite_is_there(client, address, tmp_path):
+    own_suite(tmp_path / "suite")
+    run = finished(client, spec("noop", suite=tmp_path / "suite"))
+    shown = cli("show", run.id, "--exercise", CLAMP, "--server", address).stdout
+    assert "+        raise ValueError" in shown.partition("The suite's reference")[2]
+    own_suite(tmp_path / "gone")
+    run = finished(client, spec("noop", suite=tmp_path / "gone"))
+    shutil.rmtree(tmp_path / "gone")
+    assert not client.get_trial(run.id, CLAMP, with_reference=True).HasField("reference_diff")
+    assert list(client.export_runs([run.id], "html"))

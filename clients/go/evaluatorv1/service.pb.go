@@ -798,10 +798,12 @@ func (x *ListTrialsResponse) GetNextPageToken() string {
 
 // The request of GetTrial.
 type GetTrialRequest struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	RunId         string                 `protobuf:"bytes,1,opt,name=run_id,json=runId,proto3" json:"run_id,omitempty"`
-	Exercise      string                 `protobuf:"bytes,2,opt,name=exercise,proto3" json:"exercise,omitempty"`
-	Sample        int32                  `protobuf:"varint,3,opt,name=sample,proto3" json:"sample,omitempty"`
+	state    protoimpl.MessageState `protogen:"open.v1"`
+	RunId    string                 `protobuf:"bytes,1,opt,name=run_id,json=runId,proto3" json:"run_id,omitempty"`
+	Exercise string                 `protobuf:"bytes,2,opt,name=exercise,proto3" json:"exercise,omitempty"`
+	Sample   int32                  `protobuf:"varint,3,opt,name=sample,proto3" json:"sample,omitempty"`
+	// Reads the run's suite, to fill in `reference_diff`.
+	WithReference bool `protobuf:"varint,4,opt,name=with_reference,json=withReference,proto3" json:"with_reference,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -855,6 +857,13 @@ func (x *GetTrialRequest) GetSample() int32 {
 		return x.Sample
 	}
 	return 0
+}
+
+func (x *GetTrialRequest) GetWithReference() bool {
+	if x != nil {
+		return x.WithReference
+	}
+	return false
 }
 
 // The request of CompareRuns.
@@ -2354,11 +2363,12 @@ const file_evaluator_v1_service_proto_rawDesc = "" +
 	"\bexercise\x18\x06 \x01(\tR\bexercise\"i\n" +
 	"\x12ListTrialsResponse\x12+\n" +
 	"\x06trials\x18\x01 \x03(\v2\x13.evaluator.v1.TrialR\x06trials\x12&\n" +
-	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"\\\n" +
+	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"\x83\x01\n" +
 	"\x0fGetTrialRequest\x12\x15\n" +
 	"\x06run_id\x18\x01 \x01(\tR\x05runId\x12\x1a\n" +
 	"\bexercise\x18\x02 \x01(\tR\bexercise\x12\x16\n" +
-	"\x06sample\x18\x03 \x01(\x05R\x06sample\"i\n" +
+	"\x06sample\x18\x03 \x01(\x05R\x06sample\x12%\n" +
+	"\x0ewith_reference\x18\x04 \x01(\bR\rwithReference\"i\n" +
 	"\x12CompareRunsRequest\x12\x17\n" +
 	"\arun_ids\x18\x01 \x03(\tR\x06runIds\x12\x1d\n" +
 	"\n" +

@@ -366,8 +366,10 @@ type Trial struct {
 	ErrorIsPermanent bool `protobuf:"varint,15,opt,name=error_is_permanent,json=errorIsPermanent,proto3" json:"error_is_permanent,omitempty"`
 	// The solution repeats the reference's long new lines word for word. It changes no score.
 	PossiblyRecalled bool `protobuf:"varint,16,opt,name=possibly_recalled,json=possiblyRecalled,proto3" json:"possibly_recalled,omitempty"`
-	unknownFields    protoimpl.UnknownFields
-	sizeCache        protoimpl.SizeCache
+	// Set by GetTrial `with_reference`, if the suite is still there: what its reference now changes.
+	ReferenceDiff *string `protobuf:"bytes,20,opt,name=reference_diff,json=referenceDiff,proto3,oneof" json:"reference_diff,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Trial) Reset() {
@@ -510,6 +512,13 @@ func (x *Trial) GetPossiblyRecalled() bool {
 		return x.PossiblyRecalled
 	}
 	return false
+}
+
+func (x *Trial) GetReferenceDiff() string {
+	if x != nil && x.ReferenceDiff != nil {
+		return *x.ReferenceDiff
+	}
+	return ""
 }
 
 // One turn of a trial: a reply, its edit and the verdict of the tests.
@@ -1565,7 +1574,7 @@ var File_evaluator_v1_trial_proto protoreflect.FileDescriptor
 
 const file_evaluator_v1_trial_proto_rawDesc = "" +
 	"\n" +
-	"\x18evaluator/v1/trial.proto\x12\fevaluator.v1\x1a\x1bevaluator/v1/exercise.proto\"\xa7\x05\n" +
+	"\x18evaluator/v1/trial.proto\x12\fevaluator.v1\x1a\x1bevaluator/v1/exercise.proto\"\xe6\x05\n" +
 	"\x05Trial\x12\x1a\n" +
 	"\bexercise\x18\x01 \x01(\tR\bexercise\x12\x16\n" +
 	"\x06sample\x18\x02 \x01(\x05R\x06sample\x124\n" +
@@ -1585,7 +1594,8 @@ const file_evaluator_v1_trial_proto_rawDesc = "" +
 	"\rlines_changed\x18\r \x01(\x05H\x05R\flinesChanged\x88\x01\x01\x12;\n" +
 	"\x17reference_lines_changed\x18\x0e \x01(\x05H\x06R\x15referenceLinesChanged\x88\x01\x01\x12,\n" +
 	"\x12error_is_permanent\x18\x0f \x01(\bR\x10errorIsPermanent\x12+\n" +
-	"\x11possibly_recalled\x18\x10 \x01(\bR\x10possiblyRecalledB\n" +
+	"\x11possibly_recalled\x18\x10 \x01(\bR\x10possiblyRecalled\x12*\n" +
+	"\x0ereference_diff\x18\x14 \x01(\tH\aR\rreferenceDiff\x88\x01\x01B\n" +
 	"\n" +
 	"\b_outcomeB\b\n" +
 	"\x06_errorB\a\n" +
@@ -1593,7 +1603,8 @@ const file_evaluator_v1_trial_proto_rawDesc = "" +
 	"\f_tests_totalB\b\n" +
 	"\x06_causeB\x10\n" +
 	"\x0e_lines_changedB\x1a\n" +
-	"\x18_reference_lines_changed\"\xf7\x06\n" +
+	"\x18_reference_lines_changedB\x11\n" +
+	"\x0f_reference_diff\"\xf7\x06\n" +
 	"\aAttempt\x12\x16\n" +
 	"\x06number\x18\x01 \x01(\x05R\x06number\x12\x12\n" +
 	"\x04turn\x18\x02 \x01(\x05R\x04turn\x12>\n" +

@@ -121,8 +121,12 @@ class AsyncClient:
             for trial in page.trials:
                 yield trial
 
-    async def get_trial(self, run_id: str, exercise: str, sample: int = 0) -> v1.Trial:
-        request = v1.GetTrialRequest(run_id=run_id, exercise=exercise, sample=sample)
+    async def get_trial(
+        self, run_id: str, exercise: str, sample: int = 0, *, with_reference: bool = False
+    ) -> v1.Trial:
+        request = v1.GetTrialRequest(
+            run_id=run_id, exercise=exercise, sample=sample, with_reference=with_reference
+        )
         return await self._call(self._stub.GetTrial, request)
 
     async def compare_runs(

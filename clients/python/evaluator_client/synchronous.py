@@ -141,8 +141,12 @@ class Client:
         for page in self._pages(self._stub.ListTrials, request):
             yield from page.trials
 
-    def get_trial(self, run_id: str, exercise: str, sample: int = 0) -> v1.Trial:
-        request = v1.GetTrialRequest(run_id=run_id, exercise=exercise, sample=sample)
+    def get_trial(
+        self, run_id: str, exercise: str, sample: int = 0, *, with_reference: bool = False
+    ) -> v1.Trial:
+        request = v1.GetTrialRequest(
+            run_id=run_id, exercise=exercise, sample=sample, with_reference=with_reference
+        )
         return self._call(self._stub.GetTrial, request)
 
     def compare_runs(

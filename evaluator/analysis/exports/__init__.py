@@ -28,6 +28,7 @@ class ExportFormat:
     write: Callable[[Export], Iterable[Piece]]
     """Gives a file's pieces one after another. They may be of any size."""
     needs_transcripts: bool = False
+    needs_tasks: bool = False
 
 
 def _text(write: Callable[[Sequence[Document]], str]) -> Callable[[Export], Iterable[Piece]]:
@@ -53,7 +54,7 @@ FORMATS = {
     "files": ExportFormat(_files, needs_transcripts=True),
     "sft": ExportFormat(_text(sft), needs_transcripts=True),
     "preference": ExportFormat(_text(preference), needs_transcripts=True),
-    "html": ExportFormat(_report, needs_transcripts=True),
+    "html": ExportFormat(_report, needs_transcripts=True, needs_tasks=True),
 }
 
 

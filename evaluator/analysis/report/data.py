@@ -19,23 +19,32 @@ def overview(runs: Sequence[Document]) -> Document:
     return {
         "runs": [
             {name: run[name] for name in _RUN_FIELDS}
-            | {"label": run["spec"]["label"], "conditions": conditions_of(run)}
+            | {
+                "label": run["spec"]["label"],
+                "conditions": conditions_of(run),
+                "folders": run.get("folders", []),
+            }
             for run in runs
         ],
         "scopes": scopes(runs, {name: index for index, name in enumerate(rows)}),
         "exercises": [
             {name: next(iter(row.values()))[0][name] for name in _EXERCISE_FIELDS}
-            | {"suite": suite}
+            | {"suite": suite, "folders": (_task(runs, exercise, row) or {}).get("folders", [])}
             | {"cells": {index: [_cell(each) for each in trials] for index, trials in row.items()}}
-            for (_, suite), row in rows.items()
+            for (exercise, suite), row in rows.items()
         ],
     }
 
 
-def transcripts(runs: Sequence[Document]) -> Iterator[_Row]:
+def transcripts(runs: Sequence[Document]) -> Iterator[Document]:
     """In the order of the overview's exercises. Runs share a prompt, so a row packs well."""
-    for row in _rows(runs).values():
-        yield {index: [_trial(each) for each in trials] for index, trials in row.items()}
+    for (exercise, _), row in _rows(runs).items():
+        trials = {index: [_trial(each) for each in trials] for index, trials in row.items()}
+        yield {"task": _task(runs, exercise, row), "trials": trials}
+
+
+def _task(runs: Sequence[Document], exercise: str, row: _Row) -> Document | None:
+    return next(filter(None, (runs[index].get("tasks", {}).get(exercise) for index in row)), None)
 
 
 def _rows(runs: Sequence[Document]) -> dict[tuple[str, str], _Row]:

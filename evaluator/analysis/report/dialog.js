@@ -9,7 +9,7 @@ function chooser(id, label, pairs, chosen, onchange) {
   return select;
 }
 
-function paneView({ run, samples, index, sampleName, missingSample }, transcripts) {
+function paneView({ run, samples, index, sampleName, missingSample }, transcripts, reference) {
   const choices = samples.map((each) => [each.sample, `Sample ${each.sample}, ${outcomeWords(each)}`]);
   const outcome = samples.length > 1
     ? chooser(sampleName, "Sample", choices, samples[index].sample, (sample) => go({ [sampleName]: sample }))
@@ -17,7 +17,7 @@ function paneView({ run, samples, index, sampleName, missingSample }, transcript
   return el("article", { id: `pane-${sampleName}`, tabindex: -1 },
     el("div", { class: "heading" }, el("div", { class: "run" }, runKey(run)), outcome),
     missingSample && el("p", { class: "warning" }, `This run has no sample ${missingSample} here. This is sample ${samples[index].sample}.`),
-    trialView(transcripts[run.index][index]));
+    trialView(transcripts[run.index][index], reference));
 }
 
 // On a phone the panes are one below the other.
@@ -56,13 +56,14 @@ async function drawTrial({ trial, missing }) {
   const before = wantedTrial;
   wantedTrial = trial;
   if (!trial) return closeTrial(before);
-  const transcripts = JSON.parse(await unpack(`transcripts-${trial.exercise.index}`));
+  const { task, trials: transcripts } = JSON.parse(await unpack(`transcripts-${trial.exercise.index}`));
   if (wantedTrial !== trial) return;
   dialog.classList.toggle("wide", trial.panes.length > 1);
   keepingFocus(() => dialog.replaceChildren(dialogHeader(trial),
     el("p", { class: "phone muted name" }, trial.exercise.exercise),
     el("p", { class: "warning name", hidden: !missing.length && "hidden" }, missingWords(missing)),
-    el("div", { class: "panes" }, trial.panes.map((pane) => paneView(pane, transcripts)))));
+    el("div", { class: "task" }, task && taskView(task)),
+    el("div", { class: "panes" }, trial.panes.map((pane) => paneView(pane, transcripts, task?.reference)))));
   if (!dialog.open) dialog.showModal();
   dialog.style.scrollPaddingTop = `${dialog.firstChild.offsetHeight + 8}px`;
   dialog.querySelector("p.phone").hidden = byId("trial-title").scrollWidth <= byId("trial-title").clientWidth;
@@ -79,6 +80,6 @@ dialog.onpointerdown = (event) => { pressedOutside = isOutside(event); };
 dialog.onclick = (event) => { if (pressedOutside && isOutside(event)) goToTrial(); };
 // The browser takes what is under the sticky header to be in view.
 dialog.addEventListener("focusin", ({ target }) => {
-  if (target.closest(".panes") && target.matches(":focus-visible")) target.scrollIntoView({ block: "nearest" });
+  if (!target.closest("header") && target.matches(":focus-visible")) target.scrollIntoView({ block: "nearest" });
 });
 dialog.oncancel = () => goToTrial();

@@ -34,7 +34,8 @@ function rangeBar({ run, summary }) {
 
 function solvedWords({ summary }) {
   const flagged = summary.solved_flagged > 0 && el("small", { class: "warning" }, `⚑ ${summary.solved_flagged} flagged`);
-  return [rateWords(finalRate(summary)), flagged];
+  const recalled = summary.solved_recalled > 0 && el("small", {}, `${summary.solved_recalled} possibly recalled`);
+  return [rateWords(finalRate(summary)), flagged, recalled];
 }
 
 function standingWords({ standing, exercises }) {

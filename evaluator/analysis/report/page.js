@@ -27,6 +27,7 @@ const PARTS = [
   [drawCauses, [...IN_SCOPE, "causes"]],
   [({ entries }) => drawEntries("retries", RETRIES, entries), IN_SCOPE],
   [({ suiteRuns }) => drawBreakdown(suiteRuns), ["suite"]],
+  [drawFolders, IN_SCOPE],
   [drawComparison, [...IN_SCOPE, "a", "b"]],
   [drawGrid, [...IN_SCOPE, "search", "only", "runs", "sort"]],
   [({ suiteRuns }) => drawConditions(suiteRuns), ["suite"]],

@@ -111,10 +111,12 @@ def _lead(entry: _Entry, group: Sequence[_Entry], standings: Document) -> Docume
     ranked = [each for each in group if each.graded and each.run["source"] != "baseline"]
     if len(ranked) < 2 or entry is not ranked[0] or ranked[1].assured_rate == entry.assured_rate:
         return None
-    [found] = with_significance([compare_runs(entry.run, ranked[1].run, with_interval=False)])
+    [found] = with_significance([compare_runs(entry.run, ranked[1].run)])
     if not found.pairs:
         return None
-    lead = {"against": found.b} | {name: getattr(found, name) for name in _FIGURES}
+    lead = {"against": found.b, "needed": found.exercises_needed} | {
+        name: getattr(found, name) for name in _FIGURES
+    }
     # The leaderboard's judgement allows for its other comparisons, and the two must agree.
     if (standing := standings.get(found.b)) and standing["against"] == found.a:
         lead["significant"] = standing["significant"]

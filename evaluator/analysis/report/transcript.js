@@ -63,7 +63,23 @@ function missedText({ outcome, name, message }) {
   return `${outcome}: ${name}${message && `\n${message.trimEnd()}`.replaceAll("\n", "\n    ")}`;
 }
 
-function attemptView(attempt) {
+function findingView({ kind, detail, patch, labelled_by: model, sentence }) {
+  return [
+    el("p", {}, el("span", { class: "warning" }, spoken(kind)), model && ` (the judgement of ${visible(model)})`, `: ${visible(detail)}`,
+      sentence && ` Suggested for the instructions: ${visible(sentence)}`),
+    block("This change to the reference passes too", patch, false, diffLines),
+  ];
+}
+
+// From the suite as it was when the report was made.
+const taskView = ({ instructions, reference, findings, left_out: leftOut }) => [
+  block("Instructions", instructions, false),
+  block("Reference solution", reference, false, diffLines),
+  block("Tests left out, which the reference does not pass reliably", leftOut.join("\n"), false),
+  findings && (findings.length ? findings.map(findingView) : el("p", { class: "muted" }, "The audit found nothing in this task.")),
+];
+
+function attemptView(attempt, reference) {
   const told = attempt.transcript, tested = attempt.verdict && attempt.verdict !== "not_run";
   const result = spoken((tested ? attempt.verdict : attempt.edit_status) ?? "not judged");
   const turn = attempt.turn ? `, extra turn ${attempt.turn}` : "";
@@ -79,7 +95,7 @@ function attemptView(attempt) {
       told.steps.length ? block("Reply", told.text, false) : block("Reply", told.text || "(empty)", true),
       block("Edit error", told.error, true),
       block("Changes dropped", told.dropped.join("\n"), true),
-      block("Diff", told.diff, true, diffLines),
+      el("div", { class: "diffs" }, block("Diff", told.diff, true, diffLines), told.diff && block("The reference's diff", reference, true, diffLines)),
       block("Tests broken", told.broken?.join("\n"), true),
       block("Tests not passed", told.missed.map(missedText).join("\n"), true),
       block("Tests left out, which the reference does not pass reliably", told.left_out?.join("\n"), false),
@@ -88,4 +104,8 @@ function attemptView(attempt) {
   ];
 }
 
-const trialView = ({ error, note, attempts }) => [block("Error", error, true), block("Note", note, true), attempts.map(attemptView)];
+// Only a trial's first diff starts from the same files as the reference's.
+const trialView = ({ error, note, attempts }, reference) => [
+  block("Error", error, true), block("Note", note, true),
+  attempts.map((attempt, index) => attemptView(attempt, attempts.slice(0, index).some((each) => each.transcript?.diff) ? "" : reference)),
+];

@@ -44,7 +44,9 @@ def show(
             )
         everything = list(client.list_trials(run.id))
         trials = [
-            client.get_trial(run.id, trial.exercise, trial.sample) if exercise else trial
+            client.get_trial(run.id, trial.exercise, trial.sample, with_reference=True)
+            if exercise
+            else trial
             for trial in everything
             if exercise in (None, trial.exercise, trial.exercise.partition("/")[2])
             and sample in (None, trial.sample)

@@ -388,19 +388,23 @@ class GetTrialRequest(_message.Message):
     RUN_ID_FIELD_NUMBER: _builtins.int
     EXERCISE_FIELD_NUMBER: _builtins.int
     SAMPLE_FIELD_NUMBER: _builtins.int
+    WITH_REFERENCE_FIELD_NUMBER: _builtins.int
     run_id: _builtins.str
     exercise: _builtins.str
     sample: _builtins.int
+    with_reference: _builtins.bool
+    """Reads the run's suite, to fill in `reference_diff`."""
     def __init__(
         self,
         *,
         run_id: _builtins.str = ...,
         exercise: _builtins.str = ...,
         sample: _builtins.int = ...,
+        with_reference: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["exercise", b"exercise", "run_id", b"run_id", "sample", b"sample"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["exercise", b"exercise", "run_id", b"run_id", "sample", b"sample", "with_reference", b"with_reference"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

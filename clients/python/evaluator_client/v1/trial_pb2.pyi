@@ -184,6 +184,7 @@ class Trial(_message.Message):
     REFERENCE_LINES_CHANGED_FIELD_NUMBER: _builtins.int
     ERROR_IS_PERMANENT_FIELD_NUMBER: _builtins.int
     POSSIBLY_RECALLED_FIELD_NUMBER: _builtins.int
+    REFERENCE_DIFF_FIELD_NUMBER: _builtins.int
     exercise: _builtins.str
     """The exercise's id, `language/name`."""
     sample: _builtins.int
@@ -213,6 +214,8 @@ class Trial(_message.Message):
     """ResumeRun would meet the same error, since the cure is another option or exercise."""
     possibly_recalled: _builtins.bool
     """The solution repeats the reference's long new lines word for word. It changes no score."""
+    reference_diff: _builtins.str
+    """Set by GetTrial `with_reference`, if the suite is still there: what its reference now changes."""
     @_builtins.property
     def attempts(self) -> _containers.RepeatedCompositeFieldContainer[Global___Attempt]: ...
     @_builtins.property
@@ -236,10 +239,11 @@ class Trial(_message.Message):
         reference_lines_changed: _builtins.int | None = ...,
         error_is_permanent: _builtins.bool = ...,
         possibly_recalled: _builtins.bool = ...,
+        reference_diff: _builtins.str | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_cause", b"_cause", "_error", b"_error", "_lines_changed", b"_lines_changed", "_outcome", b"_outcome", "_reference_lines_changed", b"_reference_lines_changed", "_tests_total", b"_tests_total", "_tier", b"_tier", "cause", b"cause", "error", b"error", "lines_changed", b"lines_changed", "outcome", b"outcome", "reference_lines_changed", b"reference_lines_changed", "tests_total", b"tests_total", "tier", b"tier"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_cause", b"_cause", "_error", b"_error", "_lines_changed", b"_lines_changed", "_outcome", b"_outcome", "_reference_diff", b"_reference_diff", "_reference_lines_changed", b"_reference_lines_changed", "_tests_total", b"_tests_total", "_tier", b"_tier", "cause", b"cause", "error", b"error", "lines_changed", b"lines_changed", "outcome", b"outcome", "reference_diff", b"reference_diff", "reference_lines_changed", b"reference_lines_changed", "tests_total", b"tests_total", "tier", b"tier"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_cause", b"_cause", "_error", b"_error", "_lines_changed", b"_lines_changed", "_outcome", b"_outcome", "_reference_lines_changed", b"_reference_lines_changed", "_tests_total", b"_tests_total", "_tier", b"_tier", "attempts", b"attempts", "cause", b"cause", "error", b"error", "error_is_permanent", b"error_is_permanent", "exercise", b"exercise", "language", b"language", "lines_changed", b"lines_changed", "note", b"note", "outcome", b"outcome", "possibly_recalled", b"possibly_recalled", "reference_lines_changed", b"reference_lines_changed", "sample", b"sample", "stub_passes", b"stub_passes", "tags", b"tags", "tests_total", b"tests_total", "tier", b"tier"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_cause", b"_cause", "_error", b"_error", "_lines_changed", b"_lines_changed", "_outcome", b"_outcome", "_reference_diff", b"_reference_diff", "_reference_lines_changed", b"_reference_lines_changed", "_tests_total", b"_tests_total", "_tier", b"_tier", "attempts", b"attempts", "cause", b"cause", "error", b"error", "error_is_permanent", b"error_is_permanent", "exercise", b"exercise", "language", b"language", "lines_changed", b"lines_changed", "note", b"note", "outcome", b"outcome", "possibly_recalled", b"possibly_recalled", "reference_diff", b"reference_diff", "reference_lines_changed", b"reference_lines_changed", "sample", b"sample", "stub_passes", b"stub_passes", "tags", b"tags", "tests_total", b"tests_total", "tier", b"tier"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__cause: _TypeAlias = _typing.Literal["cause"]  # noqa: Y015
     _WhichOneofArgType__cause: _TypeAlias = _typing.Literal["_cause", b"_cause"]  # noqa: Y015
@@ -249,6 +253,8 @@ class Trial(_message.Message):
     _WhichOneofArgType__lines_changed: _TypeAlias = _typing.Literal["_lines_changed", b"_lines_changed"]  # noqa: Y015
     _WhichOneofReturnType__outcome: _TypeAlias = _typing.Literal["outcome"]  # noqa: Y015
     _WhichOneofArgType__outcome: _TypeAlias = _typing.Literal["_outcome", b"_outcome"]  # noqa: Y015
+    _WhichOneofReturnType__reference_diff: _TypeAlias = _typing.Literal["reference_diff"]  # noqa: Y015
+    _WhichOneofArgType__reference_diff: _TypeAlias = _typing.Literal["_reference_diff", b"_reference_diff"]  # noqa: Y015
     _WhichOneofReturnType__reference_lines_changed: _TypeAlias = _typing.Literal["reference_lines_changed"]  # noqa: Y015
     _WhichOneofArgType__reference_lines_changed: _TypeAlias = _typing.Literal["_reference_lines_changed", b"_reference_lines_changed"]  # noqa: Y015
     _WhichOneofReturnType__tests_total: _TypeAlias = _typing.Literal["tests_total"]  # noqa: Y015
@@ -263,6 +269,8 @@ class Trial(_message.Message):
     def WhichOneof(self, oneof_group: _WhichOneofArgType__lines_changed) -> _WhichOneofReturnType__lines_changed | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__outcome) -> _WhichOneofReturnType__outcome | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__reference_diff) -> _WhichOneofReturnType__reference_diff | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__reference_lines_changed) -> _WhichOneofReturnType__reference_lines_changed | None: ...
     @_typing.overload
