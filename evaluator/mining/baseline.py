@@ -1,8 +1,10 @@
 """Today's project, from which tasks are made by spoiling it."""
 
 import asyncio
+import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Self
 
@@ -12,6 +14,7 @@ from evaluator.grading.jobs import RawResult
 from evaluator.grading.judging import passed_names
 from evaluator.mining.candidates import (
     HOLDS_THE_ANSWER,
+    MOST_CHANGED_KB,
     Draft,
     Omission,
     Rejected,
@@ -25,11 +28,11 @@ from evaluator.mining.scrubbing import Scrub
 from evaluator.mining.survey import ANY_SETTING, advice
 from evaluator.mining.testing import TestRuns, complaint
 from evaluator.project_task import ProjectTask
-from evaluator.runners.project import FileRole, Project
+from evaluator.runners.project import FileRole, Project, only
 from evaluator.suites.mined import Task
 from evaluator.suites.patches import write_patch
 from evaluator.suites.snapshots import Snapshot
-from evaluator.tree import Overlay
+from evaluator.tree import Overlay, as_text
 from evaluator.verdict import Case, CaseOutcome, Status
 
 
@@ -83,27 +86,52 @@ class Baseline:
         omissions = [*scrub.omissions(), *repository.omissions(repository.tip.id, project.files)]
         return cls(project, runs, scrub, task, sound, exercise, tools, result, omissions)
 
+    @cached_property
+    def sources(self) -> Files:
+        """The source files that a task may be about."""
+        small = (
+            p for p, data in self.project.source.items() if len(data) <= MOST_CHANGED_KB * 1000
+        )
+        return {path: text for path in small if (text := as_text(self.project.source[path]))}
+
+    async def notices(self, faulty: Files, tests: Sequence[Case]) -> bool | None:
+        """Whether a test fails, of these or beside them. None if the files don't compile."""
+        named = {re.split("::|: ", case.name)[0] for case in tests}
+        # Where their names tell their files, the others need not run.
+        chosen = only(sorted(named)) if named <= set(self.project.test_files) else {}
+        exercise = replace(self.exercise, options={**self.exercise.options, **chosen})
+        result = await self._run(exercise, faulty)
+        if result.stopped is Status.COMPILE_ERROR:
+            return None
+        missing = {case.name for case in tests} - passed_names(result.cases)
+        return bool(missing or self._broken(result))
+
     async def failures(self, faulty: Files) -> list[Case]:
         """The tests that these source files make fail. Raises Rejected if there is none."""
-        files = {path: self._scrubbed(path, text).decode() for path, text in faulty.items()}
-        result = await self.runs.unsolved(self.exercise, files, self.result)
+        result = await self._run(self.exercise, faulty)
         if result.stopped is Status.COMPILE_ERROR:
             raise Rejected("The code no longer compiles or loads.")
         if result.stopped:
             raise Rejected(f"The tests end in `{result.stopped}`.")
-        passed = passed_names(self.result.cases)
-        failed = [c for c in result.cases if c.name in passed and c.outcome is CaseOutcome.FAILED]
-        if not failed:
+        if not (failed := self._broken(result)):
             raise Rejected("No test fails.")
         return failed
 
     async def draft(
-        self, name: str, faulty: Files, word: Callable[[list[Case]], str], tags: Sequence[str]
+        self,
+        name: str,
+        faulty: Files,
+        word: Callable[[list[Case]], str],
+        tags: Sequence[str],
+        failures: Sequence[Case] = (),
     ) -> Draft:
-        """The task of mending these files. `word` writes its instructions from what fails."""
+        """The task of mending these files. `word` writes its instructions from what fails.
+
+        `failures` saves a run, if they are known.
+        """
         copies = await asyncio.to_thread(self._copies, faulty)
         # Most faults go no further, so the first run makes do with the baseline's build.
-        failures = await self.failures(faulty)
+        failures = failures or await self.failures(faulty)
         snapshot = await self._without(copies)
         sound = {path: self.snapshot.files[path] for path in faulty}
         fault = write_patch(sound, {p: self._scrubbed(p, text) for p, text in faulty.items()})
@@ -118,6 +146,14 @@ class Baseline:
         }
         omissions = [*self.omissions, *(Omission(path, HOLDS_THE_ANSWER) for path in copies)]
         return Draft(task.model_copy(update=update), snapshot, omissions, expected)
+
+    async def _run(self, exercise: ProjectTask, faulty: Files) -> RawResult:
+        files = {path: self._scrubbed(path, text).decode() for path, text in faulty.items()}
+        return await self.runs.unsolved(exercise, files, self.result)
+
+    def _broken(self, result: RawResult) -> list[Case]:
+        passed = passed_names(self.result.cases)
+        return [c for c in result.cases if c.name in passed and c.outcome is CaseOutcome.FAILED]
 
     def _copies(self, faulty: Files) -> frozenset[str]:
         """The files that would show a solver the sound code, and so are to be left out."""

@@ -6,10 +6,10 @@ from functools import partial
 
 from evaluator.digest import digest
 from evaluator.mining.baseline import Baseline
-from evaluator.mining.candidates import MOST_CHANGED_KB, Candidate, Draft, Rejected
+from evaluator.mining.candidates import Candidate, Draft, Rejected, files_in_turn, in_turn
+from evaluator.mining.hard_bugs import HardBugs
 from evaluator.mining.instructions import symptoms
 from evaluator.mining.mutations import Mutation, mutations
-from evaluator.tree import as_text
 
 
 @dataclass(frozen=True)
@@ -17,21 +17,13 @@ class Bugs:
     baseline: Baseline
 
     def candidates(self, seed: int) -> Iterator[Candidate]:
-        """Files take turns, so that the tasks cover the project and files of every size."""
-        paths = sorted(self.baseline.project.source, key=lambda path: digest(seed, path))
-        queues = [self._in_file(path, seed) for path in paths]
-        while queues:
-            going_on = []
-            for queue in queues:
-                if candidate := next(queue, None):
-                    going_on.append(queue)
-                    yield candidate
-            queues = going_on
+        """Every third is of the harder tier."""
+        plain = files_in_turn(self.baseline.sources, seed, partial(self._in_file, seed=seed))
+        return in_turn([plain, plain, HardBugs(self.baseline).candidates(seed)])
 
-    def _in_file(self, path: str, seed: int) -> Iterator[Candidate]:
-        data, commit = self.baseline.project.source[path], self.baseline.task.commit
-        text = as_text(data) if len(data) <= MOST_CHANGED_KB * 1000 else None
-        for mutation in mutations(path, text or "", seed):
+    def _in_file(self, path: str, text: str, seed: int) -> Iterator[Candidate]:
+        commit = self.baseline.task.commit
+        for mutation in mutations(path, text, seed):
             name = f"bug-{digest(path, mutation.identity)[:12]}"
             examine = partial(self._examine, name, path, mutation)
             yield Candidate(name, commit, examine, f"{path}:{mutation.line}, {mutation.kind}")

@@ -1,9 +1,11 @@
 """What may become a task, and why it doesn't."""
 
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from evaluator.digest import digest
+from evaluator.exercise import Files
 from evaluator.grading.judging import Expectation
 from evaluator.runners.project import Pins, Project
 from evaluator.suites.mined import Task
@@ -49,6 +51,24 @@ class Candidate:
     """For the user."""
     rejection: str = ""
     """Why it need not be examined."""
+
+
+def files_in_turn(
+    sources: Files, seed: int, in_file: Callable[[str, str], Iterator[Candidate]]
+) -> Iterator[Candidate]:
+    """So that the tasks cover the project, and files of every size."""
+    paths = sorted(sources, key=lambda path: digest(seed, path))
+    return in_turn(in_file(path, sources[path]) for path in paths)
+
+
+def in_turn(queues: Iterable[Iterator[Candidate]]) -> Iterator[Candidate]:
+    while queues:
+        going_on = []
+        for queue in queues:
+            if candidate := next(queue, None):
+                going_on.append(queue)
+                yield candidate
+        queues = going_on
 
 
 def new_task(project: Project, pins: Pins, commit: str, **patches: str) -> Task:

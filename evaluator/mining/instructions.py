@@ -15,7 +15,7 @@ from evaluator.verdict import Case
 
 _RELEASE_NOTES = re.compile(r"(.*/)?(change(s|log)|history|news|releases?)(\.\w+)?", re.IGNORECASE)
 _NO_LOCK = re.compile(r"(?!.*([.-]lock|\.sum$)).*")
-_PLACEHOLDER = re.compile(r"\$?\{[^{}]*\}|%[-+#\d.]*[a-zA-Z]|\\.")
+PLACEHOLDER = re.compile(r"\$?\{[^{}]*\}|%[-+#\d.]*[a-zA-Z]|\\.")
 _EXPRESSION = re.compile(r"\{(?=[\w$(])(?![\w.]*(?:![rs])?\})(?!\w+: )[^{}]+\}")
 """In a text's placeholder, more than a name is a part of the answer."""
 _FRAME = re.compile(
@@ -38,14 +38,14 @@ def release_notes(before: Mapping[str, bytes], after: Mapping[str, bytes]) -> st
     """A changelog's new entry often says what a commit's message only points to."""
     lines = _new_lines(before, after, _RELEASE_NOTES)
     is_an_entry = 0 < len(lines) <= _MOST_NOTE_LINES
-    return f"The changelog will say:\n\n{_fenced(lines)}" if is_an_entry else ""
+    return f"The changelog will say:\n\n{fenced(lines)}" if is_an_entry else ""
 
 
 def build_changes(before: Mapping[str, bytes], after: Mapping[str, bytes]) -> str:
     """A model that sees no build file must still learn of a new package, or a new version."""
     lines = _new_lines(before, after, _NO_LOCK)
     shown = lines if len(lines) <= _MOST_BUILD_LINES else [*lines[:_MOST_BUILD_LINES], "…"]
-    return f"The build files have these new lines already:\n\n{_fenced(shown)}" if lines else ""
+    return f"The build files have these new lines already:\n\n{fenced(shown)}" if lines else ""
 
 
 def added_lines(patch: str) -> list[str]:
@@ -63,39 +63,42 @@ def interface(exercise: Exercise, tests_patch: str) -> str:
         if lines := _new_signatures(path, start, source, words):
             # The file is a hint of the place, so it is named only where the tests depend on it.
             imported = path not in exercise.stub or PurePosixPath(path).stem in words
-            names.append((f"In {path}:\n\n" if imported else "") + _fenced(lines))
+            names.append((f"In {path}:\n\n" if imported else "") + fenced(lines))
         new = (each for each in strings(path, source) if _is_new_text(each, start, tests))
         texts += (_EXPRESSION.sub("{…}", each) for each in new)
     parts = ["The tests use these new or changed names:", *names] if names else []
     if texts:
-        parts += ["The tests expect these texts:", _fenced(dict.fromkeys(texts))]
+        parts += ["The tests expect these texts:", fenced(dict.fromkeys(texts))]
     return "\n\n".join(parts)
 
 
 def deletions(paths: Sequence[str]) -> str:
     title = "These files go, once what is still needed of them has moved. Delete or empty them:"
-    return f"{title}\n\n{_fenced(paths)}" if paths else ""
+    return f"{title}\n\n{fenced(paths)}" if paths else ""
 
 
 def new_tests(names: Sequence[str]) -> str:
     """Their names often state what a message leaves open."""
-    return f"The new tests include these:\n\n{_fenced(names[:_MOST_TEST_NAMES])}" if names else ""
+    return f"The new tests include these:\n\n{fenced(names[:_MOST_TEST_NAMES])}" if names else ""
 
 
-def symptoms(failures: Sequence[Case], source_paths: Iterable[str], tests: Iterable[str]) -> str:
+def symptoms(
+    failures: Sequence[Case], source_paths: Iterable[str], tests: Iterable[str], bugs: int = 1
+) -> str:
     """What the tests say of a planted fault, without what they say of where it is."""
     files = "|".join(sorted({re.escape(PurePosixPath(path).name) for path in source_paths}))
     # A test file may have the name of the source file that it tests.
     in_tests = "|".join(re.escape(f"{path}:") for path in tests) or "$"
     place = re.compile(rf"^(?!{in_tests}).*(?<![\w.-])({files})\b")
+    there, it = ("is one bug", "it") if bugs == 1 else (f"are {bugs} bugs", "them")
     count = "One test fails" if len(failures) == 1 else f"{len(failures)} tests fail"
     parts = [
-        "There is one bug in the project's source code. Find it and fix it.",
-        f"{count} because of it{':' if len(failures) <= _SHOWN_FAILURES else ', such as these:'}",
+        f"There {there} in the project's source code. Find {it} and fix {it}.",
+        f"{count} because of {it}{':' if len(failures) <= _SHOWN_FAILURES else ', such as these:'}",
     ]
     for case in _most_telling_first(failures)[:_SHOWN_FAILURES]:
         message = truncate_middle(_without_places(case.message, place), _MESSAGE_CHARACTERS)
-        parts.append(_fenced([case.name[:300], *message.splitlines()]))
+        parts.append(fenced([case.name[:300], *message.splitlines()]))
     return without_surrogates("\n\n".join(parts) + "\n")
 
 
@@ -137,7 +140,7 @@ def _is_new_text(literal: str, start: str, tests: str) -> bool:
     content = re.sub(r"^\w*#*", "", literal).strip("#\"'`")
     if content in start:
         return False
-    for piece in _PLACEHOLDER.split(content):
+    for piece in PLACEHOLDER.split(content):
         words = piece.split()
         runs = (" ".join(words[n : n + 3]) for n in range(max(1, len(words) - 2)))
         if any(len(run) >= _SHORTEST_TEXT and run in tests for run in runs):
@@ -159,7 +162,7 @@ def _without_places(message: str, place: re.Pattern[str]) -> str:
     return "\n".join(kept).strip()
 
 
-def _fenced(lines: Iterable[str]) -> str:
+def fenced(lines: Iterable[str]) -> str:
     lines = list(lines)
     fence = fence_for(lines)
     return "\n".join([fence, *lines, fence])

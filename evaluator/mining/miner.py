@@ -18,6 +18,7 @@ from evaluator.mining.layout import read_project, require_source_and_tests
 from evaluator.mining.output import Finding, Output, open_output
 from evaluator.mining.repository import Repository
 from evaluator.mining.scrubbing import without_secrets
+from evaluator.mining.stubs import Stubs
 from evaluator.mining.survey import Overview, TestSurvey
 from evaluator.mining.testing import TestRuns
 from evaluator.sandbox import SandboxChoice
@@ -74,7 +75,8 @@ async def mine(request: MiningRequest, progress: Progress | None = None) -> Asyn
         yield TestSurvey.of(baseline.result, *baseline.tools, tasks / request.jobs)
         if request.check:
             return
-        candidates = commits.candidates() if of_history else Bugs(baseline).candidates(request.seed)
+        of_today = Stubs(baseline) if request.kind == "stubs" else Bugs(baseline)
+        candidates = commits.candidates() if of_history else of_today.candidates(request.seed)
         async with aclosing(_try(candidates, request, output, repository.shown)) as events:
             async for event in events:
                 yield event

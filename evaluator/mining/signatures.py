@@ -42,9 +42,9 @@ def definitions(path: str, text: str) -> list[Definition]:
         if any(each.kind() in grammar.functions for each in around):
             continue
         owners = [each for each in reversed(around) if each.kind() in grammar.definitions]
-        name = _name(node, grammar)
+        name = name_of(node, grammar)
         if owners and name == grammar.constructor:
-            name = _name(owners[-1], grammar)
+            name = name_of(owners[-1], grammar)
         signatures = tuple(_signature(owner, grammar) for owner in owners)
         found.append(Definition(name, signatures, _signature(node, grammar)))
     return found
@@ -57,7 +57,7 @@ def strings(path: str, text: str) -> list[str]:
     return [literal for node in nodes if "\n" not in (literal := node.text())]
 
 
-def _name(node: SgNode, grammar: Grammar) -> str:
+def name_of(node: SgNode, grammar: Grammar) -> str:
     """The last word: `exports.parse` is used as `parse`."""
     field = grammar.definitions[node.kind()]
     named = _declarator(node).field(field) or node.field(field)
@@ -87,6 +87,6 @@ def _signature(node: SgNode, grammar: Grammar) -> str:
             cut = earlier
         text = text[: cut.range().start.index - node.range().start.index]
     signature = " ".join(text.split()).removesuffix("=>").rstrip(" {:=;,")
-    if node.field("declarator") and (name := _name(node, grammar)) not in signature:
+    if node.field("declarator") and (name := name_of(node, grammar)) not in signature:
         signature += f" {name}"  # A C type's name follows its body.
     return signature.replace("( ", "(").replace(", )", ")").replace(" )", ")")[:_LONGEST]

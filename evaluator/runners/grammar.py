@@ -47,6 +47,8 @@ class Grammar:
     """What becomes of a condition. Its variables stay in use, as some compilers demand."""
     handlers: Mapping[str, str] = field(default_factory=dict)
     """Kind -> what it would name to catch every error."""
+    stub_body: str = ""
+    """A statement that fails, to stand in a function whose body is to be written."""
     definitions: Mapping[str, str] = field(default_factory=dict)
     """Kind -> the field that holds its name."""
     parameters: Sequence[str] = ()

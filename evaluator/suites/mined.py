@@ -29,6 +29,7 @@ _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f]")
 
 class Task(Table):
     instructions: Text
+    tier: Text | None = None
     tags: list[Text] = Field(default_factory=list)
     left_out: list[str] = Field(default_factory=list)
     fault: str = ""
@@ -37,6 +38,8 @@ class Task(Table):
     """A patch to the snapshot that makes the solution."""
     tests: str = ""
     """A patch to the snapshot's tests that makes the hidden ones."""
+    neighbours: list[str] = Field(default_factory=list)
+    """Files that need no change, but are shown among those that do."""
     commit: str = ""
     snapshot: str = snapshots.FIRST
     language: Annotated[str, matching(r"[\w+#-]+", 'should be one word, such as "python"')]
@@ -52,7 +55,7 @@ class Task(Table):
     def _exercise(
         self, name: str, snapshot: Snapshot, changes: Mapping[str, TreeChanges]
     ) -> ProjectTask:
-        touched = sorted({*changes["fault"], *changes["reference"]})
+        touched = sorted({*changes["fault"], *changes["reference"], *self.neighbours})
         start, solved = (Overlay(snapshot.files, changes[key]) for key in ("fault", "reference"))
         return ProjectTask(
             id=f"{self.language}/{name}",
@@ -67,6 +70,7 @@ class Task(Table):
             older_tests=snapshot.tests,
             new_files=tuple(self.new_files),
             options=self.options,
+            tier=self.tier,
             tags=tuple(dict.fromkeys(self.tags)),
             left_out=tuple(self.left_out),
         )

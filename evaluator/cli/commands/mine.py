@@ -25,10 +25,10 @@ def mine(
     *,
     output: Annotated[str, flag("--output", "DIR", "The suite: a new folder, or a mined one.")],
     kind: Annotated[
-        str, flag("--kind", "KIND", "commits, or bugs to plant faults in today's code.")
+        str, flag("--kind", "KIND", "commits, or in today's code: bugs to find, stubs to write.")
     ] = "commits",
     limit: Annotated[int, flag("--limit", "N", "How many tasks to keep.", min=1)] = 30,
-    seed: Annotated[int, flag("--seed", "S", "Decides which bugs are planted.")] = 0,
+    seed: Annotated[int, flag("--seed", "S", "Decides which bugs or stubs come first.")] = 0,
     rev: Annotated[str | None, flag("--rev", "REV", "Start from this commit, not HEAD.")] = None,
     since: Annotated[
         str | None, flag("--since", "DATE", "Only commits from this day on, as YYYY-MM-DD.")
@@ -43,7 +43,7 @@ def mine(
     no_sandbox: flags.NoSandbox = False,
     as_json: flags.Json = False,
 ) -> None:
-    """Make a suite from a git repository's commits, or from bugs planted in its code."""
+    """Make a suite from a git repository's commits, or from its code: bugs and stubs."""
     import asyncio
 
     from evaluator.cli.interrupts import unwind_on_signals
@@ -88,10 +88,10 @@ def mine(
 
 
 def _check_combination(kind: str, since: str | None, model: str | None, choices: Choices) -> None:
-    if kind not in ("commits", "bugs"):
-        raise InputError(f"There is no kind {kind!r}. Use commits or bugs.")
-    if kind == "bugs" and (since is not None or model is not None):
-        raise InputError("--since and --describe-with concern commits. Leave them out for bugs.")
+    if kind not in ("commits", "bugs", "stubs"):
+        raise InputError(f"There is no kind {kind!r}. Use commits, bugs or stubs.")
+    if kind != "commits" and (since is not None or model is not None):
+        raise InputError(f"--since and --describe-with concern commits. Leave them out for {kind}.")
     if model is not None and not model.strip():
         raise InputError("--describe-with is empty. Give a litellm model name.")
     if not model and (stray := [key for key in _OF_THE_MODEL if key in choices]):
