@@ -8,7 +8,7 @@ from typing import Any
 from evaluator.attempt import Message, Step
 from evaluator.edits import ToolCall
 from evaluator.edits.reasoning import answer_of
-from evaluator.solvers.model.body import is_object
+from evaluator.solvers.model.body import first_choice, is_object, table
 from evaluator.solvers.model.endpoint import Endpoint
 from evaluator.solvers.model.request import Exchange
 from evaluator.solvers.originals import ORIGINAL
@@ -18,6 +18,7 @@ Json = dict[str, Any]
 _TEXT_EDITOR = {"type": "text_editor_20250728", "name": "str_replace_based_edit_tool"}
 _HAS_TEXT_EDITOR = re.compile(r"claude-(?![123]|instant)")
 _HAS_FREE_FORM_TOOLS = re.compile(r"gpt-[5-9](?!.*chat)")
+_AS_THE_SERVER_SENT = ("reasoning_content", "reasoning", "reasoning_details")
 _SIGNED = ("thinking_blocks", "provider_specific_fields")
 _NO_REPLY = {"role": "assistant", "content": "(no reply)"}
 """Some providers refuse a message that is empty, or a user's that follows a tool's."""
@@ -42,9 +43,11 @@ def read_message(exchange: Exchange, endpoint: Endpoint) -> tuple[list[ToolCall]
     message: Json = {"role": "assistant", "content": text or None}
     if pairs:
         message["tool_calls"] = [echo for _, echo in pairs]
-    # litellm's reading serves a protocol that we don't know, and keeps its own checks content.
+    # These serve where the original cannot be put back, as in a request that is signed.
     kept = (*_SIGNED, "reasoning_content") if endpoint.is_ollama else _SIGNED
-    message |= {name: read[name] for name in kept if read.get(name)}
+    sent = table(first_choice(exchange.body).get("message"))
+    source, names = (sent, _AS_THE_SERVER_SENT) if sent else (read, kept)
+    message |= {name: source[name] for name in names if source.get(name)}
     if exchange.original:
         message[ORIGINAL] = exchange.original
     return [call for call, _ in pairs], message
