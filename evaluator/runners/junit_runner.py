@@ -37,7 +37,7 @@ class JUnitXmlRunner(ProjectRunner):
     build = ""
     """If it fails, the verdict is a compile error."""
     command: str
-    """Its arguments are the chosen test files, if any."""
+    """Its arguments are the suite's `args` and the chosen test files, if any."""
     report: str
     """A pattern of the files that it writes."""
 
@@ -74,6 +74,7 @@ class JUnitXmlRunner(ProjectRunner):
             given.update(sandbox.files())
         if self.build and (built := self.run(sandbox, "sh", "-c", self.build, env=env)).code:
             raise CompileError(built.output)
-        done = self.run(sandbox, "sh", "-c", self.command, "sh", *self.chosen, env=env)
+        words = (*self.exercise.project.args, *self.chosen)
+        done = self.run(sandbox, "sh", "-c", self.command, "sh", *words, env=env)
         cases = read_reports(sandbox, self.report.removeprefix("./"), given)
         return Report(cases, done.output, done.code)

@@ -1,7 +1,14 @@
 """Each sample project runs as it is, with its real toolchain and packages."""
 
+from dataclasses import replace
+
 import pytest
 
+from evaluator.errors import BrokenExerciseError
+from evaluator.exercise import ProjectSettings
+from evaluator.languages.go.toolchain import TOOLCHAIN as GO
+from evaluator.runners.runtimes import use_runtime
+from evaluator.toolchains import BuildEnvironment, ToolchainResolver
 from tests.projects.samples import LONG_CHAIN, SAMPLES, exercise_of, files_of, outcomes, run
 
 
@@ -70,3 +77,53 @@ def test_go_compiles_c_for_a_project_that_has_some():
 def test_maven_compiles_an_expression_as_long_as_plain_mvn_does():
     result = run(exercise_of(files_of("maven")), {"src/main/java/sample/Chain.java": LONG_CHAIN})
     assert set(outcomes(result).values()) == {"passed"}, result.output
+
+
+TAGGED = b"""//go:build slow
+
+package ranges
+
+import "testing"
+
+func TestTagged(t *testing.T) {
+	if !testing.Short() {
+		t.Fail()
+	}
+}
+"""
+
+
+def test_go_takes_the_suites_flags():
+    exercise = exercise_of({**files_of("go"), "tagged_test.go": TAGGED})
+    settings = ProjectSettings(args=("-tags", "slow", "-short", "-run", "Tagged"))
+    assert outcomes(run(replace(exercise, project=settings))) == {"TestTagged": "passed"}
+
+
+def test_cargo_takes_the_suites_flags():
+    files = files_of("cargo")
+    files["ranges/Cargo.toml"] += b"[features]\nextra = []\n"
+    files["ranges/tests/extra.rs"] = b'#[cfg(feature = "extra")]\n#[test]\nfn on() {}\n'
+    exercise = exercise_of(files, ["ranges/tests/extra.rs"])
+    result = run(replace(exercise, project=ProjectSettings(args=("--all-features",))))
+    assert outcomes(result) == {"ranges/tests/extra.rs::on": "passed"}, result.output
+
+
+@pytest.mark.parametrize(
+    ("exact", "least", "installed"),
+    [("", ["1.9", "1.21"], None), ("", ["1.21", "1.99.1"], "1.99"), ("1.22", ["1.99"], "1.22")],
+)
+def test_another_compiler_is_installed_only_if_the_project_needs_it(
+    exact, least, installed, tmp_path
+):
+    environment, asked = BuildEnvironment(ToolchainResolver()), []
+    environment.packages = lambda *packages, **_: asked.extend(packages) or tmp_path
+    path = use_runtime(environment, GO, exact, least)["PATH"]
+    assert asked == ([f"go-nocgo={installed}"] if installed else [])
+    assert path.startswith(str(tmp_path)) == bool(installed)
+
+
+@pytest.mark.parametrize(("name", "runtime"), [("go", "1.5"), ("go", "new"), ("maven", "1.8")])
+def test_a_runtime_that_cannot_be_had_is_named(name, runtime):
+    exercise = replace(exercise_of(files_of(name)), project=ProjectSettings(runtime=runtime))
+    with pytest.raises(BrokenExerciseError, match=f"`runtime` is '{runtime}'. Name a"):
+        run(exercise)

@@ -39,7 +39,8 @@ def build_dependencies(
     blocks = (b for text in sources for b in re.findall(r"(?m)^import (?:\([^)]*|.*)", text))
     named = {name for block in blocks for name in re.findall(r'"(\w[\w./~-]*)"', block)}
     imports = sorted(name for name in named - {"C"} if not name.startswith(tuple(modules.values())))
-    if "C" in named or _need_cgo(environment, manifests, modules, imports):
+    flags = environment.view.env["GOFLAGS"].split()
+    if "C" in named or "-race" in flags or _need_cgo(environment, manifests, modules, imports):
         environment.use(C_COMPILER)
         environment.mount(env=_CGO)
         imports.append("runtime/cgo")
@@ -53,7 +54,7 @@ def build_dependencies(
             for tool in tools:
                 sandbox.run("go", "tool", "-n", tool, env={"GOCACHE": str(folder)})
 
-    key = (manifests, imports, tools, _BUILD)
+    key = (manifests, imports, tools, flags, _BUILD)
     cache = environment.build("go-built", key, "the project's Go modules", build)
     environment.mount(env={"GOCACHE": str(cache)})
     return _LINK_CACHE.format(to='"$HOME/go-cache"', source=shlex.quote(str(cache)))

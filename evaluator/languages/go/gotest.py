@@ -31,7 +31,7 @@ class GoTest(Runner):
         self._module = self.support_text("go.mod", "module exercise\n\ngo 1.21\n")
         if re.search(r"^require\b", self._module, re.MULTILINE):
             manifests = {"go.mod": self._module, "go.sum": self.support_text("go.sum")}
-            fetch_modules(environment, manifests, ["."])
+            fetch_modules(environment, manifests, ["."], environment.host_env(TOOLCHAIN))
         self._tests = _compiled(self.test_sources("*_test.go"))
         self._packages = _packages(self._tests)
         self._private = private_names(self.exercise, self._tests)

@@ -15,12 +15,14 @@ def module_path(manifest: str) -> str:
     return found[1] if found else ""
 
 
-def fetch_modules(environment: BuildEnvironment, manifests: Files, folders: Iterable[str]) -> None:
+def fetch_modules(
+    environment: BuildEnvironment, manifests: Files, folders: Iterable[str], host_env: Files
+) -> None:
     """Those that the modules in these folders require."""
 
     def download(folder: Path) -> None:
         write_files(folder / "project", manifests)
-        env = {**environment.host_env(TOOLCHAIN), **TOOLCHAIN.env}
+        env = {**host_env, **TOOLCHAIN.env}
         env["GOMODCACHE"] = str(folder / "modules")
         for module in folders:
             command = ("go", "mod", "download", "-modcacherw")

@@ -63,10 +63,14 @@ class TestPrograms:
     def remove_hook(self, *others: str) -> None:
         self._sandbox.run("rm", "-rf", "--", *self._added, *others)
 
-    def run(self, folder: str, program: str, chosen: Sequence[str] = ()) -> Report:
+    def run(
+        self, folder: str, program: str, chosen: Sequence[str] = (), flags: Sequence[str] = ()
+    ) -> Report:
         """All of its tests, or the `chosen` ones."""
         sandbox, signed = self._sandbox, SignedReport(self._sandbox)
-        options = ["-test.v=test2json", "-test.paniconexit0"]
+        # The hook's own test must run, whichever others are picked.
+        options = [re.sub(r"^-test\.run=", rf"\g<0>{self.secret}|", flag) for flag in flags]
+        options += ["-test.v=test2json", "-test.paniconexit0"]
         options += [f"-test.run={self.secret}|^({'|'.join(chosen)})$"] if chosen else []
         script = f'{self._setup}\ncd "./$0" && exec "$@"'
         done = sandbox.run("sh", "-c", script, folder, program, *options, env=signed.variables)

@@ -1,6 +1,7 @@
 """Runs a real project's tests, one package after another."""
 
 import re
+import shlex
 from dataclasses import replace
 from functools import partial
 from posixpath import basename, dirname, relpath
@@ -8,6 +9,7 @@ from posixpath import basename, dirname, relpath
 from evaluator.exercise import Files
 from evaluator.languages.go.dependencies import build_dependencies
 from evaluator.languages.go.direct import warm_cache
+from evaluator.languages.go.flags import split_flags
 from evaluator.languages.go.isolation import check_isolation, private_names
 from evaluator.languages.go.modules import fetch_modules, module_path
 from evaluator.languages.go.programs import TestPrograms, folders_with_examples
@@ -16,6 +18,7 @@ from evaluator.runners.programs import run_in_turn
 from evaluator.runners.project import matches
 from evaluator.runners.project_runner import ProjectRunner, failed_check, with_exit, with_unloadable
 from evaluator.runners.runner import CompileError, Report
+from evaluator.runners.runtimes import use_runtime
 from evaluator.sandbox import Sandbox
 from evaluator.toolchains import BuildEnvironment
 
@@ -31,16 +34,21 @@ _PARSES_GO = re.compile(r'"go/parser"|"golang.org/x/tools/')
 
 
 class GoProjectRunner(ProjectRunner):
-    command = "go test ./..."
-
     def prepare(self, environment: BuildEnvironment) -> None:
-        environment.use(TOOLCHAIN)
-        standard = warm_cache(environment)
-        environment.mount(env={"GOPROXY": "off", "GOGC": "400"})
         self._modules = self._find_modules()
         manifests = {p: self.text(p) for p in self.files if matches(p, MODULE_FILES)}
+        wanted = (
+            manifests.get(f"{folder}/go.mod".removeprefix("./"), "") for folder in self._modules
+        )
+        least = re.findall(r"(?m)^go (\d[\d.]*)", "\n".join([*wanted, self.text("go.work")]))
+        host_env = use_runtime(environment, TOOLCHAIN, self.exercise.project.runtime, least)
+        standard = warm_cache(environment)
+        self.command = shlex.join(["go", "test", *self.exercise.project.args, "./..."])
+        building, self._options = split_flags(self.exercise.project.args)
+        flags = " ".join([TOOLCHAIN.env["GOFLAGS"], *building])
+        environment.mount(env={"GOPROXY": "off", "GOGC": "400", "GOFLAGS": flags})
         if "vendor/modules.txt" not in manifests:
-            fetch_modules(environment, manifests, self._modules)
+            fetch_modules(environment, manifests, self._modules, host_env)
         sources = [self.text(path) for path in self.files if path.endswith(".go")]
         self.setup = build_dependencies(environment, standard, manifests, self._modules, sources)
         self._tests = self.test_sources("*_test.go")
@@ -95,7 +103,7 @@ class GoProjectRunner(ProjectRunner):
         return replace(report, cases=(*report.cases, *failed))
 
     def _run(self, programs: TestPrograms, folder: str, path: str) -> Report:
-        report = programs.run(folder, path, self._chosen_tests(folder))
+        report = programs.run(folder, path, self._chosen_tests(folder), self._options)
         return with_exit(report, f"go test {folder}")
 
     def _hook(

@@ -5,7 +5,9 @@ from abc import abstractmethod
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
+from evaluator.errors import BrokenExerciseError
 from evaluator.exercise import Files
+from evaluator.languages.java.toolchain import JDK
 from evaluator.runners.project_runner import ProjectRunner
 from evaluator.runners.runner import CompileError, Report, hook_source, must_run
 from evaluator.sandbox import Sandbox
@@ -24,6 +26,18 @@ _OTHER_FRAME = re.compile(
     r"(?m)^\s*(at (app//)?(org\.(junit|assertj|gradle)\.|java[.]|jdk\.|sun\.|worker\.|Evaluator).*"
     r"|\.\.\. ?\(?\d+ (more|remaining lines).*)(\n|$)"
 )
+
+
+def jdk_home(environment: BuildEnvironment, exact: str, least: int) -> Path:
+    """The JDK that the suite names, else the machine's unless the build asks for a later one."""
+    home, have = environment.use(JDK), int(environment.versions["java"].partition(".")[0])
+    if exact and not exact.isdecimal():
+        raise BrokenExerciseError(f"Its `runtime` is {exact!r}. Name a JDK, such as 21.")
+    wanted = int(exact) if exact else have if least <= have else 21 if least <= 21 else 25
+    if wanted != have:
+        environment.versions["java"] = str(wanted)
+        home = environment.packages(f"openjdk={wanted}", named_by_exercise=bool(exact))
+    return home / "lib/jvm" if (home / "lib/jvm/release").exists() else home
 
 
 def class_names(test_files: list[str]) -> list[str]:

@@ -13,9 +13,9 @@ from evaluator.languages.java.builds import (
     TEMPORARY,
     BuildRunner,
     class_names,
+    jdk_home,
 )
 from evaluator.languages.java.jars import trusting_the_host
-from evaluator.languages.java.toolchain import JDK
 from evaluator.runners.project import matches
 from evaluator.runners.reports import SignedReport
 from evaluator.runners.runner import Report, hook_source
@@ -28,15 +28,18 @@ GRADLE_FILES = (
     *("*.gradle", "*.gradle.kts", "*/gradle.properties", "*/gradle.lockfile"),
     *("gradle/*", "buildSrc/*", "build-logic/*"),
 )
+_TOOLCHAIN = re.compile(r"(?:JavaLanguageVersion\.of|jvmToolchain)\((8|11|17|21|25)\)")
 
 
 class GradleRunner(BuildRunner):
-    command = "gradle test"
-
     def prepare(self, environment: BuildEnvironment) -> None:
         builds = {path: self.files[path] for path in self.files if matches(path, GRADLE_FILES)}
         wrapper = re.search(r"gradle-(\d+)", self.text("gradle/wrapper/gradle-wrapper.properties"))
-        jdk = environment.use(JDK)
+        self.command = shlex.join(["gradle", "test", *self.exercise.project.args])
+        # Gradle itself runs on 21. A build that asks for another JDK must find just that one.
+        named = _TOOLCHAIN.findall("".join(map(self.text, builds)))
+        runtime = self.exercise.project.runtime or max(set(named) - {"21"}, key=int, default="")
+        jdk = jdk_home(environment, runtime, 0)
         self.build_harness(environment)
         older = wrapper and int(wrapper[1]) < 9
         prefix = environment.packages(*(("gradle=8", *GRADLE[1:]) if older else GRADLE))
@@ -76,4 +79,6 @@ class GradleRunner(BuildRunner):
         env |= {"EVALUATOR_CLASSES": ",".join(class_names(self.chosen))}
         env |= {"EVALUATOR_JAR": str(self.jar), **signed.variables}
         options = ("--offline", "--console=plain", "-q", "--continue", "-I", script)
-        return signed.read(self.run(sandbox, "gradle", *options, "test", env=env))
+        return signed.read(
+            self.run(sandbox, "gradle", *options, "test", *self.exercise.project.args, env=env)
+        )

@@ -5,8 +5,10 @@ project's tests.
 """
 
 import re
+import shlex
 from collections import Counter
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from posixpath import dirname
 
@@ -16,15 +18,16 @@ from evaluator.languages.java.builds import (
     TEMPORARY,
     BuildRunner,
     class_names,
+    jdk_home,
 )
 from evaluator.languages.java.jars import trusting_the_host
-from evaluator.languages.java.toolchain import JDK
 from evaluator.runners.junit_xml import read_reports
 from evaluator.runners.project import matches
 from evaluator.runners.project_runner import failed_check
 from evaluator.runners.runner import Report
 from evaluator.sandbox import Sandbox
 from evaluator.toolchains import BuildEnvironment
+from evaluator.toolchains.host import DownloadError
 from evaluator.verdict import Case, CaseOutcome
 
 MAVEN_FILES = ("*/pom.xml", ".mvn/*")
@@ -44,30 +47,41 @@ _UNFORKED = re.compile(r"<forkCount>\s*0|<forkMode>\s*never")
 
 
 class MavenRunner(BuildRunner):
-    command = "mvn test"
-
     def prepare(self, environment: BuildEnvironment) -> None:
         builds = {path: self.files[path] for path in self.files if matches(path, MAVEN_FILES)}
         release = r"(?:release|source|target|java\.?[vV]ersion)>(\d\d)<"
         needed = max(map(int, re.findall(release, "".join(map(self.text, builds)))), default=0)
-        _use_jdk(environment, needed)
+        project = self.exercise.project
+        environment.mount(env={"JAVA_HOME": str(jdk_home(environment, project.runtime, needed))})
+        self.command = shlex.join(["mvn", "test", *project.args])
         self.build_harness(environment)
         environment.mount(path=(environment.packages("maven=3.9") / "bin",))
         # Surefire fetches its provider only for a module that has a test class.
         tests = {f"./{dirname(p)}/src/test/java/WarmTest.java": "class WarmTest {}" for p in builds}
 
         def download(folder: Path) -> None:
-            command = (*_MAVEN, f"-Dmaven.repo.local={folder}/repository", "test", *_selecting([]))
+            command = (*IN_SHELL, *_MAVEN, f"-Dmaven.repo.local={folder}/repository", *project.args)
             env = trusting_the_host(environment, folder) | {"MAVEN_OPTS": QUICK_START}
-            command += ("-Dtest=WarmTest", "-Dmaven.main.skip=true")
+            command += ("-Dtest=WarmTest", "-Dmaven.main.skip=true", *_selecting([]))
             # A file's being there may switch on a profile, and so a plugin.
             support = self.exercise.support
             others = {path: support[path] for path in support if not path.endswith(".java")}
             files: dict[str, str | bytes] = {**others, **builds, **tests}
-            environment.fetch_in_sandbox(folder, what, *IN_SHELL, *command, files=files, env=env)
+            fetch = partial(
+                environment.fetch_in_sandbox, folder, what, *command, files=files, env=env
+            )
+            try:
+                fetch("test")
+            except DownloadError:
+                # A plugin may need the real classes. It has been fetched, unlike those after it.
+                fetch("--fail-never", "test")
+                fetch("test-compile", "surefire:test")
 
         what = "the project's Maven packages"
-        repository = environment.fetch("maven", (builds, _MAVEN), what, download) / "repository"
+        repository = (
+            environment.fetch("maven", (builds, _MAVEN, project.args), what, download)
+            / "repository"
+        )
         options = f"-o -Dmaven.repo.local.tail={repository} -Dmaven.repo.local=$HOME/.m2/repository"
         self.setup = f'{TEMPORARY}export MAVEN_ARGS="{options}"'
         # These would replace the project's own, and reach tests that run in Maven's JVM.
@@ -78,7 +92,7 @@ class MavenRunner(BuildRunner):
         options = ["-Dmaven.test.failure.ignore", "-Dmaven.test.redirectTestOutputToFile"]
         options += ["-Dsurefire.skipAfterFailureCount=0", *_selecting(class_names(self.chosen))]
         talking = (word for word in _MAVEN if word != "-q")
-        done = self.run(sandbox, *talking, "test", *options, env=env)
+        done = self.run(sandbox, *talking, "test", *options, *self.exercise.project.args, env=env)
         cases = read_reports(sandbox, "*/surefire-reports/TEST-*.xml", self.files)
         output = re.sub(r"(?m)^\[(INFO|WARNING)\].*\n", "", done.output)
         return Report((*cases, *_discrepancies(cases, done.output)), output, done.code)
@@ -100,16 +114,6 @@ def _discrepancies(cases: tuple[Case, ...], printed: str) -> Iterator[Case]:
             yield failed_check(f"Maven's count of {name}", why)
     if crash := _CRASH.search(printed):
         yield failed_check("Surefire's JVM", crash[0])
-
-
-def _use_jdk(environment: BuildEnvironment, release: int) -> None:
-    home = environment.use(JDK)
-    if release > int(environment.versions["java"].partition(".")[0]):
-        version = environment.versions["java"] = str(21 if release <= 21 else 25)
-        home = environment.packages(f"openjdk={version}") / "lib/jvm"
-    environment.mount(
-        env={"JAVA_HOME": str(home if (home / "release").exists() else home / "lib/jvm")}
-    )
 
 
 def _selecting(classes: list[str]) -> tuple[str, ...]:

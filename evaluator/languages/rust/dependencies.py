@@ -10,10 +10,14 @@ from pathlib import Path
 from posixpath import basename
 from typing import Any
 
+from evaluator.exercise import ProjectSettings
 from evaluator.languages.rust.toolchain import TOOLCHAIN
+from evaluator.runners.runtimes import use_runtime
 from evaluator.toolchains import BuildEnvironment, run_on_host
 from evaluator.toolchains.host import write_files
 
+_VERSION_FILES = ("rust-toolchain", "rust-toolchain.toml")
+_VERSION = re.compile(rb"""(?m)^(?:(?:rust-version|channel) *= *["'])?(1\.\d+)""")
 _WHAT = "the project's crates"
 # The compiled crates are linked, not copied. Cargo rewrites its fingerprints.
 _SETUP = """export CARGO_TARGET_DIR="$PWD/target"
@@ -24,13 +28,14 @@ _SETUP = """export CARGO_TARGET_DIR="$PWD/target"
   cp -rp {built}/debug/.fingerprint target/debug; }}"""
 
 
-def vendor(environment: BuildEnvironment, files: Mapping[str, bytes]) -> Path:
+def vendor(environment: BuildEnvironment, files: Mapping[str, bytes], runtime: str = "") -> Path:
     """Downloads the crates. Cargo gets none of the project's code or settings."""
-    environment.use(TOOLCHAIN)
+    texts = (*manifests(files).values(), *(files.get(name, b"") for name in _VERSION_FILES))
+    least = [found.decode() for text in texts for found in _VERSION.findall(text)]
+    env = use_runtime(environment, TOOLCHAIN, runtime, least)
 
     def download(folder: Path) -> None:
         write_files(folder / "project", _skeleton(files))
-        env = environment.host_env(TOOLCHAIN)
         env["CARGO_RESOLVER_INCOMPATIBLE_RUST_VERSIONS"] = "fallback"
         command = ("cargo", "vendor", "--respect-source-config", folder / "vendor")
         printed = run_on_host(_WHAT, *command, cwd=folder / "project", env=env)
@@ -40,9 +45,11 @@ def vendor(environment: BuildEnvironment, files: Mapping[str, bytes]) -> Path:
     return environment.fetch("cargo-project", manifests(files), _WHAT, download)
 
 
-def build_dependencies(environment: BuildEnvironment, files: Mapping[str, bytes]) -> str:
+def build_dependencies(
+    environment: BuildEnvironment, files: Mapping[str, bytes], project: ProjectSettings
+) -> str:
     """Gives the shell lines that lend them to a sandbox."""
-    config = (vendor(environment, files) / "config.toml").read_text()
+    config = (vendor(environment, files, project.runtime) / "config.toml").read_text()
     settings = {path: files[path] for path in files if path.startswith(".cargo/")}
 
     def build(folder: Path) -> None:
@@ -51,13 +58,14 @@ def build_dependencies(environment: BuildEnvironment, files: Mapping[str, bytes]
         with environment.build_sandbox(folder) as sandbox:
             sandbox.write({f"{sandbox.root}/home/.cargo/config.toml": config})
             sandbox.write({**_skeleton(files), **settings})
-            sandbox.run("cargo", "build", "--workspace", "--keep-going", "--tests", env=env)
+            command = ("cargo", "build", "--workspace", "--keep-going", "--tests", *project.args)
+            sandbox.run(*command, env=env)
             listed = sandbox.run("cargo", "metadata", "-q", "--no-deps", "--format-version=1")
             own = [p["name"] for each in json_lines(listed.output) for p in each["packages"]]
             # Cargo cleans by name alone, so this also takes a released copy of the project.
             sandbox.run("cargo", "clean", *(f"--package={name}" for name in own or "-"), env=env)
 
-    built = environment.build("cargo-built", settings, _WHAT, build)
+    built = environment.build("cargo-built", (settings, project.args), _WHAT, build)
     return _SETUP.format(built=shlex.quote(str(built)))
 
 

@@ -2,11 +2,13 @@
 
 import re
 import secrets
+import shlex
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 from posixpath import basename
 
+from evaluator.errors import BrokenExerciseError
 from evaluator.exercise import Files
 from evaluator.languages.rust import unit_tests
 from evaluator.languages.rust.dependencies import build_dependencies, manifests
@@ -25,10 +27,11 @@ _DISARMED = "It replaces the assertions: one that must fail did not."
 
 
 class CargoProjectRunner(ProjectRunner):
-    command = "cargo test --workspace"
-
     def prepare(self, environment: BuildEnvironment) -> None:
-        self.setup = build_dependencies(environment, self.files)
+        if "--" in (args := self.exercise.project.args):
+            raise BrokenExerciseError("Its `args` may hold only Cargo's own flags: remove `--`.")
+        self.command = shlex.join(["cargo", "test", "--workspace", *args])
+        self.setup = build_dependencies(environment, self.files, self.exercise.project)
         self._harness = build_harness(environment)
         self._tests = self.test_sources("*.rs")
         given = [self.text(path) for path in self.files if path.endswith(".rs")]
@@ -48,7 +51,9 @@ class CargoProjectRunner(ProjectRunner):
         joined = {path: text for path, text in joined.items() if sandbox.read(path) is not None}
         sandbox.write(self._planted | joined)
         sandbox.run("rm", "-rf", unit_tests.FOLDER)
-        workspace = Workspace(sandbox, partial(self.run, sandbox), self._harness)
+        workspace = Workspace(
+            sandbox, partial(self.run, sandbox), self._harness, self.exercise.project.args
+        )
         programs = [
             p for p in workspace.build(self._targets()) if p.root not in workspace.unloadable
         ]

@@ -31,12 +31,19 @@ class Program:
 
 
 class Workspace:
-    def __init__(self, sandbox: Sandbox, run: Callable[..., CommandResult], harness: str) -> None:
+    def __init__(
+        self,
+        sandbox: Sandbox,
+        run: Callable[..., CommandResult],
+        harness: str,
+        flags: Sequence[str],
+    ) -> None:
         self._sandbox, self._run = sandbox, run
         script = hook_source(__file__, "rustc.sh").replace("@HARNESS@", shlex.quote(harness))
         wrapper = self._script("rustc", script)
         self._cargo = ["cargo", "test", "-q", "--offline", "--workspace", "--no-fail-fast"]
         self._cargo += [f"--config=build.rustc-workspace-wrapper={json.dumps(wrapper)}"]
+        self._cargo += (flag for flag in flags if flag not in self._cargo)
         self.unloadable: dict[str, str] = {}
         """The root file of each target that does not compile, and its errors."""
         self.has_doctests = False
