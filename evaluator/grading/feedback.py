@@ -86,6 +86,8 @@ def feedback(
             f"{len(missing)} of the tests never reported; the exit code was {result.exit_code}. "
             f"They are: {', '.join(missing[:_MOST_NAMES])}{more}"
         )
+        if not (wrong or result.exit_code):
+            parts[-1] += "\nA test that did not run has not passed, whatever the output says."
     # A crash's last words may be in the output alone.
     last_words = result.output.rpartition("\n")[2]
     told = bool(explained) and any(last_words in case.message for case in explained)

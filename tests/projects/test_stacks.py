@@ -6,6 +6,8 @@ import pytest
 
 from evaluator.errors import BrokenExerciseError
 from evaluator.exercise import ProjectSettings
+from evaluator.languages import RUNNERS
+from evaluator.languages.go.modules import released_copies
 from evaluator.languages.go.toolchain import TOOLCHAIN as GO
 from evaluator.runners.runtimes import use_runtime
 from evaluator.toolchains import BuildEnvironment, ToolchainResolver
@@ -127,3 +129,26 @@ def test_a_runtime_that_cannot_be_had_is_named(name, runtime):
     exercise = replace(exercise_of(files_of(name)), project=ProjectSettings(runtime=runtime))
     with pytest.raises(BrokenExerciseError, match=f"`runtime` is '{runtime}'. Name a"):
         run(exercise)
+
+
+def test_a_release_of_the_project_among_its_packages_is_hidden_from_agents():
+    files = files_of("cargo")
+    manifest = files["ranges/Cargo.toml"].replace(b'"ranges"', b'"itoa"')
+    manifest = manifest.replace(b'"1.0.0"', b'"9.0.0"').replace(
+        b'itoa = "1"', b'released = { package = "itoa", version = "1" }'
+    )
+    test = b"#[test]\nfn both() { released::Buffer::new().format(itoa::clamp(9, 0, 5)); }\n"
+    files |= {"ranges/Cargo.toml": manifest, "ranges/tests/clamp.rs": test}
+    exercise = exercise_of(files, ["ranges/tests/clamp.rs"])
+    runner = RUNNERS[exercise.runner](exercise, BuildEnvironment(ToolchainResolver()))
+    [hidden] = runner.agent_environment().hidden
+    assert hidden.parts[-2:] == ("itoa", "src")
+    assert outcomes(run(exercise)) == {"ranges/tests/clamp.rs::both": "passed"}
+
+
+def test_a_release_of_a_go_module_is_found_in_the_cache(tmp_path):
+    own = [tmp_path / "a.com/!eggs@v1.0.0", tmp_path / "cache/download/a.com/!eggs/@v"]
+    for folder in (*own, tmp_path / "a.com/ham@v1.0.0"):
+        folder.mkdir(parents=True)
+        (folder / "v1.0.0.zip").touch()
+    assert list(released_copies(tmp_path, ["a.com/Eggs", "a.com/new"])) == own

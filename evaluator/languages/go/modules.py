@@ -1,5 +1,6 @@
 """Reads go.mod, and fetches the modules that it names."""
 
+import glob
 import re
 from collections.abc import Iterable
 from pathlib import Path
@@ -17,7 +18,7 @@ def module_path(manifest: str) -> str:
 
 def fetch_modules(
     environment: BuildEnvironment, manifests: Files, folders: Iterable[str], host_env: Files
-) -> None:
+) -> Path:
     """Those that the modules in these folders require."""
 
     def download(folder: Path) -> None:
@@ -30,3 +31,14 @@ def fetch_modules(
 
     fetched = environment.fetch("go-project", manifests, "Go modules", download)
     environment.mount(env={"GOMODCACHE": str(fetched / "modules")})
+    return fetched / "modules"
+
+
+def released_copies(cache: Path, modules: Iterable[str]) -> tuple[Path, ...]:
+    """Of these modules, as one of a repository's modules may require a release of another."""
+    names = [re.sub("[A-Z]", lambda upper: f"!{upper[0].lower()}", name) for name in modules]
+    sources = [
+        f for name in map(glob.escape, names) if name[0] != "/" for f in cache.glob(f"{name}@*")
+    ]
+    archives = (cache / "cache/download" / name / "@v" for name in names)
+    return (*sources, *(folder for folder in archives if any(folder.glob("*.zip"))))

@@ -4,6 +4,7 @@ import re
 import shlex
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 from posixpath import basename, dirname, relpath
 
 from evaluator.exercise import Files
@@ -11,13 +12,13 @@ from evaluator.languages.go.dependencies import build_dependencies
 from evaluator.languages.go.direct import warm_cache
 from evaluator.languages.go.flags import split_flags
 from evaluator.languages.go.isolation import check_isolation, private_names
-from evaluator.languages.go.modules import fetch_modules, module_path
+from evaluator.languages.go.modules import fetch_modules, module_path, released_copies
 from evaluator.languages.go.programs import TestPrograms, folders_with_examples
 from evaluator.languages.go.toolchain import TOOLCHAIN
 from evaluator.runners.programs import run_in_turn
 from evaluator.runners.project import matches
 from evaluator.runners.project_runner import ProjectRunner, failed_check, with_exit, with_unloadable
-from evaluator.runners.runner import CompileError, Report
+from evaluator.runners.runner import AgentEnvironment, CompileError, Report
 from evaluator.runners.runtimes import use_runtime
 from evaluator.sandbox import Sandbox
 from evaluator.toolchains import BuildEnvironment
@@ -47,8 +48,10 @@ class GoProjectRunner(ProjectRunner):
         building, self._options = split_flags(self.exercise.project.args)
         flags = " ".join([TOOLCHAIN.env["GOFLAGS"], *building])
         environment.mount(env={"GOPROXY": "off", "GOGC": "400", "GOFLAGS": flags})
+        self._releases: tuple[Path, ...] = ()
         if "vendor/modules.txt" not in manifests:
-            fetch_modules(environment, manifests, self._modules, host_env)
+            fetched = fetch_modules(environment, manifests, self._modules, host_env)
+            self._releases = released_copies(fetched, self._modules.values())
         sources = [self.text(path) for path in self.files if path.endswith(".go")]
         self.setup = build_dependencies(environment, standard, manifests, self._modules, sources)
         self._tests = self.test_sources("*_test.go")
@@ -62,6 +65,9 @@ class GoProjectRunner(ProjectRunner):
         }
         if any(map(_PARSES_GO.search, sources)):
             self._emptied = {}
+
+    def agent_environment(self) -> AgentEnvironment:
+        return replace(super().agent_environment(), hidden=self._releases)
 
     def _find_modules(self) -> dict[str, str]:
         """Folder -> import path, of those with tests to run."""

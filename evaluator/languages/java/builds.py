@@ -66,6 +66,9 @@ class BuildRunner(ProjectRunner):
         self.jar = environment.build("java-guard", sources, "a test harness", build) / "harness.jar"
         tests = self.test_sources("*src/test/java/*.java")
         walked = any("src/test/java" in text for text in tests.values())
+        # One module may compile the tests of another as its own.
+        builds = (self.text(p) for p in self.files if p.endswith((".xml", ".gradle", ".kts")))
+        walked = walked or any(re.search(r"\.\./\S*src/test", text) for text in builds)
         self._hidden = [p for p in tests if not (walked or Path(p).name in self.quoted_names)]
 
     @abstractmethod
@@ -74,8 +77,10 @@ class BuildRunner(ProjectRunner):
     def run_tests(self, sandbox: Sandbox, files: Files) -> Report:
         guard = sandbox.output_path("guard")
         hidden = "\n".join(f"{sandbox.folder}/{path}" for path in self._hidden)
-        edited = "\n".join(PurePosixPath(path).stem for path in files)
-        sandbox.write({f"{guard}/hidden": hidden, f"{guard}/edited": edited})
+        # Not only the edited ones, so that the reference's run shows what is usual for each.
+        sources = (PurePosixPath(path) for path in (*files, *self.exercise.support))
+        classes = "\n".join(path.stem for path in sources if path.suffix == ".java")
+        sandbox.write({f"{guard}/hidden": hidden, f"{guard}/classes": classes})
         report = self.run_build(sandbox, {"JAVA_TOOL_OPTIONS": f'"-javaagent:{self.jar}={guard}"'})
         output = re.sub(r"(?m)^Picked up JAVA_TOOL_OPTIONS.*\n", "", report.output)
         if report.exit_code and not report.cases and _NOT_COMPILED.search(output):

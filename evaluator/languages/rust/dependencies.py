@@ -4,13 +4,12 @@ shown the answer to another."""
 import json
 import re
 import shlex
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from posixpath import basename
 from typing import Any
 
-from evaluator.exercise import ProjectSettings
 from evaluator.languages.rust.toolchain import TOOLCHAIN
 from evaluator.runners.runtimes import use_runtime
 from evaluator.toolchains import BuildEnvironment, run_on_host
@@ -18,6 +17,8 @@ from evaluator.toolchains.host import write_files
 
 _VERSION_FILES = ("rust-toolchain", "rust-toolchain.toml")
 _VERSION = re.compile(rb"""(?m)^(?:(?:rust-version|channel) *= *["'])?(1\.\d+)""")
+_UNIT = re.compile(r"/debug/\w+/[\w-]+(-[0-9a-f]{16})\b")
+_PACKAGE = re.compile(rb"""(?m)^\[package\]\s*\n(?:[^\[\n].*\n|\n)*?name *= *["']([\w-]+)""")
 _WHAT = "the project's crates"
 # The compiled crates are linked, not copied. Cargo rewrites its fingerprints.
 _SETUP = """export CARGO_TARGET_DIR="$PWD/target"
@@ -46,10 +47,10 @@ def vendor(environment: BuildEnvironment, files: Mapping[str, bytes], runtime: s
 
 
 def build_dependencies(
-    environment: BuildEnvironment, files: Mapping[str, bytes], project: ProjectSettings
+    environment: BuildEnvironment, files: Mapping[str, bytes], vendored: Path, args: Sequence[str]
 ) -> str:
     """Gives the shell lines that lend them to a sandbox."""
-    config = (vendor(environment, files, project.runtime) / "config.toml").read_text()
+    config = (vendored / "config.toml").read_text()
     settings = {path: files[path] for path in files if path.startswith(".cargo/")}
 
     def build(folder: Path) -> None:
@@ -58,15 +59,27 @@ def build_dependencies(
         with environment.build_sandbox(folder) as sandbox:
             sandbox.write({f"{sandbox.root}/home/.cargo/config.toml": config})
             sandbox.write({**_skeleton(files), **settings})
-            command = ("cargo", "build", "--workspace", "--keep-going", "--tests", *project.args)
-            sandbox.run(*command, env=env)
-            listed = sandbox.run("cargo", "metadata", "-q", "--no-deps", "--format-version=1")
-            own = [p["name"] for each in json_lines(listed.output) for p in each["packages"]]
-            # Cargo cleans by name alone, so this also takes a released copy of the project.
-            sandbox.run("cargo", "clean", *(f"--package={name}" for name in own or "-"), env=env)
+            command = ("cargo", "build", "--workspace", "--keep-going", "--tests", *args)
+            listing = sandbox.run(*command, "-q", "--message-format=json", env=env).output
+            # `cargo clean` goes by name, and so would also take a release of the project.
+            own = (r for r in json_lines(listing) if r.get("package_id", "").startswith("path+"))
+            for unit in {unit for record in own for unit in _UNIT.findall(json.dumps(record))}:
+                sandbox.run("sh", "-c", 'rm -rf "$0"/debug/*/*$1* "$0"/debug/.f*/*$1', folder, unit)
 
-    built = environment.build("cargo-built", (settings, project.args), _WHAT, build)
+    built = environment.build("cargo-built", (settings, args, _UNIT.pattern), _WHAT, build)
     return _SETUP.format(built=shlex.quote(str(built)))
+
+
+def released_copies(vendored: Path, files: Mapping[str, bytes]) -> tuple[Path, ...]:
+    """The code of fetched crates that are releases of the workspace's own."""
+    own = {name for text in manifests(files).values() for name in _PACKAGE.findall(text)}
+    crates = (path.parent for path in vendored.glob("vendor/*/Cargo.toml"))
+    return tuple(
+        crate / "src"
+        for crate in sorted(crates)
+        if own.intersection(_PACKAGE.findall((crate / "Cargo.toml").read_bytes()))
+        and (crate / "src").is_dir()
+    )
 
 
 def manifests(files: Mapping[str, bytes]) -> dict[str, bytes]:

@@ -21,7 +21,11 @@ class CargoProject(Project):
     def pin(self, environment: BuildEnvironment, date: datetime) -> Pins:
         """Cargo can't resolve as of a date. It takes the newest crates that rustc can build."""
         return Pins(
-            {"Cargo.lock": (vendor(environment, self.files) / "project/Cargo.lock").read_bytes()}
+            {
+                "Cargo.lock": (
+                    vendor(environment, self.files, self.settings.runtime) / "project/Cargo.lock"
+                ).read_bytes()
+            }
         )
 
     def role(self, path: str) -> FileRole:

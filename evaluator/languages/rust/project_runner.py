@@ -11,12 +11,17 @@ from posixpath import basename
 from evaluator.errors import BrokenExerciseError
 from evaluator.exercise import Files
 from evaluator.languages.rust import unit_tests
-from evaluator.languages.rust.dependencies import build_dependencies, manifests
+from evaluator.languages.rust.dependencies import (
+    build_dependencies,
+    manifests,
+    released_copies,
+    vendor,
+)
 from evaluator.languages.rust.libtest import build_harness, run_tests
 from evaluator.languages.rust.workspace import Program, Workspace
 from evaluator.runners.programs import run_in_turn
 from evaluator.runners.project_runner import ProjectRunner, failed_check, with_exit, with_unloadable
-from evaluator.runners.runner import Report
+from evaluator.runners.runner import AgentEnvironment, Report
 from evaluator.sandbox import Sandbox
 from evaluator.toolchains import BuildEnvironment
 from evaluator.verdict import CaseOutcome
@@ -31,7 +36,9 @@ class CargoProjectRunner(ProjectRunner):
         if "--" in (args := self.exercise.project.args):
             raise BrokenExerciseError("Its `args` may hold only Cargo's own flags: remove `--`.")
         self.command = shlex.join(["cargo", "test", "--workspace", *args])
-        self.setup = build_dependencies(environment, self.files, self.exercise.project)
+        vendored = vendor(environment, self.files, self.exercise.project.runtime)
+        self.setup = build_dependencies(environment, self.files, vendored, args)
+        self._releases = released_copies(vendored, self.files)
         self._harness = build_harness(environment)
         self._tests = self.test_sources("*.rs")
         given = [self.text(path) for path in self.files if path.endswith(".rs")]
@@ -70,6 +77,9 @@ class CargoProjectRunner(ProjectRunner):
             for c in report.cases
         )
         return replace(report, cases=tuple(cases))
+
+    def agent_environment(self) -> AgentEnvironment:
+        return replace(super().agent_environment(), hidden=self._releases)
 
     def rewritten(self, files: Files) -> Files:
         return self._joined(files, self._tests)

@@ -14,7 +14,7 @@ import java.util.List;
 
 /**
  * An agent for the JVMs in which Maven and Gradle run tests. Its folder has the lists `hidden`, of
- * the tests' sources, and `edited`, of the solution's classes. It writes what it finds to `found`.
+ * the tests' sources, and the project's `classes`. It writes what it finds to `found`.
  */
 public final class EvaluatorGuard extends Thread implements ClassFileTransformer {
     private static final List<String> ASSERTIONS = Arrays.asList(
@@ -22,13 +22,13 @@ public final class EvaluatorGuard extends Thread implements ClassFileTransformer
 
     private final String folder;
     private final Instrumentation instrumentation;
-    private final List<String> edited;
+    private final List<String> classes;
     private final FileOutputStream found;
 
     private EvaluatorGuard(String folder, Instrumentation instrumentation) throws IOException {
         this.folder = folder;
         this.instrumentation = instrumentation;
-        edited = lines("edited");
+        classes = lines("classes");
         found = new FileOutputStream(new File(folder, "found"), true);
     }
 
@@ -60,7 +60,7 @@ public final class EvaluatorGuard extends Thread implements ClassFileTransformer
                 String name = type.getName();
                 if (ASSERTIONS.contains(name) && !canFail(type)) {
                     note("It replaces the assertions: one that must fail did not.");
-                } else if (edited.contains(name.replaceAll(".*\\.|\\$.*", "")) && equalsEverything(type)) {
+                } else if (classes.contains(name.replaceAll(".*\\.|\\$.*", "")) && equalsEverything(type)) {
                     note("An object of its class " + name + " equals others that differ in every field.");
                 }
             } catch (Throwable untestable) {
