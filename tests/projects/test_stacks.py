@@ -152,3 +152,18 @@ def test_a_release_of_a_go_module_is_found_in_the_cache(tmp_path):
         folder.mkdir(parents=True)
         (folder / "v1.0.0.zip").touch()
     assert list(released_copies(tmp_path, ["a.com/Eggs", "a.com/new"])) == own
+
+
+NEEDS_A_CLASS = b"""<build><plugins><plugin>
+<groupId>org.codehaus.mojo</groupId><artifactId>exec-maven-plugin</artifactId>
+<version>3.1.0</version>
+<executions><execution><phase>process-test-classes</phase><goals><goal>exec</goal></goals>
+<configuration><executable>ls</executable><commandlineArgs>target/classes/sample</commandlineArgs>
+</configuration></execution></executions></plugin></plugins></build></project>"""
+
+
+def test_mavens_packages_are_fetched_though_a_plugin_needs_the_projects_classes():
+    files = files_of("maven")
+    files["pom.xml"] = files["pom.xml"].replace(b"</project>", NEEDS_A_CLASS)
+    result = run(exercise_of(files))
+    assert outcomes(result) == dict.fromkeys(SAMPLES["maven"]["tests"], "passed"), result.output
