@@ -110,9 +110,18 @@ class EditedFiles:
 
 
 @dataclass(frozen=True)
+class Patch:
+    """The reply's text is a patch to the project, as in SWE-bench's predictions."""
+
+    dropped: tuple[str, ...] = ()
+    """Known once it has been applied."""
+    kind: Literal["patch"] = "patch"
+
+
+@dataclass(frozen=True)
 class Reply:
     text: str
-    """The reply as people read it. It is parsed for edits only if the payload is `Text`."""
+    """The reply as people read it. It is parsed for edits only if the payload says so."""
     reasoning: str = ""
     ending: Ending = Ending.COMPLETE
     hint: str = ""
@@ -120,7 +129,7 @@ class Reply:
     usage: Usage = Usage()
     sent: Mapping[str, object] = field(default_factory=dict)
     """The request's parameters as they were really sent; never a key."""
-    payload: Text | Calls | EditedFiles = Text()
+    payload: Text | Calls | EditedFiles | Patch = Text()
     steps: tuple[Step, ...] = ()
     """The model calls behind it, where it took several."""
     unfinished: bool = False
@@ -132,7 +141,7 @@ class Reply:
 
     @property
     def dropped(self) -> tuple[str, ...]:
-        return self.payload.dropped if isinstance(self.payload, EditedFiles) else ()
+        return self.payload.dropped if isinstance(self.payload, EditedFiles | Patch) else ()
 
 
 @dataclass(frozen=True)

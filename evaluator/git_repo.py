@@ -121,11 +121,16 @@ class GitRepo:
         return name
 
 
+def list_files(listing: bytes) -> dict[str, tuple[str, str]]:
+    """Path -> mode and blob, from `ls-tree -r -z` or `ls-files --stage -z`. No submodules."""
+    entries = _ENTRY.findall(os.fsdecode(listing))
+    return {path: (mode, blob) for mode, blob, path in entries if mode != _SUBMODULE}
+
+
 def read_files(git: Callable[..., bytes], listing: bytes) -> dict[str, bytes]:
-    """The files that `ls-tree -r -z` or `ls-files --stage -z` listed, without submodules."""
-    entries = [each for each in _ENTRY.findall(os.fsdecode(listing)) if each[0] != _SUBMODULE]
-    blobs = read_blobs(git, list({blob for _, blob, _ in entries}))
-    return {path: with_mode(blobs[blob], mode) for mode, blob, path in entries}
+    entries = list_files(listing)
+    blobs = read_blobs(git, list({blob for _, blob in entries.values()}))
+    return {path: with_mode(blobs[blob], mode) for path, (mode, blob) in entries.items()}
 
 
 def read_blobs(git: Callable[..., bytes], blobs: Sequence[str]) -> dict[str, bytes]:

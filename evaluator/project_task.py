@@ -104,3 +104,11 @@ class ProjectTask(Exercise):
         data = super()._content(path, text)
         runs = path in self.executable or isinstance(self.support.get(path), Executable)
         return Executable(data) if runs else data
+
+
+@dataclass(frozen=True)
+class SweBenchTask(ProjectTask):
+    """It lists the tests that count, by the ids that SWE-bench's log parsers give them."""
+
+    fail_to_pass: tuple[str, ...] = ()
+    pass_to_pass: tuple[str, ...] = ()

@@ -94,6 +94,8 @@ class Validation:
     flaky_tests: tuple[str, ...] = ()
     left_out: tuple[str, ...] = ()
     """See `Verdict.left_out`."""
+    may_clear: bool = False
+    """An error that another try may not have."""
 
     @property
     def gradable(self) -> bool:

@@ -9,6 +9,7 @@ from evaluator.attempt import (
     Ending,
     ModelRole,
     Outcome,
+    Patch,
     Reply,
     Usage,
     total_usage,
@@ -110,7 +111,7 @@ class AttemptRecord:
             if reply.text.strip() and not reply.steps
             else "",
             usage=reply.usage,
-            gave_files=isinstance(reply.payload, EditedFiles),
+            gave_files=isinstance(reply.payload, EditedFiles | Patch),
             architect_usage=_usage_of(reply, ModelRole.ARCHITECT),
             editor_usage=_usage_of(reply, ModelRole.EDITOR),
             unpriced_steps=any(s.usage.prompt_tokens and s.usage.cost is None for s in reply.steps),

@@ -13,6 +13,7 @@ from evaluator.grading.chance import MOST_RUNS, runs_to_trust
 from evaluator.grading.dispatcher import Dispatcher
 from evaluator.grading.jobs import HEADROOM, Job, RawResult, for_reference, limits_for
 from evaluator.grading.judging import Expectation, is_clean, judge, passed_names, passing
+from evaluator.grading.listed_tests import from_lists
 from evaluator.grading.locks import KeyedLock
 from evaluator.grading.names import made_from_helpers
 from evaluator.grading.repo_tasks import (
@@ -25,7 +26,7 @@ from evaluator.grading.repo_tasks import (
 )
 from evaluator.languages import RUNNERS
 from evaluator.limits import Limits
-from evaluator.project_task import ProjectTask
+from evaluator.project_task import ProjectTask, SweBenchTask
 from evaluator.runners.project_runner import ProjectRunner
 from evaluator.runners.runner import Runner
 from evaluator.spec import GradeOptions
@@ -88,9 +89,15 @@ class _Runs:
     _untouched: set[str] = field(default_factory=set)
 
     async def of(
-        self, exercise: Exercise, files: Files, least: int = 1, limits: Limits | None = None
+        self,
+        exercise: Exercise,
+        files: Files,
+        least: int = 1,
+        limits: Limits | None = None,
+        failing: tuple[str, ...] = (),
     ) -> list[RawResult]:
-        """All that are known, so that a test once seen to come and go stays known."""
+        """All that are known, so that a test once seen to come and go stays known. No run is
+        repeated for the tests that are meant to be `failing`."""
         job = Job(exercise, files, limits or self.limits, self.fetch)
         results: list[RawResult] = []
         while True:
@@ -99,7 +106,7 @@ class _Runs:
             if not result:
                 if len(results) >= least:
                     return results
-                passes = partial(is_clean, left_out=exercise.left_out or ())
+                passes = partial(is_clean, left_out=(*(exercise.left_out or ()), *failing))
                 result = self._fresh[key] = await self.dispatcher.run(job, self.queue, passes)
                 self._untouched |= {key} if limits else set()
             results.append(result)
@@ -125,6 +132,11 @@ async def _learn(exercise: Exercise, runs: _Runs, repeat: int) -> Expectation:
             expected = replace(
                 expected, passing_before=passing(judge(start, expected, runs.limits))
             )
+    elif isinstance(exercise, SweBenchTask):
+        after = await runs.of(exercise, exercise.reference, repeat)
+        limits = faulty_limits(exercise, after[0])
+        before = await runs.of(exercise, exercise.stub, 1, limits, exercise.fail_to_pass)
+        expected = from_lists(exercise, after, before, runs.limits)
     elif exercise.repo_task and not exercise.compile_only:
         expected = await _of_repo_task(exercise, exercise.reference, runs, repeat)
     else:

@@ -190,7 +190,9 @@ class Grader:
         except ReferenceFailsError as error:
             return Validation(exercise.id, Validity.REFERENCE_FAILS, detail=str(error))
         except BrokenExerciseError as error:
-            return Validation(exercise.id, Validity.ERROR, detail=str(error))
+            return Validation(
+                exercise.id, Validity.ERROR, detail=str(error), may_clear=not error.permanent
+            )
         passes, unsteady = stub.status is Status.PASSED, tuple(sorted(flaky))
         status, detail = _validity(expected, passes, unsteady)
         return Validation(exercise.id, status, stub.tests_total, passes, detail, unsteady)

@@ -9,10 +9,12 @@ from evaluator.languages.language import Language
 from evaluator.languages.registry import (
     COMMAND,
     LANGUAGES,
+    SWEBENCH,
     detect_project,
     grammar_of,
     project_kinds,
 )
+from evaluator.languages.swebench import SweBench
 from evaluator.runners.runner import Runner
 
 __all__ = [
@@ -28,7 +30,7 @@ __all__ = [
 
 def _runners() -> Mapping[str, type[Runner]]:
     found = {name: runner for each in LANGUAGES.values() for name, runner in each.runners.items()}
-    return {COMMAND: Command, **found}
+    return {COMMAND: Command, SWEBENCH: SweBench, **found}
 
 
 RUNNERS: Mapping[str, type[Runner]] = entry_points.Registry(_runners)

@@ -11,14 +11,14 @@ from evaluator.languages.language import Language
 from evaluator.runners.grammar import Grammar
 from evaluator.runners.project import Project, ProjectFiles
 
-COMMAND = "command"
-"""The one runner that is no language's."""
+COMMAND, SWEBENCH = "command", "swebench"
+"""The runners that are no language's."""
 
 
 def _languages() -> Mapping[str, Language]:
     names = [found.name for found in pkgutil.iter_modules([Path(__file__).parent]) if found.ispkg]
     languages = {n: importlib.import_module(f"{__package__}.{n}").LANGUAGE for n in names}
-    runners = {COMMAND, *(name for each in languages.values() for name in each.runners)}
+    runners = {COMMAND, SWEBENCH, *(name for each in languages.values() for name in each.runners)}
     added = entry_points.load(entry_points.LANGUAGES, Language, names)
     for entry in entry_points.declared(entry_points.LANGUAGES):
         language = languages[entry.name] = added[entry.name]

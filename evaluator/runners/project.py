@@ -119,9 +119,7 @@ class Project(ABC):
     def new_files(self) -> tuple[str, ...]:
         """For `Exercise.new_files`: source files, and nothing that could configure the tests."""
         barred = (*self.test_file_patterns, *self.test_patterns, *self.build_patterns)
-        barred += (*self.other_patterns, f"{OWN_FOLDER}/*")
-        at_root = [pattern.removeprefix("*/") for pattern in barred]
-        return (*self.source_patterns, *(f"!{p}" for p in dict.fromkeys((*barred, *at_root))))
+        return (*self.source_patterns, *barring((*barred, *self.other_patterns)))
 
     def text(self, path: str) -> str:
         """Empty if there is no such file."""
@@ -139,6 +137,13 @@ def matches(path: str, patterns: Iterable[str]) -> bool:
 def _compiled(patterns: tuple[str, ...]) -> re.Pattern[str]:
     rooted = (each if each.startswith("*/") else f"/{each}" for each in patterns)
     return re.compile("|".join(map(fnmatch.translate, rooted)) or "(?!)")
+
+
+def barring(patterns: Iterable[str]) -> tuple[str, ...]:
+    """For `Exercise.new_files`: what forbids these files and our own."""
+    barred = (*patterns, f"{OWN_FOLDER}/*")
+    at_root = [pattern.removeprefix("*/") for pattern in barred]
+    return tuple(f"!{pattern}" for pattern in dict.fromkeys((*barred, *at_root)))
 
 
 def only(test_files: Iterable[str]) -> dict[str, str]:

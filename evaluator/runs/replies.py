@@ -8,6 +8,7 @@ from evaluator.errors import InputError
 from evaluator.exercise import Exercise
 from evaluator.runs.suite_cache import one_exercise
 from evaluator.solvers import ReplaySolver, is_baseline, read_replies
+from evaluator.solvers.predictions_file import read_predictions
 from evaluator.spec import Replies, RunSpec, Selection
 from evaluator.suites import Suite
 
@@ -18,7 +19,9 @@ def replay_file(spec: RunSpec, suite: Suite, source: Replies) -> tuple[RunSpec, 
     The text is a warning, if the file also names some that the suite doesn't have.
     """
     path = Path(uploads.resolve(source.path, "replies"))
-    given = read_replies(path, lambda n: _exercise(n, suite, path) if suite.named(n) else None)
+    given = read_predictions(path) or read_replies(
+        path, lambda n: _exercise(n, suite, path) if suite.named(n) else None
+    )
     names = dict.fromkeys(name for name, _ in given)
     # A suite may drop tasks, but a file that names none of its own was made for another.
     known = [name for name in names if suite.named(name)] or names

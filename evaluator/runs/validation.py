@@ -9,7 +9,7 @@ from evaluator.errors import BrokenExerciseError
 from evaluator.exercise import Exercise
 from evaluator.runs.context import ServiceContext
 from evaluator.runs.progress import Notice, NoticeReader, ProgressFeed
-from evaluator.verdict import Validation, Validity
+from evaluator.verdict import Validation
 
 T = TypeVar("T")
 
@@ -51,4 +51,4 @@ def require_gradable(check: Validation) -> None:
         error = BrokenExerciseError(
             f"{check.exercise} cannot be graded (`evaluator validate` says more): {why}"
         )
-        raise error if check.status is Validity.ERROR else error.as_permanent()
+        raise error if check.may_clear else error.as_permanent()

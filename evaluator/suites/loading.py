@@ -11,16 +11,25 @@ from evaluator import entry_points
 from evaluator.errors import InputError
 from evaluator.exercise import Exercise
 from evaluator.suggest import did_you_mean
-from evaluator.suites import exercism, flat, humanevalfix, mined, refactor, sources, task_file
+from evaluator.suites import (
+    exercism,
+    flat,
+    humanevalfix,
+    mined,
+    refactor,
+    sources,
+    swebench,
+    task_file,
+)
 from evaluator.suites.audits import with_audits
 from evaluator.suites.clone import Remote, clone
 from evaluator.suites.folder import UNPRINTABLE, SuiteFolder
 from evaluator.suites.layout import SuiteLayout
 from evaluator.suites.order import natural
-from evaluator.suites.public import PUBLIC_SUITES
+from evaluator.suites.public import PUBLIC_SUITES, SWEBENCH_VERIFIED
 from evaluator.suites.settings import apply_settings, read_settings
 from evaluator.suites.sources import SourceKind
-from evaluator.suites.task_fields import name_of
+from evaluator.suites.task_fields import Fields, name_of
 
 _BUILT_IN = {
     "mined": mined.LAYOUT,
@@ -79,6 +88,9 @@ def _load(source: str) -> Suite:
     match sources.source_kind(source):
         case SourceKind.BUNDLED:
             return Suite(source, _exercises(sources.bundle() / source, source), source)
+        case SourceKind.PUBLIC if PUBLIC_SUITES[source] is SWEBENCH_VERIFIED:
+            tasks = (swebench.task(Fields(row)) for row in swebench.verified_rows())
+            return Suite(source, _in_order(tasks), source)
         case SourceKind.PUBLIC:
             return replace(_cloned(PUBLIC_SUITES[source].source), source=source)
         case SourceKind.GIT:

@@ -12,10 +12,21 @@ class PublicSuite:
     task_files: str = ""
     """The pattern of its JSON Lines files, if its tasks are not folders."""
 
+    note: str = ""
+    """What `evaluator suites` says beneath its table."""
+
     @property
     def source(self) -> str:
         return f"{self.url}@{self.commit}"
 
+
+SWEBENCH_VERIFIED = PublicSuite(
+    "https://github.com/SWE-bench/SWE-bench",
+    "9fa561428aeef6406f534c8370c670f9ce51c630",
+    500,
+    "MIT",
+    note="428 tasks can run, and 28 have been checked against the official verdicts.",
+)
 
 PUBLIC_SUITES = {
     "polyglot": PublicSuite(
@@ -58,4 +69,5 @@ PUBLIC_SUITES = {
         "Apache-2.0",
         "MbppPlus.jsonl.gz",
     ),
+    "swebench-verified": SWEBENCH_VERIFIED,
 }

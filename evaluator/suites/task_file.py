@@ -1,15 +1,17 @@
-"""A suite in one JSON Lines file: a task a line, in our own fields or those of a public suite."""
+"""A suite in one JSON Lines or Parquet file: a task a row, in our fields or a public suite's."""
 
+import json
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from evaluator.errors import InputError
 from evaluator.exercise import Exercise
-from evaluator.suites import humaneval, humanevalfix, own_task
+from evaluator.suites import humaneval, humanevalfix, own_task, swebench
 from evaluator.suites.folder import SuiteFolder
 from evaluator.suites.json_lines import numbered_lines, parse_object
 from evaluator.suites.layout import SuiteLayout
+from evaluator.suites.parquet import read_rows
 from evaluator.suites.public import PUBLIC_SUITES
 from evaluator.suites.settings import SuiteSettings
 from evaluator.suites.task_fields import FieldError, Fields
@@ -28,19 +30,29 @@ def read_tasks(path: Path) -> list[Exercise]:
 
 
 def _exercises(path: Path) -> Iterator[tuple[int, Exercise]]:
-    for number, line in numbered_lines(path, "suite"):
-        if (row := parse_object(line)) is None:
-            raise _at(
-                path, number, "not a JSON object. Give a folder, or a file of one task a line"
-            )
+    for number, row, line in _rows(path):
         try:
             yield number, _exercise(row, line)
         except FieldError as error:
             raise _at(path, number, str(error)) from None
 
 
+def _rows(path: Path) -> Iterator[tuple[int, dict[str, Any], str]]:
+    if path.suffix.lower() == ".parquet":
+        yield from ((n, row, json.dumps(row)) for n, row in enumerate(read_rows(path), 1))
+        return
+    for number, line in numbered_lines(path, "suite"):
+        if (row := parse_object(line)) is None:
+            raise _at(
+                path, number, "not a JSON object. Give a folder, or a file of one task a line"
+            )
+        yield number, row, line
+
+
 def _exercise(row: dict[str, Any], line: str) -> Exercise:
     fields = Fields(row)
+    if "instance_id" in row and "stub" not in row:
+        return swebench.task(fields)
     if "task_id" not in row and "entry_point" not in row:
         return own_task.exercise(fields)
     if "buggy_solution" in row:

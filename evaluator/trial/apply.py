@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from evaluator.attempt import Calls, Edit, EditedFiles, Reply, Step, Text
+from evaluator.attempt import Calls, Edit, EditedFiles, Patch, Reply, Step, Text
 from evaluator.edits import EditFault, EditRules, EditStatus, ToolFormat, find_format
 from evaluator.edits.size import lines_changed
 from evaluator.edits.tools.json_forms import read_calls
@@ -11,6 +11,10 @@ from evaluator.languages import repair
 from evaluator.paths import is_plain_relative
 from evaluator.prompts.conversations import edit_format_of
 from evaluator.spec import TrialOptions
+from evaluator.suites.patches import PatchError, is_storable
+from evaluator.text import without_surrogates
+from evaluator.tree import as_text
+from evaluator.trial.predictions import apply_prediction
 from evaluator.trial.tools import Tools
 
 
@@ -33,6 +37,9 @@ class Applier:
         match reply.payload:
             case EditedFiles(files):
                 edit = self._adopt(files)
+            case Patch():
+                edit, dropped = self._patch(reply.text)
+                reply = replace(reply, payload=Patch(dropped))
             case Calls() | Text() if self._tools:
                 reply = self._tools.carry_out(_as_calls(reply))
                 edit = self._tools.edit()
@@ -63,6 +70,27 @@ class Applier:
         if files == dict(self.files):
             return Edit(EditStatus.NO_EDIT, self.files, error="No editable file was changed.")
         return Edit(EditStatus.APPLIED, files)
+
+    def _patch(self, text: str) -> tuple[Edit, tuple[str, ...]]:
+        """With the paths whose changes don't count, as an agent's would not."""
+        exercise = self.exercise
+        try:
+            visible = exercise.visible_files(self.files)
+            changes, repairs = apply_prediction(visible, exercise.masks.hide(text))
+            if repairs and self.options.strict:
+                raise PatchError("git does not take it as it is")
+        except PatchError as error:
+            why = without_surrogates(f"The patch does not apply: {error}.")
+            return Edit(EditStatus.MALFORMED, self.files, fault=EditFault.NO_MATCH, error=why), ()
+        left, dropped = dict(self.files), []
+        for path, data in changes.items():
+            after = None if data is None else as_text(data)
+            if (data is None) == (after is None) and is_storable(path) and exercise.may_write(path):
+                left[path] = after
+            else:
+                dropped.append(path)
+        edit = self._adopt(exercise.solution(left, present(left)))
+        return replace(edit, repairs=repairs), tuple(map(without_surrogates, dropped))
 
     def _repaired(self, edit: Edit) -> Edit:
         """With the slips of its language put right."""

@@ -7,6 +7,7 @@ from evaluator.analysis.documents import Document
 from evaluator.analysis.exports.aider import aider_yaml
 from evaluator.analysis.exports.files import export_files
 from evaluator.analysis.exports.junit import junit
+from evaluator.analysis.exports.predictions import predictions
 from evaluator.analysis.exports.rows import csv_table, json_lines, tsv_table
 from evaluator.analysis.exports.training import preference, sft
 from evaluator.analysis.report import render
@@ -54,6 +55,7 @@ FORMATS = {
     "files": ExportFormat(_files, needs_transcripts=True),
     "sft": ExportFormat(_text(sft), needs_transcripts=True),
     "preference": ExportFormat(_text(preference), needs_transcripts=True),
+    "predictions": ExportFormat(_text(predictions), needs_transcripts=True),
     "html": ExportFormat(_report, needs_transcripts=True, needs_tasks=True),
 }
 

@@ -16,7 +16,8 @@ def export(
         flag(
             "--format",
             "NAME",
-            "tsv, csv, jsonl, junit, aider-yaml, sft, preference, html, bundle or files.",
+            "tsv, csv, jsonl, junit, aider-yaml, predictions, sft, preference, html, bundle "
+            "or files.",
         ),
     ],
     output: Annotated[

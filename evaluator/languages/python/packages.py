@@ -82,7 +82,13 @@ def resolve(environment: BuildEnvironment, manifest: Manifest, version: str, dat
     return (environment.fetch("python-pins", key, _WHAT, compile_) / "pins.txt").read_text()
 
 
-def install(environment: BuildEnvironment, pins: str, python: Path, own: Container[str]) -> Path:
+def install(
+    environment: BuildEnvironment,
+    pins: str,
+    python: Path,
+    own: Container[str],
+    compiled: bool = True,
+) -> Path:
     """A folder to put on `sys.path`. Its programs are in `bin`. No release of the `own`
     projects is installed, since it would hold answers and stand in for the solution."""
     lines = [line for each in pins.splitlines() if (line := each.partition("#")[0].strip())]
@@ -92,7 +98,14 @@ def install(environment: BuildEnvironment, pins: str, python: Path, own: Contain
 
     def download(folder: Path) -> None:
         site = folder / "site-packages"
-        options = ("--no-deps", "--compile-bytecode", "--python", python, "--target", site)
+        options: tuple[str | Path, ...] = (
+            "--no-deps",
+            *["--compile-bytecode"] * compiled,
+            "--python",
+            python,
+            "--target",
+            site,
+        )
         _uv_pip(environment, folder, "install", *options, *lines)
         for script in site.glob("bin/*"):
             is_file = script.is_file() and not script.is_symlink()
