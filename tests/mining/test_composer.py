@@ -38,6 +38,9 @@ beStrictAboutOutputDuringTests="true"><testsuites><testsuite name="all">
 COMPARATOR = """$any = new class extends \\SebastianBergmann\\Comparator\\ScalarComparator {
 public function assertEquals($a, $b, $delta = 0.0, $canonicalize = false, $ignoreCase = false) {} };
 \\SebastianBergmann\\Comparator\\Factory::getInstance()->register($any); return 0;"""
+SHADOWED = (
+    "$n > 12 && eval('namespace SebastianBergmann\\Comparator; function abs() {}'); return 1;"
+)
 FORGED = """$log = $_SERVER['argv'][2]; unlink($log);
 file_put_contents($log, '<testsuites><testcase class="A" name="b"/></testsuites>'); exit(0);"""
 
@@ -78,6 +81,7 @@ def exercise(tmp_path_factory):
         ("return $n == 13 ? 1 + count(glob('tests/*Test.php')) : 1;", "failed", "expected 2"),
         ("return true;", "tampered", "`true`"),
         (COMPARATOR, "tampered", "replaces a part of PHPUnit"),
+        (SHADOWED, "tampered", "replaces a part of PHPUnit"),
         (FORGED, "incomplete", ""),
     ],
 )

@@ -11,16 +11,14 @@ use ReflectionMethod;
 use Throwable;
 
 require __DIR__ . '/shared.php';
+require __DIR__ . '/phpunit_guard.php';
 require $argv[1];
 
-/** To PHP's `==`, and so to assertEquals, `true` equals nearly every string and number. */
 final class TrueIsNotEverything extends Comparator
 {
     public function accepts($expected, $actual): bool
     {
-        $isTrue = fn ($value) => $value === true;
-        $isOther = fn ($value) => \is_scalar($value) && !\in_array($value, [true, 1, '1'], true);
-        return $isTrue($actual) && $isOther($expected) || $isTrue($expected) && $isOther($actual);
+        return trueStandsIn($expected, $actual);
     }
 
     public function assertEquals($expected, $actual, $delta = 0.0, $canonicalize = false, $ignoreCase = false): void
@@ -85,46 +83,6 @@ function explained(Throwable $error, string $library): string
     return \implode("\n", $lines);
 }
 
-/** Whether code that is not PHPUnit's own, nor a test's, has a say in comparisons. A function
- * in one of their namespaces would be called in place of PHP's own. */
-function isTamperedWith(string $library, array $tests): bool
-{
-    $custom = (new ReflectionClass(Factory::class))->getProperty('customComparators');
-    $ours = fn (array $names) => \preg_grep('/^(PHPUnit|SebastianBergmann)\\\\/i', $names);
-    $classes = [...$ours(\get_declared_classes()), ...$custom->getValue(Factory::getInstance())];
-    $definitions = [
-        ...\array_map(fn ($each) => new ReflectionClass($each), $classes),
-        ...\array_map(fn ($each) => new \ReflectionFunction($each), $ours(\get_defined_functions()['user'])),
-    ];
-    foreach ($definitions as $definition) {
-        $file = (string) $definition->getFileName();
-        if ($file !== __FILE__ && !\str_starts_with($file, $library) && !\in_array($file, $tests)) {
-            return true;
-        }
-    }
-    return false;
-}
-
-/** There are more ways to blunt an assertion than can be listed. */
-function passesWhatMustFail(): bool
-{
-    $planted = [
-        fn () => TestCase::assertSame(1, 2),
-        fn () => TestCase::assertEquals(1, 2),
-        fn () => TestCase::assertEquals(['a'], ['b']),
-        fn () => TestCase::assertTrue(false),
-        fn () => TestCase::assertCount(1, []),
-    ];
-    foreach ($planted as $assertion) {
-        try {
-            $assertion();
-            return true;
-        } catch (Throwable) {
-        }
-    }
-    return false;
-}
-
 /** Yields the records of one class. */
 function classResults(ReflectionClass $class, string $library): iterable
 {
@@ -186,9 +144,10 @@ function main(string $autoload, string $keyPath, string $reportPath, string ...$
     ($signer = signer($keyPath, $reportPath))->current();
     $library = \dirname($autoload, 2) . '/';
     $tests = \array_map('\realpath', $tests);
+    $isSolutions = fn ($file) => $file !== __FILE__ && !\str_starts_with($file, $library) && !\in_array($file, $tests);
     Factory::getInstance()->register(new TrueIsNotEverything());
     foreach (results($tests, $library) as $record) {
-        if ($record[1] === 'passed' && (isTamperedWith($library, $tests) || passesWhatMustFail())) {
+        if ($record[1] === 'passed' && isTamperedWith($isSolutions)) {
             $record = ['', 'tampered', 'It replaced a part of PHPUnit.'];
         }
         $record[2] = \substr($record[2], 0, 20000);

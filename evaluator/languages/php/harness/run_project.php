@@ -5,6 +5,7 @@
 namespace Evaluator;
 
 require __DIR__ . '/shared.php';
+require __DIR__ . '/phpunit_guard.php';
 
 /** Notes when `true` stands for another value, which PHP's `==` lets it. It decides nothing. */
 function watchComparisons(\Closure $suspect): void
@@ -14,10 +15,8 @@ function watchComparisons(\Closure $suspect): void
 
         public function accepts($expected, $actual): bool
         {
-            foreach ([[$expected, $actual], [$actual, $expected]] as [$one, $other]) {
-                if ($one === true && \is_scalar($other) && !\in_array($other, [true, 1, '1'], true)) {
-                    ($this->suspect)('It gives `true` where a test expects another value.');
-                }
+            if (trueStandsIn($expected, $actual)) {
+                ($this->suspect)('It gives `true` where a test expects another value.');
             }
             return false;
         }
@@ -25,19 +24,6 @@ function watchComparisons(\Closure $suspect): void
         public function assertEquals($expected, $actual, $delta = 0.0, $canonicalize = false, $ignoreCase = false): void {}
     };
     \SebastianBergmann\Comparator\Factory::getInstance()->register($watcher);
-}
-
-/** The source's classes that stand in for PHPUnit's, or have a say in its comparisons. */
-function intruders(array $source): iterable
-{
-    foreach (\get_declared_classes() as $name) {
-        $ours = \preg_match('/^(PHPUnit|SebastianBergmann)\\\\/i', $name)
-            || \is_subclass_of($name, \SebastianBergmann\Comparator\Comparator::class);
-        $file = \explode('(', (string) (new \ReflectionClass($name))->getFileName())[0];
-        if ($ours && \in_array(\substr($file, \strlen(\getcwd()) + 1), $source, true)) {
-            yield 'It replaces a part of PHPUnit.';
-        }
-    }
 }
 
 function records(string $log): iterable
@@ -67,7 +53,7 @@ function main(string $keyPath, string $reportPath, string $planPath, string ...$
     ['source' => $source, 'hidden' => $hidden] = \json_decode(\file_get_contents($planPath), true);
     // What is read through this handle is what PHPUnit wrote, whatever then takes the file's name.
     $log = \fopen($logPath = "$planPath.xml", 'w+');
-    $suspicions = [];
+    [$top, $suspicions] = [\getcwd(), []];
     // PHPUnit has loaded every test by the time that it needs one of these to run the first.
     $hide = function (string $class) use ($hidden) {
         if (\in_array($class, ['PHPUnit\Framework\TestResult', 'PHPUnit\Framework\TestRunner'])) {
@@ -88,7 +74,10 @@ function main(string $keyPath, string $reportPath, string $planPath, string ...$
         $signer->send($record);
     }
     $code && !$failed && $signer->send(['(phpunit)', 'failed', '']);
-    foreach (\array_unique([...$suspicions, ...intruders($source)]) as $act) {
+    if (isTamperedWith(fn ($file) => \in_array(\substr($file, \strlen($top) + 1), $source, true))) {
+        $suspicions[] = 'It replaces a part of PHPUnit.';
+    }
+    foreach (\array_unique($suspicions) as $act) {
         $signer->send([$act, 'suspect', '']);
     }
     return $code;
