@@ -121,7 +121,8 @@ async def test_a_failure_outside_the_tests_fails(framework, tests, wrong):
 )
 async def test_every_command_of_the_script_counts(scripts):
     more = "it('is not old', () => require('assert')(!require('.').old));"
-    task = js_task("mocha", scripts={"unit": "mocha", **scripts}, files={"more.test.js": more})
+    given = {"files": {"more.test.js": more}, "packageManager": "pnpm@9.0.0"}
+    task = js_task("mocha", scripts={"unit": "mocha", **scripts}, **given)
     assert await statuses(task, JS_RIGHT, f"{JS_RIGHT}exports.old = 1;") == ["passed", "failed"]
 
 

@@ -63,7 +63,7 @@ class NodeProjectRunner(ProjectRunner):
         path = ":".join(map(str, (self._node / "bin", *managers)))
         self.setup = (
             f"[ -d node_modules ] || {shlex.join(map(str, unpack))}\n"
-            f'export PATH="$PWD/node_modules/.bin":{shlex.quote(path)}:"$PATH" {packages.OFFLINE}'
+            f'export PATH="$PWD/node_modules/.bin":{shlex.quote(path)}:"$PATH"\n' + packages.OFFLINE
         )
         tests = self.test_sources("*js", "*ts", "*.[jt]sx", "*.snap")
         self._steps = find_steps(self._members, any("node:test" in t for t in tests.values()))

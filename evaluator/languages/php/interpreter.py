@@ -12,6 +12,8 @@ PHP = ("php", *(f"-d{setting}" for setting in _SETTINGS), "-dshort_open_tag=0")
 
 
 def harness(environment: BuildEnvironment, name: str, version: str = "") -> Path:
-    files = {each: hook_source(__file__, each) for each in ("shared.php", "phpunit_guard.php", name)}
+    files = {
+        each: hook_source(__file__, each) for each in ("shared.php", "phpunit_guard.php", name)
+    }
     key = (files, version)
     return environment.build("php", key, "a test harness", lambda to: write_files(to, files)) / name
