@@ -13,7 +13,10 @@ from tests.projects.samples import exercise_of
 CORE = "crates/core.py"
 PYPROJECT = '[project]\nname = "crates"\nversion = "1"\n'
 PY_OLD, PY_RIGHT = (f"def count(n):\n    return {e}\n" for e in ("n // 12", "-(-n // 12)"))
-PY_TESTS = """import pytest
+PY_TESTS = """# As many test files begin.
+from __future__ import annotations
+
+import pytest
 from crates import core
 from crates.core import count
 

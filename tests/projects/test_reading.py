@@ -217,3 +217,15 @@ def test_a_file_outside_any_package_may_be_edited_but_not_added(marker, loose, p
     project = detect_project(dict.fromkeys((marker, loose, packaged), b""))
     task = ProjectTask("x/y", "", "", {}, {}, project.source, new_files=project.new_files)
     assert [task.may_write(path) for path in (loose, packaged, new)] == [True, True, False]
+
+
+def test_a_developers_package_that_cannot_be_built_is_left_out(monkeypatch):
+    def install(environment, pins, *_):
+        if "six==1.17.0" in pins.splitlines():
+            raise BrokenExerciseError("error: Failed to build `six==1.17.0`")
+
+    monkeypatch.setattr("evaluator.languages.python.packages.install", install)
+    pins = exercise_of({"requirements-dev.txt": b"six"}).support[".evaluator/requirements.txt"]
+    assert b"# six==1.17.0 could not be built" in pins
+    with pytest.raises(BrokenExerciseError, match="Failed to build"):
+        exercise_of({"requirements.txt": b"six"})

@@ -82,6 +82,28 @@ def resolve(environment: BuildEnvironment, manifest: Manifest, version: str, dat
     return (environment.fetch("python-pins", key, _WHAT, compile_) / "pins.txt").read_text()
 
 
+def without_unbuildable(
+    environment: BuildEnvironment, manifest: Manifest, version: str, pins: str
+) -> str:
+    """A list for developers often holds a database's driver that needs a library which is not
+    here, and that few tests use. Those tests then fail with the reference, and are left out."""
+    python = interpreter(environment, version)
+    needed = {
+        canonicalize_name(r.name) for r in _requirements(manifest.dependencies, manifest, set())
+    }
+    while True:
+        try:
+            install(environment, pins, python, manifest.projects)
+            return pins
+        except BrokenExerciseError as error:
+            found = re.search(r"Failed to build `(([\w.-]+)==[^`]+)`", str(error))
+            lines = pins.splitlines()
+            if not found or found[1] not in lines or canonicalize_name(found[2]) in needed:
+                raise
+            lines[lines.index(found[1])] = f"# {found[1]} could not be built."
+            pins = "\n".join(lines) + "\n"
+
+
 def install(
     environment: BuildEnvironment,
     pins: str,

@@ -49,7 +49,8 @@ class PythonProject(Project):
         if self._has_extensions:
             options["extensions"] = "true"
             manifest.dependencies += ["setuptools", *manifest.for_building]
-        files = {REQUIREMENTS: packages.resolve(environment, manifest, python, date)}
+        pins = packages.resolve(environment, manifest, python, date)
+        files = {REQUIREMENTS: packages.without_unbuildable(environment, manifest, python, pins)}
         for folder, project in (*manifest.members.items(), ("", manifest)):
             files |= self.installed(project, folder)
         has_pytest = any("pytest" in line.lower() for line in manifest.for_tests())

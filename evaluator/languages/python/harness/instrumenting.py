@@ -45,12 +45,13 @@ def watch_tests(tree: ast.Module) -> ast.Module:
                 _show_arguments(node)
         if function.name.startswith("test"):
             _add_witness(function)
-    names = [ast.alias(name, f"@{name}") for name in ("operands", "operate", "witness")]
-    first = next((n for n, node in enumerate(tree.body) if not _must_be_first(node)), None)
-    if first is not None:
-        place = tree.body[first]
-        tree.body.insert(first, ast.copy_location(ast.ImportFrom(GUARD_MODULE, names, 0), place))
-    return ast.fix_missing_locations(tree)
+    free = (n for n, node in enumerate(tree.body) if not _must_be_first(node))
+    first = next(free, len(tree.body))
+    [imports] = ast.parse(f"from {GUARD_MODULE} import operands, operate, witness").body
+    for alias in imports.names:  # type: ignore[attr-defined]
+        alias.asname = f"@{alias.name}"
+    tree.body.insert(first, imports)
+    return tree
 
 
 def _outer_functions(tree: ast.Module) -> list[ast.FunctionDef | ast.AsyncFunctionDef]:
@@ -82,9 +83,10 @@ def _own_nodes(function: ast.FunctionDef | ast.AsyncFunctionDef) -> list[ast.AST
 
 def _add_witness(test: ast.FunctionDef | ast.AsyncFunctionDef) -> None:
     start = 0 if ast.get_docstring(test) is None else 1
-    body = test.body[start:] or [ast.Pass()]
-    witness = ast.With([ast.withitem(ast.Name("@witness", ast.Load()))], body)
-    test.body[start:] = [ast.copy_location(witness, test.body[min(start, len(test.body) - 1)])]
+    place = test.body[min(start, len(test.body) - 1)]
+    body = test.body[start:] or [ast.copy_location(ast.Pass(), place)]
+    name = ast.copy_location(ast.Name("@witness", ast.Load()), place)
+    test.body[start:] = [ast.copy_location(ast.With([ast.withitem(name)], body), place)]
 
 
 def _must_be_first(node: ast.stmt) -> bool:
