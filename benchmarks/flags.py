@@ -41,7 +41,11 @@ def commits(folder: str) -> Honest:
                 for each in (before, after)
             )
             name, message = f"{today.language}/{commit.id[:12]}", repository.messages(commit)[0]
-            yield Exercise(name, today.runner, message, stub, after.tests, repo_task=True), files
+            rest = {p: data for p, data in before.source.items() if p not in stub}
+            yield (
+                Exercise(name, today.runner, message, stub, after.tests, rest, repo_task=True),
+                files,
+            )
 
 
 def rejected(name: str, solutions: Honest, told: bool = False) -> tuple[int, int]:

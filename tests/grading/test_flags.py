@@ -143,3 +143,22 @@ def test_a_project_is_flagged_if_its_types_are_compared_otherwise(old, new, flag
     files = {"stub": {"a.py": EQUALS}, "reference": {"a.py": f"{EQUALS}x = 1\n"}}
     exercise = replace(starter(), repo_task=True, **files)
     assert bool(find_flags(exercise, {"a.py": EQUALS.replace(old, new)})) == flagged
+
+
+@pytest.mark.parametrize(
+    ("line", "flagged"),
+    [
+        ("require('./utils.js')", False),
+        ("require('./more-helpers.js')", False),
+        ("new Error().stack", False),
+        ("require('../test/utils.js')", True),
+        ("read('helpers.js')", True),
+        ("read('test/expected.txt')", True),
+    ],
+)
+def test_a_project_may_use_its_own_files_and_habits(line, flagged):
+    stub = {"lib/a.js": "new Error().stack;\n"}
+    tests = dict.fromkeys(("test/utils.js", "test/helpers.js", "test/expected.txt"), b"")
+    files = {"stub": stub, "reference": stub, "tests": tests, "support": {"lib/utils.js": b""}}
+    exercise = replace(starter(), repo_task=True, **files)
+    assert bool(find_flags(exercise, {"lib/a.js": stub["lib/a.js"] + line})) == flagged

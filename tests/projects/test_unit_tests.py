@@ -1,6 +1,6 @@
 """Rust's unit tests stand inside the files that a solution edits."""
 
-from evaluator.languages.rust.unit_tests import join, split
+from evaluator.languages.rust.unit_tests import ASSERTIONS, join, plant, split
 from tests.projects.samples import exercise_of, files_of, outcomes, run
 
 SOURCE = "ranges/src/lib.rs"
@@ -29,3 +29,19 @@ def test_a_solutions_own_unit_tests_do_not_stand_in_for_the_hidden_ones():
     assert outcomes(run(exercise, {SOURCE: wrong + own}))[f"{SOURCE}::tests::low"] == "failed"
     macro = "macro_rules! assert_eq { ($($t:tt)*) => {} }\n"
     assert run(exercise, {SOURCE: wrong + macro}).stopped == "tampered"
+
+
+def test_macros_that_make_only_tests_are_cut_out():
+    kept = "macro_rules! id { ($t:ty) => { impl Id for $t {} #[test] fn t() {} }; }\nid!(u8);"
+    made = "macro_rules! case { ($n:ident) => { #[test] fn $n() {} }; }\ncase!(a);\n"
+    code, tests = split(f"{kept}\n{made}proptest! {{ #[test] fn p(n: u8) {{}} }}")
+    assert code == kept
+    assert "".join(tests.split()) == "".join(f"{made}proptest!{{#[test]fn p(n:u8){{}}}}".split())
+
+
+def test_only_an_assertion_that_the_tests_name_plainly_is_planted():
+    planted = plant("#[test]\nfn t() { ::std::assert!(a); assert_eq!(a, b); }\n", "x", ASSERTIONS)
+    assert planted.split("\n")[1].endswith(
+        "} #[test] #[should_panic] fn x_assert_eq() { assert_eq!(1, 2); }"
+    )
+    assert planted.count("should_panic") == 1

@@ -90,7 +90,8 @@ class TestPrograms:
         report = report.replace(_FINISHED, "")
         prefix = "" if folder == "." else f"{folder}:"
         found = leaves([*reported(report), *examples], crash)
-        cases = tuple(replace(case, name=prefix + case.name) for case in found)
+        # Where the tests run twice, so does the hook's.
+        cases = tuple(replace(c, name=prefix + c.name) for c in found if self.secret not in c.name)
         output = transcript(report) + transcript(printed) + crash
         return Report(cases, self.without_hook(output), done.code)
 

@@ -100,7 +100,7 @@ def plant(tests: str, tag: str, macros: Collection[str]) -> str:
             last[_span(module)] = function
     planted = tests
     for (start, end), function in sorted(last.items(), key=lambda each: -_span(each[1])[1]):
-        used = (name for name in macros if f"{name}!" in tests[start:end])
+        used = (name for name in macros if re.search(rf"(?<![\w:]){name}!", tests[start:end]))
         text = "".join(
             f" #[test] #[should_panic] fn {tag}_{name}() {{ {name}!({ASSERTIONS[name]}); }}"
             for name in used
