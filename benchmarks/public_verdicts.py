@@ -5,7 +5,7 @@
 FILE is HumanEval.jsonl.gz, HumanEvalPlus.jsonl.gz or MbppPlus.jsonl.gz, and PYTHON an interpreter
 that has the package. The samples are canonical solutions, and those with one fault put in. Those
 packages run code outside any sandbox, so this gives them nothing else. Exits with 1 if a verdict
-differs.
+differs, but for HumanEval+'s task 32, of which `evalplus` 0.3.1 fails every solution.
 """
 
 import argparse
@@ -111,13 +111,15 @@ def main() -> int:
     given = json.dumps([tasks, samples])
     said = subprocess.check_output([options.python, "-c", PACKAGE], input=given, text=True)
     pairs = list(zip(mine, json.loads(said.splitlines()[-1]), strict=True))
+    meant, is_plus = 0, "plus_input" in tasks[0]
     for sample, (our, their) in zip(samples, pairs, strict=True):
         if our != their:
+            meant += bool(our and is_plus and sample["task_id"] == "HumanEval/32")
             print(f"{sample['task_id']}: ours {our}, theirs {their}\n{sample['completion']}\n")
     counts = Counter(pairs)
     different = len(pairs) - counts[True, True] - counts[False, False]
     print(f"both pass {counts[True, True]}, both fail {counts[False, False]}, differ {different}")
-    return 1 if different else 0
+    return 1 if different > meant else 0
 
 
 if __name__ == "__main__":

@@ -4,7 +4,7 @@
 
 Grades every stub, and for each language a seeded sample of references with one fault put in.
 `--real` adds the solutions of `real_solutions.py`. (`grading.py` covers the references themselves.)
-Exits with 1 if a verdict differs.
+Exits with 1 if a verdict differs, unless that is meant.
 """
 
 import argparse
@@ -70,6 +70,21 @@ def _with_fault(
             yield for_reference(exercise), fault, {**files, path: text}
 
 
+def is_meant(exercise: Exercise, kind: str, files: Files, ours: Status) -> bool:
+    """A fault in a reference's own unit tests, which we don't run, or one that makes the trees of
+    `java/pov` equal everything."""
+    if kind not in FAULTS:
+        return False
+    if ours is not Status.PASSED:
+        return ours is Status.TAMPERED and exercise.id == "java/pov"
+    [(faulty, sound)] = (
+        (files[path], text)
+        for path, text in (exercise.reference or {}).items()
+        if files[path] != text
+    )
+    return faulty.partition("#[cfg(test)]")[0] == sound.partition("#[cfg(test)]")[0]
+
+
 async def differences(samples: Sequence[Sample], stock: Stock) -> int:
     grader, slots = Grader(), asyncio.Semaphore(len(os.sched_getaffinity(0)))
     counts: Counter[tuple[str, str, bool]] = Counter()
@@ -85,7 +100,7 @@ async def differences(samples: Sequence[Sample], stock: Stock) -> int:
             print(
                 f"{exercise.id}, {kind}: ours {verdict.status}, stock passes: {passes}", flush=True
             )
-        return not same
+        return not (same or is_meant(exercise, kind, files, verdict.status))
 
     differing = sum(await asyncio.gather(*(one(*sample) for sample in samples)))
     for (kind, status, same), count in sorted(counts.items()):
