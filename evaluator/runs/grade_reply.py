@@ -6,6 +6,7 @@ from itertools import islice
 from evaluator.attempt import Attempt, EditedFiles, Message, Reply
 from evaluator.errors import InputError
 from evaluator.exercise import Exercise, Solution, present
+from evaluator.grading.fail_fast import early_failure
 from evaluator.paths import is_plain_relative
 from evaluator.runs.context import ServiceContext
 from evaluator.runs.validation import require_gradable
@@ -27,6 +28,7 @@ class Submission:
     grading: GradeOptions
     caller: str
     """Callers take turns at the workers."""
+    fail_fast: bool = False
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,10 @@ async def grade_reply(services: ServiceContext, submission: Submission) -> Grade
     require_gradable(check)
 
     async def grade(edited: Solution) -> Verdict:
+        if submission.fail_fast and (
+            failure := await early_failure(grader, exercise, edited, grading, queue)
+        ):
+            return failure
         return await grader.grade(exercise, edited, grading, queue, revealed=_revealed(submission))
 
     judged = await evaluate(Applier(exercise, files, options), submission.reply, grade)

@@ -179,6 +179,7 @@ class ExerciseServicer:
             replace(options, strict=request.strict, feedback=level),
             grading,
             caller,
+            request.fail_fast,
         )
         graded = await grade_reply(self.services, submission)
         return to_message(v1.GradeReplyResponse, graded, tag=request.tag, error=None)

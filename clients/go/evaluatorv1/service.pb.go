@@ -1920,7 +1920,10 @@ type GradeReplyRequest struct {
 	Prompt   []*ChatMessage `protobuf:"bytes,11,rep,name=prompt,proto3" json:"prompt,omitempty"`
 	Feedback Feedback       `protobuf:"varint,12,opt,name=feedback,proto3,enum=evaluator.v1.Feedback" json:"feedback,omitempty"`
 	// GradeReplies only: answer as soon as this one is graded, even before earlier ones.
-	Unordered     bool `protobuf:"varint,13,opt,name=unordered,proto3" json:"unordered,omitempty"`
+	Unordered bool `protobuf:"varint,13,opt,name=unordered,proto3" json:"unordered,omitempty"`
+	// In a project whose tests are slow, run the task's own test files first, and stop if they fail.
+	// The verdict then covers only those. A pass still runs every test.
+	FailFast      bool `protobuf:"varint,14,opt,name=fail_fast,json=failFast,proto3" json:"fail_fast,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -2042,6 +2045,13 @@ func (x *GradeReplyRequest) GetFeedback() Feedback {
 func (x *GradeReplyRequest) GetUnordered() bool {
 	if x != nil {
 		return x.Unordered
+	}
+	return false
+}
+
+func (x *GradeReplyRequest) GetFailFast() bool {
+	if x != nil {
+		return x.FailFast
 	}
 	return false
 }
@@ -2445,7 +2455,7 @@ const file_evaluator_v1_service_proto_rawDesc = "" +
 	"\n" +
 	"FilesEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\x83\x05\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xa0\x05\n" +
 	"\x11GradeReplyRequest\x12\x14\n" +
 	"\x05suite\x18\x01 \x01(\tR\x05suite\x12\x1a\n" +
 	"\bexercise\x18\x02 \x01(\tR\bexercise\x12\x14\n" +
@@ -2461,7 +2471,8 @@ const file_evaluator_v1_service_proto_rawDesc = "" +
 	" \x03(\v2-.evaluator.v1.GradeReplyRequest.SolutionEntryR\bsolution\x121\n" +
 	"\x06prompt\x18\v \x03(\v2\x19.evaluator.v1.ChatMessageR\x06prompt\x122\n" +
 	"\bfeedback\x18\f \x01(\x0e2\x16.evaluator.v1.FeedbackR\bfeedback\x12\x1c\n" +
-	"\tunordered\x18\r \x01(\bR\tunordered\x1a8\n" +
+	"\tunordered\x18\r \x01(\bR\tunordered\x12\x1b\n" +
+	"\tfail_fast\x18\x0e \x01(\bR\bfailFast\x1a8\n" +
 	"\n" +
 	"FilesEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +

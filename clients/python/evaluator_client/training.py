@@ -125,6 +125,7 @@ class Reward:
             reply=reply_text(completion).encode(errors="replace").decode(),
             truncated=has_ending and int(tokens[-1]) not in self.eos_token_ids,
             grading=v1.GradeOptions(test_timeout=self.test_timeout, reject_flagged=True),
+            fail_fast=not self.partial,
         )
 
     def _rewards(self, requests: Sequence[v1.GradeReplyRequest]) -> list[float | None]:

@@ -975,6 +975,7 @@ class GradeReplyRequest(_message.Message):
     PROMPT_FIELD_NUMBER: _builtins.int
     FEEDBACK_FIELD_NUMBER: _builtins.int
     UNORDERED_FIELD_NUMBER: _builtins.int
+    FAIL_FAST_FIELD_NUMBER: _builtins.int
     suite: _builtins.str
     """As in Selection."""
     exercise: _builtins.str
@@ -991,6 +992,10 @@ class GradeReplyRequest(_message.Message):
     feedback: _run_pb2.Feedback.ValueType
     unordered: _builtins.bool
     """GradeReplies only: answer as soon as this one is graded, even before earlier ones."""
+    fail_fast: _builtins.bool
+    """In a project whose tests are slow, run the task's own test files first, and stop if they fail.
+    The verdict then covers only those. A pass still runs every test.
+    """
     @_builtins.property
     def files(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:
         """The complete set of editable files that the reply changes; for a retry, the `edit.files` of
@@ -1025,10 +1030,11 @@ class GradeReplyRequest(_message.Message):
         prompt: _abc.Iterable[_exercise_pb2.ChatMessage] | None = ...,
         feedback: _run_pb2.Feedback.ValueType = ...,
         unordered: _builtins.bool = ...,
+        fail_fast: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["grading", b"grading"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["edit_format", b"edit_format", "exercise", b"exercise", "feedback", b"feedback", "files", b"files", "grading", b"grading", "prompt", b"prompt", "reply", b"reply", "solution", b"solution", "strict", b"strict", "suite", b"suite", "tag", b"tag", "truncated", b"truncated", "unordered", b"unordered"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["edit_format", b"edit_format", "exercise", b"exercise", "fail_fast", b"fail_fast", "feedback", b"feedback", "files", b"files", "grading", b"grading", "prompt", b"prompt", "reply", b"reply", "solution", b"solution", "strict", b"strict", "suite", b"suite", "tag", b"tag", "truncated", b"truncated", "unordered", b"unordered"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
