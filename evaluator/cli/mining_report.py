@@ -77,6 +77,8 @@ class MiningReport:
             counted(seen.test_files, "test file"),
         )
         self._say(f"Stack: {seen.language} ({seen.runner}), {source} and {tests}")
+        if others := ", ".join(seen.other_projects[:_SHOWN_CAUSES]):
+            self._say(f"Of other stacks, and mined only if you name their folder: {others}")
         if self._request.kind == "commits":
             among = counted(seen.counted, "commit")
             among = among if seen.counted_all else f"the newest {among}"

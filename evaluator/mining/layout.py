@@ -58,6 +58,14 @@ def require_source_and_tests(project: Project, file: Path) -> None:
             )
 
 
+def projects_below(files: Tree, but: str = "") -> list[str]:
+    """The folders that hold a project of their own, of another runner than `but`."""
+    markers = {name for kind in project_kinds() if kind.runner != but for name in kind.markers}
+    paths = (PurePosixPath(path) for path in files if path.count("/") in (1, 2))
+    folders = {str(path.parent) for path in paths if path.name in markers}
+    return sorted(each for each in folders if not (_NO_DATA.search(each) or each[0] == "."))
+
+
 def command_advice(file: Path) -> str:
     return f"For any other stack or test runner, add a command to {file}:\n\n{_TEST_COMMAND}"
 
@@ -76,8 +84,7 @@ def _kind(files: Tree, settings: SuiteSettings, file: Path) -> type[Project]:
         return type(detect_project(files))
     except InputError:
         markers = ", ".join(kind.markers[0] for kind in project_kinds())
-        every = {marker for kind in project_kinds() for marker in kind.markers}
-        below = sorted({dirname(p) for p in files if PurePosixPath(p).name in every}, key=len)
+        below = projects_below(files)
         where = f"Name the folder of one project, such as {below[0]}. " if below else ""
         raise InputError(
             f"The project's top folder has none of {markers}. {where}{command_advice(file)}"

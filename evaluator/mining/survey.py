@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from typing import Self
@@ -10,6 +10,7 @@ from typing import Self
 from evaluator.grading.jobs import RawResult
 from evaluator.grading.judging import passed_names
 from evaluator.mining.candidates import Candidate
+from evaluator.mining.layout import projects_below
 from evaluator.runners.project import Project
 from evaluator.verdict import CaseOutcome
 
@@ -41,6 +42,8 @@ class Overview:
     runner: str
     source_files: int
     test_files: int
+    other_projects: Sequence[str]
+    """Folders of other stacks, which are mined by naming them."""
     candidates: int
     """How many could make tasks, of those that were counted."""
     counted: int
@@ -54,6 +57,7 @@ class Overview:
             project.runner,
             len(project.source),
             len(project.test_files),
+            projects_below(project.files, but=project.runner),
             sum(not each.rejection for each in counted),
             len(counted),
             len(counted) < _MOST_COUNTED,

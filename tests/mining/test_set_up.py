@@ -63,13 +63,15 @@ def configure(suite, text):
 
 
 def test_check_says_what_it_found_and_writes_nothing(repo, suite):
-    crates(repo, {"tests/test_db.py": NEEDS_A_DATABASE})
+    others = {"web/package.json": "{}", "docs/package.json": "{}"}
+    crates(repo, {"tests/test_db.py": NEEDS_A_DATABASE, **others})
     round_up(repo)
     commit(repo, "Explain", {"README.md": ""})
     done = cli("mine", repo, "--output", suite, "--check")
     assert (done.returncode, suite.exists()) == (0, False), done.stderr
     for said in (
         "Stack: python",
+        "name their folder: web\n",
         "History: 1 of 3 commits could make tasks",
         "Runtime: python 3.",
         "Tests: 2 pass in",

@@ -11,7 +11,7 @@ from evaluator.languages.php.phpunit import REMEDY, installed_version
 from evaluator.languages.php.toolchain import TOOLCHAIN
 from evaluator.runners.project_runner import OWN_FOLDER
 from evaluator.toolchains import BuildEnvironment
-from evaluator.toolchains.host import run_on_host, write_files
+from evaluator.toolchains.host import DownloadError, run_on_host, write_files
 
 MANIFEST, LOCK = f"{OWN_FOLDER}/composer.json", f"{OWN_FOLDER}/composer.lock"
 PHPUNIT = "phpunit/phpunit"
@@ -19,6 +19,7 @@ PHPUNIT = "phpunit/phpunit"
 _NO_TEST_NEEDS = re.compile(
     r"phpstan|psalm|php-?cs|codesniffer|coding-standard|rector|pint|bamarni"
 )
+_USAGE = re.compile(r" (update|install) \[--.*")
 _WHAT = "the project's PHP packages"
 
 
@@ -59,8 +60,11 @@ def _composer(environment: BuildEnvironment, files: dict[str, str], *words: str)
             raise BrokenExerciseError(f"Composer fetches {_WHAT}. Run `apt install composer`.")
         write_files(folder, files)
         env = environment.host_env(TOOLCHAIN) | {"COMPOSER_MIRROR_PATH_REPOS": "1"}
-        safely = ("--no-scripts", "--no-plugins", "--no-interaction", "--no-progress")
-        run_on_host(_WHAT, program, *words, *safely, cwd=folder, env=env)
+        safely = ("--no-scripts", "--no-plugins", "--no-interaction", "--quiet")
+        try:
+            run_on_host(_WHAT, program, *words, *safely, cwd=folder, env=env | {"COLUMNS": "500"})
+        except DownloadError as error:
+            raise DownloadError(_USAGE.sub(".", str(error))) from None
 
     return environment.fetch("composer", (files, words), _WHAT, fetch)
 
