@@ -7,6 +7,7 @@ from evaluator.trial.redacting import without_values
 TESTS = b"""
 describe("extname", () => {
   const cases = [{ input: "file.ext", out: "ext" }, { input: 'a b', out: `hello world` }];
+  const scripts = ["javascript:alert('a')"];
   it("doesn't mind an empty path", () => run("extname", "3"));
 """
 
@@ -21,6 +22,7 @@ describe("extname", () => {
         ("test/a.spec.ts: extname a b => hello world", "test/a.spec.ts: extname …"),
         ("extname gives ext, or null for 0.5", "extname gives … or … for …"),
         ('joinURL("a", ")") === "a/b"', "joinURL …"),
+        ("parse javascript:alert('a')", "parse …"),
         ("parse http://x.org/?q=1 -1 TRUE", "parse …"),
         ("tests/test_2.py::TestA::test_b[a.py::c-[1]\n]", "tests/test_2.py::TestA::test_b …"),
         ("a_test.ATest.test_sum (n=13)", "a_test.ATest.test_sum …"),
@@ -35,6 +37,6 @@ def test_values_are_taken_out(name, told):
 
 
 def test_plain_names_stay():
-    names = ["check 3", "a_test.py::test_3", "codec::tests::reads_utf8"]
+    names = ["check 3", "(eslint .)", "a_test.py::test_3", "codec::tests::reads_utf8"]
     names += ["test/a.spec.ts: extname doesn't mind an empty path"]
     assert without_values(names, [TESTS]) == names

@@ -5,10 +5,12 @@ from collections.abc import Iterable
 
 _GAP = "…"
 _FILE = re.compile(r"[^\s:\[(]+\.\w+(?:::|: )")
+_CHECK = re.compile(r"\([\w ./-]+\)")
+"""A step of a project's command that is no test, such as a linter."""
 _SUBTEST = re.compile(r"^(\S*?\b(?:Test|Fuzz|Example)\w*)/.*", re.DOTALL)
 # To the last closing mark, since a value may hold such marks itself.
 _ENCLOSED = re.compile(r"""(?:[\[({<"`“]|(?<!\w)')(?:.*[\])}>"`”'])?""", re.DOTALL)
-_WORD = re.compile(r"[^\W\d]\w*(?:(?:[.:#$'-]|::)[^\W\d]\w*)*[:,.]?|[>›]")
+_WORD = re.compile(r"\$?[^\W\d]\w*(?:(?:[.:#$'-]|::)[^\W\d]\w*)*[:,.]?|[>›]")
 _CONSTANT = re.compile(r"(?<![^\W_])(?:true|false|null|nil|undefined|nan|\d+)(?![^\W_])", re.I)
 _ORDINAL = re.compile(r"(?:\w+(?:\.|::))*(?:test|case|check|task)[ _]?\d+", re.IGNORECASE)
 _LITERAL = re.compile(
@@ -32,16 +34,22 @@ def _data(sources: Iterable[bytes]) -> set[str]:
 
 def _redacted(name: str, data: set[str]) -> str:
     file = found[0] if (found := _FILE.match(name)) else ""
-    if _ORDINAL.fullmatch(name, len(file)):
+    if _ORDINAL.fullmatch(name, len(file)) or _CHECK.fullmatch(name):
         return name
-    title = _ENCLOSED.sub(f" {_GAP} ", _SUBTEST.sub(rf"\1 {_GAP}", name[len(file) :][:1000]))
+    title = _without_data(_SUBTEST.sub(rf"\1 {_GAP}", name[len(file) :][:1000]), data)
+    words = _without_data(_ENCLOSED.sub(f" {_GAP} ", title), data).split()
+    title = " ".join(_word(word, is_first=not n) for n, word in enumerate(words))
+    return file + re.sub(rf"{_GAP}(?: {_GAP})+", _GAP, _CONSTANT.sub(_GAP, title))
+
+
+def _without_data(title: str, data: set[str]) -> str:
     words = title.split()
-    kept = [_word(word, is_first=not n) for n, word in enumerate(words)]
+    kept = list(words)
     for start in range(len(words)):
         for stop in range(start + 1, min(start + 30, len(words)) + 1):
             if {text := " ".join(words[start:stop]), text.rstrip(":,.")} & data:
                 kept[start:stop] = [_GAP] * (stop - start)
-    return file + re.sub(rf"{_GAP}(?: {_GAP})+", _GAP, _CONSTANT.sub(_GAP, " ".join(kept)))
+    return " ".join(kept)
 
 
 def _word(word: str, is_first: bool) -> str:
