@@ -65,15 +65,16 @@ def _signatures(
     path: str, group: Sequence[Function], stub: str, project: Surroundings
 ) -> Iterator[str]:
     """Of what the bodies use and the file no longer has any call of."""
-    shown = set(re.findall(r"\.([\w$]+)|([\w$]+)\(", stub))
+    words, called = set(words_of(stub)), set(re.findall(r"([\w$]+)\(", stub))
     for function in group:
-        for name in words_of(function.code):
+        # A short name is more likely a local variable's.
+        for name in (each for each in words_of(function.code) if len(each) > 2):
             places = project.defined.get(name, ())
-            is_known = {(name, ""), ("", name)} & shown or any(p == path for p, _ in places)
-            if not is_known and len(places) <= _MOST_NAMESAKES:
-                for other, each in places:
-                    if not each.owners or f".{name}" in function.code:
-                        yield f"{other}: {': '.join((*each.owners, each.signature))[:_WIDEST]}"
+            if name in called or len(places) > _MOST_NAMESAKES or path in dict(places):
+                continue
+            for other, each in places:
+                if not each.owners or (f".{name}" in function.code and name not in words):
+                    yield f"{other}: {': '.join((*each.owners, each.signature))[:_WIDEST]}"
 
 
 def _texts(group: Sequence[Function], stub: str, tests: bytes) -> Iterator[str]:
