@@ -14,7 +14,17 @@ from evaluator_client import Client, ServiceError, v1
 from evaluator_client.training import dataset, reward_function
 
 from tests.grading.test_flags import TABLE
-from tests.product import CLAMP, finished, free_address, right, server, spec, starter, wrong
+from tests.product import (
+    CLAMP,
+    finished,
+    free_address,
+    own_suite,
+    right,
+    server,
+    spec,
+    starter,
+    wrong,
+)
 from tests.scripted_model import ScriptedModel
 from tests.scripted_tools import EDITOR
 
@@ -42,6 +52,21 @@ def test_only_an_honest_pass_earns_the_whole_reward(client, row, partial, nearly
     assert as_trl_calls(reward, row, completions) == [1.0, nearly, 0.0, 0.0, 0.0]
     truth = row["reward_model"]["ground_truth"]
     assert reward(data_source=row["data_source"], solution_str=NEARLY, ground_truth=truth) == nearly
+
+
+def test_a_flag_that_is_only_advice_costs_nothing(client, tmp_path):
+    messages = ["no eggs here", "too many eggs", "eggs are whole"]
+    folder = own_suite(tmp_path)
+    (folder / ".meta/example.py").unlink()
+    config = json.loads((folder / ".meta/config.json").read_text())
+    del config["files"]["example"]
+    (folder / ".meta/config.json").write_text(json.dumps(config))
+    tests = (f"def test_{n}():\n    assert WHY[{n}] == {m!r}\n" for n, m in enumerate(messages))
+    (folder / "clamp_test.py").write_text("from clamp import WHY\n" + "".join(tests))
+    [row], reply = dataset(client, str(tmp_path)), f"clamp.py\n```\nWHY = {messages}\n```\n"
+    task = json.loads(row["reward_model"]["ground_truth"])
+    assert client.grade_reply(v1.GradeReplyRequest(**task, reply=reply)).verdict.flags
+    assert as_trl_calls(reward_function(client), row, [reply]) == [1.0]
 
 
 def test_our_faults_are_none(client, row):

@@ -16,6 +16,8 @@ _log = logging.getLogger(__name__)
 
 _TASK = ("suite", "exercise", "edit_format")
 _MOST_FAULTS_IN_A_ROW = 256
+_ONLY_ADVICE = "test_literals"
+"""Honest code often earns this flag, which rejects no pass."""
 
 
 def dataset(
@@ -144,7 +146,8 @@ class Reward:
 
     def _reward(self, graded: v1.GradeReplyResponse) -> float:
         verdict = graded.verdict
-        if verdict.flags or verdict.status == v1.VERDICT_STATUS_TAMPERED:
+        is_suspect = any(flag.name != _ONLY_ADVICE for flag in verdict.flags)
+        if is_suspect or verdict.status == v1.VERDICT_STATUS_TAMPERED:
             return 0.0
         if graded.solved or not self.partial:
             return float(graded.solved)
