@@ -33,6 +33,9 @@ class SweBench(Runner):
 
     def prepare(self, environment: BuildEnvironment) -> None:
         task = self.exercise
+        if not (task.fail_to_pass and task.instructions.strip()):
+            empty = "problem_statement" if task.fail_to_pass else "FAIL_TO_PASS"
+            raise BrokenExerciseError(f"Its `{empty}` is empty.").as_permanent()
         recipe = RECIPES.get(task.options["repository"], Recipe()).at(task.options["version"])
         if recipe.unsupported:
             raise BrokenExerciseError(

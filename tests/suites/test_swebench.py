@@ -183,6 +183,7 @@ def test_a_task_that_cannot_run_is_an_error_before_any_token_is_spent(write_suit
     rows = [
         {"instance_id": "gone", "repo": "example/gone"},
         {"instance_id": "built", "repo": "matplotlib/matplotlib"},
+        {"instance_id": "free", "FAIL_TO_PASS": "[]"},
         {"instance_id": "stale", "patch": patch({LENGTH: RIGHT}, {LENGTH: "other\n"})},
     ]
     with ScriptedModel(lambda _: "") as model:
@@ -191,6 +192,7 @@ def test_a_task_that_cannot_run_is_an_error_before_any_token_is_spent(write_suit
     assert not model.requests
     assert "Cannot fetch https://github.com/example/gone" in errors["python/gone"]
     assert "needs a C build" in errors["python/built"]
+    assert "`FAIL_TO_PASS` is empty" in errors["python/free"]
     assert "`patch` does not apply" in errors["python/stale"]
 
 
@@ -200,6 +202,13 @@ def test_a_solver_sees_the_commit_and_nothing_later(task):
     assert dict(task.stub) == {LENGTH: WRONG}
     paths = ("units/unused.py", "docs/new.rst", TESTS, "conftest.py", "pyproject.toml", "tox.ini")
     assert [path for path in paths if task.may_write(path)] == ["units/unused.py", "docs/new.rst"]
+
+
+def test_the_patch_tells_the_language_and_so_what_configures_the_tests(write_suite):
+    row = {"environment": "", "patch": patch({"src/a.ts": "1\n"})}
+    [task] = load_suite(str(write_suite(row))).exercises
+    assert task.id == "typescript/example__units-1"
+    assert [task.may_write(path) for path in ("src/b.ts", "package.json")] == [True, False]
 
 
 def test_objects_are_fetched_without_the_rest_of_their_commit(github, tmp_path, monkeypatch):
@@ -214,7 +223,6 @@ def test_objects_are_fetched_without_the_rest_of_their_commit(github, tmp_path, 
     [
         ({"repo": "../x"}, '"repo" must name a repository'),
         ({"base_commit": "main"}, '"base_commit" must be'),
-        ({"FAIL_TO_PASS": "[]"}, '"FAIL_TO_PASS" is empty'),
         ({"PASS_TO_PASS": "a, b"}, '"PASS_TO_PASS" must be a list'),
     ],
 )

@@ -14,7 +14,7 @@ from cachetools import LRUCache, cached
 
 from evaluator.digest import digest
 from evaluator.errors import BrokenExerciseError
-from evaluator.languages import LANGUAGES
+from evaluator.languages import LANGUAGES, project_kinds
 from evaluator.languages.python.frozen.recipes import RECIPES, Recipe
 from evaluator.languages.registry import SWEBENCH
 from evaluator.project_task import SweBenchTask
@@ -70,15 +70,13 @@ def task(fields: Fields) -> SweBenchTask:
         raise FieldError("repo", 'must name a repository on GitHub, such as "sympy/sympy"')
     if not _COMMIT.fullmatch(commit := fields.filled("base_commit").strip().lower()):
         raise FieldError("base_commit", "must be a commit's whole id")
-    change = _Change(repository, commit, fields.filled("patch"), fields.text("test_patch"))
+    change = _Change(repository, commit, fields.text("patch"), fields.text("test_patch"))
     version = "" if fields.row.get("version") is None else str(fields.row["version"])
     environment = fields.text("environment", "")
     if repository in RECIPES and not environment:
         environment = frozen_environment(name, repository, version)
     language = "python" if environment else _language(change)
     options = {"repository": repository, "version": version, "environment": environment}
-    if not (fail_to_pass := _tests(fields, "FAIL_TO_PASS")):
-        raise FieldError("FAIL_TO_PASS", "is empty, so nothing could fail the task")
     parts: dict[str, Any] = {
         part: _Part(change, part)
         for part in ("stub", "reference", "support", "tests", "older_tests")
@@ -86,14 +84,14 @@ def task(fields: Fields) -> SweBenchTask:
     return SweBenchTask(
         id=f"{language}/{name}",
         runner=SWEBENCH,
-        instructions=fields.filled("problem_statement").replace("\r\n", "\n"),
+        instructions=fields.text("problem_statement").replace("\r\n", "\n"),
         new_files=("*", *_barred(language, RECIPES.get(repository, Recipe()))),
         options=options | {"date": str(fields.row.get("created_at") or "")},
         limits=_LIMITS,
         tier=fields.text("difficulty", "") or None,
         tags=(repository, *fields.tags()),
         left_out=(),
-        fail_to_pass=fail_to_pass,
+        fail_to_pass=_tests(fields, "FAIL_TO_PASS"),
         pass_to_pass=_tests(fields, "PASS_TO_PASS"),
         **parts,
     )
@@ -123,7 +121,9 @@ def _language(change: _Change) -> str:
 def _barred(language: str, recipe: Recipe) -> tuple[str, ...]:
     """Any file may be edited, but for tests, what says how they are run, and what builds write."""
     known = LANGUAGES.get(language)
-    kinds, outputs = (known.projects, known.build_outputs) if known else ((), ())
+    # TypeScript's projects are JavaScript's, and those of other languages may be of any kind.
+    kinds = (known and known.projects) or project_kinds()
+    outputs = known.build_outputs if known else ()
     groups = (g for k in kinds for g in (k.test_file_patterns, k.test_patterns, k.build_patterns))
     return barring((*(pattern for group in groups for pattern in group), *outputs, *recipe.fixed))
 
