@@ -10,7 +10,7 @@ from evaluator.mining.signatures import definitions, strings
 _SHORTEST_LINE = 10
 """Without its spaces. A shorter one may stand in any text."""
 _CODE = re.compile(r"[-+*/%<>=!&|(\[]")
-_INTERPOLATES = re.compile(r"(f.|`).*\{[^{}]+\}")
+_FORMATTED = re.compile(r"""(\bf["']|`).*\{[^{}]+\}""")
 
 
 def answer_in_prompt(exercise: Exercise, reference: Files) -> Finding | None:
@@ -21,7 +21,7 @@ def answer_in_prompt(exercise: Exercise, reference: Files) -> Finding | None:
         text = reference[path]
         known = _bare(exercise.stub.get(path, ""))
         signatures = [_bare(each.signature) for each in definitions(path, text)]
-        formats = [s for s in strings(path, text) if _INTERPOLATES.match(s) and _bare(s) in told]
+        formats = [s for s in strings(path, text) if _FORMATTED.match(s) and _bare(s) in told]
         lines = split_lines(text)
         for number in sorted({t.line for part in parts if part.path == path for t in part.new}):
             line = lines[number].strip()
@@ -31,7 +31,9 @@ def answer_in_prompt(exercise: Exercise, reference: Files) -> Finding | None:
             total += len(code)
             if (code in told and _CODE.search(code)) or any(each in line for each in formats):
                 quoted.append((len(code), line))
-    if not quoted or 2 * sum(size for size, _ in quoted) < total:
+    # A text with its placeholders gives away the names of the code around it too.
+    weights = (size * (4 if _FORMATTED.search(line) else 2) for size, line in quoted)
+    if not quoted or sum(weights) < total:
         return None
     detail = f"The instructions quote the reference's new code, such as `{max(quoted)[1]:.120}`."
     return Finding(FindingKind.ANSWER_IN_PROMPT, detail)

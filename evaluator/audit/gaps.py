@@ -73,7 +73,7 @@ class GapSearch:
             own = [part for part in parts if part.path == path]
             lines = {token.line for part in own for token in part.new}
             faults = faults_in(path, self.reference[path], lines, self.exercise.instructions)
-            planned += [(p, [f for f in faults if f.line - 1 in p.lines]) for p in own]
+            planned += [(part, [each for each in faults if _is_of(each, part)]) for part in own]
         return planned
 
     def _is_all(self, part: Part) -> bool:
@@ -111,6 +111,13 @@ class GapSearch:
 def patch_between(before: Files, after: Files) -> str:
     old, new = ({p: t.encode(errors="replace") for p, t in s.items()} for s in (before, after))
     return write_patch(old, new)
+
+
+def _is_of(fault: Mutation, part: Part) -> bool:
+    """A value that was there before is no part of the change, though its line is."""
+    value = fault.source[fault.start : fault.end].strip("\"'`")
+    was_there = any(token.literal and token.text == value for token in part.old)
+    return fault.line - 1 in part.lines and not was_there
 
 
 def _place(path: str, lines: range) -> str:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from evaluator.digest import digest
 from evaluator.exercise import Files
+from evaluator.findings import Audit
 from evaluator.grading.judging import Expectation
 from evaluator.runners.project import Pins, Project
 from evaluator.suites.mined import Task
@@ -38,6 +39,12 @@ class Draft:
     snapshot: Snapshot
     omissions: Sequence[Omission]
     expected: Expectation
+    audit: Audit | None = None
+
+    @property
+    def gaps(self) -> tuple[str, ...]:
+        """The kinds of its audit's findings."""
+        return self.audit.tags if self.audit and self.audit.findings else ()
 
 
 @dataclass(frozen=True)

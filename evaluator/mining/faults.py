@@ -80,7 +80,7 @@ def _faults(node: SgNode, grammar: Grammar, instructions: str) -> Iterator[_Faul
     if kind in grammar.integers and text.isdecimal() and int(text) > 1:
         yield "boundary", node, str(int(text) + 1)
     if kind in grammar.calls:
-        yield from _of_call(node)
+        yield from _of_call(node, grammar)
     if kind in grammar.returns and inner:
         value = _named(inner[-1])[-1] if inner[-1].kind() == "expression_list" else inner[-1]
         if grammar.nothing and value.text() not in _FLIPPED:
@@ -111,15 +111,19 @@ def _of_text(node: SgNode, grammar: Grammar, instructions: str) -> Iterator[_Fau
         yield "string", node, f"{opening}X{content}{closing}"
 
 
-def _of_call(node: SgNode) -> Iterator[_Fault]:
+def _of_call(node: SgNode, grammar: Grammar) -> Iterator[_Fault]:
     if not (listed := node.field("arguments")) or _MESSAGE.match(node.text()):
         return
     callee = node.text().removesuffix(listed.text())
     name, given = re.split(r"\W", callee)[-1], _named(listed)
+    if listed.kind() == "generator_expression":
+        given = [listed]
     texts = [each.text() for each in given]
     for n, each in enumerate(given):
         if each.kind() == "keyword_argument" or (n and n == len(given) - 1):
             yield "argument", listed, f"({', '.join(texts[:n] + texts[n + 1 :])})"
+        elif n and grammar.nothing and texts[n].isidentifier():
+            yield "argument", each, grammar.nothing
     if len(given) > 1 and not _SYMMETRIC.match(name) and all(map(str.isidentifier, texts[:2])):
         yield "argument", listed, f"({', '.join([texts[1], texts[0], *texts[2:]])})"
     parent = node.parent()
@@ -140,9 +144,21 @@ def _could_be_seen(fault: Mutation, node: SgNode, grammar: Grammar) -> bool:
         return False
     if _UNSEEN.match(fault.source[fault.start : fault.end].strip()):
         return False
+    if fault.kind == "statement" and _defines_a_name(fault, around, grammar):
+        return False
     if fault.kind == "boundary" and node.kind() in grammar.binary:
         return not _limits_a_value(node, grammar)
     return True
+
+
+def _defines_a_name(fault: Mutation, around: list[SgNode], grammar: Grammar) -> bool:
+    """Without that statement the code only crashes, which spends a test run on nothing."""
+    name = re.match(r"\s*(\w+)(:.+?)? = ", fault.source[fault.start : fault.end])
+    functions = [each for each in around if each.kind() in grammar.functions]
+    if not (name and functions):
+        return False
+    before = fault.source[functions[-1].range().start.index : fault.start]
+    return not re.search(rf"\b{name[1]}\b", before)
 
 
 def _limits_a_value(comparison: SgNode, grammar: Grammar) -> bool:

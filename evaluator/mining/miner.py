@@ -16,6 +16,7 @@ from evaluator.mining.commits import Commits
 from evaluator.mining.describing import Describer
 from evaluator.mining.layout import read_project, require_source_and_tests
 from evaluator.mining.output import Finding, Output, open_output
+from evaluator.mining.preferring import AuditTask, Spares, audited
 from evaluator.mining.repository import Repository
 from evaluator.mining.scrubbing import without_secrets
 from evaluator.mining.stubs import Stubs
@@ -27,6 +28,8 @@ from evaluator.toolchains import Progress
 
 _MOST_FAILED_SET_UPS = 10
 """In a row. A project's past builds less often the older it is."""
+_AUDITING = 3
+"""About how many times as long a task takes with its audit."""
 
 
 @dataclass(frozen=True)
@@ -45,6 +48,9 @@ class MiningRequest:
     sandbox: SandboxChoice = SandboxChoice.AUTO
     check: bool = False
     """Only look, and write nothing."""
+    audit: AuditTask | None = None
+    spares: int = 0
+    """How many tasks with findings to pass by, in search of others."""
 
 
 @dataclass(frozen=True)
@@ -72,23 +78,52 @@ async def mine(request: MiningRequest, progress: Progress | None = None) -> Asyn
         yield (overview := Overview.of(project, commits.candidates() if of_history else ()))
         baseline = await Baseline.of(project, repository, runs, output.settings_path)
         tasks = min(request.limit, overview.candidates) if of_history else request.limit
-        yield TestSurvey.of(baseline.result, *baseline.tools, tasks / request.jobs)
+        yield TestSurvey.of(
+            baseline.result,
+            *baseline.tools,
+            tasks * (_AUDITING if request.audit else 1) / request.jobs,
+        )
         if request.check:
             return
         of_today = Stubs(baseline) if request.kind == "stubs" else Bugs(baseline)
         candidates = commits.candidates() if of_history else of_today.candidates(request.seed)
-        async with aclosing(_try(candidates, request, output, repository.shown)) as events:
+        if request.audit:
+            candidates = (audited(each, runs, request.audit) for each in candidates)
+        async with aclosing(_choose(candidates, request, output, repository.shown)) as events:
             async for event in events:
                 yield event
 
 
-async def _try(
+async def _choose(
     candidates: Iterator[Candidate], request: MiningRequest, output: Output, shown: str
+) -> AsyncGenerator[Trying | Finding]:
+    """Tasks without findings first, then as many of the others as the limit has room for."""
+    spares, kept = Spares(request.spares), 0
+    async with aclosing(_try(candidates, request, output, shown, spares)) as events:
+        async for event in events:
+            kept += isinstance(event, Finding) and bool(event.exercise)
+            yield event
+    for candidate, finding in spares.held.values():
+        if kept < request.limit:
+            try:
+                finding = await _settle(candidate, _begin(candidate), output, Spares(0))
+            except BrokenExerciseError as error:
+                finding = Finding.rejection(candidate, error, fault=True)
+            kept += bool(finding.exercise)
+        yield finding
+
+
+async def _try(
+    candidates: Iterator[Candidate],
+    request: MiningRequest,
+    output: Output,
+    shown: str,
+    spares: Spares,
 ) -> AsyncGenerator[Trying | Finding]:
     window: deque[tuple[Candidate, Finding | asyncio.Task[Draft]]] = deque()
     kept, hopeful, failures = 0, 0, list[BrokenExerciseError]()
     try:
-        while kept < request.limit and len(failures) < _MOST_FAILED_SET_UPS:
+        while kept < request.limit and len(failures) < _MOST_FAILED_SET_UPS and not spares.full:
             room = min(request.jobs, request.limit - kept)
             while hopeful < room and (each := next(candidates, None)):
                 work = output.earlier(each) or _begin(each)
@@ -102,7 +137,7 @@ async def _try(
             if isinstance(work, asyncio.Task):
                 yield Trying(without_secrets(candidate.label))
             try:
-                finding = await _settle(candidate, work, output)
+                finding = await _settle(candidate, work, output, spares)
             except BrokenExerciseError as error:
                 # Not recorded: it says nothing of the candidate, and may not last.
                 finding = Finding.rejection(candidate, error, fault=True)
@@ -111,13 +146,16 @@ async def _try(
             hopeful -= _may_be_kept(work)
             if finding.exercise:
                 kept, failures = kept + 1, []
-            yield finding
+            if candidate.name in spares.held:
+                failures = []
+            else:
+                yield finding
     finally:
         running = [work for _, work in window if isinstance(work, asyncio.Task)]
         for work in running:
             work.cancel()
         await asyncio.gather(*running, return_exceptions=True)
-    if failures and not kept:
+    if failures and not (kept or spares.held):
         raise SetupError(without_secrets(f"No task could be made of {shown}. {failures[0]}"))
 
 
@@ -132,11 +170,17 @@ def _may_be_kept(work: Finding | asyncio.Task[Draft]) -> bool:
 
 
 async def _settle(
-    candidate: Candidate, work: Finding | asyncio.Task[Draft], output: Output
+    candidate: Candidate, work: Finding | asyncio.Task[Draft], output: Output, spares: Spares
 ) -> Finding:
     if isinstance(work, Finding):
+        if work.gaps and not work.exercise:
+            spares.hold(candidate, work)
         return output.record(work, lasting=False) if work.new else work
     try:
-        return output.keep(candidate, await work)
+        draft = await work
     except Rejected as reason:
         return output.record(Finding.rejection(candidate, reason), reason.lasting)
+    if not (draft.gaps and spares.most):
+        return output.keep(candidate, draft)
+    spares.hold(candidate, finding := output.pass_over(candidate, draft), draft)
+    return finding

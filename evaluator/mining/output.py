@@ -1,7 +1,7 @@
 """The suite being written, with its record of every candidate that has been settled."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
@@ -15,6 +15,7 @@ from evaluator.grading.feedback import truncate_middle
 from evaluator.mining.candidates import Candidate, Draft, Omission
 from evaluator.mining.scrubbing import without_secrets
 from evaluator.suites import snapshots
+from evaluator.suites.audits import store_audit
 from evaluator.suites.folder import SuiteFolder
 from evaluator.suites.mined import LOG, TASKS, Task, read_tasks
 from evaluator.suites.settings import FILE as SETTINGS
@@ -38,6 +39,8 @@ class Finding:
     """How many count, and how many of those the untouched project fails."""
     to_fix: int = 0
     omissions: tuple[Omission, ...] = ()
+    gaps: Sequence[str] = ()
+    """What its audit found. If it was not kept, others were preferred."""
     reason: str = ""
     """Why it was not kept."""
     rules: str = ""
@@ -69,7 +72,9 @@ class Output:
             with suppress(ValueError, TypeError):
                 finding = Finding(**json.loads(line), new=False)
                 omissions = tuple(Omission(*each) for each in finding.omissions)
-                self._settled[finding.name] = replace(finding, omissions=omissions)
+                self._settled[finding.name] = replace(
+                    finding, omissions=omissions, gaps=tuple(finding.gaps)
+                )
 
     def has_task(self, name: str) -> bool:
         """Or had: one that was removed stays out."""
@@ -82,7 +87,9 @@ class Output:
             finding = finding or Finding(candidate.name, task.commit, new=False)
             return replace(finding, commit=task.commit, exercise=f"{task.language}/{path.stem}")
         if finding and finding.exercise:
-            return replace(finding, exercise="", reason="Its task was removed from the suite.")
+            return replace(
+                finding, exercise="", gaps=(), reason="Its task was removed from the suite."
+            )
         return finding if finding and finding.rules == self._rules else None
 
     def keep(self, candidate: Candidate, draft: Draft) -> Finding:
@@ -90,13 +97,22 @@ class Output:
         task = draft.task.model_copy(update={"snapshot": self._snapshots.add(draft.snapshot)})
         path = self._file(candidate)
         path.parent.mkdir(exist_ok=True)
+        if draft.audit:
+            store_audit(self._folder, f"{task.language}/{path.stem}", draft.audit, {})
         unfinished = path.with_name(".task.tmp")
         unfinished.write_bytes(task.toml().encode(errors="replace"))
         unfinished.replace(path)
         exercise, omissions = f"{task.language}/{path.stem}", tuple(sorted(set(draft.omissions)))
         counts = len(draft.expected.names), len(draft.expected.to_fix)
-        finding = Finding(candidate.name, candidate.commit, exercise, *counts, omissions)
+        finding = Finding(
+            candidate.name, candidate.commit, exercise, *counts, omissions, draft.gaps
+        )
         return self.record(finding, lasting=False)
+
+    def pass_over(self, candidate: Candidate, draft: Draft) -> Finding:
+        reason = f"Tasks without findings were preferred. Its audit found {', '.join(draft.gaps)}."
+        finding = replace(Finding.rejection(candidate, reason), gaps=draft.gaps)
+        return self.record(finding, lasting=True)
 
     def record(self, finding: Finding, lasting: bool) -> Finding:
         finding = replace(finding, rules=self._rules if lasting else "")

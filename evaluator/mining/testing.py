@@ -34,7 +34,7 @@ class TestRuns:
     ) -> None:
         self.settings, self.scrubber = settings, Scrubber()
         self._resolver = ToolchainResolver(sandbox, progress)
-        self._grader = Grader(sandbox=sandbox, backend=LocalBackend(self._resolver, jobs))
+        self.grader = Grader(sandbox=sandbox, backend=LocalBackend(self._resolver, jobs))
         self._pins: dict[str, asyncio.Future[Pins]] = {}
 
     async def pins(self, project: Project, date: datetime) -> Pins:
@@ -50,6 +50,9 @@ class TestRuns:
         settings = self.settings.model_copy(update={"tasks": {}})
         return cast("ProjectTask", apply_settings(settings, [task.exercise(name, snapshot)], "")[0])
 
+    async def as_loaded(self, name: str, task: Task, snapshot: Snapshot) -> ProjectTask:
+        return await asyncio.to_thread(lambda: Masker().masked(self.exercise(name, task, snapshot)))
+
     async def tools(self, task: ProjectTask) -> tuple[Mapping[str, str], str]:
         """The versions of what runs its tests, and their command. Raises BrokenExerciseError."""
         environment = BuildEnvironment(self._resolver)
@@ -58,16 +61,16 @@ class TestRuns:
         return environment.versions, task.options.get("command") or getattr(runner, "command", "")
 
     async def solved(self, task: ProjectTask) -> RawResult:
-        return await self._grader.observe(task, task.reference or {}, reference_limits(task))
+        return await self.grader.observe(task, task.reference or {}, reference_limits(task))
 
     async def unsolved(self, task: ProjectTask, files: Files, solved: RawResult) -> RawResult:
-        return await self._grader.observe(task, files, faulty_limits(task, solved))
+        return await self.grader.observe(task, files, faulty_limits(task, solved))
 
     async def settle(self, task: ProjectTask) -> Expectation:
         """Which tests count. The grader keeps these runs, for whoever is given the task."""
         masked = await asyncio.to_thread(Masker().masked, task)
         try:
-            found = await self._grader.settle(masked)
+            found = await self.grader.settle(masked)
         except ReferenceFailsError as error:
             raise Rejected(str(error)) from None
         restore = masked.masks.restore

@@ -4,8 +4,10 @@ import pytest
 
 from evaluator.audit.answers import answer_in_prompt
 from evaluator.audit.changes import parts_of
+from evaluator.audit.gaps import Effort, GapSearch
 from evaluator.exercise import Exercise
 from evaluator.mining.faults import faults_in
+from evaluator.verdict import Status
 
 PYTHON = 'def f(a, b):\n    total = a + b\n    if total:\n        g(total)\n    return "x"\n'
 SCRIPT = "export function f(a, b) {\n  if (a) return g('x');\n  return (a + b) * 2;\n}\n"
@@ -52,6 +54,7 @@ def faults(path, text, instructions=""):
         ("a.py", "def f(a):\n    return a.split('é,')\n", "a.split('Xé,')"),
         ("a.py", "def f(a):\n    return sorted(a, key=len)\n", "sorted(a)"),
         ("a.py", "def f(a, b):\n    return g(a, b)\n", "g(b, a)"),
+        ("a.py", "def f(a, b):\n    return g(a, b, 1)\n", "g(a, None, 1)"),
         ("a.py", "def f(a):\n    return g(a.strip()) + 1\n", "g(a) + 1"),
         ("a.py", "def f(a):\n    return a\n", "return None"),
         ("a.py", "try:\n    f()\nexcept KeyError as e:\n    pass\n", "except Exception as e"),
@@ -69,6 +72,17 @@ def faults(path, text, instructions=""):
 )
 def test_the_faults_that_real_changes_need_are_planted(path, text, planted):
     assert any(planted in each for each in faults(path, text))
+
+
+async def test_only_the_new_values_of_a_rewritten_line_are_altered():
+    stub, solved, tried = {"a.py": "N = ['a']\n"}, {"a.py": "N = [\n'a', 'b']\nM = 1\n"}, []
+
+    async def grade(files):
+        tried.append(files["a.py"])
+        return Status.FAILED
+
+    await GapSearch(Exercise("python/a", "pytest", "", stub, {}), solved, grade, Effort()).run()
+    assert tried == ["N = [\n'a', 'Xb']\nM = 1\n"]
 
 
 def test_no_fault_is_planted_where_no_test_could_or_should_notice_it():

@@ -39,6 +39,9 @@ def mine(
     check: Annotated[
         bool, typer.Option("--check", help="Only run today's tests, and say what mining would do.")
     ] = False,
+    no_audit: Annotated[
+        bool, flag("--no-audit", None, "Keep tasks as they come, without auditing them.")
+    ] = False,
     choices: Choices,
     no_sandbox: flags.NoSandbox = False,
     as_json: flags.Json = False,
@@ -46,6 +49,7 @@ def mine(
     """Make a suite from a git repository's commits, or from its code: bugs and stubs."""
     import asyncio
 
+    from evaluator.audit.new_tasks import with_audit
     from evaluator.cli.interrupts import unwind_on_signals
     from evaluator.cli.mining_report import MiningReport
     from evaluator.cli.terminal import print_err, print_error
@@ -69,7 +73,7 @@ def mine(
         check,
     )
     unwind_on_signals()
-    report = MiningReport(request, as_json)
+    report = MiningReport(request if no_audit else with_audit(request), as_json)
     try:
         asyncio.run(report.follow())
     except KeyboardInterrupt:

@@ -1,0 +1,32 @@
+"""`mine` audits its tasks, and prefers those without findings."""
+
+from evaluator.audit.new_tasks import with_audit
+from evaluator.mining import Finding, MiningRequest, mine
+from evaluator.suites import load_suite
+from tests.mining.repositories import CORE, ROUNDED_UP, TEST, commit, crates, round_up
+from tests.product import cli
+
+HALF_TESTED = {
+    CORE: ROUNDED_UP[CORE] + "\ndef label(n):\n    return 'crate' if n == 1 else 'crates'\n",
+    TEST: ROUNDED_UP[TEST] + "\ndef test_label():\n    assert core.label(1) == 'crate'\n",
+}
+EXACT = "\ndef test_edges():\n    assert [core.count(n) for n in (1, 12, 24)] == [1, 1, 2]\n"
+
+
+async def test_a_task_with_findings_is_kept_only_when_there_is_no_other(tmp_path):
+    repository, suite = tmp_path / "repo", tmp_path / "suite"
+    crates(repository)
+    strong = round_up(repository, {TEST: ROUNDED_UP[TEST] + EXACT})
+    weak = commit(repository, "Name the crates", HALF_TESTED | {TEST: HALF_TESTED[TEST] + EXACT})
+
+    async def kept(limit):
+        events = mine(with_audit(MiningRequest(str(repository), suite, limit=limit)))
+        return [(e.commit, e.new) async for e in events if isinstance(e, Finding) and e.exercise]
+
+    assert await kept(1) == [(strong, True)]
+    assert await kept(1) == [(strong, False)]
+    done = cli("mine", repository, "--output", suite, "--limit", 2)
+    assert done.returncode == 0, done.stderr
+    assert await kept(2) == [(weak, False), (strong, False)]
+    tags = {each.name[7:]: each.audit.tags for each in load_suite(str(suite)).exercises}
+    assert tags == {strong[:12]: ("no_findings",), weak[:12]: ("surviving_fault",)}
