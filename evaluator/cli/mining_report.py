@@ -7,6 +7,7 @@ from collections.abc import Callable
 from contextlib import aclosing
 from dataclasses import asdict
 
+from evaluator.analysis.power import detectable
 from evaluator.cli.formatting import counted, duration
 from evaluator.cli.progress import Bars
 from evaluator.cli.terminal import (
@@ -21,6 +22,7 @@ from evaluator.cli.terminal import (
 )
 from evaluator.mining import Finding, MiningRequest, Overview, TestSurvey, Trying, mine
 from evaluator.suites import SourceKind, source_kind
+from evaluator.suites.audits import FOLDER
 from evaluator.suites.mined import LOG
 from evaluator.suites.settings import FILE
 
@@ -107,7 +109,8 @@ class MiningReport:
         (self.kept if finding.exercise else self._rejected).append(finding)
         if finding.exercise and finding.new:
             counts = f"{counted(finding.tests, 'test')}, {finding.to_fix} to fix"
-            print_err(f"Kept {finding.exercise}: {counts}")
+            gaps = f". Its audit found {', '.join(finding.gaps)}" if finding.gaps else ""
+            print_err(f"Kept {finding.exercise}: {counts}{gaps}")
         elif finding.fault and finding.reason not in self._faults:
             self._faults.add(finding.reason)
             print_err(f"Cannot try {finding.name}, which stays untried. {finding.reason}", "yellow")
@@ -136,9 +139,22 @@ class MiningReport:
         new, tried = sum(each.new for each in kept), len(kept) + len(rejected)
         print_out(f"Kept {counted(len(kept), 'task')} of {tried} tried, {new} new.")
         if kept:
+            if weak := sum(bool(each.gaps) for each in kept):
+                print_out(
+                    f"The audit has findings in {weak}, which are tagged: see {output / FOLDER}."
+                )
+            print_out(_power_of(len(kept)))
             suite = str(output) if source_kind(str(output)) is SourceKind.FOLDER else f"./{output}"
             print_out(f"Next: evaluator run {shlex.quote(suite)} --model MODEL")
         elif self._request.kind == "commits":
             print_out("No commit made a task. --kind bugs needs only today's code and its tests.")
         elif not tried:
             print_out("No bug could be planted: that needs functions in a built-in language.")
+
+
+def _power_of(tasks: int) -> str:
+    if (least := detectable(tasks)) is None:
+        return "That is too few to tell two models apart with confidence."
+    return (
+        f"That many can detect a difference of about {least * 100:.0f} points, four times in five."
+    )

@@ -26,7 +26,7 @@ async def test_a_task_with_findings_is_kept_only_when_there_is_no_other(tmp_path
     assert await kept(1) == [(strong, True)]
     assert await kept(1) == [(strong, False)]
     done = cli("mine", repository, "--output", suite, "--limit", 2)
-    assert done.returncode == 0, done.stderr
+    assert "findings in 1" in done.stdout and "too few to tell" in done.stdout, done.stderr
     assert await kept(2) == [(weak, False), (strong, False)]
     tags = {each.name[7:]: each.audit.tags for each in load_suite(str(suite)).exercises}
     assert tags == {strong[:12]: ("no_findings",), weak[:12]: ("surviving_fault",)}
