@@ -7,6 +7,7 @@ from pathlib import Path, PurePosixPath
 
 from evaluator.errors import BrokenExerciseError
 from evaluator.exercise import Files
+from evaluator.languages.java import kotlin
 from evaluator.languages.java.toolchain import JDK
 from evaluator.runners.project_runner import ProjectRunner
 from evaluator.runners.runner import CompileError, Report, hook_source, must_run
@@ -41,7 +42,9 @@ def jdk_home(environment: BuildEnvironment, exact: str, least: int) -> Path:
 
 
 def class_names(test_files: list[str]) -> list[str]:
-    return [re.sub(r"^.*?src/test/\w+/|\.java$", "", path).replace("/", ".") for path in test_files]
+    return [
+        re.sub(r"^.*?src/test/\w+/|\.(java|kt)$", "", path).replace("/", ".") for path in test_files
+    ]
 
 
 def with_own_frames(cases: tuple[Case, ...]) -> tuple[Case, ...]:
@@ -64,8 +67,8 @@ class BuildRunner(ProjectRunner):
                 must_run(sandbox, *IN_SHELL, *jar)
 
         self.jar = environment.build("java-guard", sources, "a test harness", build) / "harness.jar"
-        tests = self.test_sources("*src/test/java/*.java")
-        walked = any("src/test/java" in text for text in tests.values())
+        tests = self.test_sources("*src/test/java/*.java", "*src/test/*.kt")
+        walked = any(re.search("src/test/(java|kotlin)", text) for text in tests.values())
         # One module may compile the tests of another as its own.
         builds = (self.text(p) for p in self.files if p.endswith((".xml", ".gradle", ".kts")))
         walked = walked or any(re.search(r"\.\./\S*src/test", text) for text in builds)
@@ -79,7 +82,8 @@ class BuildRunner(ProjectRunner):
         hidden = "\n".join(f"{sandbox.folder}/{path}" for path in self._hidden)
         # Not only the edited ones, so that the reference's run shows what is usual for each.
         sources = (PurePosixPath(path) for path in (*files, *self.exercise.support))
-        classes = "\n".join(path.stem for path in sources if path.suffix == ".java")
+        names = [path.stem for path in sources if path.suffix == ".java"]
+        classes = "\n".join((*names, *kotlin.classes(self.files, files)))
         sandbox.write({f"{guard}/hidden": hidden, f"{guard}/classes": classes})
         report = self.run_build(sandbox, {"JAVA_TOOL_OPTIONS": f'"-javaagent:{self.jar}={guard}"'})
         output = re.sub(r"(?m)^Picked up JAVA_TOOL_OPTIONS.*\n", "", report.output)
@@ -87,5 +91,6 @@ class BuildRunner(ProjectRunner):
             errors = re.split(r"\nFAILURE: |\n\[ERROR\] Failed to execute", output)[0]
             raise CompileError(errors or output)
         # The solution can write to this file too, but only to its own harm.
-        found = tuple(sorted(set(sandbox.text(f"{guard}/found").splitlines())))
+        noted = sandbox.text(f"{guard}/found").splitlines()
+        found = tuple(sorted({*noted, *kotlin.shadowing(self.files, files, self.exercise.tests)}))
         return Report(with_own_frames(report.cases), output, report.exit_code, suspicions=found)

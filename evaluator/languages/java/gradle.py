@@ -54,6 +54,7 @@ class GradleRunner(BuildRunner):
             "org.gradle.daemon=false\n"
             f"org.gradle.configuration-cache=false\norg.gradle.java.installations.paths={jdk}\n"
             "org.gradle.java.installations.auto-download=false\norg.gradle.vfs.watch=false\n"
+            "kotlin.compiler.execution.strategy=in-process\n"
         )
 
         def download(folder: Path) -> None:
