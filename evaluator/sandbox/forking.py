@@ -83,7 +83,8 @@ def server_for(
     hidden = [path for path in map(str, spec.hidden) if path.startswith(outer)]
     # A folder that is made anew under its old name is not the one that a server has mounted.
     folders = tuple((path, _identity(path)) for path in (*shown, *hidden))
-    key = backend, spec.warm, spec.mounts, spec.path, tuple(spec.env.items()), folders
+    inherited = tuple(spec.env.items()), frozenset(os.sched_getaffinity(0))
+    key = backend, spec.warm, spec.mounts, spec.path, inherited, folders
     with _lock:
         if not (server := _servers.get(key)) or server.ended:
             server = _servers[key] = ForkServer(wrapper(), spec)

@@ -68,14 +68,14 @@ class Cluster:
         # See docs/operations.md: without it the head asks metadata hosts which cloud it is in.
         (folder / "ray_bootstrap_config.yaml").write_text("{}\n")
 
-    def bring_up(self):
+    def bring_up(self, workers=("first", "second")):
         if "head" not in self.nodes:
             port = self.address.partition(":")[2]
             temporary = f"--temp-dir={self.folder}"
             self.start("head", 0, "--head", f"--port={port}", "--include-dashboard=no", temporary)
             self.wait_for("head")
         # One after the other, or two nodes of one host pick the same socket names.
-        for name in sorted({"first", "second"} - self.nodes.keys()):
+        for name in sorted(set(workers) - self.nodes.keys()):
             self.start(name, 1, f"--address={self.address}")
             self.wait_for(name)
 
@@ -293,7 +293,7 @@ async def test_a_dead_cluster_stops_a_run_resumably_and_a_service_outlives_it(cl
             with pytest.raises(SetupError, match=f"Ray cluster at {cluster.address}"):
                 await asyncio.wait_for(call, 30)
             output, errors = process.communicate(timeout=60)
-        await asyncio.to_thread(cluster.bring_up)
+        await asyncio.to_thread(cluster.bring_up, ["first"])
         assert (await workers.run(Job(starter(), solution(), Limits()))).exit_code == 0
     [run] = json.loads(output)["runs"]
     assert (run["state"], run["stop_cause"], run["summary"]["unsolved"]) == ("failed", "setup", 0)
