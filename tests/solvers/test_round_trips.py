@@ -289,8 +289,9 @@ async def test_messages_reaches_its_own_provider_untranslated():
     }
     body, _ = claude([("text", "Done.", "")])
     async with endpoint(lambda _: Response(200, body), "anthropic/claude-opus-4-5") as served:
-        await message(served, True, betas=["unheard-of"], **asked)
-    [seen] = served.requests
+        replies = [await message(served, True, betas=["unheard-of"], **asked) for _ in range(2)]
+    seen = served.requests[0]
+    assert replies[0].id != replies[1].id
     assert {name: seen.body[name] for name in asked} == asked
     assert (
         seen.body["model"] == "claude-opus-4-5" and "unheard-of" in seen.headers["anthropic-beta"]

@@ -2,6 +2,7 @@
 
 import json
 import re
+import uuid
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -72,7 +73,8 @@ class MessagesCall(ApiCall):
         )
 
     def stream(self, response: dict[str, Any]) -> str:
-        return named_events(_events(response))
+        # Claude Code joins the replies that share an id, and some servers have only one.
+        return named_events(_events({**response, "id": f"msg_{uuid.uuid4().hex}"}))
 
     def overflow(self) -> dict[str, Any]:
         # Clients know it by these first words.
