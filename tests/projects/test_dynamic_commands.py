@@ -231,3 +231,17 @@ async def test_a_suites_arguments_reach_the_framework():
     ):
         found = await verdict(replace(task, project=ProjectSettings(args=args)), code)
         assert (found.status, len(found.cases)) == ("passed", 1)
+
+
+async def test_a_package_manager_may_start_each_members_tests():
+    files = {"pnpm-workspace.yaml": "packages: [parts/*]"}
+    for name, check in (("a", "crates.count(13) === 2"), ("b", "!crates.isOpen")):
+        head = js_head("node").replace("../index", "../../index")
+        package = {"name": name, "scripts": {"test": "node --test"}}
+        files[f"parts/{name}/package.json"] = json.dumps(package)
+        files[f"parts/{name}/a.test.js"] = (
+            f"{head}crates.count(1); it('is', () => assert({check}));"
+        )
+    task = js_task("node", scripts={"test": "pnpm -r test"}, files=files)
+    assert await statuses(task, JS_RIGHT, LEAKY) == ["passed", "failed"]
+    assert (await verdict(task, JS_RIGHT)).fixed == ("parts/a/a.test.js: is",)

@@ -44,9 +44,11 @@ _PNPM = {"5": "pnpm@7.33.7", "6": "pnpm@8.15.9", "9": "pnpm@9.15.9"}
 _MANAGERS = {"pnpm": ("pnpm@10.18.3", "pnpm-lock.yaml"), "yarn": ("yarn@1.22.22", "yarn.lock")}
 OFFLINE = """export CI=true npm_config_update_notifier=false npm_config_offline=true
 export YARN_IGNORE_PATH=1 SKIP_YARN_COREPACK_CHECK=1 COREPACK_ENABLE_STRICT=0
-mkdir -p "$HOME/.config/pnpm"; echo manage-package-manager-versions=false >"$HOME/.config/pnpm/rc"
+mkdir -p "$HOME/.config/pnpm"
+printf '%s\\n' manage-package-manager-versions=false bail=false >"$HOME/.config/pnpm/rc"
 """
-"""Shell lines after which a package manager runs a script without fetching anything."""
+"""Shell lines after which a package manager runs a script without fetching anything, and goes
+on to a workspace's other members when one has failed."""
 # Caches that a tool keeps in its own folder, which is read-only. It fails if it can't write them.
 _WRITES_INTO_ITSELF = ("node_modules/vitest/dist/tsconfig.tmp.tsbuildinfo",)
 _TARBALL = re.compile(r"https?://.*/-/.*\.tgz(#\w+)?")
