@@ -6,12 +6,13 @@ RECORDS is `swebench_results/20251118_gemini-3-pro-74pct` of github.com/gruckion
 d12a71af: a copy of a leaderboard run, with its patches and the official report on each. Every task
 is validated and its patch graded. Results are appended to OUTPUT, and a second call goes on from
 there. Exits with 1 unless all but 2 % of the tasks validate and get the official verdict.
+For the time and the disk from nothing, set EVALUATOR_CACHE to an empty folder.
 """
 
 import argparse
 import asyncio
 import json
-import os
+import subprocess
 import sys
 import time
 from collections import Counter
@@ -19,6 +20,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
+from evaluator import folders
 from evaluator.exercise import Exercise
 from evaluator.grading import Grader
 from evaluator.solvers.predictions_file import read_predictions
@@ -107,7 +109,7 @@ def main() -> None:
         ),
         "resolved_but_flagged": sum(bool(row["official"] and row.get("flags")) for row in rows),
         f"seconds_for_{len(waiting)}": round(time.monotonic() - began),
-        "cpu_seconds": round(sum(os.times()[:4])),
+        "cache_mb": int(subprocess.check_output(["du", "-sm", folders.cache()]).split()[0]),
     }
     print(json.dumps(summary, indent=2))
     sys.exit(len(agreeing) < 0.98 * len(rows))

@@ -51,7 +51,8 @@ def _rows(path: Path, lines: list[tuple[int, str]]) -> Iterator[tuple[str, Any]]
         whole = json.loads("\n".join(line for _, line in lines))
     except (ValueError, RecursionError) as error:
         number = lines[min(getattr(error, "lineno", 1), len(lines)) - 1][0]
-        raise InputError(f"{path}, line {number}: not valid JSON", "replies") from None
+        why = getattr(error, "msg", "nested too deeply")
+        raise InputError(f"{path}, line {number}: not valid JSON ({why})", "replies") from None
     if not isinstance(whole, dict) or "model_patch" in whole:
         rows = whole if isinstance(whole, list) else [whole]
         return ((f"entry {number}", row) for number, row in enumerate(rows, 1))
