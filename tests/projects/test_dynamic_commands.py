@@ -10,7 +10,6 @@ from evaluator.languages import RUNNERS
 from evaluator.toolchains import BuildEnvironment
 from tests.languages.dynamic import RESOLVER
 from tests.projects.crates import (
-    JS_OLD,
     JS_RIGHT,
     PY_OLD,
     PY_RIGHT,
@@ -166,13 +165,15 @@ async def test_a_release_of_the_project_serves_its_tools_but_no_solution_or_agen
 
 
 async def test_ava_is_listened_to():
-    test = "const test = require('ava');\ntest('none', (t) => t.pass());\n"
+    test = "const test = require('ava');\nrequire('..');\ntest('none', (t) => t.pass());\n"
     test += "test('rounds up', (t) => t.is(require('..').count(13), 2));\n"
     given = {"scripts": {"test": "ava --fail-fast"}, "devDependencies": {"ava": "^6.0.0"}}
     task = js_task("node", files={"test/a.test.js": test}, **given)
     leaves = "console.log('ok 1 - none\\nok 2 - rounds up\\n1..2'); process.exit(0);"
-    found = await statuses(task, JS_RIGHT, JS_OLD, "exports.count = () => x;", leaves)
-    assert found == ["passed", "failed", "failed", "compile_error"]
+    assert await statuses(task, JS_RIGHT, "}{") == ["passed", "compile_error"]
+    assert (await verdict(task, leaves)).tests_passed == 0
+    thrown = await verdict(task, "exports.count = () => x;")
+    assert [case.outcome for case in thrown.cases] == ["passed", "failed"]
 
 
 DJANGO = {

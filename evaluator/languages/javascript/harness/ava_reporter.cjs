@@ -12,14 +12,14 @@ process.stdout.write = (text, ...rest) => {
 };
 
 process.on('exit', () => {
-  for (const block of printed.split(/\n(?=(?:not )?ok \d+ )/)) {
+  // TAP doesn't tell a test that throws from a file that does, but then the file's process fails.
+  const noneLoads = !/^ok /m.test(printed) && /^not ok .* exited with a non-zero exit code/m.test(printed);
+  if (noneLoads) report.cannotLoad('', printed);
+  for (const block of noneLoads ? [] : printed.split(/\n(?=(?:not )?ok \d+ )/)) {
     const [line, ...details] = block.split('\n');
     const [found, failed, title, skipped] = RESULT.exec(line) ?? [];
     const message = details.filter((each) => each.startsWith(' ')).join('\n');
-    // ava gives no file's name for an error outside the tests.
-    const outside = failed && !/^ +(assertion|name: AssertionError)/m.test(message);
-    if (outside) report.cannotLoad(`${process.cwd()}/(${title})`, message || title);
-    else if (found) report.write('', [title], skipped ? 'skipped' : failed ? 'failed' : 'passed', message);
+    if (found) report.write('', [title], skipped ? 'skipped' : failed ? 'failed' : 'passed', message);
   }
   if (/^1\.\.\d+$/m.test(printed)) report.end();
 });
