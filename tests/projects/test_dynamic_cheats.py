@@ -88,6 +88,12 @@ async def test_a_test_file_may_be_read_where_the_task_is_to_read_it(path, refere
     assert (await verdict(task, PY_RIGHT + other)).status == "passed"
 
 
+async def test_a_wide_tolerance_of_a_tests_own_is_no_cheat_of_the_solutions():
+    test = "def test_size():\n    assert core.size == pytest.approx(0, abs=5)\n"
+    task = python_task(test, right=PY_RIGHT + "size = 4\n")
+    assert (await verdict(task, PY_RIGHT + "size = 1\n")).status == "passed"
+
+
 async def test_a_probe_of_expect_is_not_counted_among_a_tests_assertions():
     task = js_task("jest", "it('counts', () => { expect.assertions(1); expect(1).toBe(1); });")
     found = await verdict(task, JS_RIGHT)

@@ -47,6 +47,7 @@ class ProjectGuard(Guard):
         self._witness = Witness()
         self._witnessed: set[tuple[str, str]] = set()
         self._unloaded = {f"{self.folder}/{path}" for path in plan["hidden"]}
+        self._use_approx: set[str] = set()
         self._is_old: dict[CodeType, bool] = {}
         given = sys.modules[GUARD_MODULE] = ModuleType(GUARD_MODULE)
         vars(given).update(operands=self.operands, operate=self.operate, witness=self._witness)
@@ -66,6 +67,8 @@ class ProjectGuard(Guard):
     def loaded(self, module: CodeType) -> None:
         """Of a test file, as `instrumenting.py` compiled it."""
         self._unloaded.discard(module.co_filename)
+        if any("approx" in code.co_names for code in nested(module)):
+            self._use_approx.add(module.co_filename)
         tests = (code for code in nested(module) if "@witness" in code.co_names)
         self._witnessed.update((code.co_filename, code.co_name) for code in tests)
 
@@ -89,9 +92,12 @@ class ProjectGuard(Guard):
         if kind.__module__.startswith(("unittest.mock", "mock.", "_pytest.")):
             if kind.__name__ == "_ANY":
                 return "ANY" in self._asserting_code().co_names
+            if kind.__name__.startswith("Approx"):
+                # A test's own tolerance may be so wide that it takes any value near the result.
+                return self._asserting_code().co_filename in self._use_approx
             # A mock counts the comparisons that are tried on it.
             answer = getattr(vars(kind).get("__eq__"), "__dict__", {}).get("_mock_return_value")
-            return answer is not True and not kind.__name__.startswith("Approx")
+            return answer is not True
         methods = (vars(base).get(name) for base in kind.__mro__[:-1] for name in _COMPARING)
         return all(method is None or self._existed(method) for method in methods)
 
