@@ -155,6 +155,5 @@ class MiningReport:
 def _power_of(tasks: int) -> str:
     if (least := detectable(tasks)) is None:
         return "That is too few to tell two models apart with confidence."
-    return (
-        f"That many can detect a difference of about {least * 100:.0f} points, four times in five."
-    )
+    points = counted(round(least * 100), "point")
+    return f"That many can detect a difference of about {points}, four times in five."
