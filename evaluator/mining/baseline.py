@@ -124,12 +124,15 @@ class Baseline:
         word: Callable[[list[Case]], str],
         tags: Sequence[str],
         failures: Sequence[Case] = (),
+        parts: Sequence[Files] = (),
     ) -> Draft:
         """The task of mending these files. `word` writes its instructions from what fails.
 
-        `failures` saves a run, if they are known.
+        `failures` saves a run, if they are known. `parts` has the files with each of several faults
+        alone, since a copy of one function shows the answer too.
         """
-        copies = await asyncio.to_thread(self._copies, faulty)
+        found = [await asyncio.to_thread(self._copies, each) for each in parts or [faulty]]
+        copies = frozenset[str]().union(*found)
         # Most faults go no further, so the first run makes do with the baseline's build.
         failures = failures or await self.failures(faulty)
         snapshot = await self._without(copies)

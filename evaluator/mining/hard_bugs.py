@@ -59,7 +59,8 @@ class HardBugs:
 
         tags = ["bug", *dict.fromkeys(f"bug:{each.kind}" for each in kept), f"bugs:{len(kept)}"]
         try:
-            draft = await self.baseline.draft(name, {path: text}, word, tags)
+            parts = [{path: each.text} for each in kept]
+            draft = await self.baseline.draft(name, {path: text}, word, tags, parts=parts)
         except Rejected as error:
             raise Rejected(f"{path}: {self.baseline.scrub.prose(str(error))}") from None
         task = draft.task.model_copy(update={"tier": "hard", "neighbours": neighbours})

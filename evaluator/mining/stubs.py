@@ -63,7 +63,8 @@ class Stubs:
                 lambda: stub_instructions(path, group, stub[path], self._surroundings)
             )
             tags = ["stub", size, f"functions:{len(group)}"]
-            return await baseline.draft(name, stub, lambda _: text, tags, failures)
+            parts = [{path: emptied(baseline.sources[path], [each])} for each in group]
+            return await baseline.draft(name, stub, lambda _: text, tags, failures, parts)
         except Rejected as error:
             raise Rejected(
                 f"{path}: {group[0].title}: {baseline.scrub.prose(str(error))}"

@@ -108,6 +108,7 @@ def test_undocumented():
 FILES = {
     CORE: SOURCE,
     TEST: TESTS,
+    "docs/rounding.md": SOURCE[SOURCE.index("def _up") : SOURCE.index("def price")],
     "crates/sizes.py": "def per_crate():\n    return 12\n",
     "crates/report.py": "from crates.core import count\n\nNEEDED = lambda n: count(n)\n",
 }
@@ -122,6 +123,7 @@ async def test_documented_functions_whose_tests_notice_faults_become_tasks(tmp_p
     assert task.reference == {CORE: SOURCE} and {"stub", "functions:2"} < set(task.tags)
     stub, told = task.stub[CORE], task.instructions
     assert stub.count("raise NotImplementedError") == 2 and "a + b" not in stub + told
+    assert "docs/rounding.md" not in task.visible_files(task.stub)
     for hint in ("`count` and `_up`", "NEEDED", "def per_crate()", '"No negative counts"'):
         assert hint in told
     own = SOURCE.replace("(a + b - 1) // b", "-(-a // b)")
