@@ -45,6 +45,7 @@ class CommitFiles:
         # Its build files come first, for the packages that it adds. Its documents would tell.
         start = {p: data for p, data in before.support.items() if p not in before.build_files}
         start |= {**before.source, **after.build_files}
+        start = {path: data for path, data in start.items() if path not in after.tests}
         gone = dict.fromkeys(before.source.keys() - after.files.keys())
         change = changes_between(start, Overlay(start, {**after.source, **gone}))
         if not change:

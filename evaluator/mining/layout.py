@@ -146,7 +146,8 @@ class _Arranged(Project):
         tests = tuple(f"!{each}" for each in self.settings.tests if not each.startswith("!"))
         if not self.settings.source:
             data = {self._data_pattern(p) for p in self.source if p not in self._plain.source}
-            return (*plain, *sorted(filter(None, data)), *tests)
+            patterns = tuple(sorted(filter(None, data)))
+            return (*plain, *patterns, *self._fixed_among(patterns), *tests)
         others = {f"!{p}" for each in self.other_patterns for p in (each, each.removeprefix("*/"))}
         barred = (each for each in plain if each.startswith("!") and each not in others)
         return (*self.settings.source, *barred, *tests)
@@ -164,9 +165,34 @@ class _Arranged(Project):
             return role
         if self.settings.source:
             is_source = matches_patterns(path, self.settings.source) and self._is_text(path)
-        else:
-            is_source = role is FileRole.SOURCE or (self._is_data(path) and self._is_text(path))
-        return FileRole.SOURCE if is_source else FileRole.OTHER
+            return FileRole.SOURCE if is_source else FileRole.OTHER
+        if role is FileRole.OTHER and self._is_data(path) and self._is_text(path):
+            return FileRole.TEST if self._only_tests_name(path) else FileRole.SOURCE
+        return role
+
+    def _fixed_among(self, patterns: tuple[str, ...]) -> list[str]:
+        """Bars the files that fit these and are no source. Tests may take answers from them."""
+        with_source = {str(each) for path in self.source for each in PurePosixPath(path).parents}
+        fixed = (path for path in self.support if matches_patterns(path, patterns))
+        return sorted(
+            {
+                f"!{glob.escape(p)}"
+                if dirname(p) in with_source
+                else f"!{glob.escape(dirname(p))}/*"
+                for p in fixed
+            }
+        )
+
+    def _only_tests_name(self, path: str) -> bool:
+        """Or its folder. A framework may find a template that no code names."""
+        file = PurePosixPath(path)
+        names = [file.name, *([] if dirname(path) in self._code_folders else [file.parent.name])]
+
+        def named_in(code: Tree) -> bool:
+            return any(name.encode() in data for name in names for data in code.values())
+
+        is_template = _TEMPLATE.fullmatch(file.suffix)
+        return not is_template and named_in(self._plain.tests) and not named_in(self._plain.source)
 
     def _is_data(self, path: str) -> bool:
         small = len(self.files.get(path, b"")) <= _MOST_DATA_BYTES
@@ -199,7 +225,11 @@ class _Arranged(Project):
             if grammar_of(path) and not _OF_A_TOOL.search(data):
                 stem = re.escape(PurePosixPath(path).stem.encode())
                 use = re.compile(rb"/%s(\.\w+)?[\"']" % stem)
-                code = (data for other, data in self.files.items() if grammar_of(other))
+                code = (
+                    data
+                    for other, data in self.files.items()
+                    if other in self._plain.source or matches(other, self.test_file_patterns)
+                )
                 if "." in PurePosixPath(path).stem and any(map(use.search, code)):
                     found.add(path)
         return frozenset(found)

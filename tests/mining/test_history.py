@@ -7,9 +7,14 @@ import pytest
 from evaluator.attempt import Reply
 from evaluator.edits import write_change
 from evaluator.grading import Grader
+from evaluator.mining.candidates import new_task
+from evaluator.mining.layout import read_project
 from evaluator.mining.messages import says_nothing
 from evaluator.mining.testing import TestRuns as Runs
+from evaluator.runners.project import Pins
 from evaluator.spec import GradeOptions
+from evaluator.suites.settings import SuiteSettings
+from evaluator.suites.snapshots import Snapshot
 from tests.mining.repositories import (
     CORE,
     CRATES,
@@ -110,6 +115,17 @@ async def test_a_template_belongs_to_the_reference_unlike_a_document_or_a_fixtur
     assert exercise.reference.keys() == {CORE, "templates/label.html"}
     assert exercise.may_write("templates/other.html")
     assert not any(map(exercise.may_write, [*fixed, "templates/pytest.py"]))
+
+
+def test_data_that_tests_take_their_answers_from_is_not_editable():
+    answers = ["crates/fixtures/a.json", "crates/expected.json", "crates/cases/a.json"]
+    files = {**CRATES, **dict.fromkeys([*answers, "crates/sizes.json"], "1")}
+    files[TEST] += "CASES = glob('crates/cases/*')"
+    project = read_project({path: text.encode() for path, text in files.items()}, SuiteSettings())
+    snapshot = Snapshot({**project.support, **project.source}, project.tests)
+    exercise = new_task(project, Pins(), "").exercise("a", snapshot)
+    assert exercise.may_write("crates/sizes.json")
+    assert not any(map(exercise.may_write, answers))
 
 
 async def test_a_shallow_clone_says_so_and_gives_the_task_once_it_is_whole(repo, suite, tmp_path):
