@@ -9,7 +9,7 @@ from typing import Self, cast
 from evaluator.digest import digest
 from evaluator.exercise import Exercise, Solution
 from evaluator.masking import NO_MASKS, original
-from evaluator.tree import Executable, Link, Overlay, Tree, checksum
+from evaluator.tree import Executable, Link, Tree, checksum
 
 
 @dataclass(frozen=True)
@@ -23,8 +23,6 @@ class ProjectTask(Exercise):
     repo_task: bool = True
     older_tests: Tree = field(default_factory=dict)
     """The tests from before the task, which solvers may read and run."""
-    hidden: tuple[str, ...] = ()
-    """Support files that the tests get and solvers don't, such as built copies of the answer."""
     executable: tuple[str, ...] = ()
     """Those of the stub's and the reference's files that have that mode."""
 
@@ -85,15 +83,13 @@ class ProjectTask(Exercise):
     def _is_source(self, path: str) -> bool:
         return (
             path in self.support
-            and path not in self.hidden
             and self._matches_new_files(path)
             and not isinstance(self.support[path], Link)
         )
 
     @property
     def _read_only(self) -> Tree:
-        layers = cast("list[dict[str, bytes]]", [self.support, self.older_tests])
-        return Overlay(ChainMap(*layers), dict.fromkeys(self.hidden))
+        return ChainMap(*cast("list[dict[str, bytes]]", [self.support, self.older_tests]))
 
     @property
     def _fixed(self) -> tuple[Tree, ...]:

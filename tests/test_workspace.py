@@ -108,10 +108,8 @@ async def test_the_repo_has_a_commit_an_attempt_and_no_tests_or_reference():
 
 
 async def test_a_project_has_its_links_and_modes_and_an_edit_keeps_a_mode():
-    support = {"run": Executable(b"1\n"), "to": Link(b"/etc/hostname"), "gone": b"", "dist": b"x"}
-    task = ProjectTask(
-        "x/a", "x", "", {"a": "1\n"}, {}, support, hidden=("dist",), executable=("a",)
-    )
+    support = {"run": Executable(b"1\n"), "to": Link(b"/etc/hostname"), "gone": b""}
+    task = ProjectTask("x/a", "x", "", {"a": "1\n"}, {}, support, executable=("a",))
     workspace = Workspace(task)
     diff = await workspace.commit(attempt(1), {"a": "2\n", "run": "2\n", "gone": None})
     folder = checkout(workspace)

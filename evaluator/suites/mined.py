@@ -45,7 +45,6 @@ class Task(Table):
     language: Annotated[str, matching(r"[\w+#-]+", 'should be one word, such as "python"')]
     runner: Text
     new_files: list[str] = Field(default_factory=list)
-    hidden: list[str] = Field(default_factory=list)
     options: dict[str, str] = Field(default_factory=dict)
 
     def exercise(self, name: str, snapshot: Snapshot) -> ProjectTask:
@@ -65,7 +64,6 @@ class Task(Table):
             reference=_texts(solved, touched),
             executable=tuple(p for p in touched if type(solved.get(p, start.get(p))) is Executable),
             support=Overlay.on(snapshot.files, dict.fromkeys(touched)),
-            hidden=tuple(self.hidden),
             tests=Overlay.on(snapshot.tests, changes["tests"]),
             older_tests=snapshot.tests,
             new_files=tuple(self.new_files),
