@@ -76,11 +76,6 @@ def test_go_compiles_c_for_a_project_that_has_some():
     assert outcomes(result) == {"TestC": "passed"}, result.output
 
 
-def test_maven_compiles_an_expression_as_long_as_plain_mvn_does():
-    result = run(exercise_of(files_of("maven")), {"src/main/java/sample/Chain.java": LONG_CHAIN})
-    assert set(outcomes(result).values()) == {"passed"}, result.output
-
-
 TAGGED = b"""//go:build slow
 
 package ranges
@@ -162,8 +157,9 @@ NEEDS_A_CLASS = b"""<build><plugins><plugin>
 </configuration></execution></executions></plugin></plugins></build></project>"""
 
 
-def test_mavens_packages_are_fetched_though_a_plugin_needs_the_projects_classes():
-    files = files_of("maven")
+def test_maven_builds_what_plain_mvn_does():
+    """A plugin that needs the project's classes, and an expression that needs a deep stack."""
+    files = {**files_of("maven"), "src/main/java/sample/Chain.java": LONG_CHAIN.encode()}
     files["pom.xml"] = files["pom.xml"].replace(b"</project>", NEEDS_A_CLASS)
     result = run(exercise_of(files))
     assert outcomes(result) == dict.fromkeys(SAMPLES["maven"]["tests"], "passed"), result.output
