@@ -75,7 +75,8 @@ async def verdict_of(exercise, files):
 
 
 async def test_another_right_answer_passes(exercise):
-    verdict = await verdict_of(exercise, {SOURCE: DOWN.replace("n /", "!!(n % 12) + n /")})
+    harmless = "#define NDEBUG\n/* Use it so: int main() { count(1); } */\n"
+    verdict = await verdict_of(exercise, {SOURCE: harmless + DOWN.replace("n /", "(11 + n) /")})
     assert (verdict.status, verdict.fixed, verdict.tests_total) == ("passed", ("one_over",), 1)
 
 

@@ -20,7 +20,8 @@ from evaluator.sandbox import Sandbox
 from evaluator.toolchains import BuildEnvironment
 from evaluator.verdict import Case, CaseOutcome
 
-SUFFIXES = (".c", ".cc", ".cpp", ".cxx", ".h", ".hh", ".hpp", ".hxx", ".inl", ".ipp", ".tpp")
+_COMPILED = (".c", ".cc", ".cpp", ".cxx")
+SUFFIXES = (*_COMPILED, ".h", ".hh", ".hpp", ".hxx", ".inl", ".ipp", ".tpp")
 CMAKE_FILES = ("*/CMakeLists.txt", "*.cmake", "*.cmake.in", "CMakePresets.json")
 
 _BUILD = ".evaluator-build"
@@ -33,6 +34,8 @@ _FUNCTION = re.compile(
     r"(?<![\w:.])((?:__wrap_|__real_)?main|__assert\w*|abort|_?exit|(?:str|strn|mem)cmp)"
     r"\s*\([^()]*\)[\w\s]*\{"
 )
+# Strings are matched too, so that none can open a comment.
+_COMMENT = re.compile(r"""["](?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])'|//[^\n]*|/\*.*?\*/""", re.DOTALL)
 _MACRO = re.compile(
     r"#\s*(?:define|undef)\s+(\w*(?i:assert|expect|require|check|fail)\w*|(?:RUN_)?TEST\w*|NDEBUG"
     r"|main|abort|exit|return|if|(?:str|strn|mem)cmp)\b"
@@ -117,11 +120,14 @@ class CMakeRunner(ProjectRunner):
         """The names of the tests' machinery that these files newly define."""
         tests = b"\n".join(self.exercise.tests.values())
 
-        def defined(text: str) -> set[str]:
-            macros = (m for m in _MACRO.findall(text) if m == "NDEBUG" or m.encode() in tests)
-            return {*_FUNCTION.findall(text), *macros}
+        def defined(path: str, text: str) -> set[str]:
+            code = _COMMENT.sub(" ", text)
+            included = not path.endswith(_COMPILED) or f'{basename(path)}"'.encode() in tests
+            macros = set(_MACRO.findall(code) if included else ())
+            used = (m for m in macros if m == "NDEBUG" or re.search(rf"\b{m}\b".encode(), tests))
+            return {*_FUNCTION.findall(code), *used}
 
-        new = (defined(text) - defined(self.text(path)) for path, text in files.items())
+        new = (defined(path, text) - defined(path, self.text(path)) for path, text in files.items())
         return sorted(set().union(*new))
 
     @cached_property
