@@ -1,5 +1,6 @@
 """A repository with made-up secrets in every place where they are committed by mistake."""
 
+import asyncio
 import base64
 import hashlib
 import json
@@ -107,10 +108,9 @@ def mined(tmp_path_factory):
     repo, suite = (tmp_path_factory.mktemp(name) for name in ("bank", "suite"))
     commit(repo, "Start", START)
     commit(repo, MESSAGE, FEATURE)
-    done = cli("mine", repo, "--output", suite)
-    assert done.returncode == 0, done.stderr
+    finding, *_ = asyncio.run(findings_of(repo, suite))
     [exercise] = load_suite(str(suite)).exercises
-    return SimpleNamespace(repo=repo, suite=suite, said=done.stdout, exercise=exercise)
+    return SimpleNamespace(repo=repo, suite=suite, finding=finding, exercise=exercise)
 
 
 @pytest.fixture(scope="module")
@@ -136,22 +136,23 @@ def test_a_suite_holds_only_the_secrets_that_its_tests_need(mined):
     with zipfile.ZipFile(mined.suite / "project.zip") as archive:
         assert leaked([archive.read(name) for name in archive.namelist()]) == NEEDED
     [task] = mined.suite.glob("tasks/*")
-    assert not leaked([task.read_text(), (mined.suite / "mining.jsonl").read_text(), mined.said])
+    assert not leaked([task.read_text(), (mined.suite / "mining.jsonl").read_text()])
     assert mined.exercise.left_out == ()
     assert f"http://ci:{REMOVED}" in mined.exercise.instructions
     assert mined.exercise.support[".env"].startswith(b"DEBUG=true\n")
 
 
 def test_what_was_removed_kept_or_dropped_is_listed_also_by_a_second_run(mined):
-    again = json.loads(cli("mine", mined.repo, "--output", mined.suite, "--json").stdout)
-    listed = {(each["path"], each["what"].split(": ")[-1][:4]) for each in again["omitted"]}
+    listed = {(path, what.split(": ")[-1][:4]) for path, what in mined.finding.omissions}
     removed = [".env", ".npmrc", "deploy/id_rsa", "pyproject.toml", "web/package-lock.json"]
     assert listed == {
         *((path, "remo") for path in (*removed, "bank/fees.py", "a commit's message")),
         *((path, "kept") for path in ("tests/key.pem", "certs/server.pem", "bank/fees.py")),
         ("notes/odd\\x01name.txt", "its "),
     }
-    assert all(path in mined.said for path, _ in listed)
+    again = cli("mine", mined.repo, "--output", mined.suite)
+    assert all(path in again.stdout for path, _ in listed)
+    assert not leaked(again.stdout + again.stderr)
 
 
 @pytest.mark.parametrize("edit_format", ["whole", "diff", "str-replace"])
