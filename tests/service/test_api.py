@@ -171,7 +171,7 @@ def test_the_example_in_the_clients_readme_runs(address, capsys):
 
 def test_the_two_clients_have_the_same_methods():
     def methods(kind):
-        public = {name: each for name, each in vars(kind).items() if not name.startswith("_")}
+        public = {n: each for n, each in vars(kind).items() if callable(each) and n[0] != "_"}
         return {name: list(inspect.signature(each).parameters) for name, each in public.items()}
 
     assert methods(AsyncClient) == methods(Client)
