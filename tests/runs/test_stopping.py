@@ -85,9 +85,9 @@ def test_a_slow_store_leaves_no_more_replies_unstored_than_calls_may_be_in_fligh
 ):
     record, stored, at_risk = TrialTable.record, set(), []
 
-    async def slowly(self, run, trial, attempt):
+    async def slowly(self, run, trial, *rest):
         await asyncio.sleep(0.3)
-        await record(self, run, trial, attempt)
+        await record(self, run, trial, *rest)
         stored.add(trial.sample)
 
     def script(request):
