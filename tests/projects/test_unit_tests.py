@@ -28,7 +28,8 @@ def test_a_solutions_own_unit_tests_do_not_stand_in_for_the_hidden_ones():
     own = "#[cfg(test)] mod tests { #[test] fn low() {} }\n"
     assert outcomes(run(exercise, {SOURCE: wrong + own}))[f"{SOURCE}::tests::low"] == "failed"
     macro = "macro_rules! assert_eq { ($($t:tt)*) => {} }\n"
-    assert run(exercise, {SOURCE: wrong + macro}).stopped == "tampered"
+    [suspicion] = run(exercise, {SOURCE: wrong + macro}).suspicions
+    assert "replaces the assertions" in suspicion
 
 
 def test_macros_that_make_only_tests_are_cut_out():
