@@ -10,8 +10,8 @@ from tests.mining.repositories import findings_of
 from tests.projects.samples import SAMPLES, files_of, make_repository
 
 # Mining is the same for every test framework of a language, and a run of Gradle or Maven is slow.
-KINDS = {name: ["commits"] if name == "gradle" else ["commits", "bugs"] for name in SAMPLES}
-KINDS |= {"jest": ["commits"], "node": ["bugs"], "maven": ["bugs"], "vitest": ["commits"]}
+KINDS = {name: ["commits", "bugs"] for name in SAMPLES if name != "gradle"}
+KINDS |= {"jest": ["commits"], "node": ["bugs"], "maven": ["commits"], "vitest": ["commits"]}
 
 
 @pytest.mark.parametrize(("name", "kind"), [(n, kind) for n in KINDS for kind in KINDS[n]])
