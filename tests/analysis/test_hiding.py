@@ -8,7 +8,7 @@ import shlex
 from base64 import b64decode
 
 import pytest
-from evaluator_client import v1
+from evaluator_client import ServiceError, v1
 
 from evaluator.analysis.exports import FORMATS
 from evaluator.analysis.hiding import without_tests
@@ -122,7 +122,10 @@ def test_nothing_that_a_solver_copies_from_the_tests_is_published(client, suites
     for run in runs:
         assert MARK in exported(client, [run.id], "jsonl", hide_tests=False)
     ids = [run.id for run in runs]
-    published = {name: exported(client, ids, name, hide_tests=True) for name in FORMATS}
+    with pytest.raises(ServiceError, match="may quote the tests"):
+        exported(client, ids[:1], "predictions", hide_tests=True)
+    formats = FORMATS.keys() - {"predictions"}
+    published = {name: exported(client, ids, name, hide_tests=True) for name in formats}
     assert [name for name, text in published.items() if MARK in text] == []
     assert "n + 11" in exported(client, ids[3:], "html", hide_tests=False)  # The reference.
     assert "n + 11" not in published["html"]

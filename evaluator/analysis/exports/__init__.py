@@ -41,6 +41,13 @@ def _report(export: Export) -> Iterator[Piece]:
     yield "", render(export.runs, title, export.tests_hidden).encode()
 
 
+def _predictions(export: Export) -> Iterator[Piece]:
+    if export.tests_hidden:
+        message = "Predictions are the patches, which may quote the tests. Use another format."
+        raise InputError(message, "hide_tests")
+    yield "", predictions(export.runs).encode()
+
+
 def _files(export: Export) -> Iterator[Piece]:
     for path, text in export_files(export.runs).items():
         yield path, text.encode()
@@ -55,7 +62,7 @@ FORMATS = {
     "files": ExportFormat(_files, needs_transcripts=True),
     "sft": ExportFormat(_text(sft), needs_transcripts=True),
     "preference": ExportFormat(_text(preference), needs_transcripts=True),
-    "predictions": ExportFormat(_text(predictions), needs_transcripts=True),
+    "predictions": ExportFormat(_predictions, needs_transcripts=True),
     "html": ExportFormat(_report, needs_transcripts=True, needs_tasks=True),
 }
 
