@@ -33,6 +33,7 @@ from tests.grading.test_busy_machine import solution as timed_solution
 from tests.product import CLAMP, cli, cli_runs, eventually, free_address, started, starter
 
 FRESH = GradeOptions(use_cache=False)
+SAMPLES = 100
 KEY = "sk-of-the-service"
 CLONE_NEWNET = 0x40000000
 # `ray start` learns its own address from the route to a public DNS server. The variable that
@@ -117,9 +118,6 @@ class Cluster:
                 with suppress(ProcessLookupError):
                     os.kill(pid, signal.SIGKILL)
             node.wait()
-
-    def running(self, name, word):
-        return running(self.nodes[name].pid, word)
 
 
 def about(pid, what):
@@ -271,23 +269,25 @@ def run_flags(address, samples):
     return f"run starter --exercise {CLAMP} --samples {samples} --no-cache --ray {address}".split()
 
 
-def test_killing_a_worker_in_mid_run_loses_and_doubles_nothing(cluster):
-    with started(*run_flags(cluster.address, 8), "--json") as process:
-        seen = set()
-        eventually(lambda: seen.update(cluster.running("first", "run_pytest")) or len(seen) > 1)
+def is_under_way(client):
+    return any(run.summary.solved and run.summary.unfinished for run in client.list_runs())
+
+
+def test_killing_a_worker_in_mid_run_loses_and_doubles_nothing(cluster, client):
+    with started(*run_flags(cluster.address, SAMPLES), "--json") as process:
+        eventually(lambda: is_under_way(client))
         cluster.kill("first")
         output, errors = process.communicate(timeout=120)
     assert process.returncode == 0, errors
     summary = json.loads(output)["runs"][0]["summary"]
     counts = [summary[name] for name in ("trials", "replies", "solved_first_attempt", "errors")]
-    assert counts == [8, 8, 8, 0]
+    assert counts == [SAMPLES, SAMPLES, SAMPLES, 0]
 
 
-async def test_a_dead_cluster_stops_a_run_resumably_and_a_service_outlives_it(cluster):
+async def test_a_dead_cluster_stops_a_run_resumably_and_a_service_outlives_it(cluster, client):
     async with connected(cluster.address) as workers:
-        with started(*run_flags(cluster.address, 8), "--json") as process:
-            seen = set()
-            await until(lambda: seen.update(running(os.getpid(), "run_pytest")) or len(seen) > 3)
+        with started(*run_flags(cluster.address, SAMPLES), "--json") as process:
+            await until(lambda: is_under_way(client))
             call = asyncio.create_task(workers.run(sleeper(300)[0]))
             cluster.kill(*cluster.nodes)
             with pytest.raises(SetupError, match=f"Ray cluster at {cluster.address}"):
@@ -300,7 +300,7 @@ async def test_a_dead_cluster_stops_a_run_resumably_and_a_service_outlives_it(cl
     assert f"Ray cluster at {cluster.address}" in run["error"]
     assert "Traceback" not in errors
     [run] = cli_runs("resume", run["id"])
-    assert (run["summary"]["solved_first_attempt"], run["summary"]["replies"]) == (8, 8)
+    assert (run["summary"]["solved_first_attempt"], run["summary"]["replies"]) == (SAMPLES, SAMPLES)
 
 
 def test_local_ray_gets_no_key_and_ends_with_its_service(monkeypatch):

@@ -23,6 +23,7 @@ from tests.product import eventually
 PYTHON = "/usr/bin/python3"
 STATE = """
 import json, os, resource, signal, sys
+signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job hands it down ignored.
 status = dict(line.split(":\\t", 1) for line in open("/proc/self/status").read().splitlines())
 keys = "CapInh CapPrm CapEff CapBnd CapAmb NoNewPrivs Seccomp Umask Groups SigIgn SigBlk SigCgt"
 root = os.path.dirname(os.environ["HOME"])
