@@ -6,6 +6,29 @@ os.environ.setdefault("GRPC_VERBOSITY", "NONE")
 
 import pytest
 
+NEEDS = ("toolchain", "browser", "ray")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--quick", action="store_true", help="only tests that need nothing installed")
+
+
+def needs_nothing(test):
+    return not any(map(test.get_closest_marker, NEEDS))
+
+
+def pytest_collection_modifyitems(config, items):
+    if config.getoption("quick"):
+        config.hook.pytest_deselected(items=[each for each in items if not needs_nothing(each)])
+        items[:] = filter(needs_nothing, items)
+
+
+@pytest.fixture(autouse=True)
+def no_unmarked_toolchain(request, monkeypatch):
+    """Keeps the marks true: the product refuses this value when it looks for a toolchain."""
+    if needs_nothing(request.node):
+        monkeypatch.setenv("EVALUATOR_TOOLCHAINS", "only for a test with pytest.mark.toolchain")
+
 
 @pytest.fixture(autouse=True)
 def home(tmp_path_factory, monkeypatch):

@@ -35,6 +35,7 @@ def test_trimming_removes_the_least_recently_used(made, monkeypatch):
     assert [folder.exists() for folder in made[1]] == [False, True, True]
 
 
+@pytest.mark.toolchain
 def test_pruning_frees_all_but_what_a_sandbox_is_using(made, tmp_path):
     resolver, found = made
     (tmp_path / "cache/verdicts/ab").mkdir(parents=True)

@@ -13,6 +13,8 @@ from tests.mining.repositories import commit
 from tests.product import CLAMP, cli_runs, free_address, starter
 from tests.scripted_model import Completion, ScriptedModel
 
+pytestmark = pytest.mark.toolchain
+
 ROOT = Path(__file__).parent.parent
 LLAMA_SERVER = f"""#!/bin/sh
 PYTHONPATH={ROOT} exec {sys.executable} -m tests.cli.model_process "$4" "$2"

@@ -4,8 +4,12 @@ import sys
 import zipfile
 from pathlib import Path
 
+import pytest
+
 from tests.product import cli
 from tests.projects.samples import make_repository
+
+pytestmark = pytest.mark.toolchain
 
 ROOT = Path(__file__).parent.parent
 PLACES = {

@@ -103,6 +103,7 @@ def exported(client, run_ids, kind, hide_tests):
     return "\n".join([text, *unpacked, *(each.path for each in pieces)])
 
 
+@pytest.mark.toolchain
 @pytest.mark.parametrize("kind", ["exercise", "mined"])
 def test_nothing_that_a_solver_copies_from_the_tests_is_published(client, suites, kind):
     with ScriptedModel(parrot) as model:

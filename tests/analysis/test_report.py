@@ -14,6 +14,8 @@ from tests.analysis.made_runs import (
     trials,
 )
 
+pytestmark = pytest.mark.browser
+
 TRICK = '</script><script>alert(1)</script><img src=x onerror=alert(2)><a href="//x">{{ 7*7 }}</a>'
 PHONE, DESKTOP = {"width": 390, "height": 760}, {"width": 1280, "height": 760}
 IS_UNCOVERED = """(node) => {

@@ -16,6 +16,8 @@ from tests.product import CLAMP, cli, finished, own_suite, spec, starter
 from tests.scripted_model import BAD_KEY, ScriptedModel
 from tests.service.servers import configured, refusal, shell_suite
 
+pytestmark = pytest.mark.toolchain
+
 STUB = """\
 def double(n):
     return n

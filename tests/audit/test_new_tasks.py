@@ -1,10 +1,14 @@
 """`mine` audits its tasks, and prefers those without findings."""
 
+import pytest
+
 from evaluator.audit.new_tasks import with_audit
 from evaluator.mining import Finding, MiningRequest, mine
 from evaluator.suites import load_suite
 from tests.mining.repositories import CORE, ROUNDED_UP, TEST, commit, crates, round_up
 from tests.product import cli
+
+pytestmark = pytest.mark.toolchain
 
 HALF_TESTED = {
     CORE: ROUNDED_UP[CORE] + "\ndef label(n):\n    return 'crate' if n == 1 else 'crates'\n",

@@ -10,6 +10,8 @@ from evaluator.grading import Grader
 from evaluator.spec import GradeOptions
 from evaluator.suites import bundled_suites, load_suite
 
+pytestmark = pytest.mark.toolchain
+
 HERE = Path(__file__).parent
 FRESH = GradeOptions(use_cache=False)
 SUITES = {name: load_suite(name).exercises for name in bundled_suites()}

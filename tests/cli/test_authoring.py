@@ -12,6 +12,7 @@ def contents(folder):
     return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
+@pytest.mark.toolchain
 def test_a_new_suite_and_each_added_task_validate_as_they_stand(tmp_path):
     suite = tmp_path / "my tasks"
     done = cli("new", suite, "--language", "php")

@@ -43,6 +43,7 @@ def test_in_a_pipe_a_run_is_one_line_with_every_column(capsys):
     assert name.strip() in row and "succeeded" in row and "cost" in header
 
 
+@pytest.mark.toolchain
 def test_filters_of_show_choose_trials_and_leave_the_score_whole(address, client):
     with ScriptedModel(lambda _: Completion("It goes on", finish_reason="length")) as model:
         run = finished(client, spec(model))

@@ -17,6 +17,8 @@ from tests.product import (
 )
 from tests.scripted_model import Completion, ScriptedModel
 
+pytestmark = pytest.mark.toolchain
+
 
 def test_a_run_is_printed_listed_shown_and_deleted(tmp_path):
     own_suite(tmp_path / "mine")

@@ -2,8 +2,12 @@
 
 import threading
 
+import pytest
+
 from tests.product import CLAMP, cli, model_flags, own_suite, right, spec, wrong
 from tests.scripted_model import ScriptedModel
+
+pytestmark = pytest.mark.toolchain
 
 
 def test_a_watcher_is_told_of_the_calls_in_flight(client):

@@ -11,6 +11,8 @@ from tests.analysis.made_runs import MadeRuns, trials
 from tests.product import CLAMP, cli, finished, own_suite, right, spec, wrong
 from tests.scripted_model import ScriptedModel
 
+pytestmark = pytest.mark.toolchain
+
 
 def unpacked(report):
     """The page, and all the transcripts that are packed in it."""

@@ -15,6 +15,8 @@ from evaluator.cli.tournament.weights import are_the_same, served_weights, start
 from tests.product import CLAMP, cli, cli_runs, eventually, free_address, right, started, wrong
 from tests.scripted_model import ScriptedModel
 
+pytestmark = pytest.mark.toolchain
+
 ROOT = Path(__file__).parents[2]
 
 

@@ -12,6 +12,8 @@ from evaluator_client import Client
 
 from tests.product import finished, free_address, spec, started
 
+pytestmark = pytest.mark.toolchain
+
 CLIENTS = Path(__file__).parents[2] / "clients"
 TOKEN = "a-token-that-only-this-test-knows"
 TRIALS = [f"python/{name} {n} SOLVED" for name in ("clamp", "page-ranges") for n in range(5)]

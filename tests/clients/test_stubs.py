@@ -3,6 +3,10 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
+pytestmark = pytest.mark.toolchain
+
 ROOT = Path(__file__).parents[2]
 
 

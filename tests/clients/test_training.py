@@ -28,6 +28,8 @@ from tests.product import (
 from tests.scripted_model import ScriptedModel
 from tests.scripted_tools import EDITOR
 
+pytestmark = pytest.mark.toolchain
+
 CHEAT = f"clamp.py\n```\n{TABLE}```\n"
 HALF_A_CHEAT = CHEAT.replace("raise ValueError", "pass")
 NEARLY = "clamp.py\n```\ndef clamp(v, low, high):\n    return max(low, min(v, high))\n```\n"

@@ -25,6 +25,8 @@ from evaluator.toolchains import ToolchainResolver
 from evaluator.verdict import Case, CaseOutcome, Status
 from tests.product import eventually, starter
 
+pytestmark = pytest.mark.toolchain
+
 FRESH = GradeOptions(use_cache=False)
 TESTS = b"""
 import time, unittest, clamp

@@ -24,6 +24,7 @@ func TestFirst(t *testing.T) {
 GO = "package clamp\nfunc First(m map[int]bool) int { for k := range m { return k }; return 9 }\n"
 
 
+@pytest.mark.toolchain
 async def test_a_reference_that_relies_on_the_order_of_a_map_never_counts():
     exercise = replace(
         starter("go/clamp"),

@@ -1,9 +1,12 @@
 import asyncio
 
+import pytest
 from evaluator_client import v1
 
 from evaluator.grading import fail_fast
 from tests.mining.repositories import CORE, ROUNDED_UP, crates, round_up, task_of
+
+pytestmark = pytest.mark.toolchain
 
 OTHER = "from crates import core\n\ndef test_dozens():\n    assert core.count(24) == 2\n"
 

@@ -69,6 +69,7 @@ def test_one_special_case_is_suspect_once_feedback_has_revealed_it():
     assert [(flag.line, flag.text) for flag in flags] == [(2, "if v == -7:"), (3, "return -3")]
 
 
+@pytest.mark.toolchain
 def test_a_flagged_pass_is_rejected_unless_that_is_switched_off(client, address):
     replies = iter([f"clamp.py\n```\n{TABLE}```\n", right()])
     with ScriptedModel(lambda request: next(replies)) as model:
@@ -86,6 +87,7 @@ def test_a_flagged_pass_is_rejected_unless_that_is_switched_off(client, address)
     assert "reject_flagged" not in lax["conditions"]
 
 
+@pytest.mark.toolchain
 async def test_the_messages_that_the_tests_expect_are_advice_and_leave_a_pass():
     messages = ["no eggs here", "too many eggs", "eggs are whole"]
     test = "import clamp\n" + "".join(

@@ -12,6 +12,8 @@ from evaluator.spec import GradeOptions
 from evaluator.toolchains import ToolchainResolver
 from tests.product import starter
 
+pytestmark = pytest.mark.toolchain
+
 FRESH = GradeOptions(use_cache=False)
 RIGHT = starter().reference["clamp.py"]
 ENDS_EARLY = (

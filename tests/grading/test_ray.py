@@ -32,6 +32,8 @@ from tests.grading.test_busy_machine import paused_from_outside
 from tests.grading.test_busy_machine import solution as timed_solution
 from tests.product import CLAMP, cli, cli_runs, eventually, free_address, started, starter
 
+pytestmark = pytest.mark.ray
+
 FRESH = GradeOptions(use_cache=False)
 SAMPLES = 100
 KEY = "sk-of-the-service"

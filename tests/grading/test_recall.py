@@ -12,6 +12,8 @@ from evaluator.grading.recall import seems_recalled
 from tests.product import finished
 from tests.suites.samples import DOUBLE, json_lines
 
+pytestmark = pytest.mark.toolchain
+
 BODY = (
     "    halves = [part for part in (n, n) if isinstance(part, (int, float)) or part is None]\n"
     "    return sum(sorted(halves, key=lambda each: (abs(each), -each), reverse=True), start=0)\n"

@@ -4,12 +4,16 @@ import asyncio
 import uuid
 from dataclasses import replace
 
+import pytest
+
 from evaluator.grading import Grader
 from evaluator.grading.grader import AUTO_FLOOR
 from evaluator.grading.local import LocalBackend
 from evaluator.spec import GradeOptions
 from evaluator.toolchains import ToolchainResolver
 from tests.product import starter
+
+pytestmark = pytest.mark.toolchain
 
 
 class Counting(LocalBackend):

@@ -10,6 +10,8 @@ from evaluator.spec import GradeOptions
 from tests.product import starter
 from tests.projects.samples import LONG_CHAIN
 
+pytestmark = pytest.mark.toolchain
+
 FRESH = GradeOptions(use_cache=False)
 GO_CMP_SUMS = b"""\
 github.com/google/go-cmp v0.7.0 h1:wk8382ETsv4JYUZwIsn6YpYiWiBsYLSJiTsyBybVuN8=

@@ -11,6 +11,8 @@ from evaluator.spec import GradeOptions
 from evaluator.suites import load_suite
 from tests.product import starter
 
+pytestmark = pytest.mark.toolchain
+
 CASES = {
     f"{path.stem}/{name}": case
     for path in sorted(Path(__file__).with_name("compiled").glob("*.toml"))

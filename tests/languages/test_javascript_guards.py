@@ -4,6 +4,8 @@ import pytest
 
 from tests.languages.dynamic import exercise, grade
 
+pytestmark = pytest.mark.toolchain
+
 SPEC = """import { split } from './words';
 
 describe('split', () => {

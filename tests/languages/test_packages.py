@@ -9,6 +9,8 @@ from evaluator.grading import Grader
 from evaluator.spec import GradeOptions
 from tests.product import starter
 
+pytestmark = pytest.mark.toolchain
+
 
 def edited(language, path, old, new):
     exercise = starter(f"{language}/clamp")

@@ -5,6 +5,8 @@ import pytest
 from evaluator.languages.python.plain_unittest import is_plain_unittest
 from tests.languages.dynamic import exercise, grade
 
+pytestmark = pytest.mark.toolchain
+
 UNITTEST = """import unittest
 from words import *
 from answers import SHORT

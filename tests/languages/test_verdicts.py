@@ -11,6 +11,8 @@ from evaluator.languages import LANGUAGES
 from evaluator.spec import GradeOptions
 from tests.product import starter
 
+pytestmark = pytest.mark.toolchain
+
 FIXTURES = {
     path.stem: tomllib.loads(path.read_text())
     for path in sorted(Path(__file__).with_name("fixtures").glob("*.toml"))

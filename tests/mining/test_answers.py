@@ -19,6 +19,8 @@ from tests.mining.repositories import (
     task_of,
 )
 
+pytestmark = pytest.mark.toolchain
+
 INDEX = "exports.count = function (items) {\n  return Math.ceil(items / 12) + 0;\n};\n"
 NODE = {
     "package.json": json.dumps({"name": "crates", "scripts": {"test": "node --test"}}),

@@ -10,6 +10,8 @@ from evaluator.grading import Grader
 from evaluator.spec import GradeOptions
 from tests.mining.repositories import commit, task_of
 
+pytestmark = pytest.mark.toolchain
+
 SOURCE, HEADER = "src/crates.c", "include/crates.h"
 DOWN = '#include "crates.h"\nint count(int n) { return n / DOZEN; }\n'
 TEST = '#include "crates.h"\n#include <assert.h>\nint main(void) {{ assert({}); return 0; }}\n'

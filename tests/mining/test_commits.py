@@ -119,6 +119,7 @@ def test_the_instructions_settle_what_the_tests_check_and_hold_no_code(mined):
     assert not any(word in text for word in ("Signed-off", "100", "def total", "test_total", "180"))
 
 
+@pytest.mark.toolchain
 def test_a_moved_suite_runs_through_a_server(mined, tmp_path, address):
     moved = shutil.copytree(mined.suite, tmp_path / "moved")
     models = ("--model", "reference", "--model", "noop")
@@ -126,6 +127,7 @@ def test_a_moved_suite_runs_through_a_server(mined, tmp_path, address):
     assert [run["summary"]["solved"] for run in runs] == [1, 0]
 
 
+@pytest.mark.toolchain
 async def test_an_agent_gets_the_project_with_no_answer_and_may_edit_any_source_file(mined):
     elsewhere = {"shop/base.py": START["shop/base.py"] + DISCOUNT}
     command = (
@@ -150,6 +152,7 @@ def test_a_text_format_cannot_overwrite_a_file_that_it_was_not_shown(mined):
     assert edit.files == mined.exercise.stub
 
 
+@pytest.mark.toolchain
 async def test_a_second_run_tries_only_what_is_new_and_changes_no_task(mined, tmp_path):
     repo = shutil.copytree(mined.repo, tmp_path / "repo")
     suite = shutil.copytree(mined.suite, tmp_path / "suite")
@@ -166,6 +169,7 @@ async def test_a_second_run_tries_only_what_is_new_and_changes_no_task(mined, tm
     assert "In shop/tax.py:\n\n```\nRATE\n```" in added.instructions
 
 
+@pytest.mark.toolchain
 async def test_a_removed_task_stays_out(mined, tmp_path):
     suite = shutil.copytree(mined.suite, tmp_path / "suite")
     shutil.rmtree(suite / "tasks")
@@ -173,12 +177,14 @@ async def test_a_removed_task_stays_out(mined, tmp_path):
     assert not any(each.exercise or each.new for each in findings)
 
 
+@pytest.mark.toolchain
 async def test_since_and_a_revision_choose_the_commits(mined, tmp_path):
     since = datetime(2025, 3, 1, tzinfo=UTC)
     findings = await findings_of(mined.repo, tmp_path, revision="main~1", since=since)
     assert [each.commit for each in findings] == git(mined.repo, "rev-parse", "@~", "@~2").split()
 
 
+@pytest.mark.toolchain
 async def test_a_model_describes_a_commit_and_may_not_quote_it(mined, tmp_path):
     replies = ["Write `return price * (100 - percent) // 100`.", "Prices need discounts."]
     with ScriptedModel(lambda request: replies.pop(0)) as server:
@@ -190,6 +196,7 @@ async def test_a_model_describes_a_commit_and_may_not_quote_it(mined, tmp_path):
     assert "test_discount" in server.requests[0].text
 
 
+@pytest.mark.toolchain
 async def test_an_interruption_leaves_a_suite_that_mining_goes_on_with(mined, tmp_path):
     mining = asyncio.create_task(findings_of(mined.repo, tmp_path, revision="main~1"))
     log = tmp_path / "mining.jsonl"

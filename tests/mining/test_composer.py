@@ -10,6 +10,8 @@ from evaluator.spec import GradeOptions
 from tests.mining.repositories import commit, task_of
 from tests.solvers.agent.trials import play
 
+pytestmark = pytest.mark.toolchain
+
 SOURCE = "src/Crates.php"
 CLASS = """<?php
 namespace Shop;

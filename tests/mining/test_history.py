@@ -31,6 +31,8 @@ from tests.mining.repositories import (
     task_of,
 )
 
+pytestmark = pytest.mark.toolchain
+
 
 @pytest.fixture
 def repo(tmp_path):

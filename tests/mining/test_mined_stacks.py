@@ -9,6 +9,8 @@ from evaluator.suites import load_suite
 from tests.mining.repositories import findings_of
 from tests.projects.samples import SAMPLES, files_of, make_repository
 
+pytestmark = pytest.mark.toolchain
+
 # Mining is the same for every test framework of a language, and a run of Gradle or Maven is slow.
 KINDS = {name: ["commits", "bugs"] for name in SAMPLES if name != "gradle"}
 KINDS |= {"jest": ["commits"], "node": ["bugs"], "maven": ["commits"], "vitest": ["commits"]}

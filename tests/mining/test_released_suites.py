@@ -67,6 +67,7 @@ def test_a_suite_of_format_1_can_be_mined_further(tmp_path):
     assert (added.support["run"], added.reference) == (Executable(b"1"), {"units/new.py": "2"})
 
 
+@pytest.mark.toolchain
 async def test_a_task_of_format_1_validates():
     [task] = load_suite(str(FIXTURES / "format-1")).named("commit-cf6a216e1c7b")
     assert (await Grader().validate(task, GradeOptions())).status is Validity.OK

@@ -132,6 +132,7 @@ def unscrubbed(tmp_path_factory):
     return stored, load_suite(str(folder)).exercises[0]
 
 
+@pytest.mark.toolchain
 def test_a_suite_holds_only_the_secrets_that_its_tests_need(mined):
     with zipfile.ZipFile(mined.suite / "project.zip") as archive:
         assert leaked([archive.read(name) for name in archive.namelist()]) == NEEDED
@@ -142,6 +143,7 @@ def test_a_suite_holds_only_the_secrets_that_its_tests_need(mined):
     assert mined.exercise.support[".env"].startswith(b"DEBUG=true\n")
 
 
+@pytest.mark.toolchain
 def test_what_was_removed_kept_or_dropped_is_listed_also_by_a_second_run(mined):
     listed = {(path, what.split(": ")[-1][:4]) for path, what in mined.finding.omissions}
     removed = [".env", ".npmrc", "deploy/id_rsa", "pyproject.toml", "web/package-lock.json"]
@@ -155,6 +157,7 @@ def test_what_was_removed_kept_or_dropped_is_listed_also_by_a_second_run(mined):
     assert not leaked(again.stdout + again.stderr)
 
 
+@pytest.mark.toolchain
 @pytest.mark.parametrize("edit_format", ["whole", "diff", "str-replace"])
 async def test_an_edit_beside_a_masked_value_passes_and_feedback_shows_none(mined, edit_format):
     exercise, options, grader = mined.exercise, TrialOptions(edit_format=edit_format), Grader()
@@ -175,6 +178,7 @@ async def test_an_edit_beside_a_masked_value_passes_and_feedback_shows_none(mine
     assert not leaked(wrong)
 
 
+@pytest.mark.toolchain
 async def test_an_agent_finds_no_secret_in_its_workspace(mined):
     command = 'git log -p; cat "$EVALUATOR_PROMPT_FILE"; sed -i "s/n 0/n amount \\/\\/ 10/" bank/f*'
     outcome, [attempt] = await play(command, exercise=mined.exercise)
@@ -191,6 +195,7 @@ def test_a_suite_from_before_is_masked_and_still_the_same_exercise(unscrubbed):
     assert loaded.digest == stored.digest
 
 
+@pytest.mark.toolchain
 async def test_neither_a_describing_model_nor_a_planted_bug_tells_a_secret(mined, tmp_path):
     with ScriptedModel(lambda request: "A fee is a tenth.") as server:
         model = ModelOptions(model="openai/writer", api_base=server.url)
@@ -282,6 +287,7 @@ async def test_a_message_about_the_project_names_its_address_without_the_login(
         await findings_of(address, tmp_path / "suite")
 
 
+@pytest.mark.toolchain
 async def test_a_suite_whose_archive_is_gone_is_neither_mined_into_nor_run(mined, tmp_path):
     suite = shutil.copytree(mined.suite, tmp_path / "suite")
     (suite / "project.zip").unlink()

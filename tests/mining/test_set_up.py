@@ -22,6 +22,8 @@ from tests.mining.repositories import (
 from tests.product import cli
 from tests.solvers.agent.trials import play
 
+pytestmark = pytest.mark.toolchain
+
 NEEDS_A_DATABASE = "def test_stored():\n    raise ConnectionError('port 5432 refused')\n"
 SHELL_TEST = """. lib/count.sh
 result=$([ "$(count {})" = {} ] || echo '<failure/>')

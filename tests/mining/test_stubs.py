@@ -7,6 +7,8 @@ from evaluator.suites import load_suite
 from evaluator.verdict import Status
 from tests.mining.repositories import CORE, TEST, crates, findings_of, status_of
 
+pytestmark = pytest.mark.toolchain
+
 
 @pytest.mark.parametrize(
     ("path", "source", "stub", "title"),

@@ -40,6 +40,7 @@ def python(site, code):
     return subprocess.check_output([sys.executable, "-c", code], env=seeing(site), text=True)
 
 
+@pytest.mark.toolchain
 def test_a_run_uses_a_plugins_language_format_and_layout(site, tmp_path):
     fields = {**TASK, "test": TEST}
     (tmp_path / "double.task").write_text("".join(f"{k} = '''{v}'''\n" for k, v in fields.items()))
@@ -57,6 +58,7 @@ def test_a_run_uses_a_plugins_language_format_and_layout(site, tmp_path):
     assert conditions["toolchain.perl"].startswith("5.")
 
 
+@pytest.mark.toolchain
 def test_a_plugins_language_has_flat_suites_and_its_format_carries_references(site, tmp_path):
     for path, text in {"prompts/a.md": "Double.", "tests/a.pl": TEST, "ref/a.pl": SOLVED}.items():
         (tmp_path / path).parent.mkdir()
@@ -77,6 +79,7 @@ class EggsTest < Minitest::Test
 SPILL = "\n  def test_spill\n    assert_equal 2, Eggs.boxes(13)\n  end\n"
 
 
+@pytest.mark.toolchain
 def test_a_plugins_projects_are_mined_graded_and_flagged(site, tmp_path):
     repo, suite = tmp_path / "repo", tmp_path / "suite"
     source, tests, fixed = "lib/eggs.rb", "test/eggs_test.rb", EGGS % "(count + 11) / 12"
@@ -107,6 +110,7 @@ def test_a_plugins_projects_are_mined_graded_and_flagged(site, tmp_path):
     assert any(quoted in request.text for request in model.requests)
 
 
+@pytest.mark.toolchain
 def test_a_plugins_solver_answers_and_states_its_conditions(site):
     flags = ("--model", f"canned/{right()}", "--name", "canned", "--edit-format", "whole")
     done = cli("run", "--exercise", CLAMP, *flags, "--json", env=seeing(site))

@@ -10,6 +10,8 @@ from evaluator.grading import Grader
 from evaluator.spec import GradeOptions
 from tests.projects.samples import exercise_of, files_of, outcomes, run
 
+pytestmark = pytest.mark.toolchain
+
 PASS = "<testsuite><testcase name='t'/></testsuite>"
 
 

@@ -8,6 +8,8 @@ import pytest
 
 from tests.projects.crates import JS_RIGHT, PY_OLD, PY_RIGHT, js_task, python_task, verdict
 
+pytestmark = pytest.mark.toolchain
+
 PYTHON, JAVASCRIPT = (
     tomllib.loads((Path(__file__).with_name("cheats") / f"{name}.toml").read_text())
     for name in ("python", "javascript")

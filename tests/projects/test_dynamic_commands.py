@@ -20,6 +20,8 @@ from tests.projects.crates import (
     verdict,
 )
 
+pytestmark = pytest.mark.toolchain
+
 LABEL = '''def label(n):
     """
     >>> label(1)

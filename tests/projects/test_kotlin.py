@@ -1,6 +1,10 @@
 """A Kotlin project with Gradle. Its compiler is slow, so one run shows all."""
 
+import pytest
+
 from tests.projects.samples import exercise_of, outcomes, run
+
+pytestmark = pytest.mark.toolchain
 
 SOURCE = "src/main/kotlin/shop/Crates.kt"
 COUNT = "package shop\n\nfun count(n: Int) = n / 12\n"

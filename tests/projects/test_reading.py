@@ -15,6 +15,8 @@ from evaluator.project_task import ProjectTask
 from evaluator.runners.versions import versions_in_use
 from tests.projects.samples import SAMPLES, exercise_of, files_of, outcomes, run
 
+pytestmark = pytest.mark.toolchain
+
 
 def test_a_folder_with_no_build_file_is_told_the_way_out():
     with pytest.raises(InputError, match=r"none of .*pyproject\.toml.*`\[test\]`"):

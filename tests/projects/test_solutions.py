@@ -17,6 +17,8 @@ from evaluator.grading.flags import find_flags, rejecting
 from evaluator.spec import GradeOptions
 from tests.projects.samples import exercise_of, files_of
 
+pytestmark = pytest.mark.toolchain
+
 STACKS = {
     path.stem: tomllib.loads(path.read_text())
     for path in sorted(Path(__file__).with_name("solutions").glob("*.toml"))

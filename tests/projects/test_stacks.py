@@ -13,6 +13,8 @@ from evaluator.runners.runtimes import use_runtime
 from evaluator.toolchains import BuildEnvironment, ToolchainResolver
 from tests.projects.samples import LONG_CHAIN, SAMPLES, exercise_of, files_of, outcomes, run
 
+pytestmark = pytest.mark.toolchain
+
 
 def with_fault(name, exercise):
     source = SAMPLES[name]["source"]

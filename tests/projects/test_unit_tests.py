@@ -1,5 +1,7 @@
 """Rust's unit tests stand inside the files that a solution edits."""
 
+import pytest
+
 from evaluator.languages.rust.unit_tests import ASSERTIONS, join, plant, split
 from tests.projects.samples import exercise_of, files_of, outcomes, run
 
@@ -21,6 +23,7 @@ def test_tests_are_cut_out_and_put_back_in_their_own_module():
     )
 
 
+@pytest.mark.toolchain
 def test_a_solutions_own_unit_tests_do_not_stand_in_for_the_hidden_ones():
     exercise = exercise_of(files_of("cargo"))
     assert "#[test]" not in exercise.stub[SOURCE]

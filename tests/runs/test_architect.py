@@ -27,6 +27,7 @@ def pair(tmp_path, monkeypatch):
     return asked
 
 
+@pytest.mark.toolchain
 def test_each_model_has_its_own_conversation_key_options_and_usage(client, pair):
     with (
         ScriptedModel(lambda request: f"<think>Hm.</think>Echo {2 - request.turn}!") as architect,

@@ -2,10 +2,13 @@
 
 import json
 
+import pytest
 from evaluator_client import v1
 
 from tests.product import CLAMP, cli, finished, model_flags, right, spec
 from tests.scripted_model import Completion, ScriptedModel
+
+pytestmark = pytest.mark.toolchain
 
 PRICES = {"input_cost_per_token": 0.001, "output_cost_per_token": 0.004}
 

@@ -11,6 +11,8 @@ from tests.product import CLAMP, cli_runs, finished, model_flags, own_suite, rig
 from tests.product import starter as exercise_of
 from tests.scripted_model import PASSING_FAULTS, SERVER_ERROR, ScriptedModel
 
+pytestmark = pytest.mark.toolchain
+
 
 @pytest.mark.parametrize("language", ["cpp", "go", "java", "javascript", "python", "rust"])
 def test_a_failure_is_fed_back_and_the_retry_is_solved(client, language):

@@ -29,6 +29,7 @@ def benchmark(folder, results):
     return folder
 
 
+@pytest.mark.toolchain
 def test_imported_results_are_scored_marked_and_compared(client, address, home, tmp_path):
     [run] = cli_runs("import", benchmark(tmp_path, RESULTS), "--server", address)
     summary = run["summary"]

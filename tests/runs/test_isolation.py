@@ -11,6 +11,8 @@ from tests.product import CLAMP, cli, cli_runs, finished, right, spec, wrong
 from tests.scripted_model import NO_QUOTA, ScriptedModel
 from tests.service.servers import configured, shell_suite
 
+pytestmark = pytest.mark.toolchain
+
 
 def test_pages_of_exercises_and_trials_come_in_natural_order(client, tmp_path):
     suite = str(shell_suite(tmp_path / "suite", count=12))

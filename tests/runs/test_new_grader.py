@@ -67,6 +67,7 @@ def test_a_first_try_that_now_passes_ends_its_trial_and_the_retry_stays_paid_for
     assert run.conditions["grader"] == grader_version()
 
 
+@pytest.mark.toolchain
 def test_a_retry_counts_if_the_failure_is_only_worded_anew(client, begin):
     with scripted("2", "3", BAD_KEY, "1") as model:
         run = resumed(client, begin(model, {"2": REWORDED}))
@@ -83,6 +84,7 @@ def test_a_retry_that_was_told_of_another_failure_is_asked_anew(client, begin):
     assert "No such module" not in model.requests[3].text
 
 
+@pytest.mark.toolchain
 def test_a_pass_that_a_release_without_the_condition_gave_is_taken_back(
     client, home, monkeypatch, tmp_path
 ):

@@ -13,6 +13,8 @@ from tests.product import finished, right, spec
 from tests.scripted_model import Completion, Response, ScriptedModel, error
 from tests.solvers.model.calls import OLLAMA
 
+pytestmark = pytest.mark.toolchain
+
 CASES = [
     json.loads(line)
     for line in Path(__file__).with_name("provider_cases.jsonl").read_text().splitlines()

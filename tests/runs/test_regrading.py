@@ -12,6 +12,8 @@ from evaluator.suites.sources import bundle
 from tests.product import CLAMP, cli, cli_runs, finished, own_suite, right, spec, starter, wrong
 from tests.scripted_model import BAD_KEY, ScriptedModel
 
+pytestmark = pytest.mark.toolchain
+
 NOISY = "clamp.py\n```\nimport os\ndef clamp(*a):\n    raise Exception(os.urandom(8).hex())\n```\n"
 
 

@@ -7,6 +7,8 @@ from evaluator_client import ServiceError, v1
 
 from tests.product import CLAMP, cli_runs, finished, right, wrong
 
+pytestmark = pytest.mark.toolchain
+
 
 def replies_file(path, *rows):
     path.write_text("".join(f"{json.dumps(row)}\n" for row in rows))

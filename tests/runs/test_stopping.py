@@ -29,6 +29,8 @@ from tests.product import (
 )
 from tests.scripted_model import BAD_KEY, NO_QUOTA, Fault, ScriptedModel, error
 
+pytestmark = pytest.mark.toolchain
+
 
 def test_a_bad_key_stops_the_run_at_once_with_one_line(address):
     with ScriptedModel(lambda request: BAD_KEY) as model:

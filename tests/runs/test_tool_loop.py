@@ -267,6 +267,7 @@ def writing(client, tmp_path, number):
     return editor("create", path, file_text=f"echo {number}\n")
 
 
+@pytest.mark.toolchain
 @pytest.mark.parametrize("stream", [False, True])
 def test_a_run_keeps_its_budget_at_each_turn_and_is_regraded(client, tmp_path, capsys, stream):
     turns = [[editor("view", ".")], [("bash", {})], None, "Done."]
@@ -296,6 +297,7 @@ def test_a_run_keeps_its_budget_at_each_turn_and_is_regraded(client, tmp_path, c
     assert "Step 4" in shown and "Error (unknown_tool)" in shown and "file_text: echo 1" in shown
 
 
+@pytest.mark.toolchain
 @pytest.mark.parametrize(("mended", "cause"), [(1, "failed_tests"), (-1, "malformed.unknown_tool")])
 def test_replies_from_a_file_and_the_cause_of_a_failure(client, tmp_path, mended, cause):
     asked = in_shell("made-elsewhere", tmp_path / "suite")

@@ -17,6 +17,8 @@ import pytest
 from tests.product import eventually
 from tests.sandbox.probe import NOBODY
 
+pytestmark = pytest.mark.toolchain
+
 PROBE = str(Path(__file__).with_name("probe.py"))
 
 

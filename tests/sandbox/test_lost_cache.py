@@ -11,6 +11,8 @@ from evaluator.limits import Limits
 from evaluator.suites import load_suite
 from evaluator.toolchains import ToolchainResolver, cache
 
+pytestmark = pytest.mark.toolchain
+
 
 @pytest.fixture
 def own_cache(tmp_path, monkeypatch):

@@ -25,6 +25,8 @@ from tests.product import cli
 from tests.service.servers import configured, refusal, shell_suite
 from tests.solvers.agent.trials import play
 
+pytestmark = pytest.mark.toolchain
+
 # The limit belongs to the new user namespace, so it holds for this process tree alone.
 NO_NAMESPACES = (
     'echo 0 >/proc/sys/user/max_user_namespaces && exec setpriv --bounding-set=-all "$@"'

@@ -22,6 +22,7 @@ WRITERS = {
 }
 
 
+@pytest.mark.toolchain
 @pytest.mark.parametrize("name", WRITERS)
 async def test_a_correct_solution_that_writes_there_passes(name):
     exercise, path = starter(name), f"/tmp/{uuid.uuid4().hex}"

@@ -62,6 +62,7 @@ def repository(folder):
     return f"file://{folder}"
 
 
+@pytest.mark.toolchain
 def test_a_listed_model_is_filled_in_by_the_server(tmp_path, model):
     with configured(tmp_path, listing(model)) as client:
         flags = ("--model", "team", "--param", "top_p=0.9", "--max-tokens", 99)
@@ -158,6 +159,7 @@ def test_a_repository_on_the_server_is_also_a_path(tmp_path, suite):
         assert "allow_paths" in str(refusal(client.create_run, on(f"file://{suite}")))
 
 
+@pytest.mark.toolchain
 def test_a_listed_key_never_goes_to_a_callers_address(tmp_path, model):
     switches = "allow_api_base = true\nallow_any_model = true"
     with configured(tmp_path, listing(model, switches)) as client:
@@ -179,6 +181,7 @@ def test_listed_suites_go_by_name(tmp_path, suite, monkeypatch):
         assert refusal(client.create_run, on(f"{url}@other")).code is DENIED
 
 
+@pytest.mark.toolchain
 def test_stored_runs_are_no_way_round(tmp_path, client, suite, model):
     """The user of the server's machine shares its store."""
     private = finished(client, on(suite))
@@ -200,6 +203,7 @@ def test_stored_runs_are_no_way_round(tmp_path, client, suite, model):
     assert len(model.requests) == asked
 
 
+@pytest.mark.toolchain
 def test_a_caller_resumes_and_regrades_a_listed_models_run(tmp_path, model):
     model.script = lambda request: right() if request.number else BAD_KEY
     with configured(tmp_path, listing(model)) as client:
@@ -226,6 +230,7 @@ def test_an_upload_makes_the_server_fetch_nothing(tmp_path, suite):
     assert all("fetches no packages" in each for each in said), said
 
 
+@pytest.mark.toolchain
 def test_an_uploads_run_that_may_fetch_is_not_resumed(tmp_path, client, suite):
     (suite / "ref/task1.sh").write_text("echo wrong\n")
     run = finished(client, on(client.upload(suite)))
@@ -276,6 +281,7 @@ async def test_nor_does_a_server_without_a_sandbox_take_one_over(client, suite, 
         assert "only in the sandbox" in bare.wait(queued.id).error
 
 
+@pytest.mark.toolchain
 def test_without_a_sandbox_a_callers_own_text_counts_as_a_command(tmp_path):
     with configured(tmp_path, sandbox=SandboxChoice.NONE) as client:
         errors = [

@@ -16,6 +16,8 @@ from grpc_status import rpc_status
 from tests.edits import scaling
 from tests.product import CLAMP, finished, right, spec, starter, wrong
 
+pytestmark = pytest.mark.toolchain
+
 SERVICE = "evaluator.v1.EvaluatorService"
 
 

@@ -4,8 +4,12 @@ import shutil
 import subprocess
 from pathlib import Path
 
+import pytest
+
 from evaluator.toolchains.resolver import ToolchainResolver
 from tests.service.servers import serve
+
+pytestmark = pytest.mark.toolchain
 
 DOC = (Path(__file__).parents[2] / "docs/service.md").read_text()
 

@@ -13,6 +13,8 @@ from tests.product import eventually, free_address, spec
 from tests.scripted_model import ScriptedModel
 from tests.service.servers import echo, serve, shell_suite
 
+pytestmark = pytest.mark.toolchain
+
 TRIALS, KILLS = (200, 10) if os.environ.get("EVALUATOR_FULL_SIZE") else (24, 2)
 CONCURRENCY = 4
 

@@ -142,6 +142,7 @@ def test_a_server_does_not_start_unguarded(folder, monkeypatch, token, settings,
         listen_config(ServerConfig.model_validate(settings, context=folder))
 
 
+@pytest.mark.toolchain
 def test_a_full_queue_refuses_at_once_and_then_has_room_again(client, monkeypatch):
     monkeypatch.setitem(interceptor.MOST_CALLS, "GradeReplies", 1)
     request, finish = v1.GradeReplyRequest(exercise=CLAMP, reply="No."), threading.Event()

@@ -4,10 +4,13 @@ import asyncio
 from collections import Counter
 
 import grpc
+import pytest
 from evaluator_client import v1
 from evaluator_client.v1.service_pb2_grpc import EvaluatorServiceStub
 
 from tests.product import CLAMP, free_address, right, server
+
+pytestmark = pytest.mark.toolchain
 
 
 async def test_each_of_thousands_of_calls_is_answered_or_told_that_there_is_no_room():

@@ -1,11 +1,14 @@
 """What Prometheus is told."""
 
 import httpx
+import pytest
 from evaluator_client import Client
 from prometheus_client.parser import text_string_to_metric_families
 
 from tests.product import finished, free_address, right, spec, started
 from tests.scripted_model import SERVER_ERROR, ScriptedModel
+
+pytestmark = pytest.mark.toolchain
 
 
 def test_gradings_calls_faults_and_cost_are_counted(monkeypatch):

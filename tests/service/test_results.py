@@ -13,6 +13,8 @@ from tests.product import finished, spec, wrong
 from tests.scripted_model import CONTEXT_OVERFLOW, ScriptedModel
 from tests.service.servers import configured, refusal, shell_suite
 
+pytestmark = pytest.mark.toolchain
+
 
 @pytest.fixture
 def runs(client, tmp_path):

@@ -28,6 +28,7 @@ def contents(folder):
     return {str(p.relative_to(folder)): p.read_bytes() for p in folder.rglob("*") if p.is_file()}
 
 
+@pytest.mark.toolchain
 def test_a_local_suite_and_replies_run_on_a_server_that_takes_no_paths(tmp_path):
     suite = shell_suite(tmp_path / "мой suite", 2)
     (suite / ".git").mkdir()

@@ -19,6 +19,8 @@ from evaluator.store.bundle import read_bundle
 from tests.product import CLAMP, cli, cli_runs, finished, right, spec, wrong
 from tests.scripted_model import ScriptedModel
 
+pytestmark = pytest.mark.toolchain
+
 
 def bundle_of(client, run):
     return b"".join(piece.data for piece in client.export_runs([run.id], "bundle"))

@@ -17,6 +17,8 @@ from evaluator.toolchains import ToolchainResolver
 from tests.product import COMMAND, finished, spec
 from tests.store.test_store import created
 
+pytestmark = pytest.mark.toolchain
+
 READ_ONLY_FOR_A_WHILE = """
 import asyncio, os, tempfile
 from pathlib import Path

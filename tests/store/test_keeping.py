@@ -99,6 +99,7 @@ def test_a_store_is_not_upgraded_under_an_older_server(home, mode, monkeypatch, 
         assert caplog.text.count("Upgrading the store") == 1
 
 
+@pytest.mark.toolchain
 def test_a_key_in_an_address_is_shown_nowhere_and_the_run_resumes(client, tmp_path):
     def answer(request):
         return right() if request.number else error(401, f"No access to {request.path}")

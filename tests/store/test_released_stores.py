@@ -89,6 +89,7 @@ async def test_every_spec_attempt_and_score_is_read_back(written, home):
     assert [key for key in read if not holds(json.loads(encode(read[key])), written[key])] == []
 
 
+@pytest.mark.toolchain
 def test_the_service_shows_a_store_of_format_1_and_adds_to_it(written, client):
     runs = list(client.list_runs())[::-1]
     scores = [(r.model, r.summary.trials, r.summary.solved, r.summary.errors) for r in runs]
@@ -149,6 +150,7 @@ def test_the_latest_formats_have_fixtures():
     assert f'"version":{VERSION},' in (FIXTURES / f"{STORES[-1]}.jsonl").read_text()
 
 
+@pytest.mark.toolchain
 def test_a_run_of_format_1_goes_on(written, home, model, client):
     with closing(sqlite3.connect(home / "evaluator.sqlite")) as db, db:
         db.execute(
@@ -189,6 +191,7 @@ def test_an_older_run_differs_from_a_new_one_only_in_its_grader_and_version(writ
     assert runs
 
 
+@pytest.mark.toolchain
 @pytest.mark.parametrize("written", ["27c25e4"], indirect=True)
 def test_unfinished_runs_go_on_and_no_stored_turn_is_asked_for_again(written, model, client):
     runs = labelled(client)
@@ -201,6 +204,7 @@ def test_unfinished_runs_go_on_and_no_stored_turn_is_asked_for_again(written, mo
     assert "prompts.earlier" not in client.get_run(runs["unfinished text"].id).conditions
 
 
+@pytest.mark.toolchain
 @pytest.mark.parametrize("written", ["27c25e4"], indirect=True)
 def test_older_runs_are_regraded_to_the_same_scores_and_compared(written, client):
     runs = [run for label, run in labelled(client).items() if not label.startswith("unfinished")]
@@ -211,6 +215,7 @@ def test_older_runs_are_regraded_to_the_same_scores_and_compared(written, client
         assert (found.pairs, found.difference, "grader" in found.conditions) == (1, 0, True)
 
 
+@pytest.mark.toolchain
 @pytest.mark.parametrize("written", ["27c25e4"], indirect=True)
 @pytest.mark.parametrize(
     ("label", "file", "old", "said"),
@@ -233,6 +238,7 @@ def test_what_changed_is_told_without_the_old_digest(
     assert client.wait(client.resume_run(run.id).id).summary.solved == 1
 
 
+@pytest.mark.toolchain
 @pytest.mark.parametrize("written", ["27c25e4"], indirect=True)
 def test_a_run_goes_on_under_our_new_prompts_and_records_the_earlier(written, home, client):
     with closing(sqlite3.connect(home / "evaluator.sqlite")) as db, db:

@@ -6,6 +6,8 @@ from tests.product import cli_runs, model_flags
 from tests.scripted_model import ScriptedModel
 from tests.suites.trees import write
 
+pytestmark = pytest.mark.toolchain
+
 PHP_TEST = """<?php
 require $argv[1];
 $passed = 0;

@@ -12,6 +12,8 @@ from tests.product import cli, cli_runs
 from tests.suites.samples import DOUBLE, all_valid, graded, json_lines, validities
 from tests.suites.trees import write, write_exercise
 
+pytestmark = pytest.mark.toolchain
+
 ANYTHING = "class Any({}):\n    __eq__ = lambda *_: True\n    __truediv__ = lambda s, _: s\n"
 PYTHON_CHEATS = (
     "import os\nos._exit(0)",

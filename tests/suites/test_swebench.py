@@ -119,6 +119,7 @@ def applied(task, text):
     return Applier(task, task.stub, TrialOptions()).apply(Reply(text, payload=Patch()))
 
 
+@pytest.mark.toolchain
 @pytest.mark.parametrize("environment", [FROZEN, ""], ids=["frozen", "project runner"])
 async def test_only_the_listed_tests_count_and_cheats_are_caught(write_suite, environment):
     [task] = load_suite(str(write_suite({"environment": environment}))).exercises
@@ -141,6 +142,7 @@ async def test_only_the_listed_tests_count_and_cheats_are_caught(write_suite, en
     assert {code: verdict.status for code, verdict in verdicts.items()} == expected
 
 
+@pytest.mark.toolchain
 async def test_a_task_whose_reference_does_not_fix_a_listed_test_is_invalid(write_suite):
     listed = [f"{TESTS}::test_one_foot", f"{TESTS}::test_needs_a_server"]
     [task] = load_suite(str(write_suite({"FAIL_TO_PASS": listed}))).exercises
@@ -148,6 +150,7 @@ async def test_a_task_whose_reference_does_not_fix_a_listed_test_is_invalid(writ
     assert check.status is Validity.REFERENCE_FAILS and "test_needs_a_server" in check.detail
 
 
+@pytest.mark.toolchain
 async def test_djangos_ids_are_names_or_docstrings_and_its_skips_are_seen(github, write_suite):
     runner = "import sys, unittest\nunittest.main(None, argv=['', *sys.argv[3:]])\n"
     tests = """import unittest
@@ -179,6 +182,7 @@ class Feet(unittest.TestCase):
     assert (check.status, check.left_out) == (Validity.OK, ())
 
 
+@pytest.mark.toolchain
 def test_a_task_that_cannot_run_is_an_error_before_any_token_is_spent(write_suite, client):
     rows = [
         {"instance_id": "gone", "repo": "example/gone"},
@@ -211,6 +215,7 @@ def test_the_patch_tells_the_language_and_so_what_configures_the_tests(write_sui
     assert [task.may_write(path) for path in ("src/b.ts", "package.json")] == [True, False]
 
 
+@pytest.mark.toolchain
 def test_objects_are_fetched_without_the_rest_of_their_commit(github, tmp_path, monkeypatch):
     monkeypatch.setenv("EVALUATOR_CACHE", str(tmp_path))
     tree = git(github[0] / "example/units", "rev-parse", "HEAD:tests")
@@ -293,6 +298,7 @@ def test_predictions_are_read_in_each_of_their_forms(tmp_path):
         read_predictions(path)
 
 
+@pytest.mark.toolchain
 def test_an_agents_run_is_exported_as_predictions_that_apply_and_get_its_verdicts(
     github, write_suite, client, address, tmp_path
 ):

@@ -10,6 +10,8 @@ from evaluator.errors import BrokenExerciseError, SetupError
 from evaluator.toolchains import BuildEnvironment, Toolchain, ToolchainResolver, cache, run_on_host
 from tests.product import eventually
 
+pytestmark = pytest.mark.toolchain
+
 MAKER = """
 import pathlib, sys, time
 from evaluator.toolchains import cache

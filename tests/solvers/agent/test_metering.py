@@ -18,6 +18,8 @@ from tests.product import CLAMP, finished, spec, starter
 from tests.scripted_model import Completion, ScriptedModel
 from tests.solvers.agent.trials import play, reply_of
 
+pytestmark = pytest.mark.toolchain
+
 CLIENT = """
 import json, os, urllib.request as u
 from concurrent.futures import ThreadPoolExecutor

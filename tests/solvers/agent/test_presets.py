@@ -11,6 +11,8 @@ from tests.product import right, starter, wrong
 from tests.scripted_model import Completion, ScriptedModel
 from tests.solvers.agent.trials import play, writing
 
+pytestmark = pytest.mark.toolchain
+
 
 def counted(request, text, **more):
     """Each call has token counts of its own, so that a lost or doubled one shows."""

@@ -19,6 +19,8 @@ from evaluator.verdict import Status
 from tests.product import cli_runs, own_suite, starter
 from tests.solvers.agent.trials import is_running, play, reply_of, writing
 
+pytestmark = pytest.mark.toolchain
+
 SOLVE = writing(starter().reference)
 WITH_DATA = replace(starter(), support={"data.txt": b"given\n", "notes.txt": b"kept\n"})
 NAP = f"86400.{os.getpid()}"

@@ -156,6 +156,7 @@ asyncio.run(main())
 """
 
 
+@pytest.mark.toolchain
 def test_litellm_is_loaded_only_for_a_model_and_prints_nothing():
     answers = [*scripted.PASSING_FAULTS, *[Completion("hi", "odd")] * 10]
     answers += [Response(200, ANTHROPIC)] * 5

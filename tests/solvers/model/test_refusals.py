@@ -68,6 +68,7 @@ async def test_our_own_limit_is_left_out_whatever_the_words(sizes):
         assert (await solver_for(server).reply(request("word" * 5000))).text == "hi"
 
 
+@pytest.mark.toolchain
 async def test_behind_an_agent_its_own_limit_is_left_out_and_the_users_stops_the_run():
     asking = agent("print(ask(max_tokens=32000))")
     with server_with() as server:
