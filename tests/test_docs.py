@@ -13,6 +13,7 @@ from evaluator.cli.app import app
 ROOT = Path(__file__).parent.parent
 PAGES = [
     ROOT / "README.md",
+    ROOT / "CHANGELOG.md",
     *sorted([*ROOT.glob("docs/**/*.md"), *ROOT.glob("clients/*/README.md")]),
 ]
 PROGRAM = get_command(app)
