@@ -1,5 +1,6 @@
 """Diffs from a git process that stays up, since starting one costs ten times what a diff does."""
 
+import atexit
 import os
 import shutil
 import threading
@@ -44,6 +45,14 @@ class _Differ:
 
 _idle: list[_Differ] = []
 _lock = threading.Lock()
+
+
+@atexit.register
+def _close_idle() -> None:
+    """GitPython would end them while its own modules are torn down, and print a traceback."""
+    with _lock:
+        while _idle:
+            _idle.pop().close()
 
 
 def diff(before: Tree, after: Tree, scratch: Callable[[], Path]) -> bytes:

@@ -177,3 +177,18 @@ async def test_repos_of_killed_processes_are_removed_and_those_of_live_ones_stay
         assert [folder.exists() for folder in folders] == [False, True]
         live.communicate("\n")
     assert not folders[1].parent.exists()
+
+
+LEAVES_AT_EXIT = """
+import atexit, pathlib, sys, psutil
+atexit.register(lambda: print(len(psutil.Process().children())))
+from evaluator import differ
+differ.diff({"a": b"1"}, {"a": b"2"}, lambda: pathlib.Path(sys.argv[1]))
+print(len(psutil.Process().children()))
+"""
+
+
+def test_git_is_ended_before_the_interpreter_is_torn_down(tmp_path):
+    command = [sys.executable, "-c", LEAVES_AT_EXIT, tmp_path]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert (done.stdout.split(), done.stderr) == (["1", "0"], "")
