@@ -7,6 +7,8 @@ from pathlib import Path
 
 import platformdirs
 
+PACKAGE = Path(__file__).resolve().parent
+"""Our own code. Once installed, it also holds the bundled suites and their references."""
 _LONGEST_SOCKET_PARENT = 60
 
 

@@ -91,6 +91,8 @@ FLAGS: Mapping[str, Flag] = {
     "use_cache": Flag(None, "Reuse no earlier verdict.", "--no-cache", negates=True),
 }
 SELECTION = ("languages", "exercises", "tags", "without_tags", "limit", "seed")
+OF_A_MODEL = ("api_base", "api_key_env", "max_tokens")
+"""For a command that asks a model outside any run."""
 
 
 def flag_name(key: str) -> str:

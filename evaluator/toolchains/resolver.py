@@ -12,7 +12,6 @@ from functools import partial
 from pathlib import Path
 from typing import Self
 
-import evaluator
 from evaluator import folders
 from evaluator.errors import SetupError
 from evaluator.limits import Limits
@@ -28,7 +27,6 @@ from evaluator.toolchains import cache, conda, contents
 from evaluator.toolchains.host import error_summary
 from evaluator.toolchains.toolchain import Installation, Toolchain, installation, on_host
 
-_PACKAGE = Path(evaluator.__file__).resolve().parent
 _Builds = dict[Path, str]
 """Folders in the cache, with the build of each."""
 
@@ -104,7 +102,7 @@ class ToolchainResolver:
         stop: threading.Event | None = None,
     ) -> Sandbox:
         # An installed package holds the bundled suites, references and all.
-        private = (folders.home(), folders.cache(), _PACKAGE)
+        private = (folders.home(), folders.cache(), folders.PACKAGE)
         return Sandbox(
             self.backend(), replace(spec, hidden=(*spec.hidden, *private)), limits, name, stop
         )

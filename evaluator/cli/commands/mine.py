@@ -8,7 +8,7 @@ import typer
 from evaluator.cli import flags
 from evaluator.cli.exits import ExitCode, exit_code_of
 from evaluator.cli.flags import flag
-from evaluator.cli.spec_flags import flag_name, takes
+from evaluator.cli.spec_flags import OF_A_MODEL, flag_name, takes
 from evaluator.errors import EvaluatorError, InputError
 from evaluator.spec.checks import require
 from evaluator.spec.options import OPTIONS, Choices
@@ -16,10 +16,8 @@ from evaluator.spec.options import OPTIONS, Choices
 if TYPE_CHECKING:
     from evaluator.sandbox import SandboxChoice
 
-_OF_THE_MODEL = ("api_base", "api_key_env", "max_tokens")
 
-
-@takes(*_OF_THE_MODEL, "jobs", "sandbox")
+@takes(*OF_A_MODEL, "jobs", "sandbox")
 def mine(
     repository: Annotated[str, typer.Argument(metavar="REPO", help="A folder or a git URL.")],
     *,
@@ -58,7 +56,7 @@ def mine(
     from evaluator.spec import ModelOptions
 
     _check_combination(kind, since, describe_with, choices)
-    of_the_model = {key: choices[key] for key in _OF_THE_MODEL if key in choices}
+    of_the_model = {key: choices[key] for key in OF_A_MODEL if key in choices}
     request = MiningRequest(
         repository,
         flags.typed_path(output),
@@ -98,7 +96,7 @@ def _check_combination(kind: str, since: str | None, model: str | None, choices:
         raise InputError(f"--since and --describe-with concern commits. Leave them out for {kind}.")
     if model is not None and not model.strip():
         raise InputError("--describe-with is empty. Give a litellm model name.")
-    if not model and (stray := [key for key in _OF_THE_MODEL if key in choices]):
+    if not model and (stray := [key for key in OF_A_MODEL if key in choices]):
         raise InputError(f"{flag_name(stray[0])} concerns a model. Name one with --describe-with.")
     for key, value in choices.items():
         if key != "sandbox" and (check := OPTIONS[key].check):

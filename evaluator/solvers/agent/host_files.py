@@ -9,7 +9,6 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-import evaluator
 from evaluator import folders
 from evaluator.errors import InputError
 from evaluator.sandbox import Mount, SandboxSpec
@@ -24,7 +23,6 @@ _SYSTEM = (
 _TOPS = ("/", "/tmp", "/etc", "/usr", "/usr/local")
 # Every agent's sandbox shows the first and hides the second.
 _OUR_PYTHON = Path(sys.base_prefix).resolve()
-_OUR_PACKAGE = Path(evaluator.__file__).resolve().parent
 
 
 def show(
@@ -82,7 +80,7 @@ def _survey(roots: list[Path]) -> tuple[dict[int, list[Path]], tuple[Path, ...]]
     histories = []
     for root in roots:
         for top, inner, names in os.walk(root):
-            inner[:] = [name for name in inner if Path(top, name) != _OUR_PACKAGE]
+            inner[:] = [name for name in inner if Path(top, name) != folders.PACKAGE]
             if ".git" in inner:
                 inner.remove(".git")
                 histories.append(Path(top, ".git"))
