@@ -94,5 +94,5 @@ def test_local_models_are_ranked(follow, tmp_path):
     (tmp_path / "llama-server").chmod(0o755)
     reference = (ROOT / "evaluator/languages/python/template/ref.txt").read_text()
     (tmp_path / "right").write_text(f"```python\n{reference}```\n")
-    printed = follow("local-models.md", swaps={"8080": free_address().rpartition(":")[2]})
+    printed = follow("../tournaments.md", swaps={"8080": free_address().rpartition(":")[2]})
     assert len(re.findall(r"(?m)^(small|large) +1/1 ", printed)) == 2
