@@ -151,17 +151,33 @@ def test_a_release_of_a_go_module_is_found_in_the_cache(tmp_path):
     assert list(released_copies(tmp_path, ["a.com/Eggs", "a.com/new"])) == own
 
 
+def test_releases_of_a_crate_share_the_build_of_its_dependencies():
+    def set_up(old, new):
+        files = files_of("cargo")
+        assert old in files["ranges/Cargo.toml"]
+        files["ranges/Cargo.toml"] = files["ranges/Cargo.toml"].replace(old, new)
+        task = exercise_of(files)
+        return RUNNERS[task.runner](task, BuildEnvironment(ToolchainResolver())).setup
+
+    first = set_up(b"", b"")
+    assert set_up(b'version = "1.0.0"', b'version = "1.1.0"') == first
+    assert set_up(b"[package]", b"[features]\nfast = []\n[package]") != first
+
+
 NEEDS_A_CLASS = b"""<build><plugins><plugin>
 <groupId>org.codehaus.mojo</groupId><artifactId>exec-maven-plugin</artifactId>
 <version>3.1.0</version>
 <executions><execution><phase>process-test-classes</phase><goals><goal>exec</goal></goals>
 <configuration><executable>ls</executable><commandlineArgs>target/classes/sample</commandlineArgs>
-</configuration></execution></executions></plugin></plugins></build></project>"""
+</configuration></execution><execution><id>generate</id><phase>generate-test-sources</phase>
+<goals><goal>exec</goal></goals><configuration><executable>ls</executable>
+<commandlineArgs>src/test/proto/a.proto</commandlineArgs></configuration></execution></executions></plugin></plugins></build></project>"""
 
 
 def test_maven_builds_what_plain_mvn_does():
-    """A plugin that needs the project's classes, and an expression that needs a deep stack."""
+    """Plugins that need the project's classes or schemas, and an expression for a deep stack."""
     files = {**files_of("maven"), "src/main/java/sample/Chain.java": LONG_CHAIN.encode()}
+    files["src/test/proto/a.proto"] = b'syntax = "proto3";\n'
     files["pom.xml"] = files["pom.xml"].replace(b"</project>", NEEDS_A_CLASS)
     result = run(exercise_of(files))
     assert outcomes(result) == dict.fromkeys(SAMPLES["maven"]["tests"], "passed"), result.output

@@ -43,6 +43,7 @@ _TOTALS = re.compile(
     r"Skipped: (\d{1,9})(?:, Flakes: \d+)?$"
 )
 _CRASH = re.compile(r"The forked VM terminated without .*|There was an error in the forked process")
+_GENERATED_FROM = re.compile(r"(.*/)?src/(main|test)/(?!java|kotlin|groovy|scala|resources)[^/]+/")
 _UNFORKED = re.compile(r"<forkCount>\s*0|<forkMode>\s*never")
 
 
@@ -66,7 +67,9 @@ class MavenRunner(BuildRunner):
             # A file's being there may switch on a profile, and so a plugin.
             support = self.exercise.support
             others = {path: support[path] for path in support if not path.endswith(".java")}
-            files: dict[str, str | bytes] = {**others, **builds, **tests}
+            # A code generator fetches its compiler only when it has something to compile.
+            schemas = {path: self.files[path] for path in self.files if _GENERATED_FROM.match(path)}
+            files: dict[str, str | bytes] = {**others, **schemas, **builds, **tests}
             fetch = partial(
                 environment.fetch_in_sandbox, folder, what, *command, files=files, env=env
             )

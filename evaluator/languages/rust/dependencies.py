@@ -4,6 +4,7 @@ shown the answer to another."""
 import json
 import re
 import shlex
+import tomllib
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -14,6 +15,9 @@ from evaluator.languages.rust.toolchain import TOOLCHAIN
 from evaluator.runners.runtimes import use_runtime
 from evaluator.toolchains import BuildEnvironment, run_on_host
 from evaluator.toolchains.host import write_files
+
+Variables = dict[str, str]
+"""With which Cargo on the host finds the project's Rust."""
 
 _VERSION_FILES = ("rust-toolchain", "rust-toolchain.toml")
 _VERSION = re.compile(rb"""(?m)^(?:(?:rust-version|channel) *= *["'])?(1\.\d+)""")
@@ -29,21 +33,55 @@ _SETUP = """export CARGO_TARGET_DIR="$PWD/target"
   cp -rp {built}/debug/.fingerprint target/debug; }}"""
 
 
-def vendor(environment: BuildEnvironment, files: Mapping[str, bytes], runtime: str = "") -> Path:
-    """Downloads the crates. Cargo gets none of the project's code or settings."""
+def use_rust(environment: BuildEnvironment, files: Mapping[str, bytes], runtime: str) -> Variables:
     texts = (*manifests(files).values(), *(files.get(name, b"") for name in _VERSION_FILES))
     least = [found.decode() for text in texts for found in _VERSION.findall(text)]
-    env = use_runtime(environment, TOOLCHAIN, runtime, least)
+    return use_runtime(environment, TOOLCHAIN, runtime, least)
+
+
+def lock_file(environment: BuildEnvironment, files: Mapping[str, bytes], env: Variables) -> bytes:
+    """The project's own, brought up to date, or a new one."""
+
+    def resolve(folder: Path) -> None:
+        _cargo_on_host(folder, files, env, "update", "--workspace")
+
+    resolved = environment.fetch(
+        "cargo-lock", (manifests(files), environment.versions), _WHAT, resolve
+    )
+    return (resolved / "project/Cargo.lock").read_bytes()
+
+
+def vendor(environment: BuildEnvironment, files: Mapping[str, bytes], env: Variables) -> Path:
+    """Commits that differ in the project's own version share the crates, and so their build."""
+    key: object = manifests(files)
+    with suppress(ValueError):
+        key = {p: _but_own_versions(tomllib.loads(t.decode())) for p, t in manifests(files).items()}
 
     def download(folder: Path) -> None:
-        write_files(folder / "project", _skeleton(files))
-        env["CARGO_RESOLVER_INCOMPATIBLE_RUST_VERSIONS"] = "fallback"
-        command = ("cargo", "vendor", "--respect-source-config", folder / "vendor")
-        printed = run_on_host(_WHAT, *command, cwd=folder / "project", env=env)
+        command = ("vendor", "--respect-source-config", folder / "vendor")
+        printed = _cargo_on_host(folder, files, env, *command)
         sources = re.findall(r"(?m)^\[source\..*\n(?:[\w-]+ = .*\n)+", printed)
         (folder / "config.toml").write_text("".join(sources))
 
-    return environment.fetch("cargo-project", manifests(files), _WHAT, download)
+    return environment.fetch("cargo-project", key, _WHAT, download)
+
+
+def _but_own_versions(value: Any, name: str = "") -> Any:
+    if isinstance(value, list):
+        return [_but_own_versions(each, name) for each in value]
+    if not isinstance(value, dict):
+        return str(value)
+    own = "path" in value or (name == "package" and "source" not in value)
+    return {k: _but_own_versions(v, k) for k, v in value.items() if not (own and k == "version")}
+
+
+def _cargo_on_host(
+    folder: Path, files: Mapping[str, bytes], env: Variables, *words: str | Path
+) -> str:
+    """It gets none of the project's code or settings."""
+    write_files(folder / "project", _skeleton(files))
+    env = {**env, "CARGO_RESOLVER_INCOMPATIBLE_RUST_VERSIONS": "fallback"}
+    return run_on_host(_WHAT, "cargo", *words, cwd=folder / "project", env=env)
 
 
 def build_dependencies(

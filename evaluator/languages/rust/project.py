@@ -4,7 +4,7 @@ from datetime import datetime
 from functools import cached_property
 
 from evaluator.languages.rust import unit_tests
-from evaluator.languages.rust.dependencies import vendor
+from evaluator.languages.rust.dependencies import lock_file, use_rust
 from evaluator.runners.project import FileRole, Pins, Project, ProjectFiles, matches
 from evaluator.toolchains import BuildEnvironment
 
@@ -20,13 +20,8 @@ class CargoProject(Project):
 
     def pin(self, environment: BuildEnvironment, date: datetime) -> Pins:
         """Cargo can't resolve as of a date. It takes the newest crates that rustc can build."""
-        return Pins(
-            {
-                "Cargo.lock": (
-                    vendor(environment, self.files, self.settings.runtime) / "project/Cargo.lock"
-                ).read_bytes()
-            }
-        )
+        env = use_rust(environment, self.files, self.settings.runtime)
+        return Pins({"Cargo.lock": lock_file(environment, self.files, env)})
 
     def role(self, path: str) -> FileRole:
         is_module = matches(path, ("*/src/build.rs", "*/src/*/build.rs"))

@@ -15,6 +15,7 @@ from evaluator.languages.rust.dependencies import (
     build_dependencies,
     manifests,
     released_copies,
+    use_rust,
     vendor,
 )
 from evaluator.languages.rust.libtest import build_harness, run_tests
@@ -36,10 +37,11 @@ class CargoProjectRunner(ProjectRunner):
         if "--" in (args := self.exercise.project.args):
             raise BrokenExerciseError("Its `args` may hold only Cargo's own flags: remove `--`.")
         self.command = shlex.join(["cargo", "test", "--workspace", *args])
-        vendored = vendor(environment, self.files, self.exercise.project.runtime)
+        env = use_rust(environment, self.files, self.exercise.project.runtime)
+        self._harness = build_harness(environment)
+        vendored = vendor(environment, self.files, env)
         self.setup = build_dependencies(environment, self.files, vendored, args)
         self._releases = released_copies(vendored, self.files)
-        self._harness = build_harness(environment)
         self._tests = self.test_sources("*.rs")
         given = [self.text(path) for path in self.files if path.endswith(".rs")]
         given += (text or "" for text in (self.exercise.reference or {}).values())
@@ -68,7 +70,7 @@ class CargoProjectRunner(ProjectRunner):
         sources = {**self._tests, **self.rewritten(files)}
         runs = {each.path: partial(self._run, sandbox, each, sources) for each in programs}
         if workspace.has_doctests and not (self.chosen or workspace.unloadable):
-            runs = {"doc-tests": partial(workspace.doctests), **runs}
+            runs = {"doc-tests": workspace.doctests, **runs}
         planted = re.compile(rf" #\[test\] #\[should_panic\] fn {self._tag}.*")
         unloadable = {root: planted.sub("", why) for root, why in workspace.unloadable.items()}
         report = with_unloadable(run_in_turn(sandbox, runs), unloadable)
