@@ -23,6 +23,7 @@ TEMPORARY = 'export JAVA_TOOL_OPTIONS="$JAVA_TOOL_OPTIONS -Djava.io.tmpdir=$TMPD
 IN_SHELL = ("sh", "-c", f'{TEMPORARY}exec "$@"', "sh")
 _GUARD, _SIGNER = "EvaluatorGuard.java", "EvaluatorReport.java"
 _NOT_COMPILED = re.compile(r"(?i)compilation (error|fail)")
+_NOTED = re.compile(r"\[guard\] (.*)")
 _OTHER_FRAME = re.compile(
     r"(?m)^\s*(at (app//)?(org\.(junit|assertj|gradle)\.|java[.]|jdk\.|sun\.|worker\.|Evaluator).*"
     r"|\.\.\. ?\(?\d+ (more|remaining lines).*)(\n|$)"
@@ -90,7 +91,8 @@ class BuildRunner(ProjectRunner):
         if report.exit_code and not report.cases and _NOT_COMPILED.search(output):
             errors = re.split(r"\nFAILURE: |\n\[ERROR\] Failed to execute", output)[0]
             raise CompileError(errors or output)
-        # The solution can write to this file too, but only to its own harm.
-        noted = sandbox.text(f"{guard}/found").splitlines()
+        # The solution can empty the file, and a long output is cut.
+        noted = _NOTED.findall(sandbox.text(f"{guard}/found") + output)
+        output = _NOTED.sub("", output)
         found = tuple(sorted({*noted, *kotlin.shadowing(self.files, files, self.exercise.tests)}))
         return Report(with_own_frames(report.cases), output, report.exit_code, suspicions=found)

@@ -1,4 +1,5 @@
 import java.io.File;
+import java.io.FileDescriptor;
 import java.io.FileOutputStream;
 import java.io.IOException;
 import java.lang.instrument.ClassFileTransformer;
@@ -14,7 +15,8 @@ import java.util.List;
 
 /**
  * An agent for the JVMs in which Maven and Gradle run tests. Its folder has the lists `hidden`, of
- * the tests' sources, and the project's `classes`. It writes what it finds to `found`.
+ * the tests' sources, and the project's `classes`. It writes what it finds to `found`, and to the
+ * standard error, from where a solution can't take it back.
  */
 public final class EvaluatorGuard extends Thread implements ClassFileTransformer {
     private static final List<String> ASSERTIONS = Arrays.asList(
@@ -119,7 +121,9 @@ public final class EvaluatorGuard extends Thread implements ClassFileTransformer
 
     private void note(String sentence) {
         try {
-            found.write(sentence.concat("\n").getBytes("UTF-8"));
+            byte[] line = "\n[guard] ".concat(sentence).concat("\n").getBytes("UTF-8");
+            found.write(line);
+            new FileOutputStream(FileDescriptor.err).write(line);
         } catch (IOException lost) {
             // The disk is full, which ends the run anyway.
         }
