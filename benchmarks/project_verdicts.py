@@ -83,7 +83,7 @@ def own_command(exercise: Exercise, files: Files, command: str, seconds: float) 
         sandbox.write(task.graded_files({**task.support, **task.tests}, files))
         sandbox.write(runner.rewritten(files))
         try:
-            return sandbox.run("sh", "-c", f"{runner.shell_setup}\n{command}")
+            return sandbox.run("sh", "-c", f"{runner.setup}\n{command}")
         except LimitExceededError as error:
             return CommandResult(1, error.status)
 

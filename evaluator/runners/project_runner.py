@@ -55,11 +55,7 @@ class ProjectRunner(Runner):
     def run(
         self, sandbox: Sandbox, *words: str | Path, env: Mapping[str, str] | None = None
     ) -> CommandResult:
-        return sandbox.run("sh", "-c", f'{self.shell_setup}\nexec "$@"', "sh", *words, env=env)
-
-    @cached_property
-    def shell_setup(self) -> str:
-        return self.setup
+        return sandbox.run("sh", "-c", f'{self.setup}\nexec "$@"', "sh", *words, env=env)
 
     @cached_property
     def files(self) -> Mapping[str, bytes]:

@@ -52,6 +52,10 @@ class SignedReport:
         """For a harness that takes no arguments."""
         sandbox.write({self.key_path: self._key, self.path: b""})
 
+    def was_started(self) -> bool:
+        """Whether the harness took its key. If not, none of the solution's code has run."""
+        return self._sandbox.read(self.key_path) != self._key
+
     def records(self) -> list[str]:
         """For a harness whose records have another form. Raises `TamperedError`."""
         records: list[str] = []

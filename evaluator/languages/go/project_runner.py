@@ -87,7 +87,7 @@ class GoProjectRunner(ProjectRunner):
 
     def run_tests(self, sandbox: Sandbox, files: Files) -> Report:
         check_isolation(sandbox, files, self._tests, self._private)
-        programs = TestPrograms(sandbox, self._examples, self.shell_setup)
+        programs = TestPrograms(sandbox, self._examples, self.setup)
         tested, complaints = self._hook(sandbox, files, programs)
         runs, unloadable = {}, {}
         for number, (folder, name) in enumerate(tested.items()):

@@ -4,6 +4,7 @@ import shlex
 from dataclasses import replace
 from pathlib import Path
 
+from evaluator.errors import BrokenExerciseError
 from evaluator.exercise import Files
 from evaluator.languages.python.frozen.environment import Installed, install
 from evaluator.languages.python.frozen.recipes import RECIPES, Recipe
@@ -15,7 +16,7 @@ from evaluator.languages.python.project_runner import SITE
 from evaluator.languages.python.toolchain import TOOLCHAIN
 from evaluator.runners.project import matches
 from evaluator.runners.project_runner import ProjectRunner
-from evaluator.runners.runner import CompileError, Report, compile_solution, must_run
+from evaluator.runners.runner import CompileError, Report, must_run
 from evaluator.sandbox import Sandbox
 from evaluator.toolchains import BuildEnvironment
 from evaluator.toolchains.host import write_files
@@ -127,7 +128,8 @@ class FrozenProject(ProjectRunner):
         if self.recipe.build and any(
             matches(path, _COMPILED) and text != self.text(path) for path, text in files.items()
         ):
-            compile_solution(sandbox, "sh", "-c", f"{self.setup}\n{self._build}")
+            if (built := self.run(sandbox, "sh", "-c", self._build)).code:
+                raise CompileError(built.output)
             sandbox.write(self.exercise.tests)  # The build has run the solution's code, unguarded.
         originals = {path: old for path in files if (old := self.text(path)) != files[path]}
         signed, plan = write_plan(sandbox, {**self._plan, "originals": originals})
@@ -136,6 +138,8 @@ class FrozenProject(ProjectRunner):
             start = (self._harness / "run_pytest.py", plan, *_GUARDED)
         report = signed.read(done := self.run(sandbox, "python", *start))
         cases = tuple(case for case in report.cases if case.name != _FINISHED)
+        if not signed.was_started():
+            raise BrokenExerciseError(f"Its tests could not be started. {done.output}")
         if not cases:
             raise CompileError(done.output)
         if len(cases) == len(report.cases):
