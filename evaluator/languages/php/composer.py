@@ -17,7 +17,7 @@ MANIFEST, LOCK = f"{OWN_FOLDER}/composer.json", f"{OWN_FOLDER}/composer.lock"
 PHPUNIT = "phpunit/phpunit"
 
 _NO_TEST_NEEDS = re.compile(
-    r"phpstan|psalm|php-?cs|codesniffer|coding-standard|rector|pint|bamarni"
+    r"phpstan|psalm|php-?cs|codesniffer|coding-standard|bamarni|\b(rector|pint)\b"
 )
 _USAGE = re.compile(r" (update|install) \[--.*")
 _WHAT = "the project's PHP packages"
