@@ -148,6 +148,8 @@ class MiningReport:
             print_out(f"Next: evaluator run {shlex.quote(suite)} --model MODEL")
         elif self._request.kind == "commits":
             print_out("No commit made a task. --kind bugs needs only today's code and its tests.")
+        elif self._request.kind == "stubs" and not tried:
+            print_out("No stub could be made: that needs documented functions. Try --kind bugs.")
         elif not tried:
             print_out("No bug could be planted: that needs functions in a built-in language.")
 

@@ -1,7 +1,7 @@
 """`evaluator mine`."""
 
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -12,9 +12,6 @@ from evaluator.cli.spec_flags import OF_A_MODEL, flag_name, takes
 from evaluator.errors import EvaluatorError, InputError
 from evaluator.spec.checks import require
 from evaluator.spec.options import OPTIONS, Choices
-
-if TYPE_CHECKING:
-    from evaluator.sandbox import SandboxChoice
 
 
 @takes(*OF_A_MODEL, "jobs", "sandbox")
@@ -48,6 +45,7 @@ def mine(
     import asyncio
 
     from evaluator.audit.new_tasks import with_audit
+    from evaluator.cli.connection import sandbox_choice
     from evaluator.cli.interrupts import unwind_on_signals
     from evaluator.cli.mining_report import MiningReport
     from evaluator.cli.terminal import print_err, print_error
@@ -67,7 +65,7 @@ def mine(
         None if since is None else _date(since),
         ModelOptions(model=describe_with, **of_the_model) if describe_with else None,
         choices.get("jobs") or core_count(),
-        _sandbox(choices, no_sandbox),
+        sandbox_choice(choices.get("sandbox"), no_sandbox),
         check,
     )
     unwind_on_signals()
@@ -109,13 +107,3 @@ def _date(typed: str) -> datetime:
     except ValueError:
         raise InputError(f"--since takes a date such as 2025-06-30, not {typed!r}.") from None
     return date.replace(tzinfo=date.tzinfo or UTC)
-
-
-def _sandbox(choices: Choices, no_sandbox: bool) -> "SandboxChoice":
-    from evaluator.sandbox import SandboxChoice
-
-    if (name := choices.get("sandbox", "auto")) not in (
-        known := ("auto", "bubblewrap", "landlock")
-    ):
-        raise InputError(f"There is no sandbox {name!r}. Use one of: {', '.join(known)}.")
-    return SandboxChoice.NONE if no_sandbox else SandboxChoice(name)
