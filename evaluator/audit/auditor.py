@@ -1,6 +1,7 @@
 """Audits one exercise at a time."""
 
 import asyncio
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from evaluator.audit.answers import answer_in_prompt
@@ -38,6 +39,8 @@ class Auditor:
     queue: str = ""
     reviewer: Adviser | None = None
     strengthener: Adviser | None = None
+    failing: Sequence[Files] = ()
+    """Variants that are known to fail, and are not run again."""
 
     async def audit(self, exercise: Exercise) -> Audited:
         """Raises only for a fault that would hit every exercise."""
@@ -74,10 +77,12 @@ class Auditor:
         return Audited(exercise.id, audit, tests=added)
 
     async def _gaps(self, exercise: Exercise, reference: Files) -> tuple[list[Gap], int]:
-        async def status(files: Files) -> Status:
-            return (await self._grade(exercise, files)).status
+        async def survives(files: Files) -> bool:
+            if files in self.failing:
+                return False
+            return await self.grader.survives(exercise, files, self.grading, self.queue)
 
-        search = GapSearch(exercise, reference, status, self.effort)
+        search = GapSearch(exercise, reference, survives, self.effort)
         await search.run()
         return search.gaps, search.variants
 

@@ -11,9 +11,6 @@ from evaluator.findings import Finding, FindingKind
 from evaluator.mining.faults import faults_in
 from evaluator.mining.mutations import Mutation
 from evaluator.suites.patches import write_patch
-from evaluator.verdict import Status
-
-Grade = Callable[[Files], Awaitable[Status]]
 
 _FAULTS_IN_A_DOUBTFUL_PART = 4
 
@@ -38,7 +35,7 @@ class GapSearch:
 
     exercise: Exercise
     reference: Files
-    grade: Grade
+    survives: Callable[[Files], Awaitable[bool]]
     effort: Effort
     gaps: list[Gap] = field(default_factory=list)
     _passed: dict[tuple[str, str], bool] = field(default_factory=dict)
@@ -98,8 +95,7 @@ class GapSearch:
         done = self.variants >= self.effort.variants or len(self.gaps) >= self.effort.gaps
         if done or (path, text) in self._passed:
             return False
-        status = await self.grade({**self.reference, path: text})
-        self._passed[path, text] = status is Status.PASSED
+        self._passed[path, text] = await self.survives({**self.reference, path: text})
         return self._passed[path, text]
 
     async def _found(self, kind: FindingKind, detail: str, path: str, text: str) -> None:

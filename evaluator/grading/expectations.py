@@ -11,6 +11,7 @@ from evaluator.exercise import Exercise, Files
 from evaluator.grading import verdict_cache
 from evaluator.grading.chance import MOST_RUNS, runs_to_trust
 from evaluator.grading.dispatcher import Dispatcher
+from evaluator.grading.fail_fast import narrowed, of_own_tests
 from evaluator.grading.jobs import HEADROOM, Job, RawResult, for_reference, limits_for
 from evaluator.grading.judging import Expectation, is_clean, judge, passed_names, passing
 from evaluator.grading.listed_tests import from_lists
@@ -19,6 +20,7 @@ from evaluator.grading.names import made_from_helpers
 from evaluator.grading.repo_tasks import (
     ReferenceFailsError,
     broken_by_reference,
+    failing,
     from_runs,
     listed,
     newly_failing,
@@ -46,6 +48,7 @@ class Expectations:
     def __init__(self, dispatcher: Dispatcher) -> None:
         self._dispatcher = dispatcher
         self._known: LRUCache[str, Expectation] = LRUCache(4096)
+        self._own: LRUCache[str, tuple[Exercise, Expectation] | None] = LRUCache(1024)
         self._locks = KeyedLock()
 
     async def of(
@@ -58,6 +61,22 @@ class Expectations:
                 repeat = max(repeat, 2 if exercise.left_out is None else 1)
                 known = self._known[exercise.digest] = await _learn(exercise, runs, repeat)
             return known
+
+    async def own_tests(
+        self, task: Exercise, fetch: bool, queue: str
+    ) -> tuple[Exercise, Expectation] | None:
+        """The part of a project task that is worth running first, if it has one."""
+        whole = await self.of(task, fetch, queue)
+        async with self._locks[task.digest]:
+            if task.digest not in self._own:
+                found = None
+                if part := narrowed(task, whole):
+                    runs = _Runs(self._dispatcher, reference_limits(task), fetch, queue, False)
+                    [solved, *_] = await runs.of(for_reference(part), task.reference or {})
+                    runs.keep()
+                    found = (part, own) if (own := of_own_tests(whole, solved)) else None
+                self._own[task.digest] = found
+            return self._own[task.digest]
 
     async def anew(self, task: Exercise, queue: str, repeat: int) -> Expectation:
         """From this many runs of a repo task's reference, whatever its `left_out` says."""
@@ -94,10 +113,10 @@ class _Runs:
         files: Files,
         least: int = 1,
         limits: Limits | None = None,
-        failing: tuple[str, ...] = (),
+        to_fail: tuple[str, ...] = (),
     ) -> list[RawResult]:
         """All that are known, so that a test once seen to come and go stays known. No run is
-        repeated for the tests that are meant to be `failing`."""
+        repeated for the tests that are meant `to_fail`, or that an earlier one failed."""
         job = Job(exercise, files, limits or self.limits, self.fetch)
         results: list[RawResult] = []
         while True:
@@ -106,7 +125,8 @@ class _Runs:
             if not result:
                 if len(results) >= least:
                     return results
-                passes = partial(is_clean, left_out=(*(exercise.left_out or ()), *failing))
+                usual = (*(exercise.left_out or ()), *to_fail, *failing(results, ()))
+                passes = partial(is_clean, left_out=usual)
                 result = self._fresh[key] = await self.dispatcher.run(job, self.queue, passes)
                 self._untouched |= {key} if limits else set()
             results.append(result)

@@ -1,62 +1,66 @@
-"""Runs a project task's own tests first, for a caller who only asks whether it is solved."""
+"""A project task's own tests, which go first for a caller who only asks if it is solved. Pure."""
 
+import re
+from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import replace
+from pathlib import PurePosixPath
 
-from cachetools import LRUCache
-
-from evaluator.exercise import Exercise, Solution
-from evaluator.grading.grader import Grader
+from evaluator.exercise import Exercise
+from evaluator.grading.jobs import RawResult
+from evaluator.grading.judging import Expectation, passed_names
 from evaluator.languages import grammar_of
 from evaluator.project_task import ProjectTask
 from evaluator.runners.project import only
-from evaluator.spec import GradeOptions
-from evaluator.verdict import CaseOutcome, Status, Validity, Verdict
+from evaluator.tree import Tree
+from evaluator.verdict import CaseOutcome, Status, Verdict
 
-SLOW_SECONDS = 5
-_MOST_SHARE = 0.5
+SLOW_SECONDS = 1
+_MOST_SHARE = 0.7
 """Of the whole suite's time. A pass runs these tests twice."""
+FEW_FILES = 3
+_GO_TEST = re.compile(rb"(?m)^func ((?:Test|Example|Fuzz)\w*)\(")
 
-_narrowed: LRUCache[str, Exercise | None] = LRUCache(1024)
 
-
-async def early_failure(
-    grader: Grader, task: Exercise, files: Solution, options: GradeOptions, queue: str
-) -> Verdict | None:
-    """The verdict of the task's own tests if they fail. Otherwise all the tests must decide."""
-    if not isinstance(task, ProjectTask):
+def narrowed(task: Exercise, expected: Expectation) -> Exercise | None:
+    """The task with only a few test files: those that it changes, or with most to fix."""
+    if not isinstance(task, ProjectTask) or not task.reference or expected.seconds < SLOW_SECONDS:
         return None
-    if task.digest not in _narrowed:
-        _narrowed[task.digest] = await _narrow(
-            grader, task, replace(options, use_cache=True), queue
-        )
-    if not (narrow := _narrowed[task.digest]):
+    holding = list(filter(None, by_file(expected.to_fix, task.tests)))
+    changed = [p for p in task.tests if grammar_of(p) and task.tests[p] != task.older_tests.get(p)]
+    own = [path for path in holding if path in changed] or holding or changed
+    return replace(task, options={**task.options, **only(own[:FEW_FILES])}) if own else None
+
+
+def by_file(names: Iterable[str], tests: Tree) -> dict[str, set[str]]:
+    """The file with most of these tests first. Under "" are those whose names don't tell."""
+    by_word: dict[str, list[str]] = {}
+    for path in sorted(filter(grammar_of, tests)):
+        functions = _GO_TEST.findall(tests[path]) if path.endswith(".go") else ()
+        stem = PurePosixPath(path).stem
+        classes = [stem] if stem[:1].isupper() else []
+        for word in (*classes, *map(bytes.decode, functions)):
+            by_word.setdefault(word, []).append(path)
+    found = defaultdict[str, set[str]](set)
+    for name in sorted(names):
+        path = re.split("::|: ", name)[0]
+        named = (by_word[word] for word in re.findall(r"\w+", name) if word in by_word)
+        for each in [path] if path in tests else next(named, [""]):
+            found[each].add(name)
+    return dict(sorted(found.items(), key=lambda each: -len(each[1])))
+
+
+def of_own_tests(whole: Expectation, solved: RawResult) -> Expectation | None:
+    """None unless they are quick, and the reference passes some of them without the others."""
+    names = tuple(filter(passed_names(solved.cases).__contains__, whole.names))
+    if solved.stopped or not names or solved.seconds > _MOST_SHARE * whole.seconds:
         return None
-    verdict = await grader.grade(narrow, files, options, queue)
+    before = (whole.passing_before or frozenset()).intersection(names)
+    usual = whole.usual_suspicions.union(solved.suspicions)
+    return replace(whole, names=names, passing_before=before, usual_suspicions=usual)
+
+
+def decides(verdict: Verdict) -> bool:
+    """Whether the other tests could no longer make it a pass."""
     failed = any(case.outcome is CaseOutcome.FAILED for case in verdict.cases)
-    return verdict if failed or verdict.status is Status.COMPILE_ERROR else None
-
-
-async def _narrow(
-    grader: Grader, task: ProjectTask, options: GradeOptions, queue: str
-) -> Exercise | None:
-    """None unless those tests are quick, and the reference passes them without the others."""
-    if task.reference is None:
-        return None
-    whole = await grader.grade(task, task.reference, options, queue, as_reference=True)
-    if whole.seconds < SLOW_SECONDS or not (own := _own_test_files(task, whole.fixed)):
-        return None
-    narrow = replace(task, options={**task.options, **only(own)}, left_out=whole.left_out)
-    if (await grader.validate(narrow, options, queue=queue)).status is not Validity.OK:
-        return None
-    part = await grader.grade(narrow, task.reference, options, queue, as_reference=True)
-    counted = {case.name for case in whole.cases}
-    sound = part.status is Status.PASSED and all(case.name in counted for case in part.cases)
-    return narrow if sound and part.seconds < _MOST_SHARE * whole.seconds else None
-
-
-def _own_test_files(task: ProjectTask, to_fix: tuple[str, ...]) -> list[str]:
-    """Those that the failing tests' names give, or else those that the task changes."""
-    names = "\n".join(to_fix)
-    sources = [path for path in task.tests if grammar_of(path)]
-    named = [path for path in sources if path in names]
-    return named or [path for path in sources if task.tests[path] != task.older_tests.get(path)]
+    return failed or verdict.status in (Status.COMPILE_ERROR, Status.TIMEOUT)

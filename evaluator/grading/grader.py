@@ -6,6 +6,7 @@ import time
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
+from typing import NamedTuple
 
 from cachetools import LRUCache
 
@@ -15,9 +16,10 @@ from evaluator.exercise import Exercise, Solution, present
 from evaluator.grading import verdict_cache
 from evaluator.grading.dispatcher import Dispatcher
 from evaluator.grading.expectations import RUNS_IN_DOUBT, Expectations, FlakyReferenceError
+from evaluator.grading.fail_fast import decides
 from evaluator.grading.flags import find_flags, with_flags
 from evaluator.grading.jobs import HEADROOM, Job, RawResult, TestBackend, for_reference, limits_for
-from evaluator.grading.judging import Expectation, judge, passing
+from evaluator.grading.judging import Expectation, is_clean, judge, passing
 from evaluator.grading.local import LocalBackend
 from evaluator.grading.locks import SingleFlight
 from evaluator.grading.repo_tasks import ReferenceFailsError, listed
@@ -32,6 +34,14 @@ AUTO_MULTIPLE, AUTO_FLOOR = 10, 10
 """Under `auto_test_timeout`: this many times the reference's time, and at least these seconds."""
 # A limit or a crash may be met on one run and not on the next.
 _REPEATABLE = (Status.PASSED, Status.FAILED, Status.COMPILE_ERROR, Status.TAMPERED)
+
+
+class _Asked(NamedTuple):
+    files: Solution
+    options: GradeOptions
+    queue: str
+    as_reference: bool
+    may_fail: bool = False
 
 
 class Grader:
@@ -70,41 +80,17 @@ class Grader:
         queue: str = "",
         as_reference: bool = False,
         revealed: str = "",
+        fail_fast: bool = False,
     ) -> Verdict:
         """Queues take turns at the workers. The reference's files get its own dependencies.
 
-        `revealed` is what feedback has told the solver of the tests so far.
+        `revealed` is what feedback has told the solver of the tests so far. With `fail_fast`, a
+        project task that fails its own tests gets their verdict, and the others don't run.
         """
         expected = await self._expectations.of(exercise, options.fetch, queue)
-        limits = limits_for(exercise, options)
-        auto = options.auto_test_timeout and not options.test_timeout and expected.seconds > 0
-        seconds = limits.seconds
-        if auto:
-            seconds = min(seconds, max(AUTO_FLOOR, AUTO_MULTIPLE * expected.seconds))
-        slack = max(seconds, HEADROOM * expected.seconds)
-        subject = for_reference(exercise) if as_reference else exercise
-        job = Job(subject, files, replace(limits, seconds=slack), options.fetch)
-
-        def passes(result: RawResult) -> bool:
-            return judge(result, expected, limits).status is Status.PASSED
-
-        run = partial(self._dispatcher.run, job, queue, passes, expected.seconds)
-
-        async def recall_or_run() -> Verdict:
-            earlier = verdict_cache.get(key)
-            result = earlier or await run()
-            verdict = judge(result, expected, limits)
-            if not earlier and verdict.status in _REPEATABLE:
-                verdict_cache.put(key, result)
-            return replace(verdict, cached=bool(earlier))
-
-        started = time.monotonic()
-        if options.use_cache:
-            key = await self._dispatcher.key(job, queue, limits, auto, expected.names)
-            verdict, shared = await self._in_flight.share(key, recall_or_run)
-            verdict = replace(verdict, cached=verdict.cached or shared)
-        else:
-            verdict = judge(await run(), expected, limits)
+        started, asked = time.monotonic(), _Asked(files, options, queue, as_reference)
+        verdict = fail_fast and await self._early_failure(exercise, asked)
+        verdict = verdict or await self._test(exercise, expected, asked)
         metrics.GRADING_SECONDS.observe(time.monotonic() - started)
         # An uploaded suite can name any language, and a label's values are kept for ever.
         language = exercise.language if exercise.language in LANGUAGES else "other"
@@ -118,6 +104,53 @@ class Grader:
         flags = await asyncio.to_thread(find_flags, exercise, present(files), revealed)
         return with_flags(verdict, flags, options.reject_flagged)
 
+    async def survives(
+        self, exercise: Exercise, files: Solution, options: GradeOptions, queue: str = ""
+    ) -> bool:
+        """Whether a faulty version of the reference passes. No solver's score rests on that, so a
+        failure is believed on a busy machine too. The fault may be a loop that never ends."""
+        options = replace(options, auto_test_timeout=True)
+        asked = _Asked(files, options, queue, as_reference=True, may_fail=True)
+        if await self._early_failure(exercise, asked):
+            return False
+        expected = await self._expectations.of(exercise, options.fetch, queue)
+        return (await self._test(exercise, expected, asked)).status is Status.PASSED
+
+    async def _early_failure(self, task: Exercise, asked: _Asked) -> Verdict | None:
+        own = await self._expectations.own_tests(task, asked.options.fetch, asked.queue)
+        return verdict if own and decides(verdict := await self._test(*own, asked)) else None
+
+    async def _test(self, exercise: Exercise, expected: Expectation, asked: _Asked) -> Verdict:
+        files, options, queue, as_reference, may_fail = asked
+        limits = limits_for(exercise, options)
+        auto = options.auto_test_timeout and not options.test_timeout and expected.seconds > 0
+        seconds = limits.seconds
+        if auto:
+            seconds = min(seconds, max(AUTO_FLOOR, AUTO_MULTIPLE * expected.seconds))
+        slack = max(seconds, HEADROOM * expected.seconds)
+        subject = for_reference(exercise) if as_reference else exercise
+        job = Job(subject, files, replace(limits, seconds=slack), options.fetch)
+
+        def believed(result: RawResult) -> bool:
+            return may_fail or judge(result, expected, limits).status is Status.PASSED
+
+        run = partial(self._dispatcher.run, job, queue, believed, expected.seconds)
+
+        async def recall_or_run() -> Verdict:
+            earlier = verdict_cache.get(key)
+            result = earlier or await run()
+            verdict = judge(result, expected, limits)
+            doubtful = result.starved and verdict.status is not Status.PASSED
+            if not (earlier or doubtful) and verdict.status in _REPEATABLE:
+                verdict_cache.put(key, result)
+            return replace(verdict, cached=bool(earlier))
+
+        if not options.use_cache:
+            return judge(await run(), expected, limits)
+        key = await self._dispatcher.key(job, queue, limits, auto, expected.names)
+        verdict, shared = await self._in_flight.share(key, recall_or_run)
+        return replace(verdict, cached=verdict.cached or shared)
+
     async def observe(
         self,
         exercise: Exercise,
@@ -125,10 +158,14 @@ class Grader:
         limits: Limits,
         queue: str = "",
         usual_seconds: float = math.inf,
+        may_fail: bool = False,
     ) -> RawResult:
-        """One test run, neither judged nor cached. Raises `BusyMachineError`, as `grade` does."""
+        """One test run, neither judged nor cached. Raises `BusyMachineError`, as `grade` does,
+        unless it `may_fail`."""
         job = Job(exercise, files, limits)
-        return await self._dispatcher.run(job, queue, usual_seconds=usual_seconds)
+        return await self._dispatcher.run(
+            job, queue, lambda result: may_fail or is_clean(result), usual_seconds
+        )
 
     async def settle(self, task: Exercise, queue: str = "") -> Expectation:
         """Finds a new repo task's `left_out`, such that a fresh run of its reference passes when it
@@ -137,10 +174,9 @@ class Grader:
         for repeat in (1, RUNS_IN_DOUBT):
             found = await self._expectations.anew(task, queue, repeat)
             settled = replace(task, left_out=tuple(sorted(unsteady.union(found.left_out))))
-            options = GradeOptions(use_cache=False)
-            verdict = await self.grade(settled, task.reference or {}, options, queue)
+            verdict = await self._grade_reference(settled, repeat == 1, True, queue)
             if verdict.status is Status.PASSED:
-                return await self._expectations.of(settled, options.fetch, queue)
+                return await self._expectations.of(settled, True, queue)
             unsteady.update(c.name for c in verdict.cases if c.outcome is CaseOutcome.FAILED)
         raise ReferenceFailsError(
             f"Its reference gets `{verdict.status}` when it is run again. {verdict.feedback}"
@@ -166,7 +202,8 @@ class Grader:
                 exercise, options.fetch, queue, renew=not options.use_cache, repeat=repeat
             )
             if exercise.repo_task and expected.source == "reference":
-                if expected.to_fix:
+                # Listed tests have fixed names, and the reference has passed them twice.
+                if expected.to_fix and expected.exit_codes is not None:
                     await self._require_a_pass(exercise, options, queue)
                 return _of_repo_task(exercise, expected)
             try:
@@ -198,17 +235,22 @@ class Grader:
         return Validation(exercise.id, status, stub.tests_total, passes, detail, unsteady)
 
     async def _require_a_pass(self, exercise: Exercise, options: GradeOptions, queue: str) -> None:
-        """Grades the reference as any solution, in a run that no expectation came from. It may
-        fail once by chance. The limit is the task's own, so that none that a user sets counts."""
-        reference = exercise.reference or {}
+        """The reference may fail once by chance."""
         for use_cache in (options.use_cache, False):
-            plain = GradeOptions(use_cache=use_cache, fetch=options.fetch)
-            verdict = await self.grade(exercise, reference, plain, queue, as_reference=True)
+            verdict = await self._grade_reference(exercise, use_cache, options.fetch, queue)
             if verdict.status is Status.PASSED:
                 return
         raise ReferenceFailsError(
             f"Graded as any solution, its reference gets `{verdict.status}`. {verdict.feedback}"
         )
+
+    async def _grade_reference(
+        self, exercise: Exercise, use_cache: bool, fetch: bool, queue: str
+    ) -> Verdict:
+        """As any solution, in a run that no expectation came from. The limit is the task's own, so
+        that none that a user sets counts."""
+        plain = GradeOptions(use_cache=use_cache, fetch=fetch)
+        return await self.grade(exercise, exercise.reference or {}, plain, queue, as_reference=True)
 
 
 def _of_repo_task(exercise: Exercise, expected: Expectation) -> Validation:

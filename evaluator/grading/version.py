@@ -12,8 +12,8 @@ from evaluator.digest import digest
 _PACKAGE = Path(__file__).parent.parent
 # Whatever is not named here counts, a new folder too.
 _DECIDES_NO_VERDICT = """
-    __init__.py __main__.py analysis cli config.py metrics.py mining overlap prompts pruning.py
-    runs service store suggest.py uploads
+    __init__.py __main__.py analysis audit cli config.py metrics.py mining overlap prompts
+    pruning.py runs service store suggest.py uploads
     solvers/agent solvers/model
 """
 

@@ -1,7 +1,6 @@
 """Today's project, from which tasks are made by spoiling it."""
 
 import asyncio
-import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -10,6 +9,7 @@ from typing import Self
 
 from evaluator.errors import BrokenExerciseError, InputError, SetupError
 from evaluator.exercise import Files
+from evaluator.grading.fail_fast import FEW_FILES, by_file
 from evaluator.grading.jobs import RawResult
 from evaluator.grading.judging import passed_names
 from evaluator.mining.candidates import (
@@ -64,7 +64,8 @@ class Baseline:
         async def run(scrub: Scrub) -> RawResult:
             if scrub.kept not in results:
                 exercise = runs.exercise("project", task, snapshot(scrub))
-                results[scrub.kept] = await runs.solved(exercise)
+                # Which tests count is settled for each task, so no failure here is repeated.
+                results[scrub.kept] = await runs.solved(exercise, may_fail=True)
             return results[scrub.kept]
 
         results: dict[frozenset[bytes], RawResult] = {}
@@ -96,15 +97,18 @@ class Baseline:
 
     async def notices(self, faulty: Files, tests: Sequence[Case]) -> bool | None:
         """Whether a test fails, of these or beside them. None if the files don't compile."""
-        named = {re.split("::|: ", case.name)[0] for case in tests}
+        held = by_file((case.name for case in tests), self.project.tests)
         # Where their names tell their files, the others need not run.
-        chosen = only(sorted(named)) if named <= set(self.project.test_files) else {}
-        exercise = replace(self.exercise, options={**self.exercise.options, **chosen})
-        result = await self._run(exercise, faulty)
-        if result.stopped is Status.COMPILE_ERROR:
-            return None
-        missing = {case.name for case in tests} - passed_names(result.cases)
-        return bool(missing or self._broken(result))
+        paths, told = list(held), held.keys() <= set(self.project.test_files)
+        for some in filter(None, [paths[:FEW_FILES], paths[FEW_FILES:]] if told else [paths]):
+            options = {**self.exercise.options, **(only(some) if told else {})}
+            result = await self._run(replace(self.exercise, options=options), faulty)
+            if result.stopped is Status.COMPILE_ERROR:
+                return None
+            passed = passed_names(result.cases)
+            if self._broken(result) or not all(held[path] <= passed for path in some):
+                return True
+        return False
 
     async def failures(self, faulty: Files) -> list[Case]:
         """The tests that these source files make fail. Raises Rejected if there is none."""

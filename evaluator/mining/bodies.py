@@ -1,7 +1,7 @@
 """The functions of a source file whose bodies can be emptied. Pure."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from ast_grep_py import SgNode
@@ -38,9 +38,28 @@ def functions(path: str, text: str) -> list[Function]:
     return list(_functions(descendants(root, grammar.functions), grammar, text))
 
 
-def emptied(text: str, chosen: Iterable[Function]) -> str:
+def emptied(path: str, text: str, chosen: Sequence[Function]) -> str:
     for each in sorted(chosen, key=lambda each: -each.start):
         text = text[: each.start] + each.stub + text[each.end :]
+    return _without_imports_for(path, text, "\n".join(each.code for each in chosen))
+
+
+def _without_imports_for(path: str, text: str, gone: str) -> str:
+    """Those that only the code that is `gone` used, where the compiler would refuse them."""
+    if not (parsed := parse(path, text)) or not parsed[0].needed_imports:
+        return text
+    grammar, root = parsed
+    qualified = descendants(root, ("selector_expression", "qualified_type"))
+    used = {node.text().partition(".")[0] for node in qualified}
+    for node in reversed(descendants(root, grammar.needed_imports)):
+        alias = node.field("name")
+        words = re.sub(r"[./]v\d+\W$", "", node.text()).rpartition("/")[2]
+        names = [alias.text()] if alias else re.findall(r"\w+", words)
+        if used.isdisjoint(names) and any(
+            re.search(rf"\b{re.escape(name)}\.", gone) for name in names
+        ):
+            start, end = node.range().start.index, node.range().end.index
+            text = text[: text.rfind("\n", 0, start)] + text[text.find("\n", end) :]
     return text
 
 

@@ -26,6 +26,10 @@ class Rejected(Exception):
         self.lasting = lasting
 
 
+Tried = Sequence[tuple[Files, bool]]
+"""Faulty versions of a reference whose tests have been run, and whether they passed."""
+
+
 class Omission(NamedTuple):
     """Something of the repository that a task lacks, or hides from solvers."""
 
@@ -40,6 +44,7 @@ class Draft:
     omissions: Sequence[Omission]
     expected: Expectation
     audit: Audit | None = None
+    tried: Tried = ()
 
     @property
     def gaps(self) -> tuple[str, ...]:

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import PurePosixPath
 
-from evaluator.edits.fences import fence_for
+from evaluator.edits import fences
 from evaluator.exercise import Exercise
 from evaluator.grading.feedback import truncate_middle
 from evaluator.mining.signatures import definitions, strings
@@ -163,6 +163,4 @@ def _without_places(message: str, place: re.Pattern[str]) -> str:
 
 
 def fenced(lines: Iterable[str]) -> str:
-    lines = list(lines)
-    fence = fence_for(lines)
-    return "\n".join([fence, *lines, fence])
+    return "\n".join(fences.fenced(list(lines)))

@@ -6,18 +6,18 @@ from dataclasses import dataclass, field, replace
 from evaluator.exercise import Exercise
 from evaluator.findings import Audit
 from evaluator.grading import Grader
-from evaluator.mining.candidates import Candidate, Draft
+from evaluator.mining.candidates import Candidate, Draft, Tried
 from evaluator.mining.output import Finding
 from evaluator.mining.testing import TestRuns
 
-AuditTask = Callable[[Grader, Exercise], Awaitable[Audit]]
+AuditTask = Callable[[Grader, Exercise, Tried], Awaitable[Audit]]
 
 
 def audited(candidate: Candidate, runs: TestRuns, audit: AuditTask) -> Candidate:
     async def examine() -> Draft:
         draft = await candidate.examine()
         exercise = await runs.as_loaded(candidate.name, draft.task, draft.snapshot)
-        return replace(draft, audit=await audit(runs.grader, exercise))
+        return replace(draft, audit=await audit(runs.grader, exercise, draft.tried))
 
     return replace(candidate, examine=examine)
 

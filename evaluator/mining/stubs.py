@@ -4,12 +4,13 @@ import asyncio
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property, partial
 
 from evaluator.digest import digest
 from evaluator.mining.baseline import Baseline
 from evaluator.mining.bodies import Function, emptied, functions
-from evaluator.mining.candidates import Candidate, Draft, Rejected, files_in_turn
+from evaluator.mining.candidates import Candidate, Draft, Rejected, Tried, files_in_turn
 from evaluator.mining.faults import faults_in
 from evaluator.mining.mutations import Mutation
 from evaluator.mining.signatures import Definition, definitions
@@ -50,7 +51,7 @@ class Stubs:
 
     async def _examine(self, name: str, path: str, group: Sequence[Function]) -> Draft:
         baseline, lines = self._baseline, sum(map(_lines, group))
-        stub = {path: emptied(baseline.sources[path], group)}
+        stub = {path: emptied(path, baseline.sources[path], group)}
         size = next((tag for limit, tag in _SIZES if lines < limit), "body:15+")
         try:
             if not (
@@ -58,13 +59,14 @@ class Stubs:
             ):
                 raise Rejected("No fault can be planted in it, so its tests could not be tried.")
             failures = await baseline.failures(stub)
-            await self._require_noticed(path, faults, failures)
+            tried = await self._require_noticed(path, faults, failures)
             text = await asyncio.to_thread(
                 lambda: stub_instructions(path, group, stub[path], self._surroundings)
             )
             tags = ["stub", size, f"functions:{len(group)}"]
-            parts = [{path: emptied(baseline.sources[path], [each])} for each in group]
-            return await baseline.draft(name, stub, lambda _: text, tags, failures, parts)
+            parts = [{path: emptied(path, baseline.sources[path], [each])} for each in group]
+            draft = await baseline.draft(name, stub, lambda _: text, tags, failures, parts)
+            return replace(draft, tried=tried)
         except Rejected as error:
             raise Rejected(
                 f"{path}: {group[0].title}: {baseline.scrub.prose(str(error))}"
@@ -72,11 +74,12 @@ class Stubs:
 
     async def _require_noticed(
         self, path: str, faults: Sequence[Mutation], callers: Sequence[Case]
-    ) -> None:
+    ) -> Tried:
         """Tests may call a function and check nothing of it. Some faults change nothing, though."""
-        noticed, missed = 0, []
+        noticed, missed, tried = 0, [], []
         for fault in faults[: 2 * _FAULTS]:
             seen = await self._baseline.notices({path: fault.text}, callers)
+            tried.append(({path: fault.text}, seen is False))
             noticed += seen is True
             missed += [fault] * (seen is False)
             if noticed == _FAULTS or len(missed) > 1:
@@ -86,6 +89,7 @@ class Stubs:
             raise Rejected(f"No test notices a fault in {where}.")
         if not noticed:
             raise Rejected("No fault in it compiles, so its tests could not be tried.")
+        return tried
 
     @cached_property
     def _uses(self) -> Mapping[str, int]:

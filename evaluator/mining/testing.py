@@ -60,11 +60,14 @@ class TestRuns:
         runner.declared()
         return environment.versions, task.options.get("command") or getattr(runner, "command", "")
 
-    async def solved(self, task: ProjectTask) -> RawResult:
-        return await self.grader.observe(task, task.reference or {}, reference_limits(task))
+    async def solved(self, task: ProjectTask, may_fail: bool = False) -> RawResult:
+        files, limits = task.reference or {}, reference_limits(task)
+        return await self.grader.observe(task, files, limits, may_fail=may_fail)
 
     async def unsolved(self, task: ProjectTask, files: Files, solved: RawResult) -> RawResult:
-        return await self.grader.observe(task, files, faulty_limits(task, solved))
+        """Only to sort candidates out: `settle` does not let a busy machine decide."""
+        limits = faulty_limits(task, solved)
+        return await self.grader.observe(task, files, limits, may_fail=True)
 
     async def settle(self, task: ProjectTask) -> Expectation:
         """Which tests count. The grader keeps these runs, for whoever is given the task."""

@@ -49,6 +49,8 @@ class Grammar:
     """Kind -> what it would name to catch every error."""
     stub_body: str = ""
     """A statement that fails, to stand in a function whose body is to be written."""
+    needed_imports: Sequence[str] = ()
+    """Imports that don't compile unless they are used. They have the fields `path` and `name`."""
     definitions: Mapping[str, str] = field(default_factory=dict)
     """Kind -> the field that holds its name."""
     parameters: Sequence[str] = ()

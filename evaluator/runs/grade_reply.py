@@ -6,7 +6,6 @@ from itertools import islice
 from evaluator.attempt import Attempt, EditedFiles, Message, Reply
 from evaluator.errors import InputError
 from evaluator.exercise import Exercise, Solution, present
-from evaluator.grading.fail_fast import early_failure
 from evaluator.paths import is_plain_relative
 from evaluator.runs.context import ServiceContext
 from evaluator.runs.validation import require_gradable
@@ -47,11 +46,10 @@ async def grade_reply(services: ServiceContext, submission: Submission) -> Grade
     require_gradable(check)
 
     async def grade(edited: Solution) -> Verdict:
-        if submission.fail_fast and (
-            failure := await early_failure(grader, exercise, edited, grading, queue)
-        ):
-            return failure
-        return await grader.grade(exercise, edited, grading, queue, revealed=_revealed(submission))
+        revealed, early = _revealed(submission), submission.fail_fast
+        return await grader.grade(
+            exercise, edited, grading, queue, revealed=revealed, fail_fast=early
+        )
 
     judged = await evaluate(Applier(exercise, files, options), submission.reply, grade)
     verdict = replace(judged.verdict, tests_total=judged.verdict.tests_total or check.tests_total)

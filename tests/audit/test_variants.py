@@ -7,7 +7,6 @@ from evaluator.audit.changes import parts_of
 from evaluator.audit.gaps import Effort, GapSearch
 from evaluator.exercise import Exercise
 from evaluator.mining.faults import faults_in
-from evaluator.verdict import Status
 
 PYTHON = 'def f(a, b):\n    total = a + b\n    if total:\n        g(total)\n    return "x"\n'
 SCRIPT = "export function f(a, b) {\n  if (a) return g('x');\n  return (a + b) * 2;\n}\n"
@@ -77,11 +76,11 @@ def test_the_faults_that_real_changes_need_are_planted(path, text, planted):
 async def test_only_the_new_values_of_a_rewritten_line_are_altered():
     stub, solved, tried = {"a.py": "N = ['a']\n"}, {"a.py": "N = [\n'a', 'b']\nM = 1\n"}, []
 
-    async def grade(files):
+    async def survives(files):
         tried.append(files["a.py"])
-        return Status.FAILED
+        return False
 
-    await GapSearch(Exercise("python/a", "pytest", "", stub, {}), solved, grade, Effort()).run()
+    await GapSearch(Exercise("python/a", "pytest", "", stub, {}), solved, survives, Effort()).run()
     assert tried == ["N = [\n'a', 'Xb']\nM = 1\n"]
 
 

@@ -64,8 +64,16 @@ pytestmark = pytest.mark.toolchain
 )
 def test_a_body_goes_and_its_signature_and_documentation_stay(path, source, stub, title):
     [function] = functions(path, source)
-    assert (emptied(source, [function]), function.title) == (stub, title)
+    assert (emptied(path, source, [function]), function.title) == (stub, title)
     assert "Doc." in function.documentation
+
+
+def test_go_loses_the_imports_that_only_the_body_used():
+    imports = '\t"io"\n\t"os"\n\t_ "embed"\n\tf "fmt"\n\t"gopkg.in/yaml.v3"\n\t"a.b/go-c/v2"\n'
+    head = f'package p\nimport "sort"\nimport (\n{imports})\n// os.Exit is not called.\n'
+    body = "func A(w io.Writer) {\n\tf.Fprint(w, os.Args, yaml.X, c.Y, sort.Z)\n}\n"
+    stub = emptied("a.go", head + body, functions("a.go", head + body))
+    assert stub.startswith('package p\nimport (\n\t"io"\n\t_ "embed"\n)\n')
 
 
 SOURCE = '''from crates import sizes
