@@ -33,12 +33,7 @@ class AsyncClient:
     ) -> None:
         self._metadata = metadata(token)
         self._blocking = partial(Client, address, token=token, credentials=credentials)
-        way = route(address, credentials)
-        self._channel = (
-            grpc.aio.secure_channel(way.target, way.credentials, way.options)
-            if way.credentials
-            else grpc.aio.insecure_channel(way.target, way.options)
-        )
+        self._channel = route(address, credentials).open_async()
         self._stub: EvaluatorServiceAsyncStub = EvaluatorServiceStub(self._channel)
 
     async def __aenter__(self) -> Self:

@@ -76,6 +76,12 @@ class Route:
             return grpc.secure_channel(self.target, self.credentials, self.options)
         return grpc.insecure_channel(self.target, self.options)
 
+    def open_async(self) -> grpc.aio.Channel:
+        _grpc_users.add(os.getpid())
+        if self.credentials:
+            return grpc.aio.secure_channel(self.target, self.credentials, self.options)
+        return grpc.aio.insecure_channel(self.target, self.options)
+
 
 def route(address: str, credentials: grpc.ChannelCredentials | None) -> Route:
     """TLS, unless the address is this machine's own or starts with `http://`."""
