@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from statistics import fmean
 
-from evaluator.analysis.documents import Document
+from evaluator.analysis.documents import Document, conditions_of
 from evaluator.analysis.power import LEVEL, exercises_needed
 
 Outcomes = Mapping[str, Sequence[bool]]
@@ -137,7 +137,7 @@ def _first_try(trial: Document, graded: bool, protocol: str | None) -> bool | No
 
 
 def _differing_conditions(a: Document, b: Document) -> dict[str, dict[str, str | None]]:
-    x, y = (run["conditions"] | {"samples": str(run["spec"]["samples"] or 1)} for run in (a, b))
+    x, y = conditions_of(a), conditions_of(b)
     names = sorted(x.keys() | y.keys())
     return {n: {"a": x.get(n), "b": y.get(n)} for n in names if x.get(n) != y.get(n)}
 

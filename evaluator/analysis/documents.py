@@ -17,15 +17,24 @@ def total(attempts: Iterable[Document], figure: str) -> float | None:
     return sum(known) if known else None
 
 
+def samples_of(run: Document) -> int:
+    return int(run["spec"]["samples"] or 1)
+
+
 def conditions_of(run: Document) -> dict[str, str]:
     """With the number of samples, which changes how runs are compared."""
-    return {**run["conditions"], "samples": str(run["spec"]["samples"] or 1)}
+    return {**run["conditions"], "samples": str(samples_of(run))}
 
 
 def standing_attempt(trial: Document) -> Document | None:
     """The last attempt whose tests ran."""
     tested = [each for each in trial["attempts"] if each["verdict"] not in (None, "not_run")]
     return tested[-1] if tested else None
+
+
+def solving_attempt(trial: Document) -> int | None:
+    """The number of the attempt that passed."""
+    return next((each["number"] for each in trial["attempts"] if each["verdict"] == "passed"), None)
 
 
 def flagged_lines(trial: Document) -> list[str]:
@@ -45,7 +54,7 @@ def flags_of_pass(trial: Document) -> list[Document]:
 
 
 def task_name(run: Document, trial: Document) -> str:
-    several = (run["spec"]["samples"] or 1) > 1
+    several = samples_of(run) > 1
     return f"{trial['exercise']}#{trial['sample']}" if several else str(trial["exercise"])
 
 

@@ -17,6 +17,10 @@ def split_lines(text: str) -> list[str]:
     return lines if lines[-1] else lines[:-1]
 
 
+def usual_newline(text: str) -> str:
+    return "\r\n" if 2 * text.count("\r\n") > text.count("\n") else "\n"
+
+
 def indent_of(line: str) -> str:
     return line[: len(line) - len(line.lstrip(" \t"))]
 
@@ -30,7 +34,7 @@ class Document:
     def __init__(self, text: str = "") -> None:
         self.bom = BOM if text.startswith(BOM) else ""
         text = text.removeprefix(BOM)
-        self.newline = "\r\n" if 2 * text.count("\r\n") > text.count("\n") else "\n"
+        self.newline = usual_newline(text)
         self.final_newline = not text or text.endswith("\n")
         self.lines = split_lines(text)
         self._ends = re.findall(r"\r?\n", text) + [self.newline] * (not self.final_newline)

@@ -125,6 +125,13 @@ class EditState:
             why = f"`{shown(path)}` would make one path both a file and a folder."
             raise Refusal(EditFault.BAD_PATH, why)
 
+    def require_file(self, path: str) -> None:
+        if path not in self:
+            why = f"there is no file `{shown(path)}`. {self.choices()}"
+            if remover := self._made_or_removed_by.get(path):
+                why = f"{remover} had already deleted or moved `{shown(path)}`."
+            raise Refusal(EditFault.NO_SUCH_FILE, why)
+
     def choices(self) -> str:
         first = list(islice(filter(self.may_write, self.given), 21))
         names = ", ".join(first[:20]) + ", …" * (len(first) > 20)
@@ -144,11 +151,7 @@ class EditState:
 
     def open(self, path: str) -> Document:
         self.require_writable(path)
-        if path not in self:
-            why = f"there is no file `{shown(path)}`. {self.choices()}"
-            if remover := self._made_or_removed_by.get(path):
-                why = f"{remover} had already deleted or moved `{shown(path)}`."
-            raise Refusal(EditFault.NO_SUCH_FILE, why)
+        self.require_file(path)
         if not isinstance(file := self._touched.get(path), Document):
             file = self._touched[path] = Document(self.text(path))
         return file

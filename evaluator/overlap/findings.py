@@ -36,7 +36,7 @@ class Place:
 
 
 @dataclass(frozen=True)
-class Finding(Part):
+class CopiedPart(Part):
     records: int = 0
     """The JSON lines and text files that hold a copy."""
     places: tuple[Place, ...] = ()
@@ -45,7 +45,7 @@ class Finding(Part):
 
 @dataclass(frozen=True)
 class Overlap:
-    findings: tuple[Finding, ...]
+    findings: tuple[CopiedPart, ...]
     too_short: tuple[Part, ...]
     """Not searched for: a match would prove nothing."""
     files_searched: int

@@ -8,7 +8,7 @@ from pathlib import Path
 from evaluator.errors import InputError
 from evaluator.exercise import Exercise
 from evaluator.overlap import corpus
-from evaluator.overlap.findings import Finding, Overlap, Part, Place
+from evaluator.overlap.findings import CopiedPart, Overlap, Part, Place
 from evaluator.overlap.matching import Matcher
 from evaluator.overlap.needles import needles_of
 
@@ -23,7 +23,7 @@ def find_overlap(
         raise InputError(f"The threshold must be above 0 and at most 1, not {threshold}.")
     needles, too_short = needles_of(exercises)
     matcher = Matcher(needles, threshold)
-    findings = {needle.part: Finding(**asdict(needle.part)) for needle in needles}
+    findings = {needle.part: CopiedPart(**asdict(needle.part)) for needle in needles}
     searched, skipped, first_skipped = 0, 0, list[str]()
     try:
         # A mistyped last path must not wait for the others to be searched.
@@ -44,7 +44,7 @@ def find_overlap(
     return Overlap(found, tuple(too_short), searched, skipped, tuple(first_skipped))
 
 
-def _search_file(file: Path, matcher: Matcher, findings: dict[Part, Finding]) -> bool:
+def _search_file(file: Path, matcher: Matcher, findings: dict[Part, CopiedPart]) -> bool:
     """False for an empty file: a failed export must not pass for a clean corpus."""
     has_text = False
     for _, record in groupby(corpus.passages(file, matcher.reach), lambda each: each.record):

@@ -70,6 +70,12 @@ class Solver(Protocol):
         return {}
 
 
+def with_editors(first: Mapping[str, str], editors: Mapping[str, str]) -> dict[str, str]:
+    """The `server_conditions` of two models, the second's under `server.editor.*`."""
+    renamed = {name.replace("server.", "server.editor.", 1): v for name, v in editors.items()}
+    return {**first, **renamed}
+
+
 @dataclass(frozen=True)
 class SolverPlugin:
     """What another package adds. A run names it as its model: `NAME` or `NAME/ANYTHING`."""

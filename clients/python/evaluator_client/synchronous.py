@@ -12,7 +12,7 @@ import grpc
 from evaluator_client import v1
 from evaluator_client.connection import DEFAULT_ADDRESS, WatchPosition, metadata, route
 from evaluator_client.errors import ServiceError, translated
-from evaluator_client.uploading import Parcel
+from evaluator_client.uploading import UploadRequests
 from evaluator_client.v1.service_pb2_grpc import EvaluatorServiceStub
 
 T = TypeVar("T")
@@ -154,7 +154,7 @@ class Client:
     ) -> list[v1.Comparison]:
         """One comparison for every two runs."""
         request = v1.CompareRunsRequest(run_ids=run_ids, worst_case=worst_case, first_try=first_try)
-        return list((self.compare(request)).comparisons)
+        return list(self.compare(request).comparisons)
 
     def compare(self, request: v1.CompareRunsRequest) -> v1.CompareRunsResponse:
         """With the comparisons that pool several suites, too."""
@@ -222,11 +222,11 @@ class Client:
 
     def upload(self, path: str | os.PathLike[str], files: Iterable[str] | None = None) -> str:
         """Sends a file or a folder, or only these `files` of it. Returns `upload:DIGEST`."""
-        parcel = Parcel(path, files)
+        requests = UploadRequests(path, files)
         try:
-            return self._call(self._stub.Upload, iter(parcel)).source
+            return self._call(self._stub.Upload, iter(requests)).source
         finally:
-            parcel.check()
+            requests.check()
 
     @property
     def _stub(self) -> EvaluatorServiceStub:

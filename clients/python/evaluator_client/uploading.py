@@ -9,7 +9,7 @@ from evaluator_client import v1
 _MESSAGE_BYTES = 1 << 20
 
 
-class Parcel:
+class UploadRequests:
     def __init__(self, path: str | os.PathLike[str], files: Iterable[str] | None) -> None:
         self._root = Path(path).resolve(strict=True)
         if not self._root.is_dir():

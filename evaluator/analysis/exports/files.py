@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from evaluator.analysis.documents import Document, labelled_title
+from evaluator.analysis.documents import Document, labelled_title, samples_of
 
 _LONGEST_NAME = 80
 
@@ -17,7 +17,7 @@ def export_files(runs: Sequence[Document]) -> dict[str, str]:
     for run, name in zip(runs, names, strict=True):
         model = name if taken[name.lower()] == 1 else f"{name}-{run['id']}"
         for trial in run["trials"]:
-            sample = f"/sample-{trial['sample']}" if (run["spec"]["samples"] or 1) > 1 else ""
+            sample = f"/sample-{trial['sample']}" if samples_of(run) > 1 else ""
             for attempt in trial["attempts"]:
                 turn = f"-turn-{attempt['turn']}" if attempt["turn"] else ""
                 folder = f"{model}/{trial['exercise']}{sample}/attempt-{attempt['number']}{turn}"

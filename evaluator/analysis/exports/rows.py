@@ -9,6 +9,7 @@ from evaluator.analysis.documents import (
     Document,
     flagged_lines,
     labelled_title,
+    solving_attempt,
     standing_attempt,
     task_name,
     total,
@@ -65,9 +66,7 @@ def _full(run: Document, trial: Document) -> Document:
         **{name: trial[name] for name in ("exercise", "language", "tier", "sample", "outcome")},
         "tags": " ".join(trial["tags"]) or None,
         "cause": trial["cause"],
-        "solved_at_attempt": next(
-            (a["number"] for a in attempts if a["verdict"] == "passed"), None
-        ),
+        "solved_at_attempt": solving_attempt(trial),
         "first_tests_passed": (trial["first_checks"] or (None,))[0],
         "tests_passed": passed,
         "tests_total": expected,

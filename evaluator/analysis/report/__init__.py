@@ -15,17 +15,8 @@ from evaluator.errors import SetupError
 
 _SCRIPTS = (
     *("dom", "format", "data", "address", "keyboard", "marks"),
-    *(
-        "answer",
-        "leaderboard",
-        "tables",
-        "charts",
-        "causes",
-        "grid",
-        "compare",
-        "flagged",
-        "folders",
-    ),
+    *("answer", "leaderboard", "tables", "charts", "causes"),
+    *("grid", "compare", "flagged", "folders"),
     *("transcript", "dialog", "page"),
 )
 """They share one scope, in this order."""

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from evaluator.analysis.documents import Document, conditions_of, flags_of_pass
+from evaluator.analysis.documents import Document, conditions_of, flags_of_pass, solving_attempt
 from evaluator.analysis.report.ranking import scopes
 from evaluator.suites.order import natural
 
@@ -57,11 +57,10 @@ def _rows(runs: Sequence[Document]) -> dict[tuple[str, str], _Row]:
 
 
 def _cell(trial: Document) -> Document:
-    passed = (each["number"] for each in trial["attempts"] if each["verdict"] == "passed")
     return {
         "sample": trial["sample"],
         "outcome": trial["outcome"] or "unfinished",
-        "attempt": next(passed, None),
+        "attempt": solving_attempt(trial),
         "cause": trial["cause"],
         "checks": trial["checks"],
         "flags": flags_of_pass(trial),

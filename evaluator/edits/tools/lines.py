@@ -6,7 +6,7 @@ from dataclasses import replace
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
-from evaluator.edits.document import BOM, split_lines
+from evaluator.edits.document import BOM, split_lines, usual_newline
 from evaluator.edits.result import EditFault, Refusal
 from evaluator.edits.state import EditState
 from evaluator.edits.tools import view
@@ -94,7 +94,7 @@ def _range(edit: Arguments, count: int) -> _Range:
 def _edited(lines: list[str], ranges: list[_Range]) -> tuple[str, list[tuple[int, int]]]:
     """The new text, and where each range's lines stand in it."""
     old, spans, at = "".join(lines), [], 0
-    newline = with_ends_of(old, "\n")
+    newline = usual_newline(old)
     kept: list[str] = []
     for start, stop, text in ranges:
         if start < at:

@@ -4,8 +4,8 @@ import re
 from typing import NamedTuple
 
 from evaluator.edits.file_tree import FileTree
-from evaluator.edits.paths import capped, require_safe, shown
-from evaluator.edits.result import EditFault, Refusal, Repair
+from evaluator.edits.paths import capped, require_safe
+from evaluator.edits.result import Repair
 from evaluator.edits.state import EditState
 
 ROOT = "/repo"
@@ -57,7 +57,5 @@ def path_to_edit(asked: str, state: EditState, *, whole: bool = False, root: str
 
 
 def existing_text(path: str, state: EditState) -> str:
-    if path not in state:
-        why = f"there is no file `{shown(path)}`. {state.choices()}"
-        raise Refusal(EditFault.NO_SUCH_FILE, why)
+    state.require_file(path)
     return state.text(path)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 
-from evaluator.edits.document import split_lines
+from evaluator.edits.document import split_lines, usual_newline
 from evaluator.edits.excerpts import nearest, places
 from evaluator.edits.result import EditFault, Refusal
 from evaluator.edits.state import EditState
@@ -110,7 +110,7 @@ def lines_with_ends(text: str) -> list[str]:
 
 
 def with_ends_of(file: str, text: str) -> str:
-    is_crlf = 2 * file.count("\r\n") > file.count("\n")
+    is_crlf = usual_newline(file) == "\r\n"
     return _with_lf(text).replace("\n", "\r\n") if is_crlf else text
 
 

@@ -81,7 +81,7 @@ def _is_litter(path: str, caches: set[PurePosixPath], exercise: Exercise) -> boo
 
 
 def _is_same(read: bytes | None, given: bytes) -> bool:
-    # A box reads only the start of a very large file.
+    # A sandbox reads only the start of a very large file.
     return read == given or bool(read and len(read) > _FILE_BYTES and given.startswith(read))
 
 

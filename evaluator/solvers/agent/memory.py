@@ -11,7 +11,7 @@ from evaluator.solvers.originals import ORIGINAL
 _Messages = Sequence[Mapping[str, Any]]
 
 
-class Replies:
+class ReplyMemory:
     def __init__(self) -> None:
         self._originals: dict[tuple[str, ...], list[object]] = defaultdict(list)
 

@@ -10,7 +10,7 @@ from typing import Any, Protocol
 
 from evaluator.attempt import ModelRole, Usage
 from evaluator.errors import SolverError
-from evaluator.solvers.agent.memory import Replies
+from evaluator.solvers.agent.memory import ReplyMemory
 from evaluator.solvers.agent.steps import StepLog
 from evaluator.spec import AgentOptions
 
@@ -60,7 +60,7 @@ class UsageMeter:
         self.lost_seconds = 0.0
         """Spent on the provider's faults, which the agent is not charged for."""
         self._limits = limits
-        self._replies: dict[Model, Replies] = defaultdict(Replies)
+        self._replies: dict[Model, ReplyMemory] = defaultdict(ReplyMemory)
         self._steps = 0
         self._used: list[Usage] = []
         self._calls: set[asyncio.Task[ModelAnswer | None]] = set()

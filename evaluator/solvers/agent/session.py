@@ -24,7 +24,7 @@ _TRANSCRIPT_CHARACTERS = 400_000
 
 
 @dataclass(frozen=True)
-class Task:
+class AgentSetup:
     exercise: Exercise
     files: Solution
     repo: Mapping[str, bytes]
@@ -32,7 +32,7 @@ class Task:
     home: Mapping[str, str]
     texts: Mapping[str, str]
     """Variable -> the content of the file that it names."""
-    set_up: str
+    prelude: str
     """Shell lines that let the agent run the project's tests."""
     script: str
     view: SandboxSpec
@@ -52,9 +52,9 @@ class AgentResult:
 class Session:
     """`run` blocks its thread; others may read `seconds` and set `stop`."""
 
-    def __init__(self, resolver: ToolchainResolver, task: Task) -> None:
+    def __init__(self, resolver: ToolchainResolver, setup: AgentSetup) -> None:
         self.stop = threading.Event()
-        self._resolver, self._task = resolver, task
+        self._resolver, self._setup = resolver, setup
         self._sandbox: Sandbox | None = None
 
     @property
@@ -69,21 +69,19 @@ class Session:
                 "Agents need a /tmp and a loopback of their own, which the sandbox Landlock cannot "
                 "give. Run them where bubblewrap works: see docs/sandbox.md."
             )
-        task, code, exceeded = self._task, None, None
-        with self._resolver.sandbox(task.view, LIMITS, task.exercise.name, self.stop) as sandbox:
+        setup, code, exceeded = self._setup, None, None
+        with self._resolver.sandbox(setup.view, LIMITS, setup.exercise.name, self.stop) as sandbox:
             self._sandbox = sandbox
-            named = {name: sandbox.output_path(f"{name.lower()}.txt") for name in task.texts}
-            launcher, transcript = (
-                sandbox.output_path("launcher.py"),
-                sandbox.output_path("transcript.txt"),
-            )
-            sandbox.write(task.repo)
-            sandbox.write({named[name]: text for name, text in task.texts.items()})
-            sandbox.write({f"{sandbox.root}/home/{path}": text for path, text in task.home.items()})
+            named = {name: sandbox.output_path(f"{name.lower()}.txt") for name in setup.texts}
+            launcher = sandbox.output_path("launcher.py")
+            transcript = sandbox.output_path("transcript.txt")
+            sandbox.write(setup.repo)
+            sandbox.write({named[name]: text for name, text in setup.texts.items()})
+            sandbox.write({f"{sandbox.root}/home/{p}": text for p, text in setup.home.items()})
             sandbox.write({launcher: _LAUNCHER.read_bytes()})
-            script = "\n".join(filter(None, (task.set_up, task.script)))
-            arguments = (task.socket or "", transcript, script)
-            made = _set_up(sandbox, task.set_up)
+            script = "\n".join(filter(None, (setup.prelude, setup.script)))
+            arguments = (setup.socket or "", transcript, script)
+            made = _run_prelude(sandbox, setup.prelude)
             try:
                 done = sandbox.run(_PYTHON, "-I", "-S", launcher, *arguments, env=named)
                 code, output = done.code, done.output
@@ -92,13 +90,13 @@ class Session:
             except StoppedError:
                 output = sandbox.text(transcript)
             seconds = sandbox.seconds
-            given = {path: data for path, data in task.repo.items() if not path.startswith(".git/")}
-            changes = read_changes(sandbox, task.exercise, task.files, given, made)
+            given = {p: data for p, data in setup.repo.items() if not p.startswith(".git/")}
+            changes = read_changes(sandbox, setup.exercise, setup.files, given, made)
         text = truncate_middle(output, _TRANSCRIPT_CHARACTERS).replace("\0", "")
         return AgentResult(changes, text, seconds, code, exceeded)
 
 
-def _set_up(sandbox: Sandbox, lines: str) -> set[str]:
+def _run_prelude(sandbox: Sandbox, lines: str) -> set[str]:
     """The files that are there before the agent starts, and so are no work of its own."""
     if not lines:
         return set()

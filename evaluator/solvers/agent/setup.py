@@ -13,7 +13,7 @@ from evaluator.project_task import ProjectTask
 from evaluator.sandbox import Mount, SandboxSpec
 from evaluator.solvers.agent.program import Program
 from evaluator.solvers.agent.proxy import ProxyCredentials
-from evaluator.solvers.agent.session import Task
+from evaluator.solvers.agent.session import AgentSetup
 from evaluator.solvers.solver import SolverRequest
 from evaluator.toolchains import BuildEnvironment, ToolchainResolver
 from evaluator.workspace import Workspace
@@ -23,15 +23,15 @@ _TELLING_BYTES = 32
 _GIT_CONFIG = "[user]\nname = agent\nemail = agent@localhost\n[core]\nfileMode = false\n"
 
 
-async def set_up_task(
+async def set_up_attempt(
     request: SolverRequest,
     prompt: str,
     program: Program,
     resolver: ToolchainResolver,
     credentials: ProxyCredentials | None,
-) -> Task:
+) -> AgentSetup:
     exercise, earlier = request.exercise, request.earlier
-    view, home, set_up = await asyncio.to_thread(_equip, exercise, program, resolver)
+    view, home, prelude = await asyncio.to_thread(_equip, exercise, program, resolver)
     workspace = Workspace(exercise, earlier)
     repo = await asyncio.to_thread(workspace.export)
     editable = filter(exercise.may_write, sorted(exercise.visible_files(request.files)))
@@ -54,7 +54,9 @@ async def set_up_task(
         view = replace(view, mounts=(*view.mounts, Mount(credentials.socket)))
     socket = credentials.socket if credentials else None
     view = replace(view, env=env)
-    return Task(exercise, request.files, repo, home, texts, set_up, program.script, view, socket)
+    return AgentSetup(
+        exercise, request.files, repo, home, texts, prelude, program.script, view, socket
+    )
 
 
 def _equip(
@@ -77,8 +79,8 @@ def _equip(
     own = program.view()
     environment.mount(own.mounts, own.path, own.env)
     home = {**for_agent.files, ".gitconfig": _GIT_CONFIG}
-    set_up = "\n".join(filter(None, (runner.services, for_agent.setup)))
-    return replace(environment.view, hidden=(*own.hidden, *for_agent.hidden)), home, set_up
+    prelude = "\n".join(filter(None, (runner.services, for_agent.setup)))
+    return replace(environment.view, hidden=(*own.hidden, *for_agent.hidden)), home, prelude
 
 
 def _copy_of_an_answer(exercise: Exercise, shown: Mapping[int, list[Path]]) -> Path | None:

@@ -17,17 +17,16 @@ from evaluator.solvers.agent.program import Program
 from evaluator.solvers.agent.proxy import serve
 from evaluator.solvers.agent.routing import Router
 from evaluator.solvers.agent.session import LIMITS, AgentResult, Session
-from evaluator.solvers.agent.setup import set_up_task
-from evaluator.solvers.solver import Answer, PartialAnswerError, Solver, SolverRequest
+from evaluator.solvers.agent.setup import set_up_attempt
+from evaluator.solvers.solver import Answer, PartialAnswerError, Solver, SolverRequest, with_editors
 from evaluator.spec import AgentOptions
 from evaluator.toolchains import ToolchainResolver
-from evaluator.toolchains.host import error_summary
+from evaluator.toolchains.host import CANNOT_EXECUTE, error_summary
 from evaluator.verdict import Status
 
 _POLL_SECONDS = 0.1
 # However busy the machine, an agent is stopped after this many times its limit.
 _PATIENCE = 10
-_CANNOT_EXECUTE = (126, 127)
 _OVERFLOW = (
     "The agent's last call did not fit the model's context: "
     "give the server a larger one, or lower `model.max_tokens`."
@@ -60,17 +59,17 @@ class AgentSolver(Solver):
     async def server_conditions(self) -> dict[str, str]:
         found = await self._model.server_conditions() if self._model else {}
         second = await self._editor.server_conditions() if self._editor else {}
-        return found | {f"server.editor.{k.removeprefix('server.')}": v for k, v in second.items()}
+        return with_editors(found, second)
 
     async def answer(self, request: SolverRequest) -> Answer:
         prompt = agent_prompt(request.exercise, request.options, request.earlier, request.files)
         meter = UsageMeter(self._limits)
         router = Router(self._model, self._editor) if self._model else None
         async with serve(router, meter) if router else nullcontext() as credentials:
-            task = await set_up_task(
+            setup = await set_up_attempt(
                 request, prompt[0].content, self._program, self._resolver, credentials
             )
-            result = await self._supervise(Session(self._resolver, task), meter)
+            result = await self._supervise(Session(self._resolver, setup), meter)
             await meter.settle()
         if warning := router.warning() if router else "":
             self._notify_once(warning)
@@ -155,7 +154,7 @@ class AgentSolver(Solver):
 
     def _require_a_start(self, result: AgentResult) -> None:
         """For an agent that called no model and changed nothing: no model can be blamed for it."""
-        missing = result.code in _CANNOT_EXECUTE
+        missing = result.code in CANNOT_EXECUTE
         crashed = (
             self._model and result.code is not None and (result.code or self._program.always_calls)
         )

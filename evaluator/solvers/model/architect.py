@@ -11,7 +11,7 @@ from evaluator.errors import EvaluatorError
 from evaluator.exercise import present
 from evaluator.prompts.conversations import first_prompt, tools_of
 from evaluator.solvers.model.solver import ModelSolver
-from evaluator.solvers.solver import Answer, Solver, SolverRequest, conversation
+from evaluator.solvers.solver import Answer, Solver, SolverRequest, conversation, with_editors
 from evaluator.spec import ModelOptions
 from evaluator.spec.options import for_editor
 
@@ -29,8 +29,7 @@ class ArchitectSolver(Solver):
     async def server_conditions(self) -> Mapping[str, str]:
         found = await self._architect.server_conditions()
         with _as_the_editors():
-            editors = (await self._editor.server_conditions()).items()
-        return found | {name.replace("server.", "server.editor.", 1): v for name, v in editors}
+            return with_editors(found, await self._editor.server_conditions())
 
     async def answer(self, request: SolverRequest) -> Answer:
         if not (request.begun or request.turn):

@@ -10,6 +10,7 @@ from evaluator.errors import InputError
 from evaluator.solvers.locality import OLLAMA, SELF_HOSTED, is_local
 from evaluator.solvers.model.litellm_setup import litellm
 from evaluator.spec import ModelOptions, addresses
+from evaluator.text import without_surrogates
 
 # Given no key, litellm would send one of the environment's, whoever it belongs to.
 _NO_KEY = "no-key"
@@ -62,6 +63,9 @@ class Endpoint:
     def without_key(self, reply: str) -> str:
         """A server may echo the key. A short one, such as "ollama", may be an ordinary word."""
         return reply.replace(self.key, "[key]") if self.key and len(self.key) >= 16 else reply
+
+    def storable(self, reply: str | None) -> str:
+        return self.without_key(without_surrogates(reply or ""))
 
     def scrub(self, text: str) -> str:
         """An error or a request without any key."""

@@ -13,7 +13,6 @@ from evaluator.solvers.model.endpoint import Endpoint
 from evaluator.solvers.model.fault_rules import FaultKind
 from evaluator.solvers.model.litellm_setup import litellm
 from evaluator.solvers.model.request import Exchange
-from evaluator.text import without_surrogates
 
 HINTS = {
     Ending.TRUNCATED: "The reply hit the token limit: raise `model.max_tokens` "
@@ -44,7 +43,7 @@ _FAULT_HINTS = {
 def read_reply(exchange: Exchange, endpoint: Endpoint, params: Mapping[str, Any]) -> Reply:
     """Of a call that offered no tools."""
     message = exchange.response.choices[0].message
-    text = _storable(message.content, endpoint)
+    text = endpoint.storable(message.content)
     usage = read_usage(exchange, endpoint, params)
     ending, hint = read_ending(exchange, text, usage)
     # Kept where they are shown but never parsed for edits.
@@ -57,7 +56,7 @@ def read_reply(exchange: Exchange, endpoint: Endpoint, params: Mapping[str, Any]
             f"[tool call]\n{function.name}({function.arguments})" if function else str(call)
         )
         hint = hint if ending.ran_out_of_tokens else _TOOL_CALL
-    reasoning = _storable("\n\n".join(filter(None, asides)), endpoint)
+    reasoning = endpoint.storable("\n\n".join(filter(None, asides)))
     return Reply(text, reasoning, ending, hint, usage, exchange.sent)
 
 
@@ -139,7 +138,3 @@ def _server_speed(body: Mapping[str, Any]) -> float | None:
 
 def _number(value: object) -> float | None:
     return float(value) if isinstance(value, int | float) and 0 <= value < math.inf else None
-
-
-def _storable(text: str | None, endpoint: Endpoint) -> str:
-    return endpoint.without_key(without_surrogates(text or ""))

@@ -17,7 +17,6 @@ from evaluator.solvers.model.request import Exchange
 from evaluator.solvers.model.response import HINTS, read_ending, read_usage
 from evaluator.solvers.model.tool_messages import conversation_messages, offered, read_message
 from evaluator.solvers.solver import Answer, SolverRequest, conversation
-from evaluator.text import without_surrogates
 
 _CALL_MARKUP = re.compile(
     r"<\|?(?:\w+:)?tool.calls?|<function[=_]|<invoke name=|\[TOOL_CALLS\]|<\|python_tag\|>"
@@ -85,9 +84,7 @@ class ToolLoop:
         return _ended(reply, Ending.COMPLETE, "") if own else _ended(reply, ending, hint)
 
     def _read_step(self, exchange: Exchange) -> Step:
-        def storable(text: str | None) -> str:
-            return self.endpoint.without_key(without_surrogates(text or ""))
-
+        storable = self.endpoint.storable
         said = exchange.response.choices[0].message
         calls, message = read_message(exchange, self.endpoint)
         echo = storable(json.dumps(message, ensure_ascii=False)) if message else ""
