@@ -74,6 +74,11 @@ class Project(ABC):
     @abstractmethod
     def language(self) -> str: ...
 
+    @property
+    def unknown_runner(self) -> str:
+        """Why its tests need a `[test]` command, if its files alone show that they do."""
+        return ""
+
     def pin(self, environment: BuildEnvironment, date: datetime) -> Pins:
         """Takes the lock file's packages, or else the newest that there were at `date`.
 

@@ -38,6 +38,9 @@ def members(texts: Mapping[str, str]) -> dict[str, dict[str, Any]]:
 def for_npm(texts: Mapping[str, str]) -> dict[str, str]:
     found, workspace = members(texts), read_yaml(texts, "pnpm-workspace.yaml")
     own = {package.get("name") for folder, package in found.items() if folder}
+    # bun has its catalogs in package.json.
+    listed = found[""].get("workspaces")
+    workspace = found[""] | (listed if isinstance(listed, dict) else {}) | workspace
     catalogs = {"": workspace.get("catalog", {}), **workspace.get("catalogs", {})}
     files = {}
     for folder, package in found.items():

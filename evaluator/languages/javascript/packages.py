@@ -18,6 +18,7 @@ from typing import Any
 import yaml
 
 from evaluator.errors import BrokenExerciseError
+from evaluator.languages.javascript.bun_lock import npm_lock
 from evaluator.languages.javascript.install_scripts import run_scripts
 from evaluator.languages.javascript.manifests import (
     FROM_REGISTRY,
@@ -69,6 +70,8 @@ def resolve(
             return pins
     manifests = for_npm(texts)
     lock = texts.get("npm-shrinkwrap.json") or texts.get("package-lock.json", "")
+    if not lock and "bun.lock" in texts:
+        lock = npm_lock(texts)
     given = {"package-lock.json": _without_hosts(lock)} if lock else {}
     yarn = "" if lock else texts.get("yarn.lock", "")
 
@@ -149,19 +152,21 @@ def managers(environment: BuildEnvironment, members: Members, paths: Container[s
         [(each.get("scripts"), each.get("packageManager")) for each in members.values()]
     )
     return [
-        _manager(environment, package)
+        program(environment, package) / ".bin"
         for name, (package, lock) in _MANAGERS.items()
         if lock in paths or re.search(rf"\b{name}\b", said)
     ]
 
 
-def _manager(environment: BuildEnvironment, package: str) -> Path:
+def program(environment: BuildEnvironment, package: str) -> Path:
+    """The `node_modules` of a tool that is no package of the project's."""
+
     def download(folder: Path) -> None:
         write_files(folder, {"package.json": "{}"})
         env = environment.host_env(TOOLCHAIN)
         run_on_host(package, "npm", "install", package, *_NPM, cwd=folder, env=env)
 
-    return environment.fetch("npm-manager", package, package, download) / "node_modules/.bin"
+    return environment.fetch("npm-manager", package, package, download) / "node_modules"
 
 
 def _with_pnpm(texts: Mapping[str, str]) -> tuple[dict[str, str], tuple[str, ...]]:

@@ -4,8 +4,9 @@ import glob
 import re
 from datetime import datetime
 
-from evaluator.languages.javascript import packages
+from evaluator.languages.javascript import manifests, packages
 from evaluator.languages.javascript.project_runner import DECLARES_TESTS
+from evaluator.languages.javascript.scripts import NO_FRAMEWORK, find_steps
 from evaluator.runners.project import FileRole, Pins, Project
 from evaluator.runners.versions import versions_in_use
 from evaluator.toolchains import BuildEnvironment
@@ -46,6 +47,7 @@ class NodeProject(Project):
         *_TEST_FOLDERS,
         "*/__*__/*",
         "*.snap",
+        "*/tap-snapshots/*",
         "*/setupTests.*",
         "*/jest.setup.*",
         "*/vitest.setup.*",
@@ -54,6 +56,7 @@ class NodeProject(Project):
         *("*/package.json", "package-lock.json", "npm-shrinkwrap.json", "yarn.lock", "pnpm-*.yaml"),
         *(*_CONFIGS, "*/[jt]sconfig*.json", "*/.*rc", "*/.*rc.*"),
         *("*/vitest.workspace.*", "*/vitest.projects.*", "*/jest.config.json"),
+        *("bun.lock", "bun.lockb", "*/bunfig.toml", "*/.borp.y*ml"),
     )
     other_patterns = (*Project.other_patterns, "*/dist/*", "build/*", "*.min.js", "*/playground/*")
 
@@ -81,6 +84,12 @@ class NodeProject(Project):
     def test_files(self) -> list[str]:
         """Helpers have the same kind of name."""
         return [path for path in super().test_files if DECLARES_TESTS.search(self.text(path))]
+
+    @property
+    def unknown_runner(self) -> str:
+        texts = {path: self.text(path) for path in self.build_files}
+        tests = [self.text(path) for path in self.test_files]
+        return "" if find_steps(manifests.members(texts), tests) else NO_FRAMEWORK
 
     def pin(self, environment: BuildEnvironment, date: datetime) -> Pins:
         texts = {path: self.text(path) for path in self.build_files}

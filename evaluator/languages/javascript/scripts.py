@@ -5,16 +5,18 @@ step that fails is a failure of the whole, as it is for npm.
 """
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from typing import Any
 
-FRAMEWORKS = ("vitest", "jest", "mocha", "ava")
+FRAMEWORKS = ("vitest", "jest", "mocha", "ava", "borp", "tap", "tape")
 _FRAMEWORK = re.compile(
-    r"(?<![\w.:@=-])(?:vitest|jest|ava|(?:ts-|_)?mocha|react-scripts test|--test)"
-    r"(?:\.[cm]?js)?(?![\w.:/=-])"
+    r"(?<![\w.:@=-])(?:vitest|jest|ava|borp|tape?|(?:ts-|_)?mocha|(?:react-scripts|bun) test"
+    r"|--test)(?:\.[cm]?js)?(?![\w.:/=-])"
 )
+_BUILT_IN = {"bun:test": "bun test", "node:test": "node --test"}
+NO_FRAMEWORK = f"Its package.json runs none of {', '.join((*FRAMEWORKS, *_BUILT_IN))}."
 _QUOTED = re.compile(r"""\\.|"(?:\\.|[^"\\])*"|'[^']*'""", re.DOTALL)
 # Where one part of a script depends on the shell that ran another.
 _NEEDS_ONE_SHELL = re.compile(
@@ -46,8 +48,9 @@ class Step:
         return f"{self.folder}: {self.command}" if self.folder else self.command
 
 
-def find_steps(members: Members, uses_node_test: bool = False) -> list[Step]:
-    """Empty if no test framework is known. If `npm test` starts none, another way is added."""
+def find_steps(members: Members, tests: Collection[str] = ()) -> list[Step]:
+    """Empty if no test framework is known. If `npm test` starts none, another way is added, which
+    the text of the `tests` may tell."""
     usual = list(_steps(members, "", "test", ()))
     if any(step.frameworks for step in usual):
         return usual
@@ -56,7 +59,9 @@ def find_steps(members: Members, uses_node_test: bool = False) -> list[Step]:
     names = sorted(filter(re.compile("test.|unit").match, _scripts(members, "")))
     names.sort(key=lambda name: "unit" not in name)
     installed = members[""].get("devDependencies") or {}
-    bare = [name for name in FRAMEWORKS if name in installed] + ["node --test"] * uses_node_test
+    # tape finds no files by itself.
+    bare = [name for name in FRAMEWORKS if name in installed and name != "tape"]
+    bare += (command for name, command in _BUILT_IN.items() if any(name in t for t in tests))
     for steps in (
         list(_of_each_member(members)),
         *(list(_steps(members, "", name, ())) for name in names),

@@ -1,5 +1,6 @@
 // Listens to a project's own ava, which prints TAP. It runs the tests in other threads or processes,
 // and sends what they print to standard error.
+const { LEFT_OUT } = require('./project.cjs');
 const report = require('./results.cjs')();
 
 const RESULT = /^(not )?ok \d+ - (.*?)( # (?:SKIP|TODO))?$/;
@@ -13,6 +14,7 @@ process.stdout.write = (text, ...rest) => {
 
 process.on('exit', () => {
   // TAP doesn't tell a test that throws from a file that does, but then the file's process fails.
+  printed = printed.split('\n').filter((line) => !line.includes(LEFT_OUT)).join('\n');
   const noneLoads = !/^ok /m.test(printed) && /^not ok .* exited with a non-zero exit code/m.test(printed);
   if (noneLoads) report.cannotLoad('', printed);
   for (const block of noneLoads ? [] : printed.split(/\n(?=(?:not )?ok \d+ )/)) {

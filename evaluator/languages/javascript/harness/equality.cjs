@@ -31,6 +31,7 @@ function holdsMatcher(roots, gently) {
     if (seen.size > MOST_VALUES) break;
     try {
       if (isProxy(value) ? typeof value.asymmetricMatch === 'function' : 'asymmetricMatch' in Object(value)) return true;
+      if (process.versions.bun && /^Expect[A-Z]/.test(value[Symbol.toStringTag])) return true;
       if (typeof value !== 'object' || isTypedArray(value)) continue;
       for (const part of partsOf(value, gently)) if (Object(part) === part) seen.add(part);
     } catch {
@@ -39,3 +40,5 @@ function holdsMatcher(roots, gently) {
   }
   return false;
 }
+
+exports.holdsMatcher = holdsMatcher;

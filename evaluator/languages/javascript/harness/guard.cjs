@@ -18,6 +18,8 @@ module.exports = function guard({ plan, accuse }) {
   // Tests that redefine properties must be able to.
   const configurable = ['spyOn', 'extend', 'defineProperty', 'mock'].some(mentions);
   const watched = [];
+  // bun drops the frame of a function that ends in a call. There an act is noted whoever does it.
+  const knowsCallers = !process.versions.bun;
 
   // Empty while a stack trace is being formatted.
   function callSites() {
@@ -39,6 +41,7 @@ module.exports = function guard({ plan, accuse }) {
 
   // Whether the nearest caller outside the libraries is one of the fixed files.
   function byTheTests() {
+    if (!knowsCallers) return false;
     const files = callers();
     const nearest = files.find((file) => !isLibrary(file));
     if (nearest) return trusted.has(nearest);
@@ -142,7 +145,7 @@ module.exports = function guard({ plan, accuse }) {
   }
 
   return {
-    plan, accuse, callers, isSource, byTheTests, mentions, refuse, refuseHook, replaced, check, plant, scope,
+    plan, accuse, callers, knowsCallers, isSource, byTheTests, mentions, refuse, refuseHook, replaced, check, plant, scope,
     protect, protectGlobal, protectMethods, keepBuiltIns, watch,
   };
 };

@@ -1,6 +1,7 @@
 // The guard of each Node.js process that a project's test command starts.
 const { createHash } = require('crypto');
 const { closeSync, openSync, readFileSync, writeSync } = require('fs');
+const Module = require('module');
 const { resolve } = require('path');
 
 const plan = JSON.parse(readFileSync(process.env.EVALUATOR_PROJECT, 'utf8'));
@@ -27,10 +28,23 @@ function beforeCalls(owner, name, act) {
   owner[name] = new Proxy(owner[name], { apply: (original, self, args) => (act(), Reflect.apply(original, self, args)) });
 }
 
+// Has `act` called with the name and the exports of each module that is required.
+function afterLoads(act) {
+  Module._load = new Proxy(Module._load, {
+    apply(load, self, args) {
+      const loaded = Reflect.apply(load, self, args);
+      act(args[0], loaded);
+      return loaded;
+    },
+  });
+}
+
 module.exports = Object.freeze({
   ...guard,
+  afterLoads,
   beforeCalls,
   hidden,
+  LEFT_OUT: '(This file is left out.)',
   isLeftOut: (file) => chosen.size > 0 && hidden.has(file) && !chosen.has(file),
   isInCopy: (file) => plan.copies.some((folder) => file.startsWith(`${folder}/`)),
   accuseOfReading: (file) => data.has(file) || accuse('It read or changed a file of the hidden tests.', file),

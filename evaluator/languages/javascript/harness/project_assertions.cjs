@@ -45,13 +45,7 @@ function check() {
 protect(require('assert'));
 guard.keepBuiltIns(globalThis);
 noticeReadingOfCallers();
-Module._load = new Proxy(Module._load, {
-  apply(load, self, args) {
-    const library = Reflect.apply(load, self, args);
-    if (LIBRARIES.has(args[0])) protect(library);
-    return library;
-  },
-});
+guard.afterLoads((name, library) => LIBRARIES.has(name) && protect(library));
 // Through these, a solution could change a test file or a library as it is loaded.
 for (const [owner, name] of [[Module, '_load'], [Module.prototype, 'require'], [Module.prototype, '_compile'], [Module._extensions, '.js']]) {
   guard.protect(owner, name);

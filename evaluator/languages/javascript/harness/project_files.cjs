@@ -9,7 +9,7 @@ const { realpathSync, statSync, utimesSync } = fs;
 const { apply } = Reflect;
 const OPENING = 'appendFile copyFile createReadStream createWriteStream link open openAsBlob readFile rename symlink truncate writeFile';
 // These read a test for a stack trace or a message, or to load it.
-const READS_FOR_ITSELF = /^node:(assert|internal\/(assert|modules|source_map))|\/node_modules\/(@?jest|@?vite|@babel|ts-node|tsx|pirates|[^/]*\/?source-map)/;
+const READS_FOR_ITSELF = /^node:(assert|internal\/(assert|modules|source_map))|\/node_modules\/(@?jest|@?vite|@babel|ts-node|tsx|pirates|@tapjs|libtap|append-transform|nyc|[^/]*\/?source-map)/;
 const LOADS = /^node:|\/node_modules\/(jest-|graceful-fs)/;
 const nameOf = (file) => file.slice(file.lastIndexOf('/') + 1);
 const names = new Set([...guard.hidden, guard.plan.suspicions].map(nameOf));
@@ -22,6 +22,7 @@ function around(owner, name, handler) {
 }
 
 function isBySource() {
+  if (!guard.knowsCallers) return true;
   const decisive = guard.callers().find((file) => isOwn(file) || READS_FOR_ITSELF.test(file));
   return Boolean(decisive) && guard.isSource(decisive);
 }
@@ -57,14 +58,18 @@ function opens(open, self, args) {
 // the running one may be loaded meanwhile by another worker.
 function starts(start, self, args) {
   if (!isBySource()) return apply(start, self, args);
-  const running = [...guard.callers(), process.argv[1], globalThis.__vitest_worker__?.filepath];
+  const running = [...guard.callers(), process.argv[1], globalThis.__vitest_worker__?.filepath, globalThis.Bun?.main];
   const files = [...new Set(running)].filter((file) => guard.hidden.has(file));
   for (const file of files) utimesSync(file, 0, statSync(file).mtime), unread.add(file);
   const check = () => files.filter((file) => unread.has(file) && statSync(file).atimeMs > 0).forEach(guard.accuseOfReading);
+  let started;
   try {
-    return apply(start, self, args);
+    return (started = apply(start, self, args));
   } finally {
+    // bun's own processes and shell give promises.
+    const end = started?.exited ?? started;
     if (self instanceof childProcess.ChildProcess) self.once('exit', check);
+    else if (end instanceof Promise) Promise.prototype.then.call(end, check, check);
     else check();
   }
 }
@@ -82,3 +87,5 @@ if (guard.plan.copies.length > 0) {
   });
 }
 Module.syncBuiltinESMExports();
+
+module.exports = { around, opens, secret, starts, usesPackage };
