@@ -75,7 +75,7 @@ class TestExecutor:
         for _ in range(2):
             kills = oom_kills()
             result = self._with_runner(job.exercise, job.fetch, lambda r: self._run(r, job, stop))
-            if oom_kills() == kills or not (result.stopped or result.exit_code):
+            if not (result.stopped or result.exit_code) or oom_kills() == kills:
                 return result
         return replace(result, stopped=Status.MEMORY_LIMIT)
 

@@ -9,7 +9,7 @@ other.
 """
 
 # It imports no more than it must, and in this order.
-# ruff: noqa: E402, PTH112, PTH120, PTH123, PTH208, SIM105
+# ruff: noqa: E402, PTH112, PTH123, PTH208, SIM105
 
 import sys
 
@@ -41,6 +41,9 @@ _MOST_DESCRIPTORS = 1 << 30
 _supervisor: "dict[str, Any]" = {"__name__": "supervisor"}
 exec(sys.argv[4], _supervisor)
 _call = _supervisor["call"]
+for _name in ("mount", "ioctl", "prctl", "capset", "syscall"):
+    getattr(_supervisor["_libc"], _name)  # It is looked up once, not in each fork.
+del os.environ["LD_BIND_NOW"]
 
 
 def _serve(service: _socket.socket) -> "tuple[dict[str, Any], list[int]]":
@@ -135,7 +138,8 @@ def _enter(request: "dict[str, Any]", descriptors: "list[int]") -> None:
     os.umask(0o022)
     _signal.signal(_signal.SIGCHLD, _signal.SIG_DFL)
     _signal.signal(_signal.SIGINT, _signal.SIG_DFL)
-    os.environ.update(request["env"])
+    for name, value in request["env"].items():
+        os.environ[name] = value
     if "supervise" in request:
         _greet()
         _supervisor["supervise"](others[0], *request["supervise"], others[1] if others[1:] else -1)
@@ -183,10 +187,9 @@ def _prepare(folder: str, words: "list[str]", env: "dict[str, str]") -> "tuple[A
     except PermissionError:
         pass  # Under Landlock.
     os.chdir(folder)
-    os.environ.update(env, PWD=folder)
-    library = sys.path[0]
-    if env or words[:2] != [_PYTHON, "-S"] or not words[2].startswith(("-c", f"{library}/")):
-        _execute(words)
+    os.environ["PWD"] = folder
+    if env or words[:2] != [_PYTHON, "-S"] or words[2] not in ("-c", *_SCRIPTS):
+        _execute(words, env)
     _signal.signal(_signal.SIGINT, _signal.default_int_handler)
     main = sys.modules["__main__"] = type(sys)("__main__")
     vars(main)["__builtins__"] = sys.modules["builtins"]
@@ -194,12 +197,12 @@ def _prepare(folder: str, words: "list[str]", env: "dict[str, str]") -> "tuple[A
     if words[2] == "-c":
         sys.path[0], sys.argv[:] = "", ["-c", *words[4:]]
         return compile(words[3], "<string>", "exec"), vars(main)
-    sys.path[0], sys.argv[:], main.__file__ = os.path.dirname(words[2]), words[2:], words[2]
-    with open(words[2], "rb") as file:
-        return compile(file.read(), words[2], "exec"), vars(main)
+    sys.argv[:], main.__file__ = words[2:], words[2]
+    return _SCRIPTS[words[2]], vars(main)
 
 
-def _execute(words: "list[str]") -> None:
+def _execute(words: "list[str]", env: "dict[str, str]") -> None:
+    os.environ.update(env)
     for number in (_signal.SIGPIPE, _signal.SIGXFSZ):
         _signal.signal(number, _signal.SIG_DFL)
     # The shell finds the program, and has the words and codes for a failure.
@@ -209,6 +212,11 @@ def _execute(words: "list[str]") -> None:
 _PYTHON, _USER, _GROUP = sys.orig_argv[0], os.getuid(), os.getgid()
 with open("/proc/sys/kernel/cap_last_cap", "rb") as _file:
     _LAST_CAPABILITY = int(_file.read())
+_SCRIPTS = {}
+for _name in os.listdir(sys.path[0]):
+    if _name.endswith(".py"):
+        with open(_path := f"{sys.path[0]}/{_name}", "rb") as _file:
+            _SCRIPTS[_path] = compile(_file.read(), _path, "exec")
 # A solution's own module of the same name must not lose to one that only we use.
 for _name in set(sys.modules) - _PRELOADED:
     del sys.modules[_name]

@@ -35,7 +35,8 @@ class ForkServer:
                 stdout=subprocess.PIPE,
                 stderr=subprocess.STDOUT,
                 pass_fds=[theirs.fileno()],
-                env=environment(spec, "/nonexistent"),
+                # Otherwise each fork would look up the C functions that it is the first to call.
+                env={**environment(spec, "/nonexistent"), "LD_BIND_NOW": "1"},
                 cwd="/",
                 start_new_session=True,
             )

@@ -26,7 +26,7 @@ class Mount:
 class WarmPython:
     """An interpreter to keep running, of which each sandbox is a fork.
 
-    `PYTHON -S -c CODE`, and `PYTHON -S SCRIPT` for a script in `folder`, then start with the
+    `PYTHON -S -c CODE`, and `PYTHON -S SCRIPT` for a script in `folder` itself, then start with the
     modules imported. Those are imported outside any sandbox, so they must be ours.
     """
 

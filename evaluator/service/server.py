@@ -2,6 +2,7 @@
 
 import asyncio
 import gc
+import warnings
 from collections.abc import AsyncIterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AsyncExitStack, asynccontextmanager
@@ -87,6 +88,7 @@ async def run_server(listener: ListenConfig, options: ServerOptions) -> AsyncIte
     check(Pace(jobs=options.jobs))
     # Loading a large suite makes many objects and no garbage, and a third of it was collecting.
     gc.set_threshold(50_000, 20, 20)
+    warnings.simplefilter("ignore", SyntaxWarning)  # We compile exercises' tests.
     pruning.limit_bytes()  # A slip in the variable should stop the server, not its trimming.
     # These threads mostly wait for git and the disk; the default of cores + 4 would queue them.
     asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(64))

@@ -52,6 +52,7 @@ def _listing(folder: Path, build: str) -> _Listing:
     listing = {
         os.path.relpath(top, folder): (Path(top).stat().st_mtime_ns, [*inner, *names])
         for top, inner, names in os.walk(folder)
+        if not top.endswith("/__pycache__")  # Python does without these, only more slowly.
     }
     if build_id(folder) == build:
         with suppress(OSError):

@@ -22,7 +22,7 @@ from evaluator.toolchains import BuildEnvironment
 _OFFERED = ("numpy", "regex", "tqdm")
 _WARM = (
     *(f"_harness.calls.{name}" for name in ("main", "check", "differential")),
-    *("collections", "copy", "ctypes", "functools", "heapq", "itertools", "math", "random", "re"),
+    *("collections", "copy", "functools", "heapq", "itertools", "math", "random", "re"),
     *("string", "time", "typing"),
 )
 
@@ -52,12 +52,7 @@ class _FunctionRunner(Runner):
         return Report(report.read(done).cases, done.output, done.code, files)
 
     def command(self, module: str, function: str) -> tuple[str, ...]:
-        # The working folder, which the solution can write to, is not searched for modules.
-        start = (
-            "import sys; sys.path[0] = sys.argv[1]; "
-            f"from _harness.calls.{module} import {function}; {function}(*sys.argv[2:])"
-        )
-        return PYTHON, "-S", "-c", start, str(self._harness)
+        return PYTHON, "-S", f"{self._harness}/run_calls.py", module, function
 
 
 class Check(_FunctionRunner):
@@ -69,7 +64,8 @@ class Check(_FunctionRunner):
         options = self.exercise.options
         try:
             tree = ast.parse(test)
-        except (SyntaxError, ValueError) as error:
+            code = compile(tree, path, "exec", dont_inherit=True, optimize=0)
+        except (SyntaxError, ValueError, RecursionError) as error:
             raise BrokenExerciseError(f"Its test is not Python: {error}.") from error
         names = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
         has_check = any(isinstance(n, ast.FunctionDef) and n.name == "check" for n in tree.body)
@@ -83,8 +79,7 @@ class Check(_FunctionRunner):
             "entry_point": options["entry_point"],
             "helpers": _helpers(prompt, options["entry_point"], names),
             "names": names,
-            "test": test,
-            "test_path": path,
+            "test": code,
             "call_check": call_check,
         }
         self._job = marshal.dumps(job)

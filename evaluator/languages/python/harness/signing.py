@@ -12,6 +12,8 @@ TYPE_CHECKING = False  # Importing `typing` would take a tenth of a test run.
 if TYPE_CHECKING:
     from collections.abc import Callable
 
+hmac_digest(b"", b"", "sha256")  # OpenSSL sets itself up now, once for all of a server's forks.
+
 
 def open_report(key_path: str, path: str) -> "Callable[[str, str, str], None]":
     """Gives a function that takes a test's name, its outcome and a message."""

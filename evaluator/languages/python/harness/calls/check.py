@@ -17,11 +17,11 @@ def tests(channel: Channel, job: "dict[str, Any]", defined: "Any") -> "Tests":
     def test() -> None:
         scope = _scope(channel, job, *defined)
         try:
-            exec(compile(job["test"], job["test_path"], "exec"), scope)
+            exec(job["test"], scope)
             if job["call_check"]:
                 scope["check"](scope[job["entry_point"]])
         except BaseException as error:
-            _add_notes(error, job["test_path"], channel)
+            _add_notes(error, job["test"].co_filename, channel)
             raise
 
     yield "check", test
@@ -37,7 +37,8 @@ def _scope(
     """A test may use the prompt's helpers, and gets the prompt's own: a solution could bend its
     copies. Whatever else the test names comes from the solution, built-in names apart."""
     scope: dict[str, Any] = {"__name__": "test"}
-    exec(job["helpers"], scope)
+    if job["helpers"]:
+        exec(job["helpers"], scope)
     entry_point, used = job["entry_point"], job["names"]
     for name in {*classes, *(name for name in names if name not in scope)} & used:
         if not hasattr(builtins, name):

@@ -1,6 +1,7 @@
 """The solution's process."""
 
 import _signal  # type: ignore[import-not-found]  # `signal` is slow to import.
+import ctypes
 import gc
 import os
 import sys
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
 
 OUT_OF_TIME = _signal.SIGPROF
 _MODULE = type(sys)
+_prctl = ctypes.CDLL(None).prctl
 
 
 def start() -> "tuple[Channel, int]":
@@ -40,10 +42,8 @@ def start() -> "tuple[Channel, int]":
 
 def _keep_memory_private() -> None:
     """Else any process of the same user could read it through /proc."""
-    import ctypes
-
     set_dumpable = 4
-    if ctypes.CDLL(None).prctl(set_dumpable, 0, 0, 0, 0):
+    if _prctl(set_dumpable, 0, 0, 0, 0):
         raise OSError("prctl failed")
 
 
