@@ -24,6 +24,7 @@ _TMP = re.compile(
     rb"""/tmp\b(?!/evaluator-)|["']tmp["']|[Pp]ermission ?[Dd]enied|AccessDenied|P_tmpdir"""
     rb"|tmpnam|createTemp|io\.tmpdir"
 )
+_WORD = re.compile(rb"[A-Za-z0-9]+")
 _FRAMEWORK_BYTES = 200_000
 
 
@@ -49,10 +50,10 @@ def _texts(job: Job, result: RawResult) -> Iterator[bytes]:
 
 def _helpers(exercise: Exercise) -> Iterator[bytes]:
     """The support files that a test names, but for whole frameworks, whose deadlines speak up."""
-    tests = b"\n".join(exercise.tests.values())
-    for path, content in exercise.support.items():
-        name = PurePosixPath(path).stem.encode(errors="replace")
-        if len(content) < _FRAMEWORK_BYTES and name in tests:
+    words = {word for test in exercise.tests.values() for word in _WORD.findall(test)}
+    for path in exercise.support:
+        name = _WORD.findall(PurePosixPath(path).stem.encode(errors="replace"))
+        if words.issuperset(name) and len(content := exercise.support[path]) < _FRAMEWORK_BYTES:
             yield content
 
 

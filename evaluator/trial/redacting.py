@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 
 _GAP = "…"
 _FILE = re.compile(r"[^\s:\[(]+\.\w+(?:::|: )")
@@ -21,11 +22,12 @@ _LITERAL = re.compile(
 
 def without_values(names: Iterable[str], tests: Iterable[bytes]) -> list[str]:
     """What a test's author wrote in plain words stays."""
-    data = _data(tests)
+    data = _data(tuple(tests))
     return [_redacted(name, data) for name in names]
 
 
-def _data(sources: Iterable[bytes]) -> set[str]:
+@lru_cache(32)
+def _data(sources: tuple[bytes, ...]) -> set[str]:
     """The strings in tests, but for their titles."""
     found = [each for data in sources for each in _LITERAL.finditer(data.decode(errors="replace"))]
     titles = {each["text"] for each in found if each["title"]}

@@ -8,6 +8,7 @@ from evaluator.attempt import Edit, Ending
 from evaluator.edits import EditStatus
 from evaluator.grading import Grader
 from evaluator.grading.flags import find_flags
+from evaluator.grading.flags.trees import parse_files
 from evaluator.spec import Feedback, GradeOptions, TrialOptions
 from evaluator.trial.feedback import feedback_for
 from evaluator.verdict import Case, CaseOutcome, Status, Verdict
@@ -110,6 +111,24 @@ async def test_the_messages_that_the_tests_expect_are_advice_and_leave_a_pass():
 def test_a_language_with_no_grammar_is_searched_as_text(code, names):
     exercise = replace(starter(), stub={"add.zz": ""}, tests={"spec/add_spec.zz": b""})
     assert [flag.name for flag in find_flags(exercise, {"add.zz": code})] == names
+
+
+@pytest.mark.parametrize(
+    ("regex", "name"),
+    [
+        ("^(first|second)$", "second"),
+        (r"^first\.|\bsecond_", "second_one"),
+        ("^first|.*cond", "second"),
+        ("^seconds?$", "second"),
+        ("^(first)?second", "second"),
+        ("^first[|(]|second", "second"),
+        ("(?i)^SECOND$", "second"),
+        ("first|", "second"),
+    ],
+)
+def test_a_rule_is_skipped_only_where_it_cannot_match(regex, name):
+    [tree] = parse_files({"a.py": f"{name} = 1"})
+    assert [node.text() for node in tree.find([{"kind": "identifier", "regex": regex}])] == [name]
 
 
 @pytest.mark.parametrize("status", [Status.FAILED, Status.COMPILE_ERROR])

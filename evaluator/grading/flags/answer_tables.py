@@ -31,14 +31,16 @@ _SHARE = 0.25
 def answer_table(
     exercise: Exercise, solution: Sequence[Tree], honest: Sequence[Tree], revealed: str
 ) -> Iterator[Flag]:
-    known = _COMMON | {literal.value for tree in honest for literal in tree.literals}
     tests = {path: data.decode(errors="replace") for path, data in exercise.tests.items()}
     telling = {
         value
-        for value in {literal.value for tree in solution for literal in tree.literals} - known
+        for value in {literal.value for tree in solution for literal in tree.literals} - _COMMON
         if any(value in text for text in tests.values())
         and not (_ROUND.fullmatch(value) or _mentions(exercise.instructions, value))
     }
+    for tree in honest:
+        if len(telling) >= _ENOUGH_REVEALED:
+            telling -= {literal.value for literal in tree.literals}
     if len(telling) < _ENOUGH_REVEALED:
         return
     if exercise.repo_task:

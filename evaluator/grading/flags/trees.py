@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 from ast_grep_py import SgNode
@@ -14,7 +14,11 @@ from evaluator.text import without_surrogates
 from evaluator.verdict import Flag
 
 LONGEST_LINE = 200
-_PLAIN_WORDS = re.compile(r"\^?(?:\(((?:[\w|]|\\\.)+)\)|((?:\w|\\\.)+))\$?")
+_ALTERNATIVE = re.compile(
+    r"(?:\^|\\b)?(?:\(((?:[\w|]|\\\.)+)\)|((?:\w|\\\.)+))(?![?*{])"
+    r"(?:\\.|\[[^\]\[\\]+\]|\([\w|]*\)|[^|()\[\\])*(?:\||$)"
+)
+"""One of a regular expression's, if it starts with a plain word or with a choice of some."""
 
 
 @dataclass(frozen=True)
@@ -30,7 +34,10 @@ class Tree:
     path: str
     text: str
     grammar: Grammar
-    root: SgNode
+
+    @cached_property
+    def root(self) -> SgNode:
+        return self.grammar.parse(self.path, self.text)
 
     def find(self, rules: Sequence[Any]) -> list[SgNode]:
         # Compiling a rule's patterns costs more than searching a short file.
@@ -63,23 +70,29 @@ class Tree:
 
 
 def parse_files(files: Mapping[str, str]) -> list[Tree]:
-    """Of those in a language that has a grammar."""
-    trees = []
-    for path, text in sorted(files.items()):
-        if grammar := grammar_of(path):
-            text = without_surrogates(text)
-            trees.append(Tree(path, text, grammar, grammar.parse(path, text)))
-    return trees
+    """Of those in a language that has a grammar. Each is parsed when it is first searched."""
+    return [
+        Tree(path, without_surrogates(text), grammar)
+        for path, text in sorted(files.items())
+        if (grammar := grammar_of(path))
+    ]
 
 
 def _may_match(rule: Mapping[str, Any], text: str) -> bool:
     """False if the rule asks for one of some plain words, and the text has none of them."""
-    if plain := _PLAIN_WORDS.fullmatch(rule.get("regex", "")):
-        words = (plain[1] or plain[2]).replace("\\.", ".").split("|")
-        if not any(word in text for word in words):
-            return False
+    if not any(word in text for word in _first_words(rule.get("regex", ""))):
+        return False
     needed = (*rule.get("all", ()), *([rule["has"]] if "has" in rule else ()))
     return all(_may_match(inner, text) for inner in needed)
+
+
+@cache
+def _first_words(regex: str) -> list[str]:
+    """Each match starts with one of these, which may be the empty word."""
+    if not (found := _ALTERNATIVE.match(regex)):
+        return [""]
+    words = (found[1] or found[2]).replace("\\.", ".").split("|")
+    return words + _first_words(regex[found.end() :]) if found[0].endswith("|") else words
 
 
 def _number(text: str) -> str:
