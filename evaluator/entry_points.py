@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, TypeVar
 from evaluator.errors import SetupError
 
 if TYPE_CHECKING:
-    from importlib.metadata import EntryPoint
+    from importlib.metadata import EntryPoint, EntryPoints
 
 T = TypeVar("T")
 
@@ -35,10 +35,17 @@ class Registry(Mapping[str, T]):
 
 def declared(group: str) -> list["EntryPoint"]:
     """The group's entry points, by name. None of their code is imported."""
-    # Slow to import, and most programs that import `evaluator.edits` never get here.
-    from importlib.metadata import entry_points
+    found = _installed().select(group=group)
+    return sorted(found, key=lambda entry: (entry.name, package_of(entry)))
 
-    return sorted(entry_points(group=group), key=lambda entry: (entry.name, package_of(entry)))
+
+@cache
+def _installed() -> "EntryPoints":
+    # Slow to import, and most programs that import `evaluator.edits` never get here.
+    from importlib.metadata import EntryPoints, entry_points
+
+    found = entry_points()
+    return EntryPoints(each for group in found.groups for each in found.select(group=group))
 
 
 def load(group: str, kind: type[T], built_in: Collection[str] = ()) -> Mapping[str, T]:

@@ -3,6 +3,7 @@
 import io
 import math
 import re
+from collections.abc import Iterator
 from typing import TextIO
 
 from charset_normalizer import from_bytes
@@ -26,7 +27,7 @@ def _read(data: bytes) -> str | None:
 def decode(data: bytes, name: str, field: str = "suite") -> str:
     """The text without its byte order mark. Line endings stay as they are."""
     if (text := _read(data)) is None:
-        raise InputError(f"{name} is not valid UTF-8. Save the file as UTF-8.", field)
+        raise _not_utf8(name, field)
     if "\0" in text:
         raise _not_text(name, field)
     return text
@@ -51,6 +52,27 @@ def source_code(data: bytes, name: str) -> bytes:
     return code
 
 
+def prose_lines(stream: io.BufferedReader, name: str, field: str, longest: int) -> Iterator[str]:
+    """Like `decode_prose`, a line at a time. One that is too long comes in pieces."""
+    text = io.TextIOWrapper(stream, _encoding_of(stream.peek(4)))
+    try:
+        while line := text.readline(longest):
+            if "\0" in line:
+                raise _not_text(name, field)
+            yield line
+    except UnicodeError:
+        raise _not_utf8(name, field) from None
+
+
+def _encoding_of(start: bytes) -> str:
+    marked, _ = identify_sig_or_bom(start)
+    return marked if marked in ("utf_16", "utf_32") else "utf_8_sig"
+
+
+def _not_utf8(name: str, field: str) -> InputError:
+    return InputError(f"{name} is not valid UTF-8. Save the file as UTF-8.", field)
+
+
 def _not_text(name: str, field: str) -> InputError:
     cause = "has a NUL character, as UTF-16 without a byte order mark does"
     return InputError(f"{name} {cause}. Save the file as UTF-8.", field)
@@ -58,8 +80,7 @@ def _not_text(name: str, field: str) -> InputError:
 
 def decode_stream(stream: io.BufferedReader, start: bytes) -> tuple[TextIO, str]:
     """A stream of any length and its first bytes, both as text. Invalid bytes become U+FFFD."""
-    marked, _ = identify_sig_or_bom(start)
-    encoding = marked if marked in ("utf_16", "utf_32") else "utf_8_sig"
+    encoding = _encoding_of(start)
     return io.TextIOWrapper(stream, encoding, "replace"), start.decode(encoding, "replace")
 
 

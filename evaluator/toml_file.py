@@ -28,7 +28,9 @@ _EXPECTED = {
 class Table(BaseModel):
     """A table that refuses unknown keys, and values of another type."""
 
-    model_config = ConfigDict(extra="forbid", strict=True, frozen=True, allow_inf_nan=False)
+    model_config = ConfigDict(
+        extra="forbid", strict=True, frozen=True, allow_inf_nan=False, defer_build=True
+    )
 
 
 def matching(pattern: str, expected: str) -> AfterValidator:

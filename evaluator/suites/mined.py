@@ -13,7 +13,6 @@ from evaluator.project_task import ProjectTask
 from evaluator.suites import snapshots
 from evaluator.suites.folder import UNPRINTABLE, SuiteFolder
 from evaluator.suites.layout import SuiteLayout
-from evaluator.suites.masked import Masker
 from evaluator.suites.mined_migration import format_1_changes, is_of_format_1
 from evaluator.suites.patches import Patch, PatchError, apply_patches, read_patch
 from evaluator.suites.settings import SuiteSettings
@@ -80,6 +79,8 @@ class Task(Table):
 def _load(folder: SuiteFolder, _: SuiteSettings) -> list[Exercise]:
     if not any((folder.root / name).is_file() for name in (snapshots.FILE, LOG)):
         return []
+    from evaluator.suites.masked import Masker  # Its patterns are slow to compile.
+
     stored = Snapshots(folder.inside(folder.root / snapshots.FILE))
     return list(map(Masker().masked, read_tasks(folder, stored.named)))
 

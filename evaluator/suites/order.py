@@ -2,6 +2,8 @@
 
 import re
 
+_DIGITS = re.compile("[0-9]+")
+
 
 def natural(name: str) -> tuple[str, str]:
-    return re.sub("[0-9]+", lambda digits: digits[0].zfill(20), name), name
+    return _DIGITS.sub(lambda digits: digits[0].zfill(20), name), name
