@@ -32,12 +32,13 @@ async def milliseconds(model: str, count: int, home: Path) -> tuple[float, float
     trials = [TrialRecord(f"python/{number}") for number in range(count)]
     run = Run("a", spec, State.QUEUED, {}, *score((), spec.trial), datetime.now(UTC))
     with closing(Store(home)) as store:
-        run = await store.runs.create(run, trials, Request(None, ""), adoptable=False)
+        planned = {trials[0]: [each.exercise for each in trials]}
+        run = await store.runs.create(run, planned, Request(None, ""), adoptable=False)
         wall, cpu = time.monotonic(), time.process_time()
         for trial in trials:
-            for attempt in (REPLY, replace(REPLY, verdict=Verdict(Status.PASSED))):
-                await store.trials.record(run, trial, attempt)
-            await store.trials.end(run, replace(trial, outcome=Outcome.SOLVED))
+            await store.trials.record(run, trial, REPLY)
+            judged = replace(REPLY, verdict=Verdict(Status.PASSED))
+            await store.trials.end(run, replace(trial, outcome=Outcome.SOLVED), judged)
         return (time.monotonic() - wall) / count * 1000, (time.process_time() - cpu) / count * 1000
 
 

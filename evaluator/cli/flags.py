@@ -1,6 +1,7 @@
 """The arguments and options that several commands share."""
 
 import os
+import shlex
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -57,3 +58,11 @@ def enum_value(enum: Any, name: str, typed: str | None) -> Any:
     if typed is not None and typed not in known:
         raise InputError(f"There is no {name} {typed!r}. Use one of: {', '.join(known)}.")
     return known.get(typed, 0)
+
+
+def as_suite(folder: Path) -> str:
+    """How to type it as SUITE in a shell, even if it is called like a bundled suite."""
+    from evaluator.suites import SourceKind, source_kind
+
+    is_plain = source_kind(str(folder)) is SourceKind.FOLDER
+    return shlex.quote(str(folder) if is_plain else f"./{folder}")

@@ -11,7 +11,8 @@ from types import UnionType
 from typing import Annotated, Any, get_args
 
 from evaluator.cli.flags import flag
-from evaluator.spec.options import OPTIONS
+from evaluator.errors import InputError
+from evaluator.spec.options import OPTIONS, Choices
 
 Command = Callable[..., None]
 
@@ -90,13 +91,18 @@ FLAGS: Mapping[str, Flag] = {
     "max_cost": Flag("USD", "Stop a run, resumably, once it has cost this much."),
     "use_cache": Flag(None, "Reuse no earlier verdict.", "--no-cache", negates=True),
 }
-SELECTION = ("languages", "exercises", "tags", "without_tags", "limit", "seed")
 OF_A_MODEL = ("api_base", "api_key_env", "max_tokens")
 """For a command that asks a model outside any run."""
 
 
 def flag_name(key: str) -> str:
     return (key in FLAGS and FLAGS[key].name) or f"--{key.replace('_', '-')}"
+
+
+def refuse_model_flags(choices: Choices, naming: str) -> None:
+    """For a command that was given no model. `naming` is the flag that would name one."""
+    if stray := [key for key in OF_A_MODEL if key in choices]:
+        raise InputError(f"{flag_name(stray[0])} concerns a model. Name one with {naming}.")
 
 
 def with_flags(text: str) -> str:

@@ -26,6 +26,8 @@ Start = Callable[[Client], Iterable[v1.Run]]
 """Starts or finds the runs to follow."""
 
 _USER_MUST_MEND = (v1.STOP_CAUSE_SOLVER, v1.STOP_CAUSE_CHANGED)
+_PAST_EVERY_TRIAL = 2**63 - 1
+"""A cursor. Progress needs only the run, which counts its trials."""
 
 
 @dataclass(frozen=True)
@@ -106,7 +108,7 @@ def await_runs(client: Client, runs: dict[str, v1.Run]) -> None:
 
     def relay(run_id: str) -> None:
         try:
-            for event in client.watch(run_id):
+            for event in client.watch(run_id, cursor=_PAST_EVERY_TRIAL):
                 events.put(event)
             events.put(None)
         except Exception as error:
@@ -120,12 +122,12 @@ def await_runs(client: Client, runs: dict[str, v1.Run]) -> None:
                 if isinstance(event, Exception):
                     raise event
                 if event.HasField("run"):
+                    if event.run.summary.unfinished < runs[event.run.id].summary.unfinished:
+                        bars.clear_notice()
                     runs[event.run.id] = event.run
                     _show_progress(bars, event.run, event.calls_in_flight, several=len(runs) > 1)
                 elif event.HasField("notice"):
                     show_notice(bars, event.notice)
-                else:
-                    bars.clear_notice()
 
 
 def show_notice(bars: Bars, notice: v1.Notice) -> None:

@@ -8,11 +8,11 @@ from evaluator.digest import digest
 from evaluator.edits import ToolFormat, find_format
 from evaluator.errors import InputError, SolverError
 from evaluator.exercise import Exercise
-from evaluator.grading import grader_version, limits_for
+from evaluator.grading import Grader, grader_version, limits_for
 from evaluator.prompts.conversations import edit_format_of, prompts_digest, templates_used
 from evaluator.runs.errors import RefusedError
 from evaluator.solvers import Solver
-from evaluator.spec import BASELINES, RunSpec, options
+from evaluator.spec import BASELINES, GradeOptions, RunSpec, options
 
 _OF_THE_MACHINE = ("sandbox", "toolchain")
 _DIGESTS = ("exercises", "prompts", "replies", "agent.files")
@@ -63,10 +63,12 @@ def machine_conditions(versions: Mapping[str, str]) -> dict[str, str]:
     return {k if k == "sandbox" else f"toolchain.{k}": v for k, v in versions.items()}
 
 
-def require_sandbox(wanted: str | None, machine: Mapping[str, str]) -> None:
-    if wanted not in (None, "auto", machine["sandbox"]):
+async def require_sandbox(grading: GradeOptions, grader: Grader) -> None:
+    if (wanted := grading.sandbox) in (None, "auto"):
+        return
+    if wanted != (actual := (await grader.prepare(()))["sandbox"]):
         raise InputError(
-            f"`grading.sandbox` is {wanted}, but the service's sandbox is {machine['sandbox']}. "
+            f"`grading.sandbox` is {wanted}, but the service's sandbox is {actual}. "
             f"Leave it out, or use a service that has {wanted}.",
             "sandbox",
         )

@@ -95,7 +95,7 @@ class Execution:
         exercises = list(self._plan.exercises.values())
         machine = machine_conditions(await self._services.grader.prepare(exercises))
         require_same_machine(run.conditions, machine)
-        require_sandbox(run.spec.grading.sandbox, machine)
+        await require_sandbox(run.spec.grading, self._services.grader)
         server = await self._plan.solver.server_conditions()
         conditions = {**self._plan.conditions, **machine, **server}
         has_replies = await store.trials.any_reply(run.id)

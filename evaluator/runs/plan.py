@@ -1,5 +1,6 @@
 """From a spec to all that a run needs."""
 
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
@@ -24,7 +25,9 @@ from evaluator.spec import (
     RunSpec,
     Selection,
 )
+from evaluator.spec.options import FILTERS
 from evaluator.spec.protocols import TrialProtocol
+from evaluator.store.trials import Planned
 from evaluator.suites import Suite, load_suite, select
 
 
@@ -40,18 +43,16 @@ class Plan:
     warning: str = ""
     """For whoever watches the run."""
 
-    def trials(self) -> list[TrialRecord]:
-        return [
-            TrialRecord(
-                exercise.id,
-                sample,
-                tier=exercise.tier,
-                tags=exercise.all_tags,
-                tests_unseen=not isinstance(exercise, ProjectTask),
-            )
-            for exercise in self.exercises.values()
+    def trials(self) -> Planned:
+        alike = defaultdict(list)
+        for each in self.exercises.values():
+            unseen = not isinstance(each, ProjectTask)
+            alike[each.language, each.tier, each.all_tags, unseen].append(each.id)
+        return {
+            TrialRecord(ids[0], sample, tier=tier, tags=tags, tests_unseen=unseen): ids
+            for (_, tier, tags, unseen), ids in alike.items()
             for sample in range(self.spec.samples)
-        ]
+        }
 
 
 def with_protocol_defaults(spec: RunSpec) -> RunSpec:
@@ -102,8 +103,7 @@ def open_suite(source: str) -> Suite:
 
 
 def selected(suite: Suite, selection: Selection) -> tuple[Exercise, ...]:
-    filters = {name: value for name, value in vars(selection).items() if name != "suite"}
-    return select(suite, **filters)
+    return select(suite, **{name: getattr(selection, name) for name in FILTERS})
 
 
 def _live_solver(spec: RunSpec, sandbox: SandboxChoice) -> Solver:

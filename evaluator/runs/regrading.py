@@ -13,7 +13,7 @@ from evaluator.runs.set_aside import same_failure
 from evaluator.solvers import Answer, NoReply, Solver, SolverRequest
 from evaluator.spec import Imported, RunSpec, TrialOptions
 from evaluator.spec.codec import build_spec, choices_of, spec_from_plain
-from evaluator.spec.options import Choices, merge, nest
+from evaluator.spec.options import FILTERS, Choices, merge, nest
 from evaluator.store import Run, Store
 from evaluator.store.trials import TrialFilter
 from evaluator.store.upgrades import outdated_digests
@@ -43,8 +43,7 @@ _NOT_CARRIED = ("use_cache", "concurrency", "jobs", "sandbox")
 def regrade_spec(source: Run, asked: Choices) -> RunSpec:
     """The source run's spec, with the little that a regrade may change."""
     build_spec(asked)  # Refuses a second source of edits.
-    filters = ("languages", "exercises", "tags", "without_tags", "limit", "seed")
-    dropped = (*_NOT_CARRIED, "replies", "max_cost", *filters)
+    dropped = (*_NOT_CARRIED, "replies", "max_cost", *FILTERS)
     carried = choices_of(source.spec).items()
     kept = {key: value for key, value in carried if key not in dropped and value is not None}
     changes = {key: asked[key] for key in (*_MAY_CHANGE, *_NOT_CARRIED) if key in asked}

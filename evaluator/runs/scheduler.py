@@ -57,7 +57,8 @@ class Scheduler:
         self._runs = services.store.runs
         self._adopts_runs = adopts_runs
         self._admit = admit
-        self._tasks: set[asyncio.Task[Any]] = set()
+        self._tasks: dict[asyncio.Task[None], str] = {}
+        """With the id of the run that each owns."""
         self._executions: dict[str, Execution] = {}
         self._slots = CallSlots()
 
@@ -72,8 +73,7 @@ class Scheduler:
         if isinstance(spec.source, Imported):
             found = await asyncio.to_thread(read_import, spec, spec.source)
             return await self._import(found, request(found.spec), validate_only)
-        if spec.grading.sandbox not in (None, "auto"):
-            require_sandbox(spec.grading.sandbox, await self._services.grader.prepare(()))
+        await require_sandbox(spec.grading, self._services.grader)
         spec = await asyncio.to_thread(with_protocol_defaults, _without_endless_budget(spec))
         plan = await self._plan(spec)
         run = Run("", plan.spec, State.QUEUED, plan.conditions, *score((), spec.trial), _now())
@@ -132,8 +132,15 @@ class Scheduler:
         with suppress(TimeoutError):
             async with asyncio.timeout(_CANCEL_SECONDS):
                 while (run := await self._runs.get(run.id)).state.active:
-                    await asyncio.sleep(0.05)
+                    await self.wait(run.id, 0.05)
         return run
+
+    async def wait(self, run_id: str, seconds: float) -> None:
+        """Less long if this process owns the run, and stops it meanwhile."""
+        if owners := [task for task, owned in self._tasks.items() if owned == run_id]:
+            await asyncio.wait(owners, timeout=seconds)
+        else:
+            await asyncio.sleep(seconds)
 
     async def delete(self, run_id: str) -> None:
         run = await self._runs.get(run_id)
@@ -189,8 +196,8 @@ class Scheduler:
     def _start(self, run: Run, plan: Plan | None) -> None:
         self.feeds[run.id] = feed = ProgressFeed()
         task = asyncio.create_task(self._own(run, plan), context=feed.context())
-        self._tasks.add(task)
-        task.add_done_callback(self._tasks.discard)
+        self._tasks[task] = run.id
+        task.add_done_callback(self._tasks.pop)
 
     async def _own(self, run: Run, plan: Plan | None) -> None:
         _log.info("run started", extra={"run": run.id, "model": run.spec.model.model})

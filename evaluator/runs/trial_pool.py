@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import defaultdict, deque
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -22,6 +22,7 @@ from evaluator.store import Run
 from evaluator.store.trials import Key, TrialFilter, key_of
 from evaluator.trial import Trial, run_trial
 from evaluator.trial.apply import size_of
+from evaluator.trial.loop import outcome_after
 from evaluator.verdict import Validation, Verdict
 
 _PAGE = 200
@@ -89,7 +90,7 @@ class TrialPool:
             return self._waiting.popleft()
 
     async def _process(self, record: TrialRecord) -> None:
-        exercise = self._plan.exercises[record.exercise]
+        exercise, last = self._plan.exercises[record.exercise], None
         try:
             check = await retry_on_disk_full(partial(self._check, exercise))
             require_gradable(check)
@@ -99,14 +100,14 @@ class TrialPool:
                 tests_total=check.tests_total,
                 note=check.detail,
             )
-            record = await retry_on_disk_full(partial(self._run_trial, exercise, record))
+            record, last = await retry_on_disk_full(partial(self._run_trial, exercise, record))
         except EvaluatorError as error:
             record = replace(
                 record, outcome=Outcome.ERROR, error=str(error), error_is_permanent=error.permanent
             )
             if _hits_every_trial(error):
                 self._fail(error)
-        await retry_on_disk_full(partial(self._services.store.trials.end, self._run, record))
+        await retry_on_disk_full(partial(self._services.store.trials.end, self._run, record, last))
 
     async def _check(self, exercise: Exercise) -> Validation:
         """Once for each exercise, before any token is spent on it."""
@@ -121,13 +122,14 @@ class TrialPool:
                 self._checks[exercise.id] = check
             return self._checks[exercise.id]
 
-    async def _run_trial(self, exercise: Exercise, record: TrialRecord) -> TrialRecord:
+    async def _run_trial(
+        self, exercise: Exercise, record: TrialRecord
+    ) -> tuple[TrialRecord, Attempt | None]:
+        """With the attempt that ended it, which is stored in one write with the outcome."""
         trials, spec = self._services.store.trials, self._plan.spec
-        _, stored = await trials.get(self._run.id, key_of(record))
-        solver = StoredFirst(
-            await trials.set_aside(self._run.id, key_of(record)),
-            None if self._wanted.with_set_aside else self._limiter,
-        )
+        stored, set_aside = await trials.so_far(self._run.id, key_of(record))
+        solver = StoredFirst(set_aside, None if self._wanted.with_set_aside else self._limiter)
+        last: Attempt | None = None
         revealed = [attempt.feedback for attempt in stored]
         as_reference = spec.baseline == "reference"
 
@@ -138,10 +140,14 @@ class TrialPool:
                 )
 
         async def keep(attempt: Attempt) -> None:
+            nonlocal last
             revealed.append(attempt.feedback)
-            write = partial(trials.record, self._run, record, attempt, solver.given)
-            solver.given = None
-            await retry_on_disk_full(write)
+            taken, solver.given = solver.given, None
+            if outcome_after(attempt, spec.trial):
+                last = attempt
+            # A reply that can be had again for nothing is stored with its verdict.
+            elif attempt.verdict or taken or spec.asks_for_replies:
+                await retry_on_disk_full(partial(trials.record, self._run, record, attempt, taken))
 
         trial = Trial(exercise, record.sample, spec.trial, solver, grade, keep, self._admit)
         result = await run_trial(trial, stored)
@@ -149,18 +155,23 @@ class TrialPool:
         caveat = await source_run.caveat(exercise, record.sample, spec.trial) if source_run else ""
         unused = UNUSED_RETRY if solver.unused and spec.asks_for_replies else ""
         if (solution := result.solution) is not None:
-            record = await asyncio.to_thread(_with_sizes, record, exercise, solution)
-            if not as_reference:
-                recalled = await asyncio.to_thread(seems_recalled, exercise, solution, revealed)
-                record = replace(record, possibly_recalled=recalled)
+            told = None if as_reference else revealed
+            record = await asyncio.to_thread(_against_reference, record, exercise, solution, told)
         notes = (record.note, result.note, caveat, unused, RECALLED * record.possibly_recalled)
-        return replace(record, outcome=result.outcome, note=" ".join(filter(None, notes)))
+        return replace(record, outcome=result.outcome, note=" ".join(filter(None, notes))), last
 
 
-def _with_sizes(record: TrialRecord, exercise: Exercise, solution: Solution) -> TrialRecord:
+def _against_reference(
+    record: TrialRecord, exercise: Exercise, solution: Solution, told: Sequence[str] | None
+) -> TrialRecord:
+    """`told` is the feedback so far, or None if the solver is the reference itself."""
     reference = None if exercise.reference is None else size_of(exercise, exercise.reference)
-    changed = size_of(exercise, solution)
-    return replace(record, lines_changed=changed, reference_lines_changed=reference)
+    return replace(
+        record,
+        lines_changed=size_of(exercise, solution),
+        reference_lines_changed=reference,
+        possibly_recalled=told is not None and seems_recalled(exercise, solution, told),
+    )
 
 
 def _hits_every_trial(error: EvaluatorError) -> bool:

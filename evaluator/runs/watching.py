@@ -1,6 +1,5 @@
 """Follows a run through the store, so that any process can watch and none holds the run up."""
 
-import asyncio
 import time
 from collections.abc import AsyncIterator
 
@@ -46,9 +45,9 @@ async def watch(
             seen, state, due = revision, revision[0][1:], began + _until_next_read(took)
         for notice in notices.fresh(feed):
             yield cursor, notice
-        await asyncio.sleep(_POLL_SECONDS)
+        await scheduler.wait(run_id, _POLL_SECONDS)
 
 
 def _until_next_read(took: float) -> float:
-    """Scoring takes a twentieth of the time, or up to a fifth so as to come once a second."""
-    return max(5 * took, min(20 * took, 1))
+    """Scoring takes a hundredth of the time, or up to a fifth so as to come once a second."""
+    return max(5 * took, min(100 * took, 1))

@@ -7,16 +7,17 @@ from collections.abc import AsyncIterator
 from contextlib import aclosing
 from dataclasses import replace
 from functools import partial
+from typing import TYPE_CHECKING
 
 from evaluator_client import v1
 
 from evaluator.attempt import EditedFiles, Ending, Message, Reply
-from evaluator.audit import Adviser, Audited, Auditor, Effort
 from evaluator.edits import EditRules, apply_reply, check_format
 from evaluator.errors import EvaluatorError, InputError
 from evaluator.exercise import Exercise, Solution
 from evaluator.findings import Audit
 from evaluator.prompts.conversations import edit_format_of, first_prompt, tools_of
+from evaluator.runs.conditions import require_sandbox
 from evaluator.runs.context import ServiceContext
 from evaluator.runs.grade_reply import Submission, grade_reply
 from evaluator.runs.plan import selected
@@ -34,6 +35,9 @@ from evaluator.suites import Suite, load_suite
 from evaluator.suites.order import natural
 from evaluator.uploads import resolve
 from evaluator.verdict import Validation
+
+if TYPE_CHECKING:
+    from evaluator.audit import Adviser
 
 
 class ExerciseServicer:
@@ -86,7 +90,7 @@ class ExerciseServicer:
         async with map_errors(context, request):
             selection = from_message(Selection, request.selection)
             source = self._source(selection.suite)
-            options = self._grading(source, request.grading)
+            options = await self._grading(source, request.grading)
             repeat = request.repeat if request.HasField("repeat") else 1
             require(between(1, 1000), repeat, "repeat")
             exercises = selected(await asyncio.to_thread(load_suite, source), selection)
@@ -104,6 +108,8 @@ class ExerciseServicer:
     async def AuditExercises(
         self, request: v1.AuditExercisesRequest, context: Context
     ) -> AsyncIterator[v1.AuditExercisesResponse]:
+        from evaluator.audit import Audited, Auditor, Effort  # It loads all of `mining`.
+
         async with map_errors(context, request):
             selection = from_message(Selection, request.selection)
             source = self._source(selection.suite)
@@ -111,7 +117,7 @@ class ExerciseServicer:
             require(between(1, 10_000), effort.variants, "variants")
             auditor = Auditor(
                 self.services.grader,
-                self._grading(source, request.grading),
+                await self._grading(source, request.grading),
                 effort,
                 queue=secrets.token_hex(6),
                 reviewer=await self._adviser(request, "review_with"),
@@ -128,7 +134,9 @@ class ExerciseServicer:
                         response.notice.CopyFrom(to_message(v1.Notice, event))
                     yield response
 
-    async def _adviser(self, request: v1.AuditExercisesRequest, field: str) -> Adviser | None:
+    async def _adviser(self, request: v1.AuditExercisesRequest, field: str) -> "Adviser | None":
+        from evaluator.audit import Adviser
+
         if not (asked := given(request).get(field)):
             return None
         if field == "strengthen_with":
@@ -167,7 +175,7 @@ class ExerciseServicer:
 
     async def _grade(self, request: v1.GradeReplyRequest, caller: str) -> v1.GradeReplyResponse:
         self.access.check_own_code("reply")
-        grading = self._grading(self._source(request.suite), request.grading)
+        grading = await self._grading(self._source(request.suite), request.grading)
         exercise, options = await self._exercise(request)
         files = solution_of(request.files) or exercise.stub
         level = Feedback(given(request).get("feedback", Feedback.FULL))
@@ -197,9 +205,10 @@ class ExerciseServicer:
     def _source(self, asked: str) -> str:
         return resolve(self.access.suite(asked or Selection.suite))
 
-    def _grading(self, source: str, message: v1.GradeOptions) -> GradeOptions:
+    async def _grading(self, source: str, message: v1.GradeOptions) -> GradeOptions:
         options = from_message(GradeOptions, message)
         check(options)
+        await require_sandbox(options, self.services.grader)
         return self.access.grading(source, options)
 
 

@@ -39,6 +39,8 @@ GROUPS: Mapping[str, type] = {
     "agent": AgentOptions,
 }
 """The messages within the proto's `RunSpec`."""
+FILTERS = tuple(each.name for each in fields(Selection) if each.name != "suite")
+"""The options that choose among a suite's exercises."""
 _PATH_SOURCES = (Replies, Imported, Regrade)
 """The sources that are one string in the proto's `RunSpec`."""
 

@@ -44,14 +44,15 @@ class RunTable:
         database.define("alive", leases.alive)
 
     async def create(
-        self, run: Run, records: Sequence[TrialRecord], request: Request, adoptable: bool
+        self, run: Run, planned: trials.Planned, request: Request, adoptable: bool
     ) -> Run:
         """Stores a run that this process owns, or returns the one that the request made before."""
 
         def work(db: sqlite3.Connection) -> Run:
             if earlier := _requested(db, request):
                 return earlier
-            _insert(db, run, records, request)
+            _insert(db, run, request)
+            trials.insert_planned(db, run, planned)
             query = "UPDATE runs SET owner = ?, adoptable = ? WHERE id = ?"
             db.execute(query, (self._leases.enter(), adoptable, run.id))
             return read_run(db, run.id)
@@ -66,8 +67,8 @@ class RunTable:
         def work(db: sqlite3.Connection) -> Run:
             if earlier := _requested(db, request):
                 return earlier
-            _insert(db, run, records, request)
-            trials.insert_endings(db, run.id, records)
+            _insert(db, run, request)
+            trials.insert_whole(db, run, map(trials.without_transcripts, records))
             db.execute(
                 "UPDATE runs SET state = ?, stop_cause = ?, error = ? WHERE id = ?",
                 (stop.state, stop.cause, encode(stop.error), run.id),
@@ -83,7 +84,7 @@ class RunTable:
             run = each.run
             if db.execute("SELECT 1 FROM runs WHERE id = ?", (run.id,)).fetchone():
                 run = replace(run, id=secrets.token_hex(6))
-            _insert(db, run, (), Request(None, ""))
+            _insert(db, run, Request(None, ""))
             trials.insert_whole(db, run, each.trials)
             created, ended = run.create_time.timestamp(), (run.end_time or run.create_time)
             db.execute(
@@ -268,9 +269,7 @@ def _spec_of(row: sqlite3.Row) -> RunSpec:
     return spec_from_plain(json.loads(row["spec"]))
 
 
-def _insert(
-    db: sqlite3.Connection, run: Run, records: Sequence[TrialRecord], request: Request
-) -> None:
+def _insert(db: sqlite3.Connection, run: Run, request: Request) -> None:
     now = time.time()
     db.execute(
         "INSERT INTO runs (id, request_id, request_digest, spec, conditions, state,"
@@ -287,7 +286,6 @@ def _insert(
             now,
         ),
     )
-    trials.insert(db, run.id, records, run.spec.trial)
 
 
 def _resolve(db: sqlite3.Connection, prefix: str) -> str:

@@ -3,8 +3,8 @@
 import json
 import sqlite3
 import time
-from collections import Counter, defaultdict
-from collections.abc import AsyncIterator, Callable, Iterable, Sequence
+from collections import defaultdict
+from collections.abc import AsyncIterator, Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from evaluator.analysis.results import AttemptRecord, TrialRecord
@@ -21,8 +21,10 @@ Key = tuple[str, int]
 
 WholeTrial = tuple[TrialRecord, list[Attempt]]
 
+Planned = Mapping[TrialRecord, Sequence[str]]
+"""A trial that has not begun -> the exercises, all in its language, that each have one like it."""
+
 _ONE = "run = ? AND exercise = ? AND sample = ?"
-_INSERT = "INSERT INTO trials VALUES (?1, ?2, ?3, ?4, ?5, sort_key(?2))"
 _BATCH = 200
 
 
@@ -79,8 +81,11 @@ class TrialTable:
         )
         return bool(await self._database.read(lambda db: db.execute(query, (run_id,)).fetchall()))
 
-    async def set_aside(self, run_id: str, key: Key) -> list[SetAside]:
-        return await self._database.read(lambda db: _set_aside(db, run_id, key))
+    async def so_far(self, run_id: str, key: Key) -> tuple[list[Attempt], list[SetAside]]:
+        """What a trial goes on from."""
+        return await self._database.read(
+            lambda db: (_attempts(db, run_id, key), _set_aside(db, run_id, key))
+        )
 
     async def record(
         self, run: Run, trial: TrialRecord, attempt: Attempt, taken: SetAside | None = None
@@ -95,19 +100,18 @@ class TrialTable:
             if taken:
                 db.execute("DELETE FROM set_aside WHERE serial = ?", (taken.serial,))
                 cost = _set_aside_cost(db, run.id, key_of(trial))
-            _put(db, run.id, trial, attempt)
-            _change(db, run, trial, AttemptRecord.of(attempt), cost)
+            _change(db, run, trial, attempt, cost)
 
         # All but a new reply can be made again for nothing.
         paid = run.spec.asks_for_replies and attempt.verdict is None and not taken
         await self._database.write(work, durable=paid)
 
-    async def end(self, run: Run, trial: TrialRecord) -> None:
-        """Stores the outcome of a trial, and tells the watchers."""
+    async def end(self, run: Run, trial: TrialRecord, last: Attempt | None = None) -> None:
+        """Stores a trial's outcome with the attempt that decided it, and tells the watchers."""
 
         def work(db: sqlite3.Connection) -> None:
-            ended = _change(db, run, trial)
-            db.execute("INSERT INTO events (run, record) VALUES (?, ?)", (run.id, encode(ended)))
+            _change(db, run, trial, last)
+            _announce(db, run.id, trial)
 
         await self._database.write(work, durable=False)
 
@@ -116,36 +120,43 @@ def key_of(trial: TrialRecord) -> Key:
     return trial.exercise, trial.sample
 
 
-def insert(
-    db: sqlite3.Connection, run_id: str, trials: Sequence[TrialRecord], options: TrialOptions
-) -> None:
-    rows = ((run_id, *key_of(trial), trial.outcome, encode(trial)) for trial in trials)
-    db.executemany(_INSERT, rows)
-    _retally(db, run_id, options, added=trials)
+def insert_planned(db: sqlite3.Connection, run: Run, planned: Planned) -> None:
+    """A run may have a great many, so SQLite makes them, of only the fields that they set."""
+    query = (
+        "INSERT INTO trials SELECT ?1, value, ?2, NULL, json_set(?3, '$.exercise', value),"
+        " sort_key(value) FROM json_each(?4)"
+    )
+    blank = vars(TrialRecord(""))
+    for like, exercises in planned.items():
+        fields = {name: value for name, value in vars(like).items() if value != blank[name]}
+        db.execute(query, (run.id, like.sample, encode(fields), encode(exercises)))
+    _retally(db, run.id, run.spec.trial, ((like, len(ids)) for like, ids in planned.items()))
 
 
-def insert_endings(db: sqlite3.Connection, run_id: str, trials: Sequence[TrialRecord]) -> None:
-    """The events of trials that ended elsewhere, and an empty transcript for each attempt."""
-    for trial in trials:
-        db.execute("INSERT INTO events (run, record) VALUES (?, ?)", (run_id, encode(trial)))
-        for each in trial.attempts:
-            verdict = Verdict(each.verdict) if each.verdict else None
-            reply = Reply("", usage=each.usage)
-            _put(db, run_id, trial, Attempt(each.number, each.turn, (), reply, verdict=verdict))
+def without_transcripts(trial: TrialRecord) -> WholeTrial:
+    """A trial that ended elsewhere, with an empty transcript for each attempt."""
+
+    def empty(attempt: AttemptRecord) -> Attempt:
+        verdict = Verdict(attempt.verdict) if attempt.verdict else None
+        reply = Reply("", usage=attempt.usage)
+        return Attempt(attempt.number, attempt.turn, (), reply, verdict=verdict)
+
+    return trial, list(map(empty, trial.attempts))
 
 
 def insert_whole(db: sqlite3.Connection, run: Run, trials: Iterable[WholeTrial]) -> None:
-    """Trials from another store, with their attempts and events. One is held at a time."""
+    """Trials from elsewhere, with their attempts and events. One is held at a time."""
 
     def inserted(trial: TrialRecord, attempts: Sequence[Attempt]) -> TrialRecord:
-        db.execute(_INSERT, (run.id, *key_of(trial), trial.outcome, encode(trial)))
+        query = "INSERT INTO trials VALUES (?1, ?2, ?3, ?4, ?5, sort_key(?2))"
+        db.execute(query, (run.id, *key_of(trial), trial.outcome, encode(trial)))
         if trial.outcome:
-            db.execute("INSERT INTO events (run, record) VALUES (?, ?)", (run.id, encode(trial)))
+            _announce(db, run.id, trial)
         for attempt in attempts:
             _put(db, run.id, trial, attempt)
         return trial
 
-    _retally(db, run.id, run.spec.trial, added=(inserted(*each) for each in trials))
+    _retally(db, run.id, run.spec.trial, ((inserted(*each), 1) for each in trials))
 
 
 def reopen_errors(db: sqlite3.Connection, run: Run) -> None:
@@ -219,6 +230,12 @@ def _page(
     return [decode(TrialRecord, text) for (text,) in db.execute(query, values)]
 
 
+def _announce(db: sqlite3.Connection, run_id: str, trial: TrialRecord) -> None:
+    """Makes an event of the trial as it is stored."""
+    query = f"INSERT INTO events (run, record) SELECT run, record FROM trials WHERE {_ONE}"
+    db.execute(query, (run_id, *key_of(trial)))
+
+
 def _put(db: sqlite3.Connection, run_id: str, trial: TrialRecord, attempt: Attempt) -> None:
     db.execute(
         "INSERT OR REPLACE INTO attempts VALUES (?, ?, ?, ?, ?, ?)",
@@ -257,16 +274,17 @@ def _change(
     db: sqlite3.Connection,
     run: Run,
     trial: TrialRecord,
-    attempt: AttemptRecord | None = None,
+    attempt: Attempt | None = None,
     set_aside_cost: float | None = None,
-) -> TrialRecord:
+) -> None:
     old = _record(db, run.id, key_of(trial))
     cost = old.set_aside_cost if set_aside_cost is None else set_aside_cost
     new = replace(trial, attempts=old.attempts, set_aside_cost=cost)
-    new = _update(db, run.id, new.with_attempt(attempt) if attempt else new)
-    _retally(db, run.id, run.spec.trial, added=[new], removed=[old])
+    if attempt:
+        _put(db, run.id, trial, attempt)
+        new = new.with_attempt(AttemptRecord.of(attempt))
+    _retally(db, run.id, run.spec.trial, [(_update(db, run.id, new), 1), (old, -1)])
     db.execute("UPDATE runs SET touched = ? WHERE id = ?", (time.time(), run.id))
-    return new
 
 
 def _update(db: sqlite3.Connection, run_id: str, trial: TrialRecord) -> TrialRecord:
@@ -285,30 +303,23 @@ def _rewrite(
     keys = db.execute("SELECT exercise, sample FROM trials WHERE run = ?", (run_id,)).fetchall()
     db.execute("DELETE FROM tallies WHERE run = ?", (run_id,))
     changed = (_update(db, run_id, change(_record(db, run_id, tuple(key)))) for key in keys)
-    _retally(db, run_id, options, added=changed)
+    _retally(db, run_id, options, ((trial, 1) for trial in changed))
 
 
 def _retally(
     db: sqlite3.Connection,
     run_id: str,
     options: TrialOptions,
-    added: Iterable[TrialRecord],
-    removed: Iterable[TrialRecord] = (),
+    counted: Iterable[tuple[TrialRecord, int]],
 ) -> None:
+    """Adds each trial so many times. -1 takes it out."""
     changes: dict[str, Tally] = defaultdict(Tally)
-    for trials, apply in ((added, Tally.update), (removed, Tally.subtract)):
-        # A new run may have a great many trials, and they all count the same.
-        unbegun: Counter[str] = Counter()
-        for trial in trials:
-            if not trial.begun:
-                unbegun.update(groups(trial))
-                continue
-            counts = tally(trial, options)
-            for group in groups(trial):
-                apply(changes[group], counts)
-        for group, many in unbegun.items():
-            one = tally(TrialRecord(""), options)
-            apply(changes[group], {name: count * many for name, count in one.items()})
+    unbegun = +tally(TrialRecord(""), options)
+    for trial, times in counted:
+        once = tally(trial, options) if trial.begun else unbegun
+        change = {name: count * times for name, count in once.items() if count}
+        for group in groups(trial):
+            changes[group].update(change)
     for group, counts in changes.items():
         query = "SELECT counts FROM tallies WHERE run = ? AND name = ?"
         if row := db.execute(query, (run_id, group)).fetchone():

@@ -18,9 +18,9 @@ _PLACEHOLDER = (
 def feedback_for(
     exercise: Exercise, edit: Edit, verdict: Verdict, options: TrialOptions, ending: Ending
 ) -> str:
-    """What to tell the solver about an edit error or a failure. Empty if there is neither."""
+    """What to tell the solver about an attempt that did not pass. Empty if nothing went wrong."""
     tested = verdict.status is not Status.NOT_RUN
-    if verdict.status is Status.PASSED or (not tested and edit.status is EditStatus.APPLIED):
+    if not tested and edit.status is EditStatus.APPLIED:
         return ""
     edit_error = edit.error or (_PLACEHOLDER if edit.placeholder else "")
     test_failure = _failure(exercise, verdict, options.feedback) if tested else ""

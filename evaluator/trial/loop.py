@@ -61,10 +61,9 @@ async def run_trial(trial: Trial, stored: Sequence[Attempt] = ()) -> TrialResult
     workspace = Workspace(trial.exercise, attempts)
     while True:
         last = attempts[-1] if attempts else None
-        if last and last.verdict and last.verdict.status is Status.PASSED:
-            return TrialResult(Outcome.SOLVED, solution=workspace.files)
-        if not begun and _next_turn(last, trial.options)[0] > trial.options.attempts:
-            return TrialResult(Outcome.UNSOLVED)
+        if last and not begun and (outcome := outcome_after(last, trial.options)):
+            solved = outcome is Outcome.SOLVED
+            return TrialResult(outcome, solution=workspace.files if solved else None)
         try:
             attempts.append(await _attempt(trial, workspace, tuple(attempts), begun))
         except NoReply as reason:
@@ -72,6 +71,15 @@ async def run_trial(trial: Trial, stored: Sequence[Attempt] = ()) -> TrialResult
                 raise SolverError(str(reason)).as_permanent() from None
             return TrialResult(Outcome.UNSOLVED, str(reason))
         begun = None
+
+
+def outcome_after(attempt: Attempt, options: TrialOptions) -> Outcome | None:
+    """None if the trial goes on."""
+    if attempt.verdict is None:
+        return None
+    if attempt.verdict.status is Status.PASSED:
+        return Outcome.SOLVED
+    return Outcome.UNSOLVED if _next_turn(attempt, options)[0] > options.attempts else None
 
 
 async def _attempt(
@@ -120,6 +128,8 @@ async def evaluate(applier: Applier, reply: Reply, grade: Grade, turn: int = 0) 
         edit.error is None or edit.files != applier.files or options.protocol.rules.always_tests
     )
     verdict = await grade(edit.files) if tests_are_due else Verdict(Status.NOT_RUN)
+    if verdict.status is Status.PASSED:
+        return Evaluation(reply, edit, verdict, "")
     told = await asyncio.to_thread(feedback_for, exercise, edit, verdict, options, reply.ending)
     return Evaluation(reply, edit, verdict, told)
 

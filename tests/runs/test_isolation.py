@@ -88,9 +88,12 @@ def test_a_caller_can_turn_off_what_an_entry_or_a_source_run_turned_on(tmp_path)
         [on] = cli_runs(*command)
         [off] = cli_runs(*command, "--no-strict", "--system-prefix", "")
         [again] = cli_runs("regrade", on["id"], "--no-strict", "--server", client.address)
-    trials = [run["spec"]["trial"] for run in (on, off, again)]
+        (tmp_path / "own.toml").write_text('[[models]]\nname = "a"\nmodel = "a"\n')
+        [entrant] = cli_runs(*command, "--config", tmp_path / "own.toml", "--no-strict")
+    trials = [run["spec"]["trial"] for run in (on, off, again, entrant)]
     assert [(each["strict"], each["system_prefix"]) for each in trials] == [
         (True, "Hi."),
         (False, ""),
+        (False, "Hi."),
         (False, "Hi."),
     ]

@@ -125,12 +125,15 @@ def test_an_aider_run_that_began_with_no_temperature_goes_on_with_none(client, m
     assert [request.body.get("temperature") for request in model.requests] == [None, None, 0]
 
 
-def test_a_run_that_asks_for_another_sandbox_is_refused(client):
+def test_a_call_that_asks_for_another_sandbox_is_refused(client):
     asked = spec()
     actual = finished(client, asked).conditions["sandbox"]
     asked.grading.sandbox = "landlock" if actual == "bubblewrap" else "bubblewrap"
     with pytest.raises(ServiceError, match=r"grading\.sandbox"):
         client.create_run(asked)
+    check = v1.ValidateExercisesRequest(selection=asked.selection, grading=asked.grading)
+    with pytest.raises(ServiceError, match=r"grading\.sandbox"):
+        list(client.validate_exercises(check))
     asked.grading.sandbox = actual
     assert finished(client, asked).summary.solved == 1
 

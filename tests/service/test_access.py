@@ -272,7 +272,7 @@ async def test_nor_does_a_server_without_a_sandbox_take_one_over(client, suite, 
     store = Store(home)
     # As a server leaves it that is killed before it has recorded its sandbox.
     queued = replace(await store.runs.get(done.id), id="0" * 12, state=State.QUEUED, conditions={})
-    await store.runs.create(queued, [], Request(None, ""), True)
+    await store.runs.create(queued, {}, Request(None, ""), True)
     store.close()
     with (
         local_service(ServerOptions(sandbox=SandboxChoice.NONE, adopts_runs=True)) as address,

@@ -29,7 +29,7 @@ JUDGED = replace(
 async def created(store, adoptable=False):
     spec = RunSpec()
     run = Run("abc", spec, State.QUEUED, {}, *score((), spec.trial), datetime.now(UTC))
-    trials = [TRIAL, TrialRecord("go/b")]
+    trials = {TRIAL: ["python/a"], TrialRecord("go/b"): ["go/b"]}
     return await store.runs.create(run, trials, Request(None, ""), adoptable)
 
 
@@ -88,8 +88,10 @@ def test_a_file_that_is_no_store_is_named_and_left_alone(home):
 async def test_trials_that_have_not_begun_add_nothing_to_the_work_of_scoring(home):
     spec, trials = RunSpec(), [TrialRecord(f"python/{n}", tags=("io",)) for n in range(50)]
     run = Run("abc", spec, State.QUEUED, {}, *score((), spec.trial), datetime.now(UTC))
+    planned = {trials[0]: [each.exercise for each in trials]}
     with closing(Store(home)) as store:
-        run = await store.runs.create(run, trials, Request(None, ""), False)
+        run = await store.runs.create(run, planned, Request(None, ""), False)
+        assert await store.trials.page(run.id, TrialFilter(), None, 100) == trials
     assert (run.summary, run.breakdown) == score(trials, spec.trial)
     assert run.breakdown.tags["io"].unfinished == 50
     with closing(sqlite3.connect(home / "evaluator.sqlite")) as db:

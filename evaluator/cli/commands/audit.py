@@ -6,14 +6,14 @@ import typer
 
 from evaluator.cli import flags
 from evaluator.cli.flags import flag
-from evaluator.cli.spec_flags import OF_A_MODEL, SELECTION, flag_name, takes
+from evaluator.cli.spec_flags import OF_A_MODEL, refuse_model_flags, takes
 from evaluator.errors import InputError
-from evaluator.spec.options import Choices
+from evaluator.spec.options import FILTERS, Choices
 
 _REVIEW = "Have this model find what the tests demand and the instructions don't state."
 
 
-@takes(*SELECTION, *OF_A_MODEL, "jobs", "test_timeout", "use_cache", "sandbox")
+@takes(*FILTERS, *OF_A_MODEL, "jobs", "test_timeout", "use_cache", "sandbox")
 def audit(
     suite: flags.Suite = "starter",
     *,
@@ -43,11 +43,8 @@ def audit(
     models = {"review_with": review_with, "strengthen_with": strengthen_with}
     if any(name is not None and not name.strip() for name in models.values()):
         raise InputError("The model's name is empty. Give a litellm model name.")
-    if not any(models.values()) and (stray := [key for key in OF_A_MODEL if key in choices]):
-        raise InputError(
-            f"{flag_name(stray[0])} concerns a model. "
-            "Name one with --review-with or --strengthen-with."
-        )
+    if not any(models.values()):
+        refuse_model_flags(choices, "--review-with or --strengthen-with")
     spec = requests.run_spec({**requests.from_flags(choices), "suite": suite})
     request = v1.AuditExercisesRequest(
         selection=spec.selection, grading=spec.grading, variants=variants

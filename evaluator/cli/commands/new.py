@@ -1,15 +1,11 @@
 """`evaluator new`."""
 
-import shlex
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from evaluator.cli import flags
 from evaluator.cli.flags import flag
-
-if TYPE_CHECKING:
-    pass
 
 
 def new(
@@ -28,13 +24,11 @@ def new(
 ) -> None:
     """Start a suite of your own, or add a task to one."""
     from evaluator.cli.terminal import print_out
-    from evaluator.suites import SourceKind, source_kind
     from evaluator.suites.scaffold import scaffold
 
     root = flags.typed_path(folder)
     for path in scaffold(root, task, language):
         print_out(f"Wrote {path}")
-    suite = str(root) if source_kind(str(root)) is SourceKind.FOLDER else f"./{root}"
     print_out(
-        f"\nPut your own task in these files, then run: evaluator validate {shlex.quote(suite)}"
+        f"\nPut your own task in these files, then run: evaluator validate {flags.as_suite(root)}"
     )

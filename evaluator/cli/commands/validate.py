@@ -9,14 +9,14 @@ import typer
 from evaluator.cli import flags
 from evaluator.cli.exits import ExitCode
 from evaluator.cli.flags import flag
-from evaluator.cli.spec_flags import SELECTION, takes
-from evaluator.spec.options import Choices
+from evaluator.cli.spec_flags import takes
+from evaluator.spec.options import FILTERS, Choices
 
 if TYPE_CHECKING:
     from evaluator_client import v1
 
 
-@takes(*SELECTION, "jobs", "test_timeout", "use_cache", "sandbox")
+@takes(*FILTERS, "jobs", "test_timeout", "use_cache", "sandbox")
 def validate(
     suite: flags.Suite = "starter",
     *,

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from evaluator_client import v1
 
-from evaluator.cli.requests import in_each_format
+from evaluator.cli.requests import explicit_fields, in_each_format
 from evaluator.cli.tournament.model_server import Launch
 from evaluator.cli.tournament.weights import served_weights, started_files
 from evaluator.config import Config, ModelEntry, load_config
@@ -34,6 +34,7 @@ class Entrant:
     name: str
     specs: Sequence[v1.RunSpec]
     """One for each edit format."""
+    explicit_fields: Sequence[str]
     launch: Launch | None
     overrides: Sequence[str]
     """Where it departs from the shared conditions, as `key=value`."""
@@ -93,7 +94,8 @@ def _entrant(
         for key, value in _flat(entry.given).items()
         if key not in ("name", "model", *_NO_OVERRIDES, *flagged) and common.get(key) != value
     ]
-    return Entrant(entry.name, specs, _launch(entry, api_base, path), overrides, folder)
+    launch = _launch(entry, api_base, path)
+    return Entrant(entry.name, specs, explicit_fields(choices), launch, overrides, folder)
 
 
 def _launch(entry: ModelEntry, api_base: str | None, path: Path) -> Launch | None:

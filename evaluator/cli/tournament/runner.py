@@ -94,7 +94,9 @@ class Tournament:
         planned_runs = []
         for entrant, spec in pairs:
             try:
-                planned = client.create_run(spec, validate_only=True)
+                planned = client.create_run(
+                    spec, validate_only=True, explicit_fields=entrant.explicit_fields
+                )
             except ServiceError as error:
                 if error.code is not grpc.StatusCode.INVALID_ARGUMENT:
                     raise
@@ -151,8 +153,9 @@ class Tournament:
 
 def _start_or_resume(client: Client, planned_run: PlannedRun) -> v1.Run:
     if planned_run.run is None:
-        planned_run.spec.stated.update(planned_run.entrant.served_weights())
-        return client.create_run(planned_run.spec)
+        entrant, spec = planned_run.entrant, planned_run.spec
+        spec.stated.update(entrant.served_weights())
+        return client.create_run(spec, explicit_fields=entrant.explicit_fields)
     return (
         client.resume_run(planned_run.run.id, planned_run.spec.pace)
         if planned_run.due
