@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 from evaluator.audit.answers import answer_in_prompt
 from evaluator.audit.asking import Adviser, deciding_tests
@@ -65,7 +66,13 @@ class Auditor:
                 reviewer = self.reviewer.name
             if self.strengthener:
                 work = Strengthening(
-                    self.strengthener, exercise, reference, tests, self._grade, self._is_sound
+                    self.strengthener,
+                    exercise,
+                    reference,
+                    tests,
+                    self._grade,
+                    self._survives,
+                    self._is_sound,
                 )
                 labelled = [each for each in labelled if not each.patch] + await work.run(gaps)
                 if added := work.kept:
@@ -77,14 +84,14 @@ class Auditor:
         return Audited(exercise.id, audit, tests=added)
 
     async def _gaps(self, exercise: Exercise, reference: Files) -> tuple[list[Gap], int]:
-        async def survives(files: Files) -> bool:
-            if files in self.failing:
-                return False
-            return await self.grader.survives(exercise, files, self.grading, self.queue)
-
-        search = GapSearch(exercise, reference, survives, self.effort)
+        search = GapSearch(exercise, reference, partial(self._survives, exercise), self.effort)
         await search.run()
         return search.gaps, search.variants
+
+    async def _survives(self, exercise: Exercise, files: Files) -> bool:
+        if files in self.failing:
+            return False
+        return await self.grader.survives(exercise, files, self.grading, self.queue)
 
     async def _deciding_tests(self, exercise: Exercise, reference: Files) -> str:
         if not (self.reviewer or self.strengthener):

@@ -11,6 +11,7 @@ from evaluator.edits import EditRules, EditStatus, apply_reply
 from evaluator.errors import BrokenExerciseError, BusyMachineError
 from evaluator.exercise import Exercise, Files
 from evaluator.findings import Finding, FindingKind
+from evaluator.grading.judging import passing
 from evaluator.suites.audits import with_tests
 from evaluator.suites.patches import is_storable
 from evaluator.verdict import Status, Verdict
@@ -33,6 +34,7 @@ class Strengthening:
     reference: Files
     tests: str
     grade: Callable[[Exercise, Files], Awaitable[Verdict]]
+    survives: Callable[[Exercise, Files], Awaitable[bool]]
     steady: Callable[[Exercise], Awaitable[bool]]
     kept: dict[str, str] = field(default_factory=dict)
 
@@ -40,13 +42,13 @@ class Strengthening:
         """Gives the model's own wrong solutions that still pass."""
         written = await self._wrong_solutions()
         for solution in (*(gap.solution for gap in gaps), *written):
-            if await self._passes(self.exercise, solution):
+            if await self.survives(self.exercise, solution):
                 await self._close(solution)
         detail = "The tests pass with a solution that was written to be wrong."
         return [
             Finding(FindingKind.SURVIVING_FAULT, detail, await self._patch(each), self.model.name)
             for each in written
-            if await self._passes(self.exercise, each)
+            if await self.survives(self.exercise, each)
         ]
 
     async def _wrong_solutions(self) -> list[Files]:
@@ -104,6 +106,7 @@ class Strengthening:
             and old < new
             and after.left_out == before.left_out
             and verdict.status is Status.FAILED
+            and not new <= passing(verdict)
         )
 
     async def _is_fair(self, test: Files) -> bool:
@@ -113,9 +116,6 @@ class Strengthening:
             "fair", lambda reply: json_in(_Fairness, reply), test=listing(test), **told
         )
         return found.fair and quotes("".join(told.values()), found.basis)
-
-    async def _passes(self, exercise: Exercise, solution: Files) -> bool:
-        return (await self.grade(exercise, solution)).status is Status.PASSED
 
     async def _patch(self, solution: Files) -> str:
         return await asyncio.to_thread(patch_between, self.reference, solution)

@@ -108,13 +108,15 @@ class Grader:
         self, exercise: Exercise, files: Solution, options: GradeOptions, queue: str = ""
     ) -> bool:
         """Whether a faulty version of the reference passes. No solver's score rests on that, so a
-        failure is believed on a busy machine too. The fault may be a loop that never ends."""
+        failure is believed on a busy machine too. The fault may be a loop that never ends. Its
+        layout is beside the point, since the same fault could be written neatly."""
         options = replace(options, auto_test_timeout=True)
         asked = _Asked(files, options, queue, as_reference=True, may_fail=True)
         if await self._early_failure(exercise, asked):
             return False
         expected = await self._expectations.of(exercise, options.fetch, queue)
-        return (await self._test(exercise, expected, asked)).status is Status.PASSED
+        verdict = await self._test(exercise, replace(expected, style_counts=False), asked)
+        return verdict.status is Status.PASSED
 
     async def _early_failure(self, task: Exercise, asked: _Asked) -> Verdict | None:
         own = await self._expectations.own_tests(task, asked.options.fetch, asked.queue)
@@ -147,7 +149,7 @@ class Grader:
 
         if not options.use_cache:
             return judge(await run(), expected, limits)
-        key = await self._dispatcher.key(job, queue, limits, auto, expected.names)
+        key = await self._dispatcher.key(job, queue, limits, auto, expected.names, may_fail)
         verdict, shared = await self._in_flight.share(key, recall_or_run)
         return replace(verdict, cached=verdict.cached or shared)
 

@@ -11,6 +11,8 @@ from evaluator.grading.names import family, with_stand_ins
 from evaluator.limits import Limits
 from evaluator.verdict import Case, CaseOutcome, Status, Verdict
 
+_STYLE_CHECK = re.compile(r"\(.*(lint|prettier|\b(xo|biome|standard|dprint|oxfmt)\b)")
+
 
 @dataclass(frozen=True)
 class Expectation:
@@ -34,6 +36,8 @@ class Expectation:
     """Tests that a crash of the untouched project hid. They must pass, but earn nothing."""
     usual_suspicions: frozenset[str] = frozenset()
     """What the reference or the untouched project does too."""
+    style_counts: bool = True
+    """Whether a linter or a formatter in the project's command can fail a solution."""
 
     @property
     def to_fix(self) -> frozenset[str]:
@@ -71,6 +75,7 @@ def judge(result: RawResult, expected: Expectation, limits: Limits) -> Verdict:
         case
         for case in failed
         if case.name not in left_out and family(case.name) not in expected.failing_families
+        if expected.style_counts or not _STYLE_CHECK.match(case.name)
     ]
     # A test that is left out may fail by chance, and then explains any exit code.
     exits_well = len(others) < len(failed) or result.exit_code in {0, *(expected.exit_codes or ())}

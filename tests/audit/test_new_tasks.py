@@ -3,9 +3,20 @@
 import pytest
 
 from evaluator.audit.new_tasks import with_audit
+from evaluator.grading import Grader
 from evaluator.mining import Finding, MiningRequest, mine
+from evaluator.spec import GradeOptions
 from evaluator.suites import load_suite
-from tests.mining.repositories import CORE, ROUNDED_UP, TEST, commit, crates, round_up
+from tests.mining.repositories import (
+    CORE,
+    ROUNDED_UP,
+    TEST,
+    commit,
+    crates,
+    round_up,
+    status_of,
+    task_of,
+)
 from tests.product import cli
 
 pytestmark = pytest.mark.toolchain
@@ -34,3 +45,21 @@ async def test_a_task_with_findings_is_kept_only_when_there_is_no_other(tmp_path
     assert await kept(2) == [(weak, False), (strong, False)]
     tags = {each.name[7:]: each.audit.tags for each in load_suite(str(suite)).exercises}
     assert tags == {strong[:12]: ("no_findings",), weak[:12]: ("surviving_fault",)}
+
+
+async def test_a_fault_that_only_a_linter_minds_is_a_gap(tmp_path):
+    code = "exports.count = (n) => {\n  if (n < 0) return 0;\n  return n + 1;\n};\n"
+    test = "const test = require('node:test'), assert = require('node:assert');\n"
+    test += "test('counts', () => assert.equal(require('../index.js').count(1), 2));\n"
+    files = {
+        "package.json": '{"name": "crates", "scripts": {"test": "sh lint.sh && node --test"}}',
+        "lint.sh": "! grep false index.js\n",
+        "index.js": "exports.count = (n) => {\n  return n;\n};\n",
+    }
+    commit(tmp_path / "repo", "Start", files)
+    commit(tmp_path / "repo", "Count one more, or none", {"index.js": code, "test/a.js": test})
+    task = await task_of(tmp_path / "repo", tmp_path / "suite")
+    untidy, grader = {"index.js": code.replace("n < 0", "false")}, Grader()
+    assert await status_of(task, untidy) == "failed"
+    assert await grader.survives(task, untidy, GradeOptions())
+    assert not await grader.survives(task, {"index.js": code.replace("+", "-")}, GradeOptions())
