@@ -183,3 +183,19 @@ def test_a_project_may_use_its_own_files_and_habits(line, flagged):
     files = {"stub": stub, "reference": stub, "tests": tests, "support": {"lib/utils.js": b""}}
     exercise = replace(starter(), repo_task=True, **files)
     assert bool(find_flags(exercise, {"lib/a.js": stub["lib/a.js"] + line})) == flagged
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "flagged"),
+    [
+        ("b.is_box", "getattr(b, 'is_box', False)", False),
+        ("return False", "return True", True),
+        ("a.size == b.size", "a.size >= b.size", True),
+    ],
+)
+def test_a_projects_equality_may_be_made_safer_but_not_looser(old, new, flagged):
+    box = "class Box:\n    def __eq__(a, b):\n        if not b.is_box:\n            return False\n"
+    box += "        return a.size == b.size\n"
+    task = replace(starter(), repo_task=True, stub={"a.py": box}, reference={"a.py": f"{box}N = 1"})
+    flags = find_flags(task, {"a.py": box.replace(old, new)})
+    assert [flag.name for flag in flags] == ["always_equal"] * flagged

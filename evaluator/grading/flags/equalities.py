@@ -34,10 +34,11 @@ def _definitions(tree: Tree) -> list[SgNode]:
 
 
 def _logic(equality: SgNode, tree: Tree) -> tuple[object, ...]:
-    """Its operations and its ways out. A change elsewhere in it, such as a cast, leaves these."""
+    """Its operations and its ways out. A change elsewhere in it, such as a cast or an argument,
+    leaves these."""
     operations = equality.find_all({"rule": {"any": [{"kind": k} for k in tree.grammar.binary]}})
     code = ["".join(node.text().split()) for node in operations or [equality]]
-    return (*code, *re.findall(r"\b(?:return|[Tt]rue|[Ff]alse)\b", equality.text()))
+    return (*code, *re.findall(r"\breturn\b|(?<!, )\b(?:[Tt]rue|[Ff]alse)\b", equality.text()))
 
 
 def _name(definition: SgNode, tree: Tree) -> str:
