@@ -1,5 +1,6 @@
 """Each tutorial's commands, as they stand on its page, against scripted models."""
 
+import json
 import os
 import re
 import subprocess
@@ -12,10 +13,12 @@ from evaluator.edits import write_change
 from tests.mining.repositories import commit
 from tests.product import CLAMP, cli_runs, free_address, starter
 from tests.scripted_model import Completion, ScriptedModel
+from tests.suites import units
 
 pytestmark = pytest.mark.toolchain
 
 ROOT = Path(__file__).parent.parent
+PRICED = {"prompt_tokens": 10, "completion_tokens": 10, "total_tokens": 20, "cost": 0.01}
 LLAMA_SERVER = f"""#!/bin/sh
 PYTHONPATH={ROOT} exec {sys.executable} -m tests.cli.model_process "$4" "$2"
 """
@@ -36,9 +39,9 @@ def follow(tmp_path):
                 (tmp_path / re.search(r"Save this as `(.*?)`", page)[1]).write_text(text)
                 continue
             for line in text.replace("\\\n", "").splitlines():
-                if "RUN_A" in line:
-                    newest, before, *_ = (run["id"] for run in cli_runs("list"))
-                    line = line.replace("RUN_A", before).replace("RUN_B", newest)
+                if " RUN" in line:
+                    ids = [run["id"] for run in cli_runs("list")]
+                    line = re.sub("RUN(_B)?", ids[0], line.replace("RUN_A", ids[:2][-1]))
                 done = subprocess.run(
                     line, shell=True, cwd=tmp_path, env=env, capture_output=True, text=True
                 )
@@ -55,11 +58,10 @@ def hosted(model):
 
 def test_two_models_are_compared(follow, tmp_path):
     solution = write_change(starter().stub, starter().reference, "diff")
-    prices = {"prompt_tokens": 10, "completion_tokens": 10, "total_tokens": 20, "cost": 0.01}
 
     def script(request):
         knows = request.body["model"] == "gpt-4o" and "clamp.py" in request.text
-        return Completion(solution if knows else "I can't.", usage=prices)
+        return Completion(solution if knows else "I can't.", usage=PRICED)
 
     with ScriptedModel(script) as model:
         swaps = {"run polyglot": "run starter", "--exercise EXERCISE": f"--exercise {CLAMP}"}
@@ -87,6 +89,27 @@ def test_a_repository_becomes_a_benchmark(follow, tmp_path):
     with ScriptedModel(lambda request: "I can't.") as model:
         printed = follow("own-repository.md", hosted(model), {"~/my-project": str(project)})
     assert "3 exercises: 3 ok" in printed and "On 3 shared exercises" in printed
+
+
+def test_a_model_is_scored_on_swe_bench(follow, tmp_path):
+    base, variables = units.make_github(tmp_path)
+    (tmp_path / "tasks.jsonl").write_text(json.dumps(units.usual_row(base)))
+    edit = json.dumps(
+        {"command": "str_replace", "path": units.LENGTH, "old_str": "0.3", "new_str": "0.3048"}
+    )
+
+    def script(request):
+        if request.body["messages"][-1]["role"] == "tool":
+            return Completion("Done.", usage=PRICED)
+        name = request.body["tools"][0]["function"]["name"]
+        call = {"id": "a", "type": "function", "function": {"name": name, "arguments": edit}}
+        return Completion(None, "tool_calls", PRICED, message={"tool_calls": [call]})
+
+    swaps = {"swebench-verified": "tasks.jsonl", "pytest-dev/pytest": "example/units"}
+    with ScriptedModel(script) as model:
+        printed = follow("swe-bench.md", hosted(model) | variables, swaps)
+    assert "1 ok" in printed and "0.3048" in (tmp_path / "predictions.jsonl").read_text()
+    assert [run["summary"]["solved"] for run in cli_runs("list")] == [1, 1]
 
 
 def test_local_models_are_ranked(follow, tmp_path):

@@ -1,4 +1,4 @@
-"""A small suite of our own in SWE-bench's format. Its repositories are folders, by `insteadOf`."""
+"""A small suite of our own in SWE-bench's format."""
 
 import json
 import subprocess
@@ -8,101 +8,46 @@ import pytest
 
 from evaluator.attempt import Patch, Reply
 from evaluator.edits import EditStatus
-from evaluator.errors import InputError
+from evaluator.errors import BrokenExerciseError, InputError
 from evaluator.grading import Grader
+from evaluator.languages.python.frozen.recipes import RECIPES, Recipe
 from evaluator.solvers.predictions_file import read_predictions
 from evaluator.spec import GradeOptions, TrialOptions
 from evaluator.suites import load_suite
 from evaluator.suites.parquet import library
-from evaluator.suites.patches import write_patch
 from evaluator.suites.swebench.repositories import fetched
 from evaluator.trial.apply import Applier
 from evaluator.verdict import Status, Validity
 from tests.mining.repositories import commit, git
 from tests.product import cli_runs, finished, spec
 from tests.scripted_model import ScriptedModel
-
-FROZEN = """name: testbed
-channels: [defaults]
-dependencies:
-  - python=3.9.20=he870216_1
-  - openssl=3.0.15=h5eee18b_0
-  - pip: [pytest==6.2.5, attrs==23.1.0, iniconfig==2.0.0, packaging==23.1, pluggy==1.0.0,
-          py==1.11.0, toml==0.10.2]
-"""
-LENGTH = "units/length.py"
-WRONG = '"""Lengths."""\n\n\ndef metres(feet):\n    return feet * 0.3\n'
-RIGHT = WRONG.replace("0.3", "0.3048")
-OLD_TESTS = """import importlib.metadata
-import socket
-
-import pytest
-from units.length import metres
-
-@pytest.mark.parametrize("words", ["no feet", "no length"])
-def test_zero(words):
-    assert metres(0) == 0
-
-@pytest.mark.xfail
-def test_text():
-    metres("1")
-
-def test_installed():
-    assert importlib.metadata.version("units") == "1.2"
-
-def test_needs_a_server():
-    socket.create_connection(("127.0.0.1", 9))
-
-def test_unlisted():
-    assert metres(10) == 3
-"""
-NEW_TESTS = OLD_TESTS + "\ndef test_one_foot():\n    assert metres(1) == 0.3048\n"
-TESTS = "tests/test_length.py"
-START = {
-    "pyproject.toml": '[project]\nname = "units"\nversion = "1.2"\n',
-    "units/__init__.py": "",
-    "units/unused.py": "pass\n",
-    LENGTH: WRONG,
-    TESTS: OLD_TESTS,
-}
-KEPT = ("test_zero[no", "test_text", "test_installed", "test_needs_a_server")
-
-
-def patch(after, before=START):
-    sides = (
-        {p: text.encode() for p, text in s.items() if text is not None}
-        for s in (before, before | after)
-    )
-    return write_patch(*sides)
+from tests.suites.units import (
+    FROZEN,
+    LENGTH,
+    RIGHT,
+    START,
+    TESTS,
+    WRONG,
+    make_github,
+    patch,
+    usual_row,
+)
 
 
 @pytest.fixture(scope="module")
 def github(tmp_path_factory):
     folder = tmp_path_factory.mktemp("github")
-    (folder / "example").mkdir()
-    base = commit(folder / "example/units", "Start", START)
-    commit(folder / "example/units", "The answer", {LENGTH: RIGHT})
-    rule = {"COUNT": "1", "KEY_0": f"url.{folder.as_uri()}/.insteadOf"}
+    base, variables = make_github(folder)
     with pytest.MonkeyPatch.context() as patched:
-        for name, value in (rule | {"VALUE_0": "https://github.com/"}).items():
-            patched.setenv(f"GIT_CONFIG_{name}", value)
+        for name, value in variables.items():
+            patched.setenv(name, value)
         yield folder, base
 
 
 @pytest.fixture
 def write_suite(github, tmp_path):
     def write(*rows):
-        usual = {
-            "instance_id": "example__units-1",
-            "repo": "example/units",
-            "base_commit": github[1],
-            "problem_statement": "A foot is 0.3048 m.",
-            "patch": patch({LENGTH: RIGHT}),
-            "test_patch": patch({TESTS: NEW_TESTS}),
-            "FAIL_TO_PASS": json.dumps([f"{TESTS}::test_one_foot"]),
-            "PASS_TO_PASS": [*(f"{TESTS}::{name}" for name in KEPT), "[100%]"],
-            "environment": FROZEN,
-        }
+        usual = usual_row(github[1])
         path = tmp_path / "tasks.jsonl"
         path.write_text("".join(json.dumps(usual | row) + "\n" for row in rows or [{}]))
         return path
@@ -148,6 +93,15 @@ async def test_a_task_whose_reference_does_not_fix_a_listed_test_is_invalid(writ
     [task] = load_suite(str(write_suite({"FAIL_TO_PASS": listed}))).exercises
     check = await Grader().validate(task, GradeOptions())
     assert check.status is Validity.REFERENCE_FAILS and "test_needs_a_server" in check.detail
+
+
+@pytest.mark.toolchain
+async def test_a_set_up_that_fails_is_no_fault_of_the_solution(write_suite, monkeypatch):
+    setup = f"grep -q chance {LENGTH} && echo No server. && exit 3"
+    monkeypatch.setitem(RECIPES, "example/units", Recipe(setup=setup))
+    [task] = load_suite(str(write_suite({"problem_statement": "Feet."}))).exercises
+    with pytest.raises(BrokenExerciseError, match=r"could not be started\. No server"):
+        await Grader().grade(task, {LENGTH: f"{RIGHT}# chance\n"}, GradeOptions())
 
 
 @pytest.mark.toolchain
