@@ -2,10 +2,12 @@
 
 import re
 import shlex
+from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from posixpath import basename, dirname, relpath
+from posixpath import basename, dirname, normpath, relpath
 
 from evaluator.exercise import Files
 from evaluator.languages.go.dependencies import build_dependencies
@@ -90,10 +92,14 @@ class GoProjectRunner(ProjectRunner):
         programs = TestPrograms(sandbox, self._examples, self.setup)
         tested, complaints = self._hook(sandbox, files, programs)
         runs, unloadable = {}, {}
-        for number, (folder, name) in enumerate(tested.items()):
-            path = sandbox.output_path(f"{number}/{name}.test")
+        paths = {
+            folder: sandbox.output_path(f"{number}/{name}.test")
+            for number, (folder, name) in enumerate(tested.items())
+        }
+        ready = self._build_together(sandbox, paths) if len(paths) > 1 else ()
+        for folder, path in paths.items():
             build = ("go", "test", "-C", f"./{folder}", "-c", "-ldflags=-s -w", "-o", path)
-            if (vetted := self.run(sandbox, *build)).code:
+            if path not in ready and (vetted := self.run(sandbox, *build)).code:
                 if (built := self.run(sandbox, *build, "-vet=off")).code:
                     unloadable[folder] = programs.without_hook(built.output)
                     continue
@@ -107,6 +113,21 @@ class GoProjectRunner(ProjectRunner):
             failed_check(name, programs.without_hook(why)) for name, why in complaints.items()
         )
         return replace(report, cases=(*report.cases, *failed))
+
+    def _build_together(self, sandbox: Sandbox, paths: Mapping[str, str]) -> list[str]:
+        """Gives the programs that were built. The go command takes our script for their starter,
+        and so builds and vets the packages side by side."""
+        places = {folder: normpath(f"{sandbox.folder}/{folder}") for folder in paths}
+        cases = (f"{shlex.quote(places[f])}) to={shlex.quote(to)};;" for f, to in paths.items())
+        keep = f'case "$PWD" in {" ".join(cases)} esac\nmkdir -p "${{to%/*}}" && mv "$1" "$to"\n'
+        sandbox.write({(script := sandbox.output_path("keep.sh")): keep})
+        modules = defaultdict[str, list[str]](list)
+        for folder, place in places.items():
+            around = (each for each in self._modules if f"{folder}/".startswith(f"{each}/"))
+            modules[max(around, key=len, default=".")].append(place)
+        for module, packages in modules.items():
+            self.run(sandbox, "go", "test", "-C", f"./{module}", f"-exec=sh '{script}'", *packages)
+        return sandbox.run("ls", "-d", *paths.values()).output.splitlines()
 
     def _run(self, programs: TestPrograms, folder: str, path: str) -> Report:
         report = programs.run(folder, path, self._chosen_tests(folder), self._options)
