@@ -1,13 +1,13 @@
 """What `mine` says: before it mines, as it goes, and at the end."""
 
 import re
-import shlex
 from collections import Counter
 from collections.abc import Callable
 from contextlib import aclosing
 from dataclasses import asdict
 
 from evaluator.analysis.power import detectable
+from evaluator.cli.flags import as_suite
 from evaluator.cli.formatting import counted, duration
 from evaluator.cli.progress import Bars
 from evaluator.cli.terminal import (
@@ -21,7 +21,6 @@ from evaluator.cli.terminal import (
     table,
 )
 from evaluator.mining import Finding, MiningRequest, Overview, TestSurvey, Trying, mine
-from evaluator.suites import SourceKind, source_kind
 from evaluator.suites.audits import FOLDER
 from evaluator.suites.mined import LOG
 from evaluator.suites.settings import FILE
@@ -144,8 +143,7 @@ class MiningReport:
                     f"The audit has findings in {weak}, which are tagged: see {output / FOLDER}."
                 )
             print_out(_power_of(len(kept)))
-            suite = str(output) if source_kind(str(output)) is SourceKind.FOLDER else f"./{output}"
-            print_out(f"Next: evaluator run {shlex.quote(suite)} --model MODEL")
+            print_out(f"Next: evaluator run {as_suite(output)} --model MODEL")
         elif self._request.kind == "commits":
             print_out("No commit made a task. --kind bugs needs only today's code and its tests.")
         elif self._request.kind == "stubs" and not tried:

@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from functools import partial
+from typing import NamedTuple
 
 from cachetools import LRUCache
 
@@ -44,6 +45,16 @@ class FlakyReferenceError(ReferenceFailsError):
         self.tests = tuple(sorted(tests))
 
 
+class Foreseen(NamedTuple):
+    """Failures that are no surprise, so that a starved run is not repeated for them."""
+
+    always: Collection[str] = ()
+    untouched: Collection[str] = ()
+
+
+NONE_FORESEEN = Foreseen()
+
+
 class Expectations:
     def __init__(self, dispatcher: Dispatcher) -> None:
         self._dispatcher = dispatcher
@@ -78,9 +89,11 @@ class Expectations:
                 self._own[task.digest] = found
             return self._own[task.digest]
 
-    async def anew(self, task: Exercise, queue: str, repeat: int) -> Expectation:
+    async def anew(
+        self, task: Exercise, queue: str, repeat: int, foreseen: Foreseen
+    ) -> Expectation:
         """From this many runs of a repo task's reference, whatever its `left_out` says."""
-        runs = _Runs(self._dispatcher, reference_limits(task), True, queue, False)
+        runs = _Runs(self._dispatcher, reference_limits(task), True, queue, False, foreseen)
         return await _learn(replace(task, left_out=None), runs, repeat)
 
 
@@ -104,6 +117,7 @@ class _Runs:
     fetch: bool
     queue: str
     renew: bool
+    foreseen: Foreseen = NONE_FORESEEN
     _fresh: dict[str, RawResult] = field(default_factory=dict)
     _untouched: set[str] = field(default_factory=set)
 
@@ -113,10 +127,9 @@ class _Runs:
         files: Files,
         least: int = 1,
         limits: Limits | None = None,
-        to_fail: tuple[str, ...] = (),
     ) -> list[RawResult]:
-        """All that are known, so that a test once seen to come and go stays known. No run is
-        repeated for the tests that are meant `to_fail`, or that an earlier one failed."""
+        """All that are known, so that a test once seen to come and go stays known. Only the
+        untouched project has `limits` of its own."""
         job = Job(exercise, files, limits or self.limits, self.fetch)
         results: list[RawResult] = []
         while True:
@@ -125,7 +138,8 @@ class _Runs:
             if not result:
                 if len(results) >= least:
                     return results
-                usual = (*(exercise.left_out or ()), *to_fail, *failing(results, ()))
+                usual = [*(exercise.left_out or ()), *self.foreseen.always, *failing(results, ())]
+                usual += self.foreseen.untouched if limits else ()
                 passes = partial(is_clean, left_out=usual)
                 result = self._fresh[key] = await self.dispatcher.run(job, self.queue, passes)
                 self._untouched |= {key} if limits else set()
@@ -155,7 +169,8 @@ async def _learn(exercise: Exercise, runs: _Runs, repeat: int) -> Expectation:
     elif isinstance(exercise, SweBenchTask):
         after = await runs.of(exercise, exercise.reference, repeat)
         limits = faulty_limits(exercise, after[0])
-        before = await runs.of(exercise, exercise.stub, 1, limits, exercise.fail_to_pass)
+        runs.foreseen = Foreseen(untouched=exercise.fail_to_pass)
+        before = await runs.of(exercise, exercise.stub, 1, limits)
         expected = from_lists(exercise, after, before, runs.limits)
     elif exercise.repo_task and not exercise.compile_only:
         expected = await _of_repo_task(exercise, exercise.reference, runs, repeat)

@@ -3,7 +3,7 @@
 import asyncio
 import math
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
@@ -15,7 +15,13 @@ from evaluator.errors import BrokenExerciseError, BusyMachineError
 from evaluator.exercise import Exercise, Solution, present
 from evaluator.grading import verdict_cache
 from evaluator.grading.dispatcher import Dispatcher
-from evaluator.grading.expectations import RUNS_IN_DOUBT, Expectations, FlakyReferenceError
+from evaluator.grading.expectations import (
+    NONE_FORESEEN,
+    RUNS_IN_DOUBT,
+    Expectations,
+    FlakyReferenceError,
+    Foreseen,
+)
 from evaluator.grading.fail_fast import decides
 from evaluator.grading.flags import find_flags, with_flags
 from evaluator.grading.jobs import HEADROOM, Job, RawResult, TestBackend, for_reference, limits_for
@@ -160,21 +166,21 @@ class Grader:
         limits: Limits,
         queue: str = "",
         usual_seconds: float = math.inf,
-        may_fail: bool = False,
+        believed: Callable[[RawResult], bool] = is_clean,
     ) -> RawResult:
-        """One test run, neither judged nor cached. Raises `BusyMachineError`, as `grade` does,
-        unless it `may_fail`."""
+        """One test run, neither judged nor cached. A result that isn't `believed` is repeated if
+        the run was starved, which may raise `BusyMachineError`."""
         job = Job(exercise, files, limits)
-        return await self._dispatcher.run(
-            job, queue, lambda result: may_fail or is_clean(result), usual_seconds
-        )
+        return await self._dispatcher.run(job, queue, believed, usual_seconds)
 
-    async def settle(self, task: Exercise, queue: str = "") -> Expectation:
+    async def settle(
+        self, task: Exercise, queue: str = "", foreseen: Foreseen = NONE_FORESEEN
+    ) -> Expectation:
         """Finds a new repo task's `left_out`, such that a fresh run of its reference passes when it
         is graded as any solution. Raises `ReferenceFailsError` if there is none."""
         unsteady: set[str] = set()
         for repeat in (1, RUNS_IN_DOUBT):
-            found = await self._expectations.anew(task, queue, repeat)
+            found = await self._expectations.anew(task, queue, repeat, foreseen)
             settled = replace(task, left_out=tuple(sorted(unsteady.union(found.left_out))))
             verdict = await self._grade_reference(settled, repeat == 1, True, queue)
             if verdict.status is Status.PASSED:

@@ -1,6 +1,7 @@
 """Today's project, from which tasks are made by spoiling it."""
 
 import asyncio
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -35,6 +36,10 @@ from evaluator.suites.snapshots import Snapshot
 from evaluator.tree import Overlay, as_text
 from evaluator.verdict import Case, CaseOutcome, Status
 
+_NO_ROUTE = re.compile(
+    r"(?i)getaddrinfo|resolve host|name resolution|service not known|no such host|UnknownHost"
+)
+
 
 @dataclass(frozen=True)
 class Baseline:
@@ -64,8 +69,7 @@ class Baseline:
         async def run(scrub: Scrub) -> RawResult:
             if scrub.kept not in results:
                 exercise = runs.exercise("project", task, snapshot(scrub))
-                # Which tests count is settled for each task, so no failure here is repeated.
-                results[scrub.kept] = await runs.solved(exercise, may_fail=True)
+                results[scrub.kept] = await runs.surveyed(exercise)
             return results[scrub.kept]
 
         results: dict[frozenset[bytes], RawResult] = {}
@@ -156,7 +160,7 @@ class Baseline:
 
     async def _run(self, exercise: ProjectTask, faulty: Files) -> RawResult:
         files = {path: self._scrubbed(path, text).decode() for path, text in faulty.items()}
-        return await self.runs.unsolved(exercise, files, self.result)
+        return await self.runs.unsolved(exercise, files, self.result, for_certain=False)
 
     def _broken(self, result: RawResult) -> list[Case]:
         passed = passed_names(self.result.cases)
@@ -198,5 +202,7 @@ class Baseline:
 def _with_advice(fault: str, settings: Path) -> str:
     if "[test]" in fault:
         return f"{fault}\n\n{command_advice(settings)}"
+    if "Could not fetch" in fault and _NO_ROUTE.search(fault):
+        return f"{fault}\n\nThis machine does not reach that host. Set up a mirror or a proxy."
     lines = advice(fault) or ANY_SETTING
     return f"{fault}\n\nMine another revision with --rev, or add to {settings}:\n\n{lines}"

@@ -8,7 +8,7 @@ from functools import partial
 
 from evaluator.errors import BrokenExerciseError, InputError
 from evaluator.grading.judging import Expectation, passed_names
-from evaluator.grading.repo_tasks import listed
+from evaluator.grading.repo_tasks import failing, listed
 from evaluator.mining.candidates import (
     HOLDS_THE_ANSWER,
     Candidate,
@@ -158,15 +158,15 @@ class Commits:
                 f"Its tests don't run with its reference. {complaint(solved)}"
             )
         skipped = {case.name for case in solved.cases if case.outcome is CaseOutcome.SKIPPED}
-        failing = {case.name for case in solved.cases} - passed - skipped
-        if lacking := files.own_tests.lacking(passed, failing, skipped):
+        failed = {case.name for case in solved.cases} - passed - skipped
+        if lacking := files.own_tests.lacking(passed, failed, skipped):
             why = next((c.message for c in solved.cases if c.name in lacking and c.message), "")
             raise Rejected(f"Its own tests fail or are skipped here: {listed(lacking)}. {why}")
-        start = await self.runs.unsolved(exercise, exercise.stub, solved)
+        start = await self.runs.unsolved(exercise, exercise.stub, solved, for_certain=True)
         if not (fixed := passed - passed_names(start.cases)):
             raise Rejected(_NOTHING_TO_FIX)
         scrub, expected = await self.runs.settle_scrubbed(
-            scrub, partial(self._exercise, files, pins)
+            scrub, partial(self._exercise, files, pins), failing([start], ())
         )
         if lacking := files.own_tests.lacking(passed, passed & set(expected.left_out), set()):
             raise Rejected(f"Its own tests don't always pass: {listed(lacking)}.")

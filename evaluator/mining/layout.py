@@ -43,7 +43,10 @@ def read_project(files: Tree, settings: SuiteSettings, file: Path = Path(FILE)) 
     kind, named = _kind(files, settings, file), settings.test.language if settings.test else ""
     fields = {"kind": kind, "settings": settings.project.value(), "named": named}
     arranged: type[Project] = type(kind.__name__, (_Arranged, kind), fields)
-    return arranged(files)
+    project = arranged(files)
+    if not settings.test and (why := project.unknown_runner):
+        raise InputError(f"{why} {command_advice(file)}")
+    return project
 
 
 def require_source_and_tests(project: Project, file: Path) -> None:

@@ -1,19 +1,20 @@
 """Pins a project's packages, and has the grader run its tests."""
 
 import asyncio
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
 from datetime import datetime
+from functools import partial
 from typing import cast
 
 from evaluator.digest import digest
 from evaluator.exercise import Files
 from evaluator.grading import Grader
-from evaluator.grading.expectations import faulty_limits, reference_limits
+from evaluator.grading.expectations import Foreseen, faulty_limits, reference_limits
 from evaluator.grading.jobs import RawResult
-from evaluator.grading.judging import Expectation
+from evaluator.grading.judging import Expectation, is_clean
 from evaluator.grading.local import LocalBackend, in_thread
-from evaluator.grading.repo_tasks import ReferenceFailsError
+from evaluator.grading.repo_tasks import ReferenceFailsError, failing
 from evaluator.languages import RUNNERS
 from evaluator.mining.candidates import Rejected
 from evaluator.mining.scrubbing import Scrub, Scrubber
@@ -36,6 +37,7 @@ class TestRuns:
         self._resolver = ToolchainResolver(sandbox, progress)
         self.grader = Grader(sandbox=sandbox, backend=LocalBackend(self._resolver, jobs))
         self._pins: dict[str, asyncio.Future[Pins]] = {}
+        self._failing_today: Collection[str] = ()
 
     async def pins(self, project: Project, date: datetime) -> Pins:
         """A day's commits with the same build files share them."""
@@ -60,20 +62,37 @@ class TestRuns:
         runner.declared()
         return environment.versions, task.options.get("command") or getattr(runner, "command", "")
 
-    async def solved(self, task: ProjectTask, may_fail: bool = False) -> RawResult:
+    async def surveyed(self, project: ProjectTask) -> RawResult:
+        """Which tests count is settled for each task, so no failure here is repeated."""
+        limits = reference_limits(project)
+        result = await self.grader.observe(
+            project, project.reference or {}, limits, believed=lambda _: True
+        )
+        self._failing_today = failing([result], ())
+        return result
+
+    async def solved(self, task: ProjectTask) -> RawResult:
+        usual = partial(is_clean, left_out=self._failing_today)
         files, limits = task.reference or {}, reference_limits(task)
-        return await self.grader.observe(task, files, limits, may_fail=may_fail)
+        return await self.grader.observe(task, files, limits, believed=usual)
 
-    async def unsolved(self, task: ProjectTask, files: Files, solved: RawResult) -> RawResult:
-        """Only to sort candidates out: `settle` does not let a busy machine decide."""
+    async def unsolved(
+        self, task: ProjectTask, files: Files, solved: RawResult, *, for_certain: bool
+    ) -> RawResult:
+        """A run that only sorts candidates out is believed on a busy machine too."""
         limits = faulty_limits(task, solved)
-        return await self.grader.observe(task, files, limits, may_fail=True)
+        return await self.grader.observe(
+            task, files, limits, believed=lambda result: not for_certain or is_clean(result)
+        )
 
-    async def settle(self, task: ProjectTask) -> Expectation:
-        """Which tests count. The grader keeps these runs, for whoever is given the task."""
+    async def settle(self, task: ProjectTask, to_fix: Collection[str] = ()) -> Expectation:
+        """Which tests count. The grader keeps these runs, for whoever is given the task.
+
+        Its untouched project is certain to fail those `to_fix`.
+        """
         masked = await asyncio.to_thread(Masker().masked, task)
         try:
-            found = await self.grader.settle(masked)
+            found = await self.grader.settle(masked, foreseen=Foreseen(self._failing_today, to_fix))
         except ReferenceFailsError as error:
             raise Rejected(str(error)) from None
         restore = masked.masks.restore
@@ -85,12 +104,12 @@ class TestRuns:
         )
 
     async def settle_scrubbed(
-        self, scrub: Scrub, task: Callable[[Scrub], ProjectTask]
+        self, scrub: Scrub, task: Callable[[Scrub], ProjectTask], to_fix: Collection[str]
     ) -> tuple[Scrub, Expectation]:
         """With no more of the project's secrets than its tests need."""
         if scrub.removes_any:
             scrub = await self.scrubber.for_tests(scrub, lambda each: self.solved(task(each)))
-        return scrub, await self.settle(task(scrub))
+        return scrub, await self.settle(task(scrub), to_fix)
 
 
 def complaint(result: RawResult) -> str:

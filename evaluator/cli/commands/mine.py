@@ -8,7 +8,7 @@ import typer
 from evaluator.cli import flags
 from evaluator.cli.exits import ExitCode, exit_code_of
 from evaluator.cli.flags import flag
-from evaluator.cli.spec_flags import OF_A_MODEL, flag_name, takes
+from evaluator.cli.spec_flags import OF_A_MODEL, refuse_model_flags, takes
 from evaluator.errors import EvaluatorError, InputError
 from evaluator.spec.checks import require
 from evaluator.spec.options import OPTIONS, Choices
@@ -94,8 +94,8 @@ def _check_combination(kind: str, since: str | None, model: str | None, choices:
         raise InputError(f"--since and --describe-with concern commits. Leave them out for {kind}.")
     if model is not None and not model.strip():
         raise InputError("--describe-with is empty. Give a litellm model name.")
-    if not model and (stray := [key for key in OF_A_MODEL if key in choices]):
-        raise InputError(f"{flag_name(stray[0])} concerns a model. Name one with --describe-with.")
+    if not model:
+        refuse_model_flags(choices, "--describe-with")
     for key, value in choices.items():
         if key != "sandbox" and (check := OPTIONS[key].check):
             require(check, value, OPTIONS[key].field)
