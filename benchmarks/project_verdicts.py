@@ -122,7 +122,7 @@ def main() -> int:
     known = {tuple(row["key"]): row for row in rows}
     for repository, _, command in (each.partition("=") for each in arguments.repositories):
         suite = arguments.folder / Path(repository).name
-        mine = ("mine", repository, "--output", suite, "--kind", arguments.kind)
+        mine = ("mine", repository, "--output", suite, "--kind", arguments.kind, "--no-audit")
         subprocess.run(
             [sys.executable, "-m", "evaluator", *mine, f"--limit={arguments.tasks}"], check=True
         )
