@@ -210,7 +210,7 @@ class Grader:
                 exercise, options.fetch, queue, renew=not options.use_cache, repeat=repeat
             )
             if exercise.repo_task and expected.source == "reference":
-                # Listed tests have fixed names, and the reference has passed them twice.
+                # A fresh run shows names that vary, which a list of tests has none of.
                 if expected.to_fix and expected.exit_codes is not None:
                     await self._require_a_pass(exercise, options, queue)
                 return _of_repo_task(exercise, expected)

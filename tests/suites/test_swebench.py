@@ -136,6 +136,42 @@ class Feet(unittest.TestCase):
     assert (check.status, check.left_out) == (Validity.OK, ())
 
 
+OWN_PYTEST = """from types import SimpleNamespace
+from _pytest.assertion import rewrite
+
+def main(words, plugins):
+    [plugin], path, names = plugins, words[-1], {}
+    exec(rewrite.load(path), names)
+    plugin.pytest_collection_finish(SimpleNamespace(items=[]))
+    for name in [name for name in names if name.startswith("test_")]:
+        plugin.pytest_runtest_logstart(f"{path}::{name}")
+        ok = names[name]()
+        report = dict(passed=ok, failed=not ok, skipped=False, outcome="failed", longreprtext="")
+        plugin.pytest_runtest_logreport(SimpleNamespace(nodeid="", when="call", **report))
+        plugin.pytest_runtest_logfinish(f"{path}::{name}")
+"""
+
+
+@pytest.mark.toolchain
+async def test_a_runner_that_is_under_test_finds_no_framework_imported(github, write_suite):
+    tests = "import sys\nfrom units.length import metres\n"
+    tests += "test_foot = lambda: metres(1) == 0.3048\n"
+    tests += "test_alone = lambda: 'unittest' not in sys.modules\n"
+    load = "load = lambda path: compile(open(path).read(), path, 'exec')\n"
+    files = dict.fromkeys(("_pytest/__init__.py", "_pytest/assertion/__init__.py"), "")
+    files |= {"pytest/__init__.py": OWN_PYTEST, "_pytest/assertion/rewrite.py": load}
+    row = {
+        "repo": "example/runner",
+        "base_commit": commit(github[0] / "example/runner", "Start", START | files),
+        "test_patch": patch({"tests/test_feet.py": tests}),
+        "FAIL_TO_PASS": ["tests/test_feet.py::test_foot"],
+        "PASS_TO_PASS": ["tests/test_feet.py::test_alone"],
+    }
+    [task] = load_suite(str(write_suite(row))).exercises
+    check = await Grader().validate(task, GradeOptions())
+    assert (check.status, check.left_out) == (Validity.OK, ()), check.detail
+
+
 @pytest.mark.toolchain
 def test_a_task_that_cannot_run_is_an_error_before_any_token_is_spent(write_suite, client):
     rows = [

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import builtins
 import gc
+from importlib import import_module
 from types import CodeType, ModuleType
 from typing import Any
 
@@ -29,6 +30,8 @@ class _Guarded(Watcher):
         else:
             vars(runner)["compile"] = self.compile
         if not self.guard.is_source(runner.__file__ or ""):
+            # Not for a runner's own tests, some of which rely on importing it afresh.
+            import_module("unittest")
             self.framework.watch_packages("pytest", "_pytest", "pluggy")
         self.guard.watch_assertions(())
         gc.enable()

@@ -7,7 +7,6 @@ import os
 import runpy
 import sys
 import traceback
-import unittest
 from importlib import import_module
 from typing import Any
 
@@ -130,7 +129,7 @@ def _django(watcher: Watcher, files: "list[str]") -> None:
             watcher.end(name.strip(), outcome, message)
 
     _listen(
-        unittest.TestResult,
+        import_module("unittest").TestResult,
         startTest=entering,
         stopTest=lambda test: running and running[-1] is test and running.pop(),
         addSuccess=lambda test: ended(test, "passed"),
