@@ -61,6 +61,8 @@ _STAND_IN = re.compile(
     rb"(?:[_.-]?(?:my|your|the|a|some|test|fake|dummy|example|sample|wrong|bad|new|old|user|api"
     rb"|access|pass|word|wd|pw|pwd|phrase|secret|token|key|here|value|foo|bar|baz|change|me|it"
     rb"|true|false|null|none|string|required|read|write|inherit)){1,6}[_.-]?\d{0,4}"
+    # The version of a package such as @inquirer/password.
+    rb"|(?:npm:)?(?:(?:[~^]|[<>]=?)\d+(?:\.[\dx]+){1,2}(?:-[\w.]+)?|\d{1,3}(?:\.\d{1,3}){2})"
     rb"|(.)\1*|[<{*].*|\$\w+|%[(s].*|.*(?:\$[{(]|\{\{|\{\w*\}|xxxx|\.\.\.).*"
     + f"|.*(?:{MASKED}|{REMOVED})[0-9a-f]{{8}}.*".encode(),
     re.IGNORECASE,

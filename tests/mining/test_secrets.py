@@ -247,6 +247,7 @@ def test_a_binary_key_store_is_masked_whole():
         ("a.js", 'parse("https://user:pass@example.com"); parse("http://u:p%40ssword@h")'),
         ("test/a.js", 'parse("https://john:doe@example.com:8080/@scope")'),
         ("yarn.lock", f"  integrity sha512-{made_up('a', 86)}==\n  checksum: {checksum('a')}"),
+        ("bun.lock", '{"@inquirer/password": "^5.1.1", "token": "10.2.11", "secret": "~1.0.0-b"}'),
         ("ci.yml", "password: ${{ secrets.PYPI }}\ntoken: $TOKEN\n"),
         (".env", "PORT=3000\nNODE_ENV=production\nAPI=http://localhost:80/api\nSECRET=\n"),
         ("a.pem", pem("a").replace("RSA PRIVATE KEY", "CERTIFICATE")),
