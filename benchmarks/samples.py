@@ -45,11 +45,13 @@ def main() -> None:
     parser.add_argument("--command", required=True)
     parser.add_argument("--samples", type=int, default=3, help="for each task")
     parser.add_argument("--rounds", type=int, default=3, help="after the first")
+    parser.add_argument("--jobs", help="for `evaluator run`")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         os.environ.update(EVALUATOR_HOME=f"{folder}/home", EVALUATOR_CACHE=f"{folder}/cache")
         path, workers = Path(folder, "samples.jsonl"), len(os.sched_getaffinity(0))
-        run = ("run", options.file, "--replies", path, "--attempts", "1", "--fail-under", "1")
+        run = ["run", options.file, "--replies", path, "--attempts", "1", "--fail-under", "1"]
+        run += ("--jobs", options.jobs) if options.jobs else ()
         flags = (f"--problem_file={options.file}", f"--n_workers={workers}")
         for number in range(options.rounds + 1):
             count = write_samples(options.file, path, options.samples)

@@ -20,7 +20,8 @@ from evaluator.grading.jobs import (
     Turn,
 )
 from evaluator.grading.judging import is_clean
-from evaluator.grading.slots import Slots
+from evaluator.grading.local import core_count
+from evaluator.grading.slots import BRIEF_SECONDS, Slots
 from evaluator.grading.version import worker_version
 from evaluator.sandbox import SandboxChoice
 
@@ -61,9 +62,12 @@ class Dispatcher:
         A run that takes far more than `usual_seconds` makes way for others.
         """
         overdue_after = max(LONG_SECONDS, HEADROOM * usual_seconds)
+        # Whoever asks for fewer slots than cores has another reason than to fill them.
+        brief = 0 < usual_seconds < BRIEF_SECONDS and self._backend.slots >= max(2, core_count())
         for turn in _TURNS:
             schedule = Schedule(self._service, turn, overdue_after)
-            async with self._slots.take(queue, overdue_after, alone=turn is Turn.ALONE):
+            alone, first = turn is Turn.ALONE, turn is Turn.FIRST
+            async with self._slots.take(queue, overdue_after, alone, brief and first):
                 result = await self._backend.run(replace(job, schedule=schedule))
             if not result.starved or passes(result):
                 return result

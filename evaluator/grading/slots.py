@@ -12,6 +12,8 @@ from cachetools import LRUCache
 
 from evaluator import metrics
 
+BRIEF_SECONDS = 0.1
+"""Much of such a run is our own work, during which its core would be idle."""
 _OVERDUE_FOR_A_SLOT = 2
 """So many runs step aside, to let others begin. They still need their memory."""
 _STUCK_SECONDS = 0.5
@@ -25,6 +27,7 @@ class _Run:
     queue: str
     overdue_after: float
     alone: bool
+    brief: bool
     admitted: asyncio.Future[None] = field(default_factory=asyncio.Future)
     began: float = 0
 
@@ -47,10 +50,11 @@ class Slots:
 
     @asynccontextmanager
     async def take(
-        self, queue: str, overdue_after: float = math.inf, alone: bool = False
+        self, queue: str, overdue_after: float = math.inf, alone: bool = False, brief: bool = False
     ) -> AsyncIterator[None]:
-        """A run that is `alone` waits until all others have ended or are overdue."""
-        run = _Run(queue, math.inf if alone else overdue_after, alone)
+        """A run that is `alone` waits until all others have ended or are overdue. While one is
+        as `brief` as it was meant to be, there is one more slot."""
+        run = _Run(queue, math.inf if alone else overdue_after, alone, brief)
         line = self._waiting_alone if alone else self._waiting.setdefault(queue, deque())
         line.append(run)
         self._serve()
@@ -86,7 +90,8 @@ class Slots:
         if self._waiting_alone and overdue == len(running):
             return self._waiting_alone[0]
         clearing = bool(self._waiting_alone) or any(run.alone for run in running)
-        free = not clearing and len(running) - aside < self._slots
+        spare = any(run.brief and now - run.began < BRIEF_SECONDS for run in running)
+        free = not clearing and len(running) - aside < self._slots + spare
         stuck = all(now - run.began > _STUCK_SECONDS for run in running)
         if not (free or (stuck and len(running) - aside < self._slots + _MOST_EXTRA)):
             return None

@@ -55,6 +55,14 @@ async def test_a_newcomer_starts_at_once_among_the_loops_of_eight_callers(machin
     assert "new" in machine.running
 
 
+async def test_one_more_starts_beside_brief_runs_unless_they_prove_long(machine):
+    await machine.start("a1", "a2", "a3", "a4", "a5", brief=True)
+    assert machine.running == ["a1", "a2", "a3"]
+    await machine.after(0.2)
+    await machine.end("a1")
+    assert machine.running == ["a2", "a3"]
+
+
 async def test_runs_that_are_long_by_nature_keep_to_the_slots(machine):
     await machine.start("a1", "a2", "a3", overdue_after=60)
     await machine.after(59)
