@@ -16,7 +16,7 @@ from evaluator.tree import Tree
 _MOST_BYTES = 16 << 20
 _BYTES_FOR_A_DIFF = 16 << 10
 """What its few objects take on the disk at least."""
-_MOST_IDLE = 2
+_MOST_IDLE = 6
 
 
 class _Differ:

@@ -18,7 +18,7 @@ def main() -> None:
     os.environ["GRPC_ENABLE_FORK_SUPPORT"] = "0"
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")
     # What the imports make lives to the end: searching it for garbage is a fifth of a short run.
-    gc.set_threshold(50_000)
+    gc.set_threshold(300_000)
     atexit.register(gc.freeze)
     guard_streams()
     from evaluator.cli.app import app

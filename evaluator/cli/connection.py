@@ -1,5 +1,6 @@
 """One way to the service, whether it is a server or lives in this process."""
 
+import gc
 import os
 import ssl
 from collections.abc import Iterator
@@ -83,6 +84,7 @@ def connect(target: Target) -> Iterator[Client]:
             from evaluator.service.in_process import local_service
             from evaluator.service.server import ServerOptions
 
+            gc.freeze()  # The last of the imports: see `main`.
             settings = ServerOptions(
                 jobs=target.jobs,
                 sandbox=target.sandbox,
