@@ -3,12 +3,14 @@
 The last module's `main` gets the plan.
 """
 
+import atexit
 import builtins
 import gc
 import marshal
 import os
 import sys
 from importlib.machinery import SourceFileLoader
+from os import _exit
 from types import ModuleType
 
 # A framework's own objects live to the end: searching them for garbage takes a fifth of a run.
@@ -30,4 +32,17 @@ def _take(path: str) -> bytes:
         return file.read()
 
 
-sys.exit(_module.main(marshal.loads(_take(sys.argv[1]))))
+@atexit.register
+def _skip_teardown() -> None:
+    """After all threads and other handlers. To free each object, a fork would copy every page."""
+    if _exit_code is not None:
+        try:
+            for stream in (sys.stdout, sys.stderr, *_STREAMS):
+                stream.flush()
+        except Exception:
+            return
+        _exit(_exit_code)
+
+
+_STREAMS, _exit_code = (sys.stdout, sys.stderr), None
+sys.exit(_exit_code := _module.main(marshal.loads(_take(sys.argv[1]))))
