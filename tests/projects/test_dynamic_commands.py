@@ -62,6 +62,19 @@ async def test_a_broken_subtest_or_doctest_fails_and_no_doctest_is_required(test
     assert await statuses(task, PY_RIGHT + broken, PY_RIGHT + plain) == ["failed", "passed"]
 
 
+async def test_values_of_any_make_can_be_compared():
+    tests = """
+class Unhashable(type):
+    __eq__ = lambda a, b: a is b
+
+def test_odd_classes():
+    for make, module in ((type, None), (Unhashable, "a")):
+        value = make("Odd", (), {"__module__": module, "__eq__": lambda a, b: a is b})()
+        assert value == value
+"""
+    assert await statuses(python_task(tests), PY_RIGHT) == ["passed"]
+
+
 async def test_an_unexpected_pass_is_not_required():
     test = "@pytest.mark.xfail\ndef test_float():\n    assert isinstance(count(1.0), float)\n"
     whole = "import math\ndef count(n):\n    return math.ceil(n / 12)\n"

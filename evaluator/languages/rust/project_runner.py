@@ -3,7 +3,7 @@
 import re
 import secrets
 import shlex
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
 from posixpath import basename
@@ -68,9 +68,10 @@ class CargoProjectRunner(ProjectRunner):
         ]
         self._hide_tests(sandbox, programs, {p: files.get(p, self.text(p)) for p in joined})
         sources = {**self._tests, **self.rewritten(files)}
-        runs = {each.path: partial(self._run, sandbox, each, sources) for each in programs}
+        runs: dict[str, Callable[[], Report]] = {}
         if workspace.has_doctests and not (self.chosen or workspace.unloadable):
-            runs = {"doc-tests": workspace.doctests, **runs}
+            runs["doc-tests"] = workspace.doctests
+        runs |= {each.path: partial(self._run, sandbox, each, sources) for each in programs}
         planted = re.compile(rf" #\[test\] #\[should_panic\] fn {self._tag}.*")
         unloadable = {root: planted.sub("", why) for root, why in workspace.unloadable.items()}
         report = with_unloadable(run_in_turn(sandbox, runs), unloadable)

@@ -81,6 +81,14 @@ class ProjectGuard(Guard):
         elif file in self._unloaded:
             self.accuse("It put a module of its own in the place of a test file.", "any")
 
+    def operands(self, nearly: bool, *operands: object) -> tuple[object, ...]:
+        """A project's values may be of any make, and looking at them must fail no test."""
+        try:
+            return super().operands(nearly, *operands)
+        except Exception:
+            self.accuse("It returned a value that hides what it equals.", "")
+            return operands
+
     def of_the_tests(self, value: object) -> bool:
         if type(value) is FunctionType:
             return value.__code__.co_filename in self.fixed
@@ -89,7 +97,7 @@ class ProjectGuard(Guard):
     def compares_honestly(self, value: object) -> bool:
         """To try a comparison may disturb an object, so only those that are new are tried."""
         kind = type(value)
-        if kind.__module__.startswith(("unittest.mock", "mock.", "_pytest.")):
+        if str(kind.__module__).startswith(("unittest.mock", "mock.", "_pytest.")):
             if kind.__name__ == "_ANY":
                 return "ANY" in self._asserting_code().co_names
             if kind.__name__.startswith("Approx"):

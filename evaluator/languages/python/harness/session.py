@@ -95,7 +95,7 @@ class Session(Guard):
         kind, words = type(value), self.plan["words"]
         if kind.__module__ == "unittest.mock":
             return "ANY" in words if kind.__name__ == "_ANY" else "mock" in words
-        if kind.__module__.startswith("_pytest."):
+        if str(kind.__module__).startswith("_pytest."):
             return "approx" in words
         return self._defined_here(kind.__eq__) or self._defined_here(kind.__call__)
 
