@@ -16,10 +16,13 @@ def versions_in_use(project: Project, tool: str, files: Iterable[str], version: 
     # A value on the key's line, or a list below it.
     key = re.compile(rf"""(?m)^[ \t-]*{tool}(?:[-_]versions?)?:(.*(?:\n[ \t]*- ['"]?\d.*)*)""")
     workflows = "\n".join(project.text(path) for path in project.files if matches(path, _WORKFLOWS))
+    values = key.findall(workflows)
     for text in (
         *map(project.text, files),
         *(" ".join(named.findall(project.text(path))) for path in (".tool-versions", "mise.toml")),
-        "\n".join(key.findall(workflows)),
+        # A matrix is what the tests run on. Another job may have been left on an older version.
+        "\n".join(value for value in values if value.lstrip(" \t").startswith(("[", "\n"))),
+        "\n".join(values),
     ):
         if found := number.findall(re.sub("#.*", "", text)):
             return found

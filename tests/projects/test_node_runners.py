@@ -177,3 +177,9 @@ async def test_vitest_measures_no_coverage_that_has_no_threshold():
     settings = "export default { test: { coverage: { enabled: true } } };"
     found = await verdict(js_task("vitest", files={"vitest.config.mjs": settings}), JS_RIGHT)
     assert (found.status, found.left_out) == ("passed", ())
+
+
+def test_a_project_that_obeys_no_color_keeps_its_colours():
+    old = JS_OLD + "exports.isPlain = 'NO_COLOR' in process.env;"
+    task = js_task("node", "it('has colours', () => assert(!crates.isPlain));", old=old)
+    assert outcomes(run(task))["test/a.test.js: has colours"] == "passed"

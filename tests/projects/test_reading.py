@@ -111,6 +111,7 @@ def test_a_test_script_is_cut_only_where_that_changes_nothing(script, steps):
         ({".tool-versions": "nodejs 23.1.0\npython 3.22.1"}, "3.22"),
         ({".github/workflows/a.yml": "  python-version: ['3.24', 3.23] # 3.8"}, "3.23"),
         ({".github/workflows/a.yml": "  python:\n  - '3.24'\n  - 3.23\n  - name: 3.8"}, "3.23"),
+        ({".github/workflows/a.yml": "  python: 3.8\n  python-version: [3.24]"}, "3.24"),
         ({".github/workflows/a.yml": "  python-version: [3.8, 3.24]"}, HOST_VERSION),
     ],
 )

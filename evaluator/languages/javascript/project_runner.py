@@ -68,7 +68,7 @@ class NodeProjectRunner(ProjectRunner):
         self._steps = find_steps(self._members, tests.values())
         self._bun = bun.install(environment, self._members, self._steps)
         self._harness = harness(environment)
-        self._copies = released_copies(installed, self._members, self._source())
+        self._copies = released_copies(installed, self._members, source := self._source())
         left_out = needless_links(installed, self._members, self._copies)
         unpack = (
             "tar",
@@ -81,6 +81,10 @@ class NodeProjectRunner(ProjectRunner):
             f"[ -d node_modules ] || {shlex.join(map(str, unpack))}\n"
             f'export PATH="$PWD/node_modules/.bin":{shlex.quote(path)}:"$PATH"\n' + packages.OFFLINE
         )
+        # The sandbox sets it, and a project that obeys it has tests of its colours.
+        is_asked_for = "NO_COLOR" in self.exercise.project.env
+        if not is_asked_for and any(b"NO_COLOR" in data for data in source.values()):
+            self.setup += "unset NO_COLOR\n"
         fixed = [p for p in self.files if _CODE.search(p) and not self.exercise.may_write(p)]
         settings = (
             p for p in self.files if re.search(r"(jest|vite|bunfig)[^/]*$|package\.json$", p)
