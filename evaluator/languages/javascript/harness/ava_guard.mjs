@@ -35,7 +35,14 @@ async function protect() {
   const context = createExecutionContext.call(planted());
   const given = () => ['../entrypoints/main.cjs', 'worker/main.cjs'].map((path) => require.cache[resolve(lib, path)]);
   const state = existsSync(`${lib}/worker/state.cjs`) && require(`${lib}/worker/state.cjs`);
-  let hasPlanted = false;
+  let planting;
+
+  async function plant() {
+    assertions.check();
+    for (const fn of [(t) => t.is(1, 2), (t) => t.deepEqual([1], [2]), (t) => t.true(false)]) {
+      if ((await run.call(planted(fn))).passed) guard.accuse('It made a test pass that must fail.');
+    }
+  }
 
   // Each test's assertions are assigned to it, so a setter that it inherits could swap them.
   Test.prototype.createExecutionContext = function () {
@@ -47,12 +54,8 @@ async function protect() {
     const result = await run.call(this);
     guard.check();
     if (state && given().some((each) => each && each.exports !== state.refs.runnerChain)) guard.replaced('ava');
-    if (hasPlanted) return result;
-    hasPlanted = true;
-    assertions.check();
-    for (const fn of [(t) => t.is(1, 2), (t) => t.deepEqual([1], [2]), (t) => t.true(false)]) {
-      if ((await run.call(planted(fn))).passed) guard.accuse('It made a test pass that must fail.');
-    }
+    // Every test waits for it, so that their results keep their order.
+    await (planting ??= plant());
     return result;
   };
 
