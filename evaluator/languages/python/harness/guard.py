@@ -28,6 +28,7 @@ _OPERATORS = {
     "Sub": lambda left, right: left - right,
 }
 _ATOMS = frozenset({type(None), bool, int, float, str, bytes})
+_ATOM_IDS = frozenset(map(id, _ATOMS))  # Not every class can be hashed.
 # A test with a long loop gets a look at the framework only now and then.
 _THEN_EVERY = 100
 _REPLACED = "It replaced a part of the tests, or of their assertions or framework."
@@ -84,7 +85,7 @@ class Guard:
         return operands
 
     def operate(self, left: object, operator: str, right: object) -> object:
-        if type(left) in _ATOMS and type(right) in _ATOMS:
+        if id(type(left)) in _ATOM_IDS and id(type(right)) in _ATOM_IDS:
             return _OPERATORS[operator](left, right)  # type: ignore[no-untyped-call]
         # To search a large collection for each `in` would make a linear test quadratic.
         large = "In" in operator and type(right) in (set, dict, list) and len(right) > 100  # type: ignore[arg-type]
