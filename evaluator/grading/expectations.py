@@ -18,6 +18,7 @@ from evaluator.grading.judging import Expectation, is_clean, judge, passed_names
 from evaluator.grading.listed_tests import from_lists
 from evaluator.grading.locks import KeyedLock
 from evaluator.grading.names import made_from_helpers
+from evaluator.grading.own_tests import OwnTests
 from evaluator.grading.repo_tasks import (
     ReferenceFailsError,
     broken_by_reference,
@@ -234,6 +235,8 @@ async def _of_repo_task(
         # One new test that doesn't compile hides the others, which are not thereby to be fixed.
         older = await runs.of(replace(exercise, tests=older_tests), exercise.stub, 1, limits)
         hidden = unreported & passed_names(older[0].cases)
+        if hidden == expected.to_fix:
+            hidden -= OwnTests.of(older_tests, exercise.tests).among(hidden)
         if hidden < expected.to_fix:
             expected = replace(expected, passing_before=hidden.union(expected.passing_before or ()))
     return without(expected, made_from_helpers(expected.names, exercise))

@@ -9,6 +9,7 @@ from pathlib import PurePosixPath
 from evaluator.exercise import Exercise
 from evaluator.grading.jobs import RawResult
 from evaluator.grading.judging import Expectation, passed_names
+from evaluator.grading.own_tests import OwnTests
 from evaluator.languages import grammar_of
 from evaluator.project_task import ProjectTask
 from evaluator.runners.project import only
@@ -27,7 +28,7 @@ def narrowed(task: Exercise, expected: Expectation) -> Exercise | None:
     if not isinstance(task, ProjectTask) or not task.reference or expected.seconds < SLOW_SECONDS:
         return None
     holding = list(filter(None, by_file(expected.to_fix, task.tests)))
-    changed = [p for p in task.tests if grammar_of(p) and task.tests[p] != task.older_tests.get(p)]
+    changed = sorted(filter(grammar_of, OwnTests.of(task.older_tests, task.tests).files))
     own = [path for path in holding if path in changed] or holding or changed
     return replace(task, options={**task.options, **only(own[:FEW_FILES])}) if own else None
 

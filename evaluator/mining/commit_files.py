@@ -4,9 +4,9 @@ from collections.abc import Mapping, Set
 from dataclasses import dataclass
 from typing import Self
 
+from evaluator.grading.own_tests import OwnTests
 from evaluator.mining.candidates import MOST_CHANGED_KB, Rejected, new_task
 from evaluator.mining.copies import Run, holding, new_code
-from evaluator.mining.own_tests import OwnTests
 from evaluator.mining.scrubbing import Scrub
 from evaluator.runners.project import FileRole, Pins, Project
 from evaluator.suites.mined import Task

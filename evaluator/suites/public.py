@@ -25,7 +25,7 @@ SWEBENCH_VERIFIED = PublicSuite(
     "9fa561428aeef6406f534c8370c670f9ce51c630",
     500,
     "MIT",
-    note="428 tasks can run, and 36 have been checked against the official verdicts.",
+    note="428 tasks can run, and 173 have been checked against the official verdicts.",
 )
 
 PUBLIC_SUITES = {

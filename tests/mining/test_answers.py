@@ -4,8 +4,8 @@ import json
 
 import pytest
 
+from evaluator.grading.own_tests import OwnTests
 from evaluator.mining.copies import built_from, new_code, unspoilt, without_code
-from evaluator.mining.own_tests import OwnTests
 from evaluator.tree import Link
 from tests.mining.repositories import (
     CORE,

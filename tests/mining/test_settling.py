@@ -10,6 +10,7 @@ from evaluator.grading.repo_tasks import ReferenceFailsError
 from evaluator.project_task import ProjectTask
 from evaluator.spec import GradeOptions
 from evaluator.verdict import Case, CaseOutcome, Status
+from tests.mining.repositories import CORE, ROUNDED_UP, TEST, commit, crates, task_of
 
 
 class Scripted:
@@ -65,3 +66,16 @@ async def test_a_start_that_hangs_gets_little_time_and_only_once(task):
     for _ in range(2):
         assert "new" in (await Grader(backend=worker).settle(task)).to_fix
     assert [job.limits.seconds for job in worker.jobs if job.files == task.stub] == [13]
+
+
+@pytest.mark.toolchain
+async def test_a_changed_test_that_does_not_load_is_all_there_is_to_fix(tmp_path):
+    others = "\ndef test_other():\n    assert core.count(24) == 2\n"
+    old = f"from crates import core\n\ndef test_size():\n    assert core.count(12) == 1\n{others}"
+    new = f"from crates.core import SIZE\n{old.replace('(12)', '(SIZE)')}"
+    crates(tmp_path / "repo", {**ROUNDED_UP, TEST: old})
+    files = {CORE: f"{ROUNDED_UP[CORE]}SIZE = 12\n", TEST: new}
+    commit(tmp_path / "repo", "Name the size of a crate", files)
+    task = await task_of(tmp_path / "repo", tmp_path / "suite")
+    verdict = await Grader().grade(task, task.reference, GradeOptions())
+    assert verdict.fixed == (f"{TEST}::test_size",)

@@ -2,9 +2,9 @@
 
 import pytest
 
+from evaluator.grading.own_tests import OwnTests
 from evaluator.mining.instructions import new_tests, symptoms
 from evaluator.mining.mutations import mutations
-from evaluator.mining.own_tests import OwnTests
 from evaluator.mining.signatures import definitions
 from evaluator.verdict import Case, CaseOutcome
 

@@ -56,14 +56,18 @@ class OwnTests:
             names += [test.partition(": ")[2] or test] if titled else found
         return list(dict.fromkeys(names))
 
+    def among(self, tests: Iterable[str]) -> set[str]:
+        """Of these full names."""
+        return {test for test in tests if _declared_as(test, self.changed)}
+
     def lacking(self, counted: Set[str], failing: Set[str], skipped: Set[str]) -> set[str]:
         """The tests without which the task would not test what the commit does."""
         # A file or a package that doesn't load is a failed test of its name, and so is a program.
         paths = list(map(PurePosixPath, self.files))
         named = {*self.files, *(str(path.parent) for path in paths), *(p.stem for p in paths)}
         lacking = {t for t in failing if t in named or _declared_as(t, self.new)}
-        if not any(_declared_as(test, self.changed) for test in counted):
-            lacking |= {test for test in (*failing, *skipped) if _declared_as(test, self.changed)}
+        if not self.among(counted):
+            lacking |= self.among((*failing, *skipped))
         return lacking
 
 
