@@ -107,7 +107,7 @@ def _of_operator(node: SgNode, grammar: Grammar, text: str) -> Iterator[tuple[st
 
 def _of_condition(node: SgNode, grammar: Grammar) -> Iterator[tuple[str, int, int, str]]:
     """A comparison is reversed through its operator, which leaves no telltale brackets."""
-    if node.kind() == "parenthesized_expression":
+    if node.kind() in ("parenthesized_expression", "condition_clause"):
         node = next(child for child in node.children() if child.is_named())
     source = node.text()
     if node.kind() in grammar.binary or not re.fullmatch(r"[^=\n]+", source):

@@ -147,3 +147,10 @@ def test_symptoms_are_of_different_tests_before_other_parameters_of_one():
 def test_a_new_test_is_named_without_its_file_or_its_parameters(line, counted, shown):
     text = new_tests(OwnTests.of({}, {"test": line.encode()}).new_names([counted]))
     assert text.splitlines()[3:-1] == ([shown] if shown else [])
+
+
+def test_a_condition_in_c_is_reversed_inside_its_brackets():
+    found = mutations("a.c", "int f(int *p) {\n  if (!p) return 0;\n  return *p;\n}\n", 0)
+    assert [each.text.split("\n")[1] for each in found if each.kind == "condition"] == [
+        "  if (p) return 0;"
+    ]

@@ -240,6 +240,15 @@ async def test_a_c_extension_is_built_from_the_solutions_source():
     assert [each.status for each in found] == ["passed", "failed", "compile_error"]
 
 
+async def test_the_output_says_why_an_optional_extension_is_missing():
+    setup = "from setuptools import *\nsetup(packages=['crates'], "
+    setup += "ext_modules=[Extension('crates.size', ['crates/size.c'], optional=True)])"
+    tests = "import pytest\ndef test_size():\n    pytest.importorskip('crates.size')\n"
+    task = python_task(tests, files={"setup.py": setup, "crates/size.c": EXTENSION})
+    found = await verdict(task, PY_RIGHT, **{"crates/size.c": "}{"})
+    assert found.status == "failed" and "size.c:1" in found.output
+
+
 async def test_a_suites_arguments_reach_the_framework():
     for task, code, args in (
         (python_task(), PY_RIGHT, ("-k", "rounds")),

@@ -116,7 +116,9 @@ class PytestProject(ProjectRunner):
         built = self.run(sandbox, *_BUILD.split(), env={"SETUPTOOLS_SCM_PRETEND_VERSION": "0.0.0"})
         # setup.py may have run the solution's code, with no guard.
         sandbox.write(self.exercise.tests)
-        failure = with_exit(Report((), built.output if built.code else "", built.code), _BUILD)
+        # It may go on without an extension that doesn't compile, whose tests are then skipped.
+        said = built.output if built.code or "error: " in built.output else ""
+        failure = with_exit(Report((), said, built.code), _BUILD)
         # Many projects can do without their extensions, and one may need a library that isn't here.
         try:
             return merge([failure, self._run_framework(sandbox, files)])
