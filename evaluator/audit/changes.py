@@ -16,6 +16,7 @@ from evaluator.runners.grammar import Grammar
 _NOT_RUN = re.compile(r".*\.(md|rst|txt|pyi|d\.[cm]?ts)", re.IGNORECASE)
 _COMMENT = re.compile(r"\s*(#|//|--\s|;|$)")
 _PUNCTUATION = frozenset([*",;:(){}?", "->"])
+_DEFINES = ("def", "fn", "func", "function")
 _PLACEHOLDER = re.compile(r"\$?\{[^{}]*\}|%[-+#\d.]*[a-zA-Z]")
 _QUOTES = re.compile(r"""^\w*#*("{3}|'{3}|["'`])|("{3}|'{3}|["'`])#*$""")
 
@@ -48,6 +49,12 @@ class Part:
     @property
     def in_function(self) -> bool:
         return any(token.scope is not None for token in (*self.old, *self.new))
+
+    @property
+    def deleted_function(self) -> str:
+        """Its name, if this part only deletes from the start of a function outside any class."""
+        deletes = len(self.old) > 1 and not (self.new or self.old[0].depth)
+        return self.old[1].text if deletes and self.old[0].text in _DEFINES else ""
 
     @property
     def adds_a_value(self) -> bool:

@@ -79,6 +79,9 @@ class GapSearch:
     async def _matters(self, part: Part, faults: Sequence[Mutation], every: Sequence[Part]) -> bool:
         """The tests can't tell its old lines from its new. If they notice each fault in the new,
         they do look there, and the two most likely do the same."""
+        if name := part.deleted_function:
+            # Nothing calls it any more, so to leave it in is wrong only if it was to go.
+            return name in self.exercise.instructions
         if not part.parsed or part.adds_a_value:
             return True
         if not part.in_function:

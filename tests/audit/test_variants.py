@@ -84,6 +84,19 @@ async def test_only_the_new_values_of_a_rewritten_line_are_altered():
     assert tried == ["N = [\n'a', 'Xb']\nM = 1\n"]
 
 
+@pytest.mark.parametrize(("instructions", "gaps"), [("Add N.", 0), ("Remove `helper`.", 1)])
+async def test_a_function_that_is_left_in_is_a_gap_only_if_it_was_to_go(instructions, gaps):
+    stub = {"a.py": "def helper(a):\n    return a\n\nM = 1\n"}
+
+    async def survives(files):
+        return "helper" in files["a.py"]
+
+    task = Exercise("python/a", "pytest", instructions, stub, {})
+    search = GapSearch(task, {"a.py": "\nM = 1\nN = 2\n"}, survives, Effort())
+    await search.run()
+    assert len(search.gaps) == gaps
+
+
 def test_no_fault_is_planted_where_no_test_could_or_should_notice_it():
     logs = 'def f(a: "Text"):\n    """Says 3."""\n    logger.debug("at %s", a + 2)\n    pass\n'
     assert faults("a.py", logs) == set()
