@@ -36,6 +36,7 @@ from evaluator.suites.snapshots import Snapshot
 from evaluator.tree import Overlay, as_text
 from evaluator.verdict import Case, CaseOutcome, Status
 
+_NO_TABLE = re.compile(r"UndefinedTable|relation \S+ does not exist|no such table")
 _NO_ROUTE = re.compile(
     r"(?i)getaddrinfo|resolve host|name resolution|service not known|no such host|UnknownHost"
 )
@@ -202,6 +203,9 @@ class Baseline:
 def _with_advice(fault: str, settings: Path) -> str:
     if "[test]" in fault:
         return f"{fault}\n\n{command_advice(settings)}"
+    if _NO_TABLE.search(fault):
+        first = "The database has no tables, so the command must run the migrations first."
+        return f"{fault}\n\n{first} {command_advice(settings)}"
     if "Could not fetch" in fault and _NO_ROUTE.search(fault):
         return f"{fault}\n\nThis machine does not reach that host. Set up a mirror or a proxy."
     lines = advice(fault) or ANY_SETTING

@@ -102,6 +102,14 @@ async def test_a_fault_of_set_up_is_shown_whole_and_is_mended_by_the_lines_it_gi
     assert (outcome, attempt.reply.text.strip()) == ("unsolved", "it's $HOME")
 
 
+def test_a_database_with_no_tables_calls_for_a_command(repo, suite):
+    crates(
+        repo, {"crates/__init__.py": "import sqlite3\nsqlite3.connect('').execute('DROP TABLE a')"}
+    )
+    said = cli("mine", repo, "--output", suite, "--check").stderr
+    assert "run the migrations first" in said and "[test]" in said, said
+
+
 async def test_a_commit_whose_tests_cannot_run_is_not_recorded(repo, suite):
     crates(repo, {"crates/__init__.py": "import gone_since\n"})
     tried = round_up(repo)
