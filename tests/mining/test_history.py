@@ -163,8 +163,8 @@ async def test_a_commit_that_fixes_nothing_costs_only_its_own_tests(repo, suite,
     round_up(repo, {TEST: CRATES[TEST] + "\ndef test_dozen():\n    assert core.count(12) == 1\n"})
     ran, observe = [], Grader.observe
 
-    async def observed(*arguments):
-        result = await observe(*arguments)
+    async def observed(*arguments, **options):
+        result = await observe(*arguments, **options)
         ran.append(len(result.cases))
         return result
 
