@@ -55,7 +55,7 @@ class CommitFiles:
             raise Rejected(TOO_LARGE)
         old, new = (_texts(tree, change) for tree in (start, after.source))
         tests = (after.tests[path].decode(errors="replace") for path in own_tests.files)
-        answer = new_code(new.values(), (*old.values(), *tests))
+        answer = new_code(new, (*old.values(), *tests))
         others = {p: data for p, data in start.items() if before.role(p) is FileRole.OTHER}
         found = holding(answer, others) if len(answer) >= _TELLING_RUNS else []
         copies = [path for path in found if path not in change]

@@ -1,7 +1,7 @@
 """Finds a task's answer, by its content, in what a solver would be shown. Pure."""
 
 import re
-from collections.abc import Iterable, Set
+from collections.abc import Iterable, Iterator, Mapping, Set
 from functools import lru_cache
 from pathlib import PurePosixPath
 
@@ -23,9 +23,10 @@ _MOST = 0.6
 _MINIFIED_LINE = 250
 
 
-def new_code(solved: Iterable[str], given: Iterable[str]) -> frozenset[Run]:
+def new_code(solved: Mapping[str, str], given: Iterable[str]) -> frozenset[Run]:
     """What a solver must come up with. Comments say what a message may say too."""
-    new = frozenset().union(*map(_runs, solved)).difference(*map(_runs, given))
+    written = (_runs(part) for path, text in solved.items() for part in _between_prose(path, text))
+    new = frozenset().union(*written).difference(*map(_runs, given))
     return frozenset(run for run in new if 1 < sum(t in _OPERATORS for t in run) < _RUN)
 
 
@@ -91,6 +92,21 @@ def without_code(prose: str, code: Set[Run]) -> str:
     for first, end in reversed(spans):
         prose = f"{prose[: found[first].start()]}[…]{prose[found[end - 1].end() :]}"
     return prose
+
+
+def _between_prose(path: str, text: str) -> Iterator[str]:
+    """A file's code, without its comments and docstrings."""
+    start, parsed = 0, parse(path, text)
+    waiting = [parsed[1]] if parsed else []
+    while parsed and waiting:
+        inner = (node := waiting.pop()).children()
+        alone = node.kind() in parsed[0].statements and len(inner) == 1
+        if "comment" in node.kind() or (alone and inner[0].kind() in parsed[0].strings):
+            yield text[start : node.range().start.index]
+            start = node.range().end.index
+        else:
+            waiting += reversed(inner)
+    yield text[start:]
 
 
 def _alike(one: str, other: str) -> int:

@@ -28,10 +28,11 @@ _EMPTY_WORD = re.compile(
 
 
 def story(messages: Sequence[str]) -> str:
-    """A merge's own message comes first, and then those of its branch."""
+    """A merge's own message comes first, unless it only repeats the subject of one that follows."""
     cleaned = (_TRAILER.sub("", each.replace("\r\n", "\n")) for each in messages)
     texts = dict.fromkeys(_OF_A_MERGE.sub("", each).strip() for each in cleaned)
-    return "\n\n".join(filter(None, texts))
+    subjects = {text.partition("\n")[0] for text in texts if "\n" in text}
+    return "\n\n".join(text for text in texts if text and text not in subjects)
 
 
 def says_nothing(message: str) -> bool:

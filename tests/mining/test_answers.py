@@ -154,7 +154,14 @@ def test_a_like_function_is_no_copy_and_a_librarys_bundle_is_not_ours():
     assert built_from("index.js", INDEX, files, {"dist/other.js": b""}) == []
 
 
-def test_prose_that_a_comment_repeats_stays_in_a_message():
-    code = new_code(["# A crate holds twelve, so round up to the next.\nx = f(a) + 1"], [])
-    message = "A crate holds twelve, so round up to the next."
-    assert without_code(message, code) == message
+@pytest.mark.parametrize(
+    ("path", "source"),
+    [
+        ("a.py", "# Gives the `(crate, count)` pairs left over.\nx = f(a, b) + g(c)"),
+        ("a.py", '"""Gives the `(crate, count)` pairs left over."""\nx = f(a, b) + g(c)'),
+        ("a.js", "/** Gives the `(crate, count)` pairs left over. */\nx = f(a, b) + g(c)"),
+    ],
+)
+def test_prose_that_a_comment_repeats_stays_in_a_message(path, source):
+    code, message = new_code({path: source}, []), "Gives the (crate, count) pairs left over"
+    assert without_code(f"{message}: x = f(a, b) + g(c)", code) == f"{message}: […]"

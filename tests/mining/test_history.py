@@ -9,7 +9,7 @@ from evaluator.edits import write_change
 from evaluator.grading import Grader
 from evaluator.mining.candidates import new_task
 from evaluator.mining.layout import read_project
-from evaluator.mining.messages import says_nothing
+from evaluator.mining.messages import says_nothing, story
 from evaluator.mining.testing import TestRuns as Runs
 from evaluator.runners.project import Pins
 from evaluator.spec import GradeOptions
@@ -173,3 +173,8 @@ async def test_a_commit_that_fixes_nothing_costs_only_its_own_tests(repo, suite,
     finding, _ = await findings_of(repo, suite)
     assert finding.reason == "No test fails before it and passes after."
     assert ran == [3, 2, 2], "today's tests, and the commit's own after and before it"
+
+
+def test_a_pull_requests_title_is_not_told_twice():
+    merge = "Merge pull request #7 from ann/round\n\nRound up"
+    assert story([merge, "Round up\n\nHalf a crate ships."]) == "Round up\n\nHalf a crate ships."
