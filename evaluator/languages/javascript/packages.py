@@ -75,11 +75,15 @@ def resolve(
     given = {"package-lock.json": _without_hosts(lock)} if lock else {}
     yarn = "" if lock else texts.get("yarn.lock", "")
 
+    # npm takes long over each set of packages, so the commits of a quarter share theirs.
+    year, month = divmod(12 * date.year + (date.month + 2) // 3 * 3, 12)
+    before = f"--before={year}-{month + 1:02}-01T00:00:00Z"
+
     def lock_file(folder: Path) -> None:
         env, errors = environment.host_env(TOOLCHAIN), []
         locks = {"yarn.lock": _for_npm_from_yarn(yarn, folder, env)} if yarn else given
         # A lock file may hold packages that are newer than its commit says it is.
-        for limit in ((f"--before={date.isoformat()}",), ()):
+        for limit in ((before,), ()):
             write_files(folder, manifests | locks)
             command = ("npm", "install", "--package-lock-only", *_NPM, *limit)
             try:
@@ -89,7 +93,7 @@ def resolve(
                 errors.append(error)
         raise errors[0]
 
-    key = (manifests, given, yarn, date.isoformat())
+    key = (manifests, given, yarn, before)
     folder = environment.fetch("npm-pins", key, _WHAT, lock_file)
     return {NPM_LOCK: _without_hosts((folder / "package-lock.json").read_text("utf-8"))}
 
