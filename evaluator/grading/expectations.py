@@ -47,10 +47,19 @@ class FlakyReferenceError(ReferenceFailsError):
 
 
 class Foreseen(NamedTuple):
-    """Failures that are no surprise, so that a starved run is not repeated for them."""
+    """What earlier runs have shown. A starved run is not repeated for a failure that they had."""
 
     always: Collection[str] = ()
+    """Tests that fail whatever the solution."""
     untouched: Collection[str] = ()
+    """Those that fail before the task is solved."""
+    passed: Collection[str] = ()
+    """Those that have passed with the reference's code."""
+
+    def covers(self, found: Expectation) -> bool:
+        """Whether the reference's one run only confirmed what others had shown, test by test."""
+        passed = (found.passing_before or frozenset()).union(self.passed)
+        return passed.issuperset(found.names) and set(found.left_out) <= set(self.always)
 
 
 NONE_FORESEEN = Foreseen()

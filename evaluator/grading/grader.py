@@ -177,11 +177,15 @@ class Grader:
         self, task: Exercise, queue: str = "", foreseen: Foreseen = NONE_FORESEEN
     ) -> Expectation:
         """Finds a new repo task's `left_out`, such that a fresh run of its reference passes when it
-        is graded as any solution. Raises `ReferenceFailsError` if there is none."""
+        is graded as any solution. Raises `ReferenceFailsError` if there is none.
+
+        Its first run is that fresh one, if other runs foretold each test's name and outcome."""
         unsteady: set[str] = set()
         for repeat in (1, RUNS_IN_DOUBT):
             found = await self._expectations.anew(task, queue, repeat, foreseen)
             settled = replace(task, left_out=tuple(sorted(unsteady.union(found.left_out))))
+            if repeat == 1 and foreseen.covers(found):
+                return await self._expectations.of(settled, True, queue)
             verdict = await self._grade_reference(settled, repeat == 1, True, queue)
             if verdict.status is Status.PASSED:
                 return await self._expectations.of(settled, True, queue)

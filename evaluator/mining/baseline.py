@@ -10,6 +10,7 @@ from typing import Self
 
 from evaluator.errors import BrokenExerciseError, InputError, SetupError
 from evaluator.exercise import Files
+from evaluator.grading.expectations import Foreseen
 from evaluator.grading.fail_fast import FEW_FILES, by_file
 from evaluator.grading.jobs import RawResult
 from evaluator.grading.judging import passed_names
@@ -148,7 +149,8 @@ class Baseline:
         sound = {path: self.snapshot.files[path] for path in faulty}
         fault = write_patch(sound, {p: self._scrubbed(p, text) for p, text in faulty.items()})
         task = self.task.model_copy(update={"fault": fault})
-        expected = await self.runs.settle(self.runs.exercise(name, task, snapshot))
+        seen = Foreseen(passed=passed_names(self.result.cases))
+        expected = await self.runs.settle(self.runs.exercise(name, task, snapshot), seen)
         if not (failures := [case for case in failures if case.name in expected.to_fix]):
             raise Rejected("No test fails twice.")
         update = {

@@ -7,6 +7,7 @@ from datetime import datetime
 from functools import partial
 
 from evaluator.errors import BrokenExerciseError, InputError
+from evaluator.grading.expectations import Foreseen
 from evaluator.grading.judging import Expectation, passed_names
 from evaluator.grading.repo_tasks import failing, listed
 from evaluator.mining.candidates import (
@@ -165,8 +166,9 @@ class Commits:
         start = await self.runs.unsolved(exercise, exercise.stub, solved, for_certain=True)
         if not (fixed := passed - passed_names(start.cases)):
             raise Rejected(_NOTHING_TO_FIX)
+        seen = Foreseen(untouched=failing([start], ()), passed=passed)
         scrub, expected = await self.runs.settle_scrubbed(
-            scrub, partial(self._exercise, files, pins), failing([start], ())
+            scrub, partial(self._exercise, files, pins), seen
         )
         if lacking := files.own_tests.lacking(passed, passed & set(expected.left_out), set()):
             raise Rejected(f"Its own tests don't always pass: {listed(lacking)}.")

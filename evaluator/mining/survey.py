@@ -21,8 +21,8 @@ env = { NAME = "value" }
 services = ["postgresql", "redis"]"""
 
 _MOST_COUNTED = 2000
-_RUNS_FOR_A_TASK = 5
-"""Three that settle it, and those spent on its own tests and on the candidates that fail."""
+_RUNS_FOR_A_TASK = 4
+"""Two that settle it, and those spent on its own tests and on the candidates that fail."""
 _SECONDS_AROUND_A_RUN = 0.5
 _ERROR_LINE = re.compile(r"^(?:E +)?(.*(?:error|exception|refused|panic|cannot).*)", re.I | re.M)
 _REMEDIES = {

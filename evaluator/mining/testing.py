@@ -85,14 +85,12 @@ class TestRuns:
             task, files, limits, believed=lambda result: not for_certain or is_clean(result)
         )
 
-    async def settle(self, task: ProjectTask, to_fix: Collection[str] = ()) -> Expectation:
-        """Which tests count. The grader keeps these runs, for whoever is given the task.
-
-        Its untouched project is certain to fail those `to_fix`.
-        """
+    async def settle(self, task: ProjectTask, seen: Foreseen) -> Expectation:
+        """Which tests count. The grader keeps these runs, for whoever is given the task."""
         masked = await asyncio.to_thread(Masker().masked, task)
         try:
-            found = await self.grader.settle(masked, foreseen=Foreseen(self._failing_today, to_fix))
+            seen = seen._replace(always=self._failing_today)
+            found = await self.grader.settle(masked, foreseen=seen)
         except ReferenceFailsError as error:
             raise Rejected(str(error)) from None
         restore = masked.masks.restore
@@ -104,12 +102,12 @@ class TestRuns:
         )
 
     async def settle_scrubbed(
-        self, scrub: Scrub, task: Callable[[Scrub], ProjectTask], to_fix: Collection[str]
+        self, scrub: Scrub, task: Callable[[Scrub], ProjectTask], seen: Foreseen
     ) -> tuple[Scrub, Expectation]:
         """With no more of the project's secrets than its tests need."""
         if scrub.removes_any:
             scrub = await self.scrubber.for_tests(scrub, lambda each: self.solved(task(each)))
-        return scrub, await self.settle(task(scrub), to_fix)
+        return scrub, await self.settle(task(scrub), seen)
 
 
 def complaint(result: RawResult) -> str:

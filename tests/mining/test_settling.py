@@ -5,6 +5,7 @@ from dataclasses import replace
 import pytest
 
 from evaluator.grading import Grader
+from evaluator.grading.expectations import Foreseen
 from evaluator.grading.jobs import PreparedExercise, RawResult
 from evaluator.grading.repo_tasks import ReferenceFailsError
 from evaluator.project_task import ProjectTask
@@ -49,6 +50,25 @@ async def test_the_runs_that_settle_a_task_are_not_made_again_to_grade_it(task):
     stored = replace(task, instructions="Do it.", tags=("commit",), left_out=expected.left_out)
     verdict = await Grader(backend=worker).grade(stored, {"a.py": "other"}, GradeOptions())
     assert (verdict.status, len(worker.jobs)) == ("failed", 4)
+
+
+@pytest.mark.parametrize(
+    ("failing", "seen", "runs"),
+    [
+        ("", Foreseen(passed={"new"}), 2),
+        ("", Foreseen(passed={"new 12:01"}), 3),
+        ("odd", Foreseen(passed={"new"}, always={"odd"}), 2),
+        ("odd", Foreseen(passed={"new"}), 3),
+    ],
+)
+async def test_the_reference_runs_again_only_for_what_no_other_run_has_shown(
+    task, failing, seen, runs
+):
+    start = [Case("old", CaseOutcome.PASSED), Case("new", CaseOutcome.FAILED)]
+    start += [Case("odd", CaseOutcome.FAILED if failing else CaseOutcome.PASSED)]
+    worker = Scripted(failing, failing, start=RawResult(None, tuple(start), "", 1, 1))
+    expected = await Grader(backend=worker).settle(task, foreseen=seen)
+    assert (expected.to_fix, len(worker.jobs)) == ({"new"}, runs)
 
 
 async def test_a_test_that_fails_only_in_the_fresh_run_is_left_out(task):
