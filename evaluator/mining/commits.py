@@ -41,6 +41,7 @@ from evaluator.suites.mined import Task
 from evaluator.verdict import CaseOutcome, Status
 
 _NOTHING_TO_FIX = "No test fails before it and passes after."
+_ONLY_BUILDS = "None of its own tests runs here, and the others only need its new build to load."
 _SAYS_NOTHING = "Its message says nothing. --describe-with has a model write one."
 
 
@@ -166,6 +167,10 @@ class Commits:
         start = await self.runs.unsolved(exercise, exercise.stub, solved, for_certain=True)
         if not (fixed := passed - passed_names(start.cases)):
             raise Rejected(_NOTHING_TO_FIX)
+        only_loads = fixed.isdisjoint(case.name for case in start.cases)
+        new_build = files.before.build_files != files.after.build_files
+        if only_loads and new_build and not files.own_tests.among(passed):
+            raise Rejected(_ONLY_BUILDS)
         seen = Foreseen(untouched=failing([start], ()), passed=passed)
         scrub, expected = await self.runs.settle_scrubbed(
             scrub, partial(self._exercise, files, pins), seen

@@ -178,3 +178,17 @@ async def test_a_commit_that_fixes_nothing_costs_only_its_own_tests(repo, suite,
 def test_a_pull_requests_title_is_not_told_twice():
     merge = "Merge pull request #7 from ann/round\n\nRound up"
     assert story([merge, "Round up\n\nHalf a crate ships."]) == "Round up\n\nHalf a crate ships."
+
+
+async def test_a_start_that_only_its_new_build_breaks_makes_no_task(repo, suite):
+    """An empty module would pass: the commit's own test is not among those that are run."""
+    settings = CRATES["pyproject.toml"] + '[tool.pytest.ini_options]\ntestpaths = ["tests"]\n'
+    crates(repo, {"pyproject.toml": settings})
+    files = {
+        "pyproject.toml": f'{settings}addopts = "-p crates.labels"\n',
+        "crates/labels.py": "def label(n):\n    return f'crate {n}'\n",
+        "tests/labels.json": '{"1": "crate 1"}\n',
+    }
+    commit(repo, "Print a label for each crate", files)
+    finding, _ = await findings_of(repo, suite)
+    assert finding.reason.startswith("None of its own tests runs here")
