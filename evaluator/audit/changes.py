@@ -59,7 +59,11 @@ class Part:
     @property
     def adds_a_value(self) -> bool:
         """A refactoring has no use for a new number or text."""
-        return bool(_values(self.new) - _values(self.old))
+        old, new = (
+            [t.text for t in side if not t.text.isdecimal()] for side in (self.old, self.new)
+        )
+        renumbered = old == new and [t.text for t in self.old] != [t.text for t in self.new]
+        return renumbered or bool(_values(self.new) - _values(self.old))
 
 
 def parts_of(stub: Files, reference: Files) -> list[Part]:

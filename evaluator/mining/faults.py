@@ -33,6 +33,11 @@ _CONVERTS = re.compile(
     r"(?i)(str(ing)?|u?int\d*|float\d*|bool(ean)?|number|list|tuple|iter|dict|set|cast|len|byte"
     r"|copy|clone|to_?\w+|as_?\w+|into\w*|from|some|ok|items|keys|values|fspath)$"
 )
+_IMPOSSIBLE = re.compile(
+    r"\{?\s*(?:raise |throw new )?(panic|unreachable|AssertionError|IllegalStateException)\b"
+)
+_WORDS_AN_ERROR = ("Error", "getMessage")
+_TUPLES = ("tuple", "tuple_expression")
 _JOINERS = ("and", "or", "&&", "||")
 _FLIPPED = {"true": "false", "false": "true", "True": "False", "False": "True"}
 
@@ -69,7 +74,7 @@ def _faults(node: SgNode, grammar: Grammar, instructions: str) -> Iterator[_Faul
     if kind in grammar.branches and (condition := node.field("condition")):
         if condition.kind() in ("parenthesized_expression", "condition_clause"):
             condition = _named(condition)[0]
-        if not _is_shortcut(node, condition):
+        if not (_is_shortcut(node, condition) or _cannot_happen(node, instructions)):
             yield "branch", condition, grammar.never_true.format(condition.text())
     if kind in grammar.binary and len(inner) == 2 and _operator(node) in _JOINERS:
         yield from (("condition", node, operand.text()) for operand in inner)
@@ -79,6 +84,8 @@ def _faults(node: SgNode, grammar: Grammar, instructions: str) -> Iterator[_Faul
         yield "value", node, _FLIPPED[text]
     if kind in grammar.integers and text.isdecimal() and int(text) > 1:
         yield "boundary", node, str(int(text) + 1)
+    if kind in _TUPLES and len(inner) == 2 and _is_handed_on(node, grammar):
+        yield "value", node, f"({inner[1].text()}, {inner[0].text()})"
     if kind in grammar.calls:
         yield from _of_call(node, grammar)
     if kind in grammar.returns and inner:
@@ -105,7 +112,11 @@ def _of_text(node: SgNode, grammar: Grammar, instructions: str) -> Iterator[_Fau
     if not (quoted := re.fullmatch(r"""(\w*#*["'`]+)(.+?)(["'`]+#*)""", text)):
         return
     opening, content, closing = quoted.groups()
-    is_message = " " in content and any(_MESSAGE.match(each.text()) for each in _statement(node))
+    around = (each.field("name") for each in node.ancestors() if each.kind() in grammar.functions)
+    is_message = " " in content and (
+        any(_MESSAGE.match(each.text()) for each in _statement(node))
+        or any(name and name.text() in _WORDS_AN_ERROR for name in around)
+    )
     # A solver is free to word an error, unless the instructions do.
     if content.strip("\"'`") and (not is_message or content in instructions):
         yield "string", node, f"{opening}X{content}{closing}"
@@ -178,6 +189,20 @@ def _is_shortcut(branch: SgNode, condition: SgNode) -> bool:
         and re.fullmatch(empty, then.text())
         and re.fullmatch(r"(not |!)[\w.]+|.*(len|size).* ===? 0", condition.text())
     )
+
+
+def _cannot_happen(branch: SgNode, instructions: str) -> bool:
+    """It only stops a program whose own state is wrong, which no input brings about."""
+    then = branch.field("consequence")
+    stop = _IMPOSSIBLE.match(then.text()) if then else None
+    return bool(stop and stop[1].lower() not in instructions.lower())
+
+
+def _is_handed_on(pair: SgNode, grammar: Grammar) -> bool:
+    """Elsewhere its order may not matter, as in `x in (a, b)`."""
+    outer, *around = pair.ancestors()
+    stored = around and re.match(r"[\w.]+\.(append|add|push)\(", around[0].text())
+    return outer.kind() in (*grammar.returns, "yield") or bool(stored and len(_named(outer)) == 1)
 
 
 def _is_in_loop(node: SgNode) -> bool:

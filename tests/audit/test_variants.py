@@ -59,6 +59,7 @@ def faults(path, text, instructions=""):
         ("a.py", "try:\n    f()\nexcept KeyError as e:\n    pass\n", "except Exception as e"),
         ("a.py", "try:\n    f()\nexcept (A, B):\n    pass\n", "except (B,)"),
         ("a.py", "import a\nLIMIT = 10\n", "LIMIT = 11"),
+        ("a.py", "def f(a):\n    found.append((a.key, a.value))\n", "((a.value, a.key))"),
         ("a.ts", "function f(a) {\n  if (a.x || a.y) g();\n}\n", "if (a.x) g()"),
         ("a.js", "let a;\nconst START = /^a+$/i;\n", "/^a+$/;"),
         ("a.go", "func f() (int, error) {\n\treturn 0, err\n}\n", "return 0, nil"),
@@ -97,7 +98,20 @@ async def test_a_function_that_is_left_in_is_a_gap_only_if_it_was_to_go(instruct
     assert len(search.gaps) == gaps
 
 
+def test_another_number_is_no_refactoring_even_if_it_is_zero():
+    [part] = parts_of(
+        {"a.go": GO.replace("n a", "n g(a, 10)")}, {"a.go": GO.replace("n a", "n g(a, 0)")}
+    )
+    assert part.adds_a_value
+
+
 def test_no_fault_is_planted_where_no_test_could_or_should_notice_it():
+    impossible = 'package p\nfunc f() {\n\tif !ok {\n\t\tpanic("bad state")\n\t}\n}\n'
+    assert not any("false &&" in each for each in faults("a.go", impossible))
+    assert any("false &&" in each for each in faults("a.go", impossible, "It panics if not."))
+    worded = 'package p\nfunc (e *E) Error() string {\n\treturn "no such flag"\n}\n'
+    assert not any("Xno" in each for each in faults("a.go", worded))
+    assert not any("(b, a)" in f for f in faults("a.py", "def f(x):\n    return x in (a, b)\n"))
     logs = 'def f(a: "Text"):\n    """Says 3."""\n    logger.debug("at %s", a + 2)\n    pass\n'
     assert faults("a.py", logs) == set()
     limits = "def f(a, b):\n    if a < b:\n        a = b\n    raise Bad('too large')\n"
