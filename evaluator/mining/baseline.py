@@ -2,7 +2,7 @@
 
 import asyncio
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -28,7 +28,7 @@ from evaluator.mining.layout import command_advice
 from evaluator.mining.repository import Repository
 from evaluator.mining.scrubbing import Scrub
 from evaluator.mining.survey import ANY_SETTING, advice
-from evaluator.mining.testing import TestRuns, complaint
+from evaluator.mining.testing import TestRuns, complaint, with_only
 from evaluator.project_task import ProjectTask
 from evaluator.runners.project import FileRole, Project, only
 from evaluator.suites.mined import Task
@@ -68,9 +68,11 @@ class Baseline:
             files = scrub.files({**project.support, **project.source, **pins.support})
             return Snapshot(files, scrub.files(project.tests))
 
-        async def run(scrub: Scrub) -> RawResult:
+        async def run(scrub: Scrub, tests: Collection[str] = ()) -> RawResult:
             if scrub.kept not in results:
                 exercise = runs.exercise("project", task, snapshot(scrub))
+                if (part := with_only(exercise, tests)) is not exercise:
+                    return await runs.solved(part)
                 results[scrub.kept] = await runs.surveyed(exercise)
             return results[scrub.kept]
 

@@ -1,6 +1,6 @@
 """Keeps a project's secrets out of its suite, but for those that its tests need."""
 
-from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
@@ -36,8 +36,9 @@ class Scrub:
         ]
 
     @property
-    def removes_any(self) -> bool:
-        return any(each.path and not self.keeps(each) for each in self.found)
+    def removed(self) -> list[Secret]:
+        """From files."""
+        return [each for each in self.found if each.path and not self.keeps(each)]
 
     def keeps(self, secret: Secret) -> bool:
         return self.kept.issuperset(secret.values)
@@ -51,12 +52,17 @@ class Scrub:
         return Masks(tuple(mask for mask in every if mask.value not in self.kept))
 
 
+TestReference = Callable[[Scrub, Collection[str]], Awaitable[RawResult]]
+"""Runs at least the named tests, or all if none is named."""
+
+
 class Scrubber:
     """One for a repository. What it learns from a candidate saves test runs on the next."""
 
     def __init__(self) -> None:
         self._find = lru_cache(60_000)(find_secrets)
         self._needed: set[bytes] = set()
+        self._spared: set[bytes] = set()
         self._failing_anyway: set[str] = set()
 
     def scrub(
@@ -69,16 +75,31 @@ class Scrubber:
         held = {mask.value for each in data for mask in masks.found_in(each)}
         return Scrub(tuple(found), frozenset(held | self._needed))
 
-    async def for_tests(self, scrub: Scrub, run: Callable[[Scrub], Awaitable[RawResult]]) -> Scrub:
-        """Keeps the secrets without which a test stops passing. `run` tests the reference."""
-        doubtful = [each for each in scrub.found if each.path and not scrub.keeps(each)]
-        if not doubtful:
-            return scrub
-        bare = await run(scrub)
+    def is_settled(self, scrub: Scrub) -> bool:
+        """Whether an earlier candidate's tests did without all that it removes."""
+        return all(self._spared.issuperset(each.values) for each in scrub.removed)
+
+    def explains(self, failing: Iterable[str]) -> bool:
+        """Whether these tests are known to fail with every secret too."""
+        return self._failing_anyway.issuperset(failing)
+
+    async def for_tests(self, scrub: Scrub, run: TestReference) -> Scrub:
+        """Keeps the secrets without which a test stops passing."""
+        # One failure may have hidden others.
+        while scrub.removed and (found := await self._for_failures(scrub, run)) != scrub:
+            scrub = found
+        self._spared.update(*(each.values for each in scrub.removed))
+        return scrub
+
+    async def _for_failures(self, scrub: Scrub, test: TestReference) -> Scrub:
+        doubtful, bare = scrub.removed, await test(scrub, ())
         failing = {case.name for case in bare.cases} - passed_names(bare.cases)
-        explained = failing <= self._failing_anyway and (failing or not bare.exit_code)
-        if explained and not bare.stopped:
+        if self.explains(failing) and (failing or not bare.exit_code) and not bare.stopped:
             return scrub
+
+        def run(each: Scrub) -> Awaitable[RawResult]:
+            return test(each, failing)
+
         wanted = passed_names((await run(scrub.keeping(doubtful))).cases)
         if wanted <= passed_names(bare.cases):
             self._failing_anyway |= failing

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Collection, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
 from functools import partial
@@ -11,6 +12,7 @@ from evaluator.digest import digest
 from evaluator.exercise import Files
 from evaluator.grading import Grader
 from evaluator.grading.expectations import Foreseen, faulty_limits, reference_limits
+from evaluator.grading.fail_fast import by_file
 from evaluator.grading.jobs import RawResult
 from evaluator.grading.judging import Expectation, is_clean
 from evaluator.grading.local import LocalBackend, in_thread
@@ -19,7 +21,7 @@ from evaluator.languages import RUNNERS
 from evaluator.mining.candidates import Rejected
 from evaluator.mining.scrubbing import Scrub, Scrubber
 from evaluator.project_task import ProjectTask
-from evaluator.runners.project import Pins, Project
+from evaluator.runners.project import Pins, Project, only
 from evaluator.sandbox import SandboxChoice
 from evaluator.suites.masked import Masker
 from evaluator.suites.mined import Task
@@ -105,9 +107,24 @@ class TestRuns:
         self, scrub: Scrub, task: Callable[[Scrub], ProjectTask], seen: Foreseen
     ) -> tuple[Scrub, Expectation]:
         """With no more of the project's secrets than its tests need."""
-        if scrub.removes_any:
-            scrub = await self.scrubber.for_tests(scrub, lambda each: self.solved(task(each)))
+        if scrub.removed and self.scrubber.is_settled(scrub):
+            with suppress(Rejected):
+                expected = await self.settle(task(scrub), seen)
+                if self.scrubber.explains(expected.left_out) and {*seen.passed} <= {
+                    *expected.names
+                }:
+                    return scrub, expected
+        scrub = await self.scrubber.for_tests(
+            scrub, lambda each, names: self.solved(with_only(task(each), names))
+        )
         return scrub, await self.settle(task(scrub), seen)
+
+
+def with_only(task: ProjectTask, tests: Collection[str]) -> ProjectTask:
+    """With only the files of these tests, where their names tell."""
+    files = by_file(tests, task.tests)
+    narrow = files and "" not in files
+    return replace(task, options={**task.options, **only(files)}) if narrow else task
 
 
 def complaint(result: RawResult) -> str:
