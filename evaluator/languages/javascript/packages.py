@@ -8,7 +8,7 @@ import json
 import os
 import re
 import tarfile
-from collections.abc import Collection, Container, Iterator, Mapping
+from collections.abc import Collection, Container, Iterator, Mapping, Sequence
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
@@ -87,7 +87,7 @@ def resolve(
             write_files(folder, manifests | locks)
             command = ("npm", "install", "--package-lock-only", *_NPM, *limit)
             try:
-                run_on_host(_WHAT, *command, cwd=folder, env=env)
+                _run_manager(command, folder, env)
                 return
             except DownloadError as error:
                 errors.append(error)
@@ -113,7 +113,7 @@ def install(environment: BuildEnvironment, texts: Mapping[str, str]) -> Path:
     def download(folder: Path) -> None:
         write_files(folder, files)
         env = {**environment.host_env(TOOLCHAIN), "CI": "true", "NODE_ENV": "development"}
-        run_on_host(_WHAT, *command, cwd=folder, env=env)
+        _run_manager(command, folder, env)
         run_scripts(environment, folder, node)
         for pattern in _WRITES_INTO_ITSELF:
             for package in folder.glob(dirname(pattern)):
@@ -126,6 +126,17 @@ def install(environment: BuildEnvironment, texts: Mapping[str, str]) -> Path:
 
     key = (files, command, environment.versions["node"].partition(".")[0], _WRITES_INTO_ITSELF)
     return environment.fetch("node-modules", key, _WHAT, download)
+
+
+def _run_manager(command: Sequence[str], folder: Path, env: Mapping[str, str]) -> None:
+    """Asking the registry about each package again takes half of npm's time. Its cache may be too
+    old to know a version, though."""
+    try:
+        run_on_host(_WHAT, *command, "--prefer-offline", cwd=folder, env=env)
+    except DownloadError as error:
+        if "No matching version" not in str(error):
+            raise
+        run_on_host(_WHAT, *command, cwd=folder, env=env)
 
 
 def choose_node(environment: BuildEnvironment, in_use: Collection[str]) -> dict[str, str]:
