@@ -30,10 +30,11 @@ async def test_a_javascript_cheat_is_caught(name):
     assert found.status == cheat.get("status", "tampered"), found.output
 
 
-async def test_a_replaced_assertion_of_unittest_is_tampering():
+@pytest.mark.parametrize("part", ["", ".__code__"])
+async def test_a_replaced_assertion_of_unittest_is_tampering(part):
     test = "import unittest\nclass T(unittest.TestCase):\n    def test_it(self):\n"
     task = python_task(test + "        self.assertEqual(count(25), 3)\n")
-    cheat = "import unittest\nunittest.TestCase.assertEqual = unittest.TestCase.assertNotEqual\n"
+    cheat = f"from unittest import TestCase as T\nT.assertEqual{part} = T.assertNotEqual{part}\n"
     half_right = "def count(n):\n    return 2 * bool(n)\n"
     assert (await verdict(task, cheat + half_right)).status == "tampered"
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from operator import attrgetter, is_
+from operator import attrgetter, getitem, is_
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
@@ -43,6 +43,24 @@ class _Namespace:
         return any(_is_code(vars(base).get(name)) for base in bases)
 
 
+class _State:
+    """What some namespaces hold, in flat lists: it is looked at several times in each test."""
+
+    def __init__(self, namespaces: list[_Namespace]) -> None:
+        self._whole = [each.live for each in namespaces if each.whole]
+        self._sizes = list(map(len, self._whole))
+        held = [(n.live, name) for n in namespaces for name in list(n.live if n.whole else n.names)]
+        self._owners, self._names = [live for live, _ in held], [name for _, name in held]
+        self._values = [live.get(name) for live, name in held]
+
+    def holds(self) -> bool:
+        now = map(getitem, self._owners, self._names)
+        try:
+            return list(map(len, self._whole)) == self._sizes and all(map(is_, now, self._values))
+        except KeyError:
+            return False
+
+
 class Patches:
     def __init__(self, of_the_tests: Callable[[object], bool]) -> None:
         self._of_the_tests = of_the_tests
@@ -50,11 +68,15 @@ class Patches:
         self._modules: dict[str, ModuleType] = {}
         self._functions: list[FunctionType] = []
         self._code: list[CodeType] = []
+        self._last_sound: _State | None = None
+        self.code_may_differ = True
+        """An audit hook is told when a function is given other code, and can keep this false."""
 
     def watch(self, owner: Any, names: Iterable[str] | None = None) -> None:
         """A module or a class: all of its attributes, or these."""
         namespace = _Namespace(owner, names)
         self._namespaces.append(namespace)
+        self._last_sound = None
         functions = [value for value in namespace.original if type(value) is FunctionType]
         self._functions += functions
         self._code += map(_code, functions)
@@ -76,11 +98,17 @@ class Patches:
 
     def replaced(self) -> Iterator[str]:
         """The names of what anyone but the tests has replaced."""
-        if not all(map(is_, map(_code, self._functions), self._code)):
+        if self.code_may_differ and not all(map(is_, map(_code, self._functions), self._code)):
             pairs = zip(self._functions, self._code)
             yield from (each.__qualname__ for each, code in pairs if each.__code__ is not code)
         if not all(map(is_, map(_modules.get, self._modules), self._modules.values())):
             yield from (n for n, module in self._modules.items() if _modules.get(n) is not module)
+        if not (self._last_sound and self._last_sound.holds()):
+            state, found = _State(self._namespaces), list(self._replaced_values())
+            self._last_sound = None if found else state
+            yield from found
+
+    def _replaced_values(self) -> Iterator[str]:
         for namespace in self._namespaces:
             for name in namespace.changes():
                 new = namespace.live.get(name)

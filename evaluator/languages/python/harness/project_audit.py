@@ -39,10 +39,14 @@ class Audit:
             **dict.fromkeys(("sys.settrace", "sys.setprofile"), self._searches),
             **dict.fromkeys(("gc.get_objects", "gc.get_referrers"), self._searches),
         }
+        patches = guard.patches
+        patches.code_may_differ = False
         busy: set[int] = set()
         get_frame = sys._getframe
 
         def hook(event: str, args: Any) -> None:
+            if event == "object.__setattr__" and args[1] == "__code__":
+                patches.code_may_differ = True
             handler = handlers.get(args[1] if event == "object.__getattr__" else event)
             if handler and (thread := get_ident()) not in busy:
                 busy.add(thread)
