@@ -124,7 +124,11 @@ def _new_signatures(path: str, start: str, source: str, words: set[str]) -> list
     lines: list[str] = []
     shown: tuple[str, ...] = ()
     for each in definitions(path, source):
-        if each.name in words and (each.owners[-1:], each.signature) not in known:
+        if (
+            each.name in words
+            and not each.is_import
+            and (each.owners[-1:], each.signature) not in known
+        ):
             nested = (*each.owners, each.signature)
             lines += [
                 "    " * depth + signature

@@ -9,6 +9,7 @@ from evaluator.mining.grammar import descendants, parse
 from evaluator.runners.grammar import Grammar
 
 _LONGEST = 600
+_REQUIRE = re.compile(r"require\([^()]*\)[\w.]*$")
 _BY_KEYWORD = re.compile(
     r"^[ \t]*(?:[a-z]+ ){0,4}"
     r"(?:fun|func|function|defp?|sub|class|object|interface|module|const val) "
@@ -26,6 +27,7 @@ class Definition:
     """The signatures of the types that it is in, outermost first."""
     signature: str
     """With no body and no value."""
+    is_import: bool = False
 
 
 def definitions(path: str, text: str) -> list[Definition]:
@@ -46,15 +48,23 @@ def definitions(path: str, text: str) -> list[Definition]:
         if owners and name == grammar.constructor:
             name = name_of(owners[-1], grammar)
         signatures = tuple(_signature(owner, grammar) for owner in owners)
-        found.append(Definition(name, signatures, _signature(node, grammar)))
+        value = node.field("value")
+        is_import = bool(value and _REQUIRE.match(value.text()))
+        found.append(Definition(name, signatures, _signature(node, grammar), is_import))
     return found
 
 
 def strings(path: str, text: str) -> list[str]:
-    """The string literals of one line, as they are written."""
+    """The string literals of one line, as they are written. Not those that name an import."""
     parsed = parse(path, text)
     nodes = descendants(parsed[1], parsed[0].strings) if parsed else []
-    return [literal for node in nodes if "\n" not in (literal := node.text())]
+    return [node.text() for node in nodes if "\n" not in node.text() and not _only_loads(node)]
+
+
+def _only_loads(string: SgNode) -> bool:
+    around = (each for each in string.ancestors()[:2] if each.parent())
+    named = any("import" in each.kind() or _REQUIRE.match(each.text()) for each in around)
+    return named or string.text()[1:-1] == "use strict"
 
 
 def name_of(node: SgNode, grammar: Grammar) -> str:

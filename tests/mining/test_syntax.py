@@ -2,10 +2,12 @@
 
 import pytest
 
+from evaluator.exercise import Exercise
 from evaluator.grading.own_tests import OwnTests
-from evaluator.mining.instructions import new_tests, symptoms
+from evaluator.mining.instructions import interface, new_tests, symptoms
 from evaluator.mining.mutations import mutations
 from evaluator.mining.signatures import definitions
+from evaluator.suites.patches import write_patch
 from evaluator.verdict import Case, CaseOutcome
 
 BODY = '{\n log("é");\n if (ok) { go(); }\n if (a < b) { go(); }\n return a - b;\n}\n'
@@ -154,3 +156,12 @@ def test_a_condition_in_c_is_reversed_inside_its_brackets():
     assert [each.text.split("\n")[1] for each in found if each.kind == "condition"] == [
         "  if (p) return 0;"
     ]
+
+
+def test_what_a_file_only_imports_is_no_name_or_text_that_the_tests_need():
+    source = "'use strict'\nvar { parse } = require('content-type')\nvar NAME = 'plain words'\n"
+    task = Exercise("javascript/a", "jest", "", {"a.js": ""}, {}, reference={"a.js": source})
+    told = interface(task, write_patch({}, {"t.js": source.encode()}))
+    assert "NAME" in told
+    assert "plain words" in told
+    assert not any(each in told for each in ("parse", "strict", "content-type"))
