@@ -99,6 +99,11 @@ class Expectations:
                 self._own[task.digest] = found
             return self._own[task.digest]
 
+    async def first_run(self, task: Exercise, queue: str) -> RawResult:
+        """Of its reference."""
+        runs = _Runs(self._dispatcher, reference_limits(task), True, queue, False)
+        return (await runs.of(for_reference(task), task.reference or {}))[0]
+
     async def anew(
         self, task: Exercise, queue: str, repeat: int, foreseen: Foreseen
     ) -> Expectation:

@@ -48,6 +48,8 @@ class _Asked(NamedTuple):
     queue: str
     as_reference: bool
     may_fail: bool = False
+    made: RawResult | None = None
+    """A run of these files that need not be made again."""
 
 
 class Grader:
@@ -129,7 +131,7 @@ class Grader:
         return verdict if own and decides(verdict := await self._test(*own, asked)) else None
 
     async def _test(self, exercise: Exercise, expected: Expectation, asked: _Asked) -> Verdict:
-        files, options, queue, as_reference, may_fail = asked
+        files, options, queue, as_reference, may_fail, made = asked
         limits = limits_for(exercise, options)
         auto = options.auto_test_timeout and not options.test_timeout and expected.seconds > 0
         seconds = limits.seconds
@@ -146,7 +148,7 @@ class Grader:
 
         async def recall_or_run() -> Verdict:
             earlier = verdict_cache.get(key)
-            result = earlier or await run()
+            result = earlier or made or await run()
             verdict = judge(result, expected, limits)
             doubtful = result.starved and verdict.status is not Status.PASSED
             if not (earlier or doubtful) and verdict.status in _REPEATABLE:
@@ -184,9 +186,9 @@ class Grader:
         for repeat in (1, RUNS_IN_DOUBT):
             found = await self._expectations.anew(task, queue, repeat, foreseen)
             settled = replace(task, left_out=tuple(sorted(unsteady.union(found.left_out))))
-            if repeat == 1 and foreseen.covers(found):
-                return await self._expectations.of(settled, True, queue)
-            verdict = await self._grade_reference(settled, repeat == 1, True, queue)
+            foretold = repeat == 1 and foreseen.covers(found)
+            made = await self._expectations.first_run(settled, queue) if foretold else None
+            verdict = await self._grade_reference(settled, repeat == 1, True, queue, made)
             if verdict.status is Status.PASSED:
                 return await self._expectations.of(settled, True, queue)
             unsteady.update(c.name for c in verdict.cases if c.outcome is CaseOutcome.FAILED)
@@ -257,12 +259,20 @@ class Grader:
         )
 
     async def _grade_reference(
-        self, exercise: Exercise, use_cache: bool, fetch: bool, queue: str
+        self,
+        exercise: Exercise,
+        use_cache: bool,
+        fetch: bool,
+        queue: str,
+        made: RawResult | None = None,
     ) -> Verdict:
-        """As any solution, in a run that no expectation came from. The limit is the task's own, so
-        that none that a user sets counts."""
+        """As any solution, in a run of its own unless one is `made`. The limit is the task's own,
+        so that none that a user sets counts."""
         plain = GradeOptions(use_cache=use_cache, fetch=fetch)
-        return await self.grade(exercise, exercise.reference or {}, plain, queue, as_reference=True)
+        asked = _Asked(exercise.reference or {}, plain, queue, as_reference=True, made=made)
+        return await self._test(
+            exercise, await self._expectations.of(exercise, fetch, queue), asked
+        )
 
 
 def _of_repo_task(exercise: Exercise, expected: Expectation) -> Validation:

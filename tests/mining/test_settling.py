@@ -68,6 +68,8 @@ async def test_the_reference_runs_again_only_for_what_no_other_run_has_shown(
     start += [Case("odd", CaseOutcome.FAILED if failing else CaseOutcome.PASSED)]
     worker = Scripted(failing, failing, start=RawResult(None, tuple(start), "", 1, 1))
     expected = await Grader(backend=worker).settle(task, foreseen=seen)
+    stored = replace(task, left_out=expected.left_out)
+    assert (await Grader(backend=worker).validate(stored, GradeOptions())).status == "ok"
     assert (expected.to_fix, len(worker.jobs)) == ({"new"}, runs)
 
 
