@@ -4,8 +4,9 @@
 
 Mine 50 tasks into SUITE first. COMMAND is the project's own test command. It is timed in the
 sandbox, with the same toolchain and packages, after a run that warms its caches. Both sides get a
-reference that has just been edited, and each task counts with its quickest round. Exits with 1 if
-grading takes over 1.3 times as long, or the suite is over twice the size of the project's files.
+reference that has just been edited, and each task counts with its quickest round. It also times the
+untouched project with `fail_fast`, as a reward function grades it. Exits with 1 if grading takes
+over 1.3 times as long, or the suite is over twice the size of the project's files.
 """
 
 import argparse
@@ -30,7 +31,7 @@ from evaluator.verdict import Status
 MOST_TIME = 1.3
 MOST_SIZE = 2
 # An edited comment compiles to the same code, so Go would print its last results and run no test.
-_NO_CACHED_RESULTS = 'export GOFLAGS="$GOFLAGS -count=1"'
+_AS_AT_HOME = 'export GOFLAGS="$GOFLAGS -count=1"; unset PYTHONDONTWRITEBYTECODE'
 
 
 def edited(exercise: Exercise) -> Files:
@@ -53,7 +54,7 @@ def own_seconds(exercise: Exercise, command: str, rounds: int) -> float:
             sandbox.write(edited(exercise))
             sandbox.renew_budget()
             # The set-up is ours, so the shell keeps the time.
-            script = f"{for_agent.setup}\n{_NO_CACHED_RESULTS}\ndate +%s.%N >.times\n"
+            script = f"{for_agent.setup}\n{_AS_AT_HOME}\ndate +%s.%N >.times\n"
             script += f"({command})\nc=$?\n"
             done = sandbox.run("sh", "-c", f"{script}date +%s.%N >>.times\nexit $c")
             if done.code in CANNOT_EXECUTE or (done.code and not exercise.left_out):
@@ -63,8 +64,9 @@ def own_seconds(exercise: Exercise, command: str, rounds: int) -> float:
     return min(times[1:])
 
 
-async def grading_seconds(exercise: Exercise, rounds: int) -> float:
-    grader, times = Grader(), []
+async def grading_seconds(exercise: Exercise, rounds: int) -> tuple[float, float]:
+    """Of a pass, and of a failure that may stop early."""
+    grader, times, failures = Grader(), [], []
     await grader.validate(exercise, GradeOptions())
     for _ in range(rounds):
         start = time.monotonic()
@@ -72,7 +74,11 @@ async def grading_seconds(exercise: Exercise, rounds: int) -> float:
         times.append(time.monotonic() - start)
         if verdict.status is not Status.PASSED:
             sys.exit(f"The reference of {exercise.id} gets {verdict.status}: {verdict.feedback}")
-    return min(times)
+    for _ in range(1 + rounds):
+        start = time.monotonic()
+        await grader.grade(exercise, exercise.stub, GradeOptions(use_cache=False), fail_fast=True)
+        failures.append(time.monotonic() - start)
+    return min(times), min(failures)
 
 
 def on_disk(paths: Iterable[Path]) -> int:
@@ -98,8 +104,11 @@ def main() -> int:
     own = ours = 0.0
     for exercise in select(suite, limit=arguments.tasks):
         theirs = own_seconds(exercise, arguments.command, arguments.rounds)
-        graded = asyncio.run(grading_seconds(exercise, arguments.rounds))
-        print(f"{exercise.id}: graded in {graded:.2f} s, its own command {theirs:.2f} s")
+        graded, failed = asyncio.run(grading_seconds(exercise, arguments.rounds))
+        print(
+            f"{exercise.id}: graded in {graded:.2f} s, its own command {theirs:.2f} s, "
+            f"a failure in {failed:.2f} s"
+        )
         own, ours = own + theirs, ours + graded
     print(f"Grading takes {ours / own:.2f} times the project's own command")
     return int(ours > MOST_TIME * own or size > MOST_SIZE * project)
