@@ -17,6 +17,8 @@ _NOT_RUN = re.compile(r".*\.(md|rst|txt|pyi|d\.[cm]?ts)", re.IGNORECASE)
 _COMMENT = re.compile(r"\s*(#|//|--\s|;|$)")
 _PUNCTUATION = frozenset([*",;:(){}?", "->"])
 _DEFINES = ("def", "fn", "func", "function")
+_DECLARES = ("var", "let", "const", "mut")
+_ACTS = frozenset(["if", "for", "while", "return", "raise", "throw"])
 _PLACEHOLDER = re.compile(r"\$?\{[^{}]*\}|%[-+#\d.]*[a-zA-Z]")
 _QUOTES = re.compile(r"""^\w*#*("{3}|'{3}|["'`])|("{3}|'{3}|["'`])#*$""")
 
@@ -55,6 +57,15 @@ class Part:
         """Its name, if this part only deletes from the start of a function outside any class."""
         deletes = len(self.old) > 1 and not (self.new or self.old[0].depth)
         return self.old[1].text if deletes and self.old[0].text in _DEFINES else ""
+
+    def deletes_a_dead_value(self, every: Sequence["Part"]) -> bool:
+        """Whether it only deletes an assignment, and these parts delete each use of its name."""
+        words = [token.text for token in self.old if token.text not in _DECLARES]
+        assigns = words[1:2] in (["="], [":="]) and _ACTS.isdisjoint(words)
+        if self.new or not assigns or (scope := self.old[0].scope) is None:
+            return False
+        gone = (token for part in every for token in part.old if token.scope is scope)
+        return scope[words[0]] <= sum(token.text == words[0] for token in gone)
 
     @property
     def adds_a_value(self) -> bool:

@@ -1,6 +1,7 @@
 """Looks for wrong solutions that pass: the reference without a part, or with a planted fault."""
 
 import asyncio
+import re
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, zip_longest
@@ -81,7 +82,10 @@ class GapSearch:
         they do look there, and the two most likely do the same."""
         if name := part.deleted_function:
             # Nothing calls it any more, so to leave it in is wrong only if it was to go.
-            return name in self.exercise.instructions
+            told = rf"(?i)(remov|delet|drop)\w*\W+(\w+\W+){{0,4}}{re.escape(name)}\b"
+            return bool(re.search(told, self.exercise.instructions))
+        if part.deletes_a_dead_value(every):
+            return False
         if not part.parsed or part.adds_a_value:
             return True
         if not part.in_function:
@@ -115,7 +119,8 @@ def patch_between(before: Files, after: Files) -> str:
 def _is_of(fault: Mutation, part: Part) -> bool:
     """A value that was there before is no part of the change, though its line is."""
     value = fault.source[fault.start : fault.end].strip("\"'`")
-    was_there = any(token.literal and token.text == value for token in part.old)
+    kept = fault.kind in ("argument", "handler")
+    was_there = any((token.literal or kept) and token.text == value for token in part.old)
     return fault.line - 1 in part.lines and not was_there
 
 

@@ -119,7 +119,8 @@ def _of_text(node: SgNode, grammar: Grammar, instructions: str) -> Iterator[_Fau
     )
     # A solver is free to word an error, unless the instructions do.
     if content.strip("\"'`") and (not is_message or content in instructions):
-        yield "string", node, f"{opening}X{content}{closing}"
+        # Tests rightly look for a message within a longer text.
+        yield "string", node, f"{opening}X{'' if is_message else content}{closing}"
 
 
 def _of_call(node: SgNode, grammar: Grammar) -> Iterator[_Fault]:

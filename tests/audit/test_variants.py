@@ -85,7 +85,7 @@ async def test_only_the_new_values_of_a_rewritten_line_are_altered():
     assert tried == ["N = [\n'a', 'Xb']\nM = 1\n"]
 
 
-@pytest.mark.parametrize(("instructions", "gaps"), [("Add N.", 0), ("Remove `helper`.", 1)])
+@pytest.mark.parametrize(("instructions", "gaps"), [("Move helper.", 0), ("Remove `helper`.", 1)])
 async def test_a_function_that_is_left_in_is_a_gap_only_if_it_was_to_go(instructions, gaps):
     stub = {"a.py": "def helper(a):\n    return a\n\nM = 1\n"}
 
@@ -94,6 +94,19 @@ async def test_a_function_that_is_left_in_is_a_gap_only_if_it_was_to_go(instruct
 
     task = Exercise("python/a", "pytest", instructions, stub, {})
     search = GapSearch(task, {"a.py": "\nM = 1\nN = 2\n"}, survives, Effort())
+    await search.run()
+    assert len(search.gaps) == gaps
+
+
+@pytest.mark.parametrize(("use", "gaps"), [("g(a)", 0), ("g(a, n)", 1)])
+async def test_an_assignment_that_is_left_in_is_a_gap_only_if_its_name_is_used(use, gaps):
+    stub = {"a.py": "def f(a):\n    n = a.size\n    h()\n    g(a, n)\n"}
+
+    async def survives(files):
+        return "a.size" in files["a.py"]
+
+    solved = {"a.py": f"def f(a):\n    h()\n    {use}\n\nM = 1\n"}
+    search = GapSearch(Exercise("python/a", "pytest", "", stub, {}), solved, survives, Effort())
     await search.run()
     assert len(search.gaps) == gaps
 
@@ -110,13 +123,13 @@ def test_no_fault_is_planted_where_no_test_could_or_should_notice_it():
     assert not any("false &&" in each for each in faults("a.go", impossible))
     assert any("false &&" in each for each in faults("a.go", impossible, "It panics if not."))
     worded = 'package p\nfunc (e *E) Error() string {\n\treturn "no such flag"\n}\n'
-    assert not any("Xno" in each for each in faults("a.go", worded))
+    assert not any('"X' in each for each in faults("a.go", worded))
     assert not any("(b, a)" in f for f in faults("a.py", "def f(x):\n    return x in (a, b)\n"))
     logs = 'def f(a: "Text"):\n    """Says 3."""\n    logger.debug("at %s", a + 2)\n    pass\n'
     assert faults("a.py", logs) == set()
     limits = "def f(a, b):\n    if a < b:\n        a = b\n    raise Bad('too large')\n"
-    assert not any("<=" in each or "Xtoo" in each for each in faults("a.py", limits))
-    assert any("Xtoo" in each for each in faults("a.py", limits, "It says: too large."))
+    assert not any("<=" in each or "'X" in each for each in faults("a.py", limits))
+    assert any("Bad('X')" in each for each in faults("a.py", limits, "It says: too large."))
 
 
 @pytest.mark.parametrize(
