@@ -54,6 +54,18 @@ def test_a_task_has_one_digest_in_every_format():
     assert [task.digest for task in old] == [task.digest for task in new]
 
 
+@pytest.mark.parametrize("name", ["format-1", "format-2"])
+def test_a_stored_audit_still_holds_for_its_task(name, tmp_path):
+    for part in (name, "audit-1"):
+        shutil.copytree(FIXTURES / part, tmp_path, dirs_exist_ok=True)
+    [task] = load_suite(str(tmp_path)).named("commit-cf6a216e1c7b")
+    assert {"model_written_tests", "surviving_fault", "unstated_behaviour"} <= {*task.all_tags}
+    fault, unstated = task.audit.findings
+    assert "abs(kilos)" in fault.patch
+    assert unstated.sentence == "Whole kilos give whole grams."
+    assert "tests/test_half.py" in task.tests
+
+
 def test_a_suite_of_format_1_can_be_mined_further(tmp_path):
     folder = shutil.copytree(FIXTURES / "format-1", tmp_path / "suite")
     stored = Snapshots(folder / "project.zip")
