@@ -12,7 +12,7 @@ from evaluator.exercise import Exercise, Files
 from evaluator.grading import verdict_cache
 from evaluator.grading.chance import MOST_RUNS, runs_to_trust
 from evaluator.grading.dispatcher import Dispatcher
-from evaluator.grading.fail_fast import narrowed, of_own_tests
+from evaluator.grading.fail_fast import narrowed, of_own_tests, without_checks
 from evaluator.grading.jobs import HEADROOM, Job, RawResult, for_reference, limits_for
 from evaluator.grading.judging import Expectation, is_clean, judge, passed_names, passing
 from evaluator.grading.listed_tests import from_lists
@@ -236,18 +236,18 @@ async def _of_repo_task(
                 f"Its reference fails tests that are not in its `left_out`: {listed(still)}. "
                 + next(filter(None, still.values()), "")
             )
-    limits = faulty_limits(exercise, after[0])
-    before = await runs.of(exercise, exercise.stub, 1, limits)
+    limits, start = faulty_limits(exercise, after[0]), without_checks(exercise)
+    before = await runs.of(start, exercise.stub, 1, limits)
     if broken_by_reference(after, before, known):
         # Chance may have had it so.
         after = await runs.of(solved, reference, RUNS_IN_DOUBT)
-        before = await runs.of(exercise, exercise.stub, RUNS_IN_DOUBT, limits)
+        before = await runs.of(start, exercise.stub, RUNS_IN_DOUBT, limits)
     expected = from_runs(after, before, known, runs.limits)
     unreported = expected.to_fix - {case.name for case in before[0].cases}
     older_tests = exercise.older_tests if isinstance(exercise, ProjectTask) else {}
     if unreported and older_tests and older_tests != exercise.tests:
         # One new test that doesn't compile hides the others, which are not thereby to be fixed.
-        older = await runs.of(replace(exercise, tests=older_tests), exercise.stub, 1, limits)
+        older = await runs.of(replace(start, tests=older_tests), exercise.stub, 1, limits)
         hidden = unreported & passed_names(older[0].cases)
         if hidden == expected.to_fix:
             hidden -= OwnTests.of(older_tests, exercise.tests).among(hidden)

@@ -5,16 +5,20 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import PurePosixPath
+from typing import TypeVar
 
 from evaluator.exercise import Exercise
 from evaluator.grading.jobs import RawResult
 from evaluator.grading.judging import Expectation, passed_names
 from evaluator.grading.own_tests import OwnTests
-from evaluator.languages import grammar_of
+from evaluator.languages import RUNNERS, grammar_of
 from evaluator.project_task import ProjectTask
 from evaluator.runners.project import only
+from evaluator.runners.project_runner import NO_CHECKS
 from evaluator.tree import Tree
 from evaluator.verdict import CaseOutcome, Status, Verdict
+
+_Task = TypeVar("_Task", bound=Exercise)
 
 SLOW_SECONDS = 1
 _MOST_SHARE = 0.7
@@ -31,6 +35,12 @@ def narrowed(task: Exercise, expected: Expectation) -> Exercise | None:
     changed = sorted(filter(grammar_of, OwnTests.of(task.older_tests, task.tests).files))
     own = [path for path in holding if path in changed] or holding or changed
     return replace(task, options={**task.options, **only(own[:FEW_FILES])}) if own else None
+
+
+def without_checks(task: _Task) -> _Task:
+    """For a run that only asks which tests fail. A linter may take longer than they do."""
+    has_checks = getattr(RUNNERS.get(task.runner), "has_checks", False)
+    return replace(task, options={**task.options, NO_CHECKS: ""}) if has_checks else task
 
 
 def by_file(names: Iterable[str], tests: Tree) -> dict[str, set[str]]:

@@ -11,7 +11,7 @@ from typing import Self
 from evaluator.errors import BrokenExerciseError, InputError, SetupError
 from evaluator.exercise import Files
 from evaluator.grading.expectations import Foreseen
-from evaluator.grading.fail_fast import FEW_FILES, by_file
+from evaluator.grading.fail_fast import FEW_FILES, by_file, without_checks
 from evaluator.grading.jobs import RawResult
 from evaluator.grading.judging import passed_names
 from evaluator.mining.candidates import (
@@ -165,7 +165,8 @@ class Baseline:
 
     async def _run(self, exercise: ProjectTask, faulty: Files) -> RawResult:
         files = {path: self._scrubbed(path, text).decode() for path, text in faulty.items()}
-        return await self.runs.unsolved(exercise, files, self.result, for_certain=False)
+        tests = without_checks(exercise)
+        return await self.runs.unsolved(tests, files, self.result, for_certain=False)
 
     def _broken(self, result: RawResult) -> list[Case]:
         passed = passed_names(self.result.cases)

@@ -19,6 +19,8 @@ OWN_FOLDER = ".evaluator"
 """In a task's files, holds what we add to a project."""
 TEST_FILES = "test_files"
 """The option that chooses test files, one a line."""
+NO_CHECKS = "no_checks"
+"""The option that leaves out the steps which can't change what a test does, such as a linter."""
 
 _QUOTED_NAME = re.compile(rb"""["`/]([\w.-]{1,100}\.\w{1,9})["`]""")
 _LAST_WORDS = 1500
@@ -31,6 +33,8 @@ class ProjectRunner(Runner):
     setup = ""
     """Shell lines that make the packages usable from the working folder, for the tests, an agent
     or a suite's own command. `prepare` sets them. They may run more than once."""
+    has_checks = False
+    """Whether it obeys `NO_CHECKS`."""
 
     @abstractmethod
     def run_tests(self, sandbox: Sandbox, files: Files) -> Report:

@@ -6,7 +6,10 @@ from dataclasses import replace
 import pytest
 
 from evaluator.exercise import ProjectSettings
+from evaluator.grading import Grader
+from evaluator.grading.fail_fast import without_checks
 from evaluator.languages import RUNNERS
+from evaluator.limits import Limits
 from evaluator.toolchains import BuildEnvironment
 from tests.languages.dynamic import RESOLVER
 from tests.projects.crates import (
@@ -138,6 +141,14 @@ async def test_every_command_of_the_script_counts(scripts):
     given = {"files": {"more.test.js": more}, "packageManager": "pnpm@9.0.0"}
     task = js_task("mocha", scripts={"unit": "mocha", **scripts}, **given)
     assert await statuses(task, JS_RIGHT, f"{JS_RIGHT}exports.old = 1;") == ["passed", "failed"]
+
+
+async def test_no_linter_is_run_where_only_the_tests_matter():
+    task = js_task("mocha", scripts={"test": "no-such-linter && mocha"})
+    for each, linted in ((task, True), (without_checks(task), False)):
+        result = await Grader().observe(each, task.reference, Limits())
+        names = [case.name for case in result.cases]
+        assert ("(no-such-linter)" in names, len(names) > linted) == (linted, True)
 
 
 async def test_a_command_that_fails_with_the_reference_too_stops_no_test():

@@ -15,6 +15,7 @@ from evaluator.languages.javascript.copies import needless_links, released_copie
 from evaluator.languages.javascript.plan import HEAP_FULL, harness, write_plan
 from evaluator.languages.javascript.scripts import NO_FRAMEWORK, Step, find_steps
 from evaluator.runners.project_runner import (
+    NO_CHECKS,
     OWN_FOLDER,
     ProjectRunner,
     failed_check,
@@ -56,6 +57,7 @@ class NodeProjectRunner(ProjectRunner):
     """Options: `node`, the major version."""
 
     command = "npm test"
+    has_checks = True
 
     def prepare(self, environment: BuildEnvironment) -> None:
         wanted = ("package.json", "lock.json", "lock.yaml", "workspace.yaml")
@@ -121,7 +123,8 @@ class NodeProjectRunner(ProjectRunner):
         self.declared()
         # A linter would find fault with our lock file.
         sandbox.run("rm", "-rf", OWN_FOLDER)
-        steps = self._for_chosen_tests() if self.chosen else self._steps
+        only_tests = self.chosen or NO_CHECKS in self.exercise.options
+        steps = self._without_checks() if only_tests else self._steps
         report = merge(self._run(sandbox, step, number) for number, step in enumerate(steps))
         checks = {failed_check(step.name, "").name for step in steps}
         if report.cases and all(case.name in checks for case in report.cases):
@@ -131,8 +134,7 @@ class NodeProjectRunner(ProjectRunner):
         cases = not_required(report.cases, lambda name: name.partition(": ")[0] in sources)
         return replace(report, cases=cases)
 
-    def _for_chosen_tests(self) -> list[Step]:
-        """Without the steps that can't change what a test does."""
+    def _without_checks(self) -> list[Step]:
         last = max(number for number, step in enumerate(self._steps) if step.frameworks)
         return [s for s in self._steps[: last + 1] if s.frameworks or not self._only_checks(s)]
 
