@@ -18,12 +18,14 @@ from evaluator.verdict import Status, Verdict
 
 _MOST_WRONG_SOLUTIONS = 5
 _LISTED_PATHS = 200
+_TRIES = 2
 
 
 @dataclass(frozen=True)
 class _Fairness:
     fair: bool
     basis: str = ""
+    objection: str = ""
 
 
 @dataclass
@@ -41,8 +43,9 @@ class Strengthening:
     async def run(self, gaps: Sequence[Gap]) -> list[Finding]:
         """Gives the model's own wrong solutions that still pass."""
         written = await self._wrong_solutions()
-        for solution in (*(gap.solution for gap in gaps), *written):
-            if await self.survives(self.exercise, solution):
+        every = [*(gap.solution for gap in gaps), *written]
+        for number, solution in enumerate(every):
+            if solution not in every[:number] and await self.survives(self.exercise, solution):
                 await self._close(solution)
         detail = "The tests pass with a solution that was written to be wrong."
         return [
@@ -68,17 +71,24 @@ class Strengthening:
     async def _close(self, wrong: Files) -> None:
         paths = "\n".join(sorted(self.exercise.tests)[:_LISTED_PATHS])
         parts = {"fault": await self._patch(wrong), "paths": paths, **self._shared()}
-        if not (test := await self.model.ask("test", self._read_test, **parts)):
-            return
-        stronger = with_tests(self.exercise, {path: text.encode() for path, text in test.items()})
-        try:
-            sound = await self._catches(stronger, wrong) and await self.steady(stronger)
-        except BusyMachineError:
-            raise
-        except BrokenExerciseError:  # The reference doesn't pass it.
-            return
-        if sound and await self._is_fair(test):
-            self.exercise, self.kept = stronger, self.kept | test
+        earlier = ""
+        # One bad assertion spoils a whole file, and is easy to take out.
+        for _ in range(_TRIES):
+            if not (
+                test := await self.model.ask("test", self._read_test, earlier=earlier, **parts)
+            ):
+                return
+            stronger = with_tests(self.exercise, {p: text.encode() for p, text in test.items()})
+            if not (objection := await self._objection(stronger, test, wrong)):
+                self.exercise, self.kept = stronger, self.kept | test
+                return
+            earlier = f"\nThis test of yours was not kept. {objection}\n\n{listing(test)}\n"
+
+    async def _objection(self, stronger: Exercise, test: Files, wrong: Files) -> str:
+        """Why a test can't be kept. The many runs that show it steady come last."""
+        if objection := await self._misses(stronger, wrong) or await self._unfairness(test):
+            return objection
+        return "" if await self.steady(stronger) else "The solved code fails it now and then."
 
     def _read_test(self, reply: str) -> dict[str, str]:
         if not (found := re.search(r'<file path="([^"\n]+)">\n(.*)</file>', reply, re.DOTALL)):
@@ -93,29 +103,33 @@ class Strengthening:
             raise ValueError(f"{path!r:.100} is not the relative path of a new file.")
         return {path: found[2]}
 
-    async def _catches(self, stronger: Exercise, wrong: Files) -> bool:
+    async def _misses(self, stronger: Exercise, wrong: Files) -> str:
         """It must add a test, which is one that fails. A file that only interferes adds none."""
         before = await self.grade(self.exercise, self.reference)
-        after, verdict = (
-            await self.grade(stronger, self.reference),
-            await self.grade(stronger, wrong),
-        )
+        try:
+            after = await self.grade(stronger, self.reference)
+        except BusyMachineError:
+            raise
+        except BrokenExerciseError as error:
+            return f"The solved code does not pass it. {error}"
+        if after.status is not Status.PASSED or after.left_out != before.left_out:
+            return f"The solved code does not pass it. {after.feedback}"
         old, new = ({case.name for case in each.cases} for each in (before, after))
-        return (
-            after.status is Status.PASSED
-            and old < new
-            and after.left_out == before.left_out
-            and verdict.status is Status.FAILED
-            and not new <= passing(verdict)
-        )
+        if not old < new:
+            return "The project's test command ran no new test, or no longer ran an old one."
+        verdict = await self.grade(stronger, wrong)
+        caught = verdict.status is Status.FAILED and not new <= passing(verdict)
+        return "" if caught else "The wrong solution does not fail it."
 
-    async def _is_fair(self, test: Files) -> bool:
+    async def _unfairness(self, test: Files) -> str:
         """Asked of a model that sees what a solver sees, and neither solution."""
         told = {"instructions": self.exercise.instructions, "code": listing(self.exercise.stub)}
         found = await self.model.ask(
             "fair", lambda reply: json_in(_Fairness, reply), test=listing(test), **told
         )
-        return found.fair and quotes("".join(told.values()), found.basis)
+        if found.fair and quotes("".join(told.values()), found.basis):
+            return ""
+        return f"A correct solution might fail it. {found.objection}".strip()
 
     async def _patch(self, solution: Files) -> str:
         return await asyncio.to_thread(patch_between, self.reference, solution)

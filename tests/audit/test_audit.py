@@ -180,7 +180,7 @@ def test_a_model_that_fails_stops_the_audit_or_its_exercise(suite, client, tmp_p
         assert "allow_api_base" in str(denied)
 
 
-def strengthening(test, fair=True, basis="drop the spaces around a text"):
+def strengthening(test, fair=True, basis="drop the spaces around a text", mended=None):
     wrong = "clamp.py\n<<<<<<< SEARCH\n    return text.strip()\n=======\n    return text.lstrip()\n"
 
     def answer(request):
@@ -188,10 +188,17 @@ def strengthening(test, fair=True, basis="drop the spaces around a text"):
             assert "strip()" not in request.text
             return json.dumps({"fair": fair, "basis": basis})
         if "<existing_test_files>" in request.text:
-            return f'<file path="name_test.py">\n{test}</file>'
+            told = mended and "was not kept. The solved code does not pass it." in request.text
+            return f'<file path="name_test.py">\n{mended if told else test}</file>'
         return f"<solution>\n{wrong}>>>>>>> REPLACE\n</solution>"
 
     return ScriptedModel(answer)
+
+
+def test_a_model_is_told_why_its_test_was_refused_and_may_mend_it(suite, client):
+    with strengthening(NAME_TEST.replace("== 'a'", "== 'b'"), mended=NAME_TEST) as scripted:
+        [found] = audit(client, suite, strengthen_with=asking(scripted))
+    assert dict(found.tests) == {"name_test.py": NAME_TEST}
 
 
 def test_a_models_test_is_kept_marked_and_removed_again(suite, address, client):
