@@ -8,13 +8,21 @@ function folderRow(folder, tasks, runs) {
   }));
 }
 
+// A tree in which no task changes anything is named once, by its top.
+function namesOfTrees(folders, covered) {
+  const top = (folder) => folder.split("/").map((_, n, parts) => parts.slice(0, n + 1).join("/"))
+    .find((above) => !covered.some((name) => `${name}/`.startsWith(`${above}/`))) ?? folder;
+  return [...grouped(folders, top)].map(([name, inside]) => (inside.length > 1 ? `${name} (${inside.length})` : inside[0]));
+}
+
 function drawFolders({ runs, exercises }) {
   const pairs = exercises.flatMap((exercise) => exercise.folders.map((folder) => ({ folder, exercise })));
   const covered = [...grouped(pairs, ({ folder }) => folder)].sort((a, b) => b[1].length - a[1].length);
   const untouched = distinct(runs.flatMap((run) => run.folders)).filter((folder) => !covered.some(([name]) => name === folder));
+  const trees = namesOfTrees(untouched, covered.map(([name]) => name));
   byId("folders-section").hidden = !covered.length;
   byId("untouched").textContent = untouched.length
-    ? `No task changes ${counted(untouched.length, "folder")} of source files: ${visible(untouched.slice(0, 30).join(", "))}${untouched.length > 30 ? ", …" : "."}`
+    ? `No task changes ${counted(untouched.length, "folder")} of source files: ${visible(trees.slice(0, 30).join(", "))}${trees.length > 30 ? ", …" : "."}`
     : "Every folder of source files has a task.";
   fillTable("folders", [el("th", {}, "Folder"), el("th", {}, "Tasks"), runHeadings(runs)],
     covered.map(([folder, found]) => folderRow(folder, found.map(({ exercise }) => exercise), runs)));
