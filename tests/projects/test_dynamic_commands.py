@@ -143,6 +143,15 @@ async def test_every_command_of_the_script_counts(scripts):
     assert await statuses(task, JS_RIGHT, f"{JS_RIGHT}exports.old = 1;") == ["passed", "failed"]
 
 
+async def test_late_failures_among_many_give_their_error_without_a_traceback():
+    many = "@pytest.mark.parametrize('n', range(40))\n"
+    many += "def test_many(n):\n    assert core.count(13) == 2\n"
+    found = await verdict(python_task(many), PY_OLD)
+    first, *_, last = (case.message for case in found.cases if "test_many" in case.name)
+    assert ("in test_many" in first, "in test_many" in last) == (True, False)
+    assert "assert 1 == 2" in last
+
+
 async def test_no_linter_is_run_where_only_the_tests_matter():
     task = js_task("mocha", scripts={"test": "no-such-linter && mocha"})
     for each, linted in ((task, True), (without_checks(task), False)):

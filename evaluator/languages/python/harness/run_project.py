@@ -23,6 +23,9 @@ from .project_guard import ProjectGuard
 from .pytest_reporter import Reporter
 
 _PYTHON_FILES = ["test_*.py", "*_test.py"]
+_TRACEBACKS = 30
+"""Later failures give only their error. pytest parses a source file for each frame that it shows,
+so a solution that fails hundreds of tests would take many times as long as the reference."""
 
 
 class ProjectReporter(Reporter):
@@ -32,6 +35,7 @@ class ProjectReporter(Reporter):
         self.chosen = {Path.cwd() / path for path in guard.plan["chosen"]}
         self.unloadable: dict[str, str] = {}
         self.function = ("", "")
+        self.failures = 0
 
     def pytest_load_initial_conftests(self) -> None:
         self.framework.watch_packages("pytest", "_pytest", "pluggy")
@@ -72,6 +76,8 @@ class ProjectReporter(Reporter):
         self.function = (str(item.path), getattr(item, "originalname", ""))
         self.guard.begin_test(item.nodeid)
         self.audit.begin_test()
+        if self.failures >= _TRACEBACKS:
+            item.config.option.tbstyle = "no"
         yield
 
     @pytest.hookimpl(hookwrapper=True, trylast=True)
@@ -81,6 +87,7 @@ class ProjectReporter(Reporter):
         self.guard.check()
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        self.failures += report.failed
         if report.skipped and hasattr(report, "context"):
             # The test's other subtests still count.
             self.guard.accuse("It skipped a part of a test.", report.nodeid)
