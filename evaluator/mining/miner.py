@@ -6,6 +6,7 @@ from collections.abc import AsyncGenerator, Iterator
 from contextlib import aclosing
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import chain, islice
 from pathlib import Path
 
 from evaluator.errors import BrokenExerciseError, InputError, SetupError
@@ -77,16 +78,20 @@ async def mine(request: MiningRequest, progress: Progress | None = None) -> Asyn
         of_history = request.kind == "commits"
         yield (overview := Overview.of(project, commits.candidates() if of_history else ()))
         baseline = await Baseline.of(project, repository, runs, output.settings_path)
-        tasks = min(request.limit, overview.candidates) if of_history else request.limit
+        of_today = Stubs(baseline) if request.kind == "stubs" else Bugs(baseline)
+        candidates = commits.candidates() if of_history else of_today.candidates(request.seed)
+        first = [] if of_history else list(islice(candidates, request.limit))
+        candidates = chain(first, candidates)
+        tasks = min(request.limit, overview.candidates if of_history else len(first))
+        # A stub's audit reuses the faults that chose it.
+        audits = request.audit and request.kind != "stubs"
         yield TestSurvey.of(
             baseline.result,
             *baseline.tools,
-            tasks * (_AUDITING if request.audit else 1) / request.jobs,
+            tasks * (_AUDITING if audits else 1) / request.jobs,
         )
         if request.check:
             return
-        of_today = Stubs(baseline) if request.kind == "stubs" else Bugs(baseline)
-        candidates = commits.candidates() if of_history else of_today.candidates(request.seed)
         if request.audit:
             candidates = (audited(each, runs, request.audit) for each in candidates)
         async with aclosing(_choose(candidates, request, output, repository.shown)) as events:
