@@ -103,7 +103,7 @@ def main() -> int:
     )
     own = ours = 0.0
     for exercise in select(suite, limit=arguments.tasks):
-        theirs = own_seconds(exercise, arguments.command, arguments.rounds)
+        theirs = own_seconds(exercise.unmasked, arguments.command, arguments.rounds)
         graded, failed = asyncio.run(grading_seconds(exercise, arguments.rounds))
         print(
             f"{exercise.id}: graded in {graded:.2f} s, its own command {theirs:.2f} s, "
