@@ -71,6 +71,9 @@ def fetch_jars(environment: BuildEnvironment, dependencies: list[str]) -> list[s
         goal = "org.apache.maven.plugins:maven-dependency-plugin:3.6.1:copy-dependencies"
         options = ("-q", "-B", "-DoutputDirectory=.", "-Dmdep.prependGroupId=true")
         env = environment.host_env(JDK) | trusting_the_host(environment, folder)
+        # Java ignores HOME, and a container's user may have no other folder to write in.
+        given = (os.environ | env).get("JAVA_TOOL_OPTIONS", "")
+        env["JAVA_TOOL_OPTIONS"] = f'"-Duser.home={Path.home()}" {given}'
         run_on_host("jars", maven, *options, goal, cwd=folder, env=env)
 
     what = f"the jars of {', '.join(each.split(':')[1] for each in dependencies)}"
