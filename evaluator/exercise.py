@@ -3,10 +3,11 @@
 import fnmatch
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from itertools import chain
 from posixpath import splitext
+from typing import Self
 
 from evaluator.digest import added, digest
 from evaluator.findings import Audit
@@ -142,6 +143,10 @@ class Exercise:
             and path not in self._fixed_folders
             and not any(p in tree for p in (path, *_folders_of(path)) for tree in self._fixed)
         )
+
+    def with_options(self, options: Mapping[str, str]) -> Self:
+        """For its runner, beside those that it has."""
+        return replace(self, options={**self.options, **options})
 
     @property
     def _read_only(self) -> Tree:

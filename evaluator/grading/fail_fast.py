@@ -34,13 +34,13 @@ def narrowed(task: Exercise, expected: Expectation) -> Exercise | None:
     holding = list(filter(None, by_file(expected.to_fix, task.tests)))
     changed = sorted(filter(grammar_of, OwnTests.of(task.older_tests, task.tests).files))
     own = [path for path in holding if path in changed] or holding or changed
-    return replace(task, options={**task.options, **only(own[:FEW_FILES])}) if own else None
+    return task.with_options(only(own[:FEW_FILES])) if own else None
 
 
 def without_checks(task: _Task) -> _Task:
     """For a run that only asks which tests fail. A linter may take longer than they do."""
     has_checks = getattr(RUNNERS.get(task.runner), "has_checks", False)
-    return replace(task, options={**task.options, NO_CHECKS: ""}) if has_checks else task
+    return task.with_options({NO_CHECKS: ""}) if has_checks else task
 
 
 def by_file(names: Iterable[str], tests: Tree) -> dict[str, set[str]]:

@@ -46,7 +46,7 @@ class SweBench(Runner):
         self._framework = ""
         if task.options["environment"]:
             self._framework = recipe.framework
-            chosen = replace(task, options={**task.options, **only(self._test_files())})
+            chosen = task.with_options(only(self._test_files()))
             self._runner: Runner = FrozenProject(chosen, environment)
         else:
             self._runner = self._of_the_project(environment)

@@ -3,7 +3,7 @@
 import asyncio
 import re
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Self
@@ -109,8 +109,7 @@ class Baseline:
         # Where their names tell their files, the others need not run.
         paths, told = list(held), held.keys() <= set(self.project.test_files)
         for some in filter(None, [paths[:FEW_FILES], paths[FEW_FILES:]] if told else [paths]):
-            options = {**self.exercise.options, **(only(some) if told else {})}
-            result = await self._run(replace(self.exercise, options=options), faulty)
+            result = await self._run(self.exercise.with_options(only(some) if told else {}), faulty)
             if result.stopped is Status.COMPILE_ERROR:
                 return None
             passed = passed_names(result.cases)

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
 
@@ -147,9 +147,7 @@ class Commits:
         """The commit's own tests go first. They are few, and most commits get no further."""
         exercise = self._exercise(files, pins, scrub.keeping(scrub.found))
         if files.own_tests.files.issubset(files.after.test_files):
-            exercise = replace(
-                exercise, options={**exercise.options, **only(files.own_tests.files)}
-            )
+            exercise = exercise.with_options(only(files.own_tests.files))
         solved = await self.runs.solved(exercise)
         passed = passed_names(solved.cases)
         if solved.stopped not in (None, Status.COMPILE_ERROR):

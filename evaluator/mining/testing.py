@@ -110,9 +110,8 @@ class TestRuns:
         if scrub.removed and self.scrubber.is_settled(scrub):
             with suppress(Rejected):
                 expected = await self.settle(task(scrub), seen)
-                if self.scrubber.explains(expected.left_out) and {*seen.passed} <= {
-                    *expected.names
-                }:
+                none_lost = set(seen.passed) <= set(expected.names)
+                if none_lost and self.scrubber.explains(expected.left_out):
                     return scrub, expected
         scrub = await self.scrubber.for_tests(
             scrub, lambda each, names: self.solved(with_only(task(each), names))
@@ -124,7 +123,7 @@ def with_only(task: ProjectTask, tests: Collection[str]) -> ProjectTask:
     """With only the files of these tests, where their names tell."""
     files = by_file(tests, task.tests)
     narrow = files and "" not in files
-    return replace(task, options={**task.options, **only(files)}) if narrow else task
+    return task.with_options(only(files)) if narrow else task
 
 
 def complaint(result: RawResult) -> str:
