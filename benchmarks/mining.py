@@ -6,7 +6,7 @@ Mine 50 tasks into SUITE first. COMMAND is the project's own test command. It is
 sandbox, with the same toolchain and packages, after a run that warms its caches. Both sides get a
 reference that has just been edited, and each task counts with its quickest round. It also times the
 untouched project with `fail_fast`, as a reward function grades it. Exits with 1 if grading takes
-over 1.3 times as long, or the suite is over twice the size of the project's files.
+over 1.1 times as long, or the suite is over twice the size of the project's files.
 """
 
 import argparse
@@ -28,17 +28,20 @@ from evaluator.toolchains import BuildEnvironment, ToolchainResolver
 from evaluator.toolchains.host import CANNOT_EXECUTE
 from evaluator.verdict import Status
 
-MOST_TIME = 1.3
+MOST_TIME = 1.1
 MOST_SIZE = 2
-# An edited comment compiles to the same code, so Go would print its last results and run no test.
+_NEW_LINES = {".py": "# {}\n", ".go": "var Unseen{} int\n"}
+# Go would print its last results for the packages that the edit doesn't reach, and not test them.
 _AS_AT_HOME = 'export GOFLAGS="$GOFLAGS -count=1"; unset PYTHONDONTWRITEBYTECODE'
 
 
 def edited(exercise: Exercise) -> Files:
-    """No build cache has seen these files."""
-    mark = "#" if exercise.language == "python" else "//"
-    files = exercise.reference or {}
-    return {path: f"{text}{mark} {os.urandom(8).hex()}\n" for path, text in files.items()}
+    """No build cache has seen these files. Go would see through a comment, and not compile the
+    packages that depend on them, as it must after a real edit."""
+    return {
+        path: text + _NEW_LINES.get(Path(path).suffix, "// {}\n").format(os.urandom(8).hex())
+        for path, text in (exercise.reference or {}).items()
+    }
 
 
 def own_seconds(exercise: Exercise, command: str, rounds: int) -> float:

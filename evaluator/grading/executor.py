@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import TypeVar
 
 from cachetools import LRUCache
@@ -15,9 +16,11 @@ from evaluator.grading.doubts import may_depend_on_time, may_need_tmp
 from evaluator.grading.excerpts import with_excerpts
 from evaluator.grading.feedback import normalize_output
 from evaluator.grading.jobs import Job, PreparedExercise, RawResult, Turn
+from evaluator.grading.prebuilding import Prebuilder
 from evaluator.grading.sharing import Sharing
 from evaluator.languages import LANGUAGES, RUNNERS
 from evaluator.masking import Masks
+from evaluator.runners.incremental import IncrementalRunner
 from evaluator.runners.runner import (
     BrokenReportError,
     CompileError,
@@ -26,7 +29,7 @@ from evaluator.runners.runner import (
     Runner,
     TamperedError,
 )
-from evaluator.sandbox import LimitExceededError, Sandbox, SandboxChoice, StoppedError
+from evaluator.sandbox import LimitExceededError, Mount, Sandbox, SandboxChoice, StoppedError
 from evaluator.sandbox.monitor import oom_kills
 from evaluator.toolchains import BuildEnvironment, ToolchainResolver
 from evaluator.verdict import Case, Status
@@ -44,6 +47,12 @@ class _Ready:
     environment: BuildEnvironment
     resolver: ToolchainResolver
     """It knows which cached folders these two use."""
+
+    @cached_property
+    def prebuilder(self) -> Prebuilder | None:
+        runner = self.runner
+        builds = isinstance(runner, IncrementalRunner)
+        return Prebuilder(runner, self.environment) if builds else None
 
 
 class TestExecutor:
@@ -91,16 +100,20 @@ class TestExecutor:
     ) -> RawResult:
         runner, environment = ready.runner, ready.environment
         exercise, masks = job.exercise.unmasked, job.exercise.masks
-        files = {p: t and masks.restore(t) for p, t in job.files.items() if exercise.may_write(p)}
+        given = {p: t and masks.restore(t) for p, t in job.files.items() if exercise.may_write(p)}
         repeat = job.schedule.turn is not Turn.FIRST
         view = replace(
             environment.view, warm=environment.warm, needs_tmp=needs_tmp, watch_stops=repeat
         )
+        files, builder = exercise.as_graded(given), ready.prebuilder
+        if job.incremental and builder and (prebuilt := builder.for_solution(files)):
+            runner = builder.runner.reusing(prebuilt)
+            view = replace(view, mounts=(*view.mounts, Mount(prebuilt.folder)))
         with Sharing(job.schedule, stop) as sharing:
             sharing.await_quiet()
             sandbox = self._resolver.sandbox(view, job.limits, job.exercise.name, stop)
             with sandbox, sharing.running(sandbox):
-                result = _test(runner, sandbox, exercise, exercise.as_graded(files))
+                result = _test(runner, sandbox, exercise, files)
                 result = _portable(_masked(result, masks), sandbox, environment)
             starved = sharing.was_starved(sandbox) and may_depend_on_time(job, result)
         return replace(result, starved=starved)

@@ -142,10 +142,11 @@ class _Runs:
         files: Files,
         least: int = 1,
         limits: Limits | None = None,
+        incremental: bool = False,
     ) -> list[RawResult]:
         """All that are known, so that a test once seen to come and go stays known. Only the
         untouched project has `limits` of its own."""
-        job = Job(exercise, files, limits or self.limits, self.fetch)
+        job = Job(exercise, files, limits or self.limits, self.fetch, incremental=incremental)
         results: list[RawResult] = []
         while True:
             key = await self.dispatcher.key(job, self.queue, self.limits, len(results))
@@ -237,11 +238,12 @@ async def _of_repo_task(
                 + next(filter(None, still.values()), "")
             )
     limits, start = faulty_limits(exercise, after[0]), without_checks(exercise)
-    before = await runs.of(start, exercise.stub, 1, limits)
+    # This run compiles the untouched project in any case, so solutions get that build for nothing.
+    before = await runs.of(start, exercise.stub, 1, limits, incremental=True)
     if broken_by_reference(after, before, known):
         # Chance may have had it so.
         after = await runs.of(solved, reference, RUNS_IN_DOUBT)
-        before = await runs.of(start, exercise.stub, RUNS_IN_DOUBT, limits)
+        before = await runs.of(start, exercise.stub, RUNS_IN_DOUBT, limits, incremental=True)
     expected = from_runs(after, before, known, runs.limits)
     unreported = expected.to_fix - {case.name for case in before[0].cases}
     older_tests = exercise.older_tests if isinstance(exercise, ProjectTask) else {}

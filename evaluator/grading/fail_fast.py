@@ -72,6 +72,9 @@ def of_own_tests(whole: Expectation, solved: RawResult) -> Expectation | None:
 
 
 def decides(verdict: Verdict) -> bool:
-    """Whether the other tests could no longer make it a pass."""
-    failed = any(case.outcome is CaseOutcome.FAILED for case in verdict.cases)
-    return failed or verdict.status in (Status.COMPILE_ERROR, Status.TIMEOUT)
+    """Whether the other tests could no longer make it a pass. A failed verdict lacks tests when
+    their file could not be compiled or loaded."""
+    outcomes = {case.outcome for case in verdict.cases}
+    lacking = verdict.status is Status.FAILED and CaseOutcome.MISSING in outcomes
+    stopped = verdict.status in (Status.COMPILE_ERROR, Status.TIMEOUT)
+    return CaseOutcome.FAILED in outcomes or lacking or stopped

@@ -139,7 +139,7 @@ class Grader:
             seconds = min(seconds, max(AUTO_FLOOR, AUTO_MULTIPLE * expected.seconds))
         slack = max(seconds, HEADROOM * expected.seconds)
         subject = for_reference(exercise) if as_reference else exercise
-        job = Job(subject, files, replace(limits, seconds=slack), options.fetch)
+        job = Job(subject, files, replace(limits, seconds=slack), options.fetch, incremental=True)
 
         def believed(result: RawResult) -> bool:
             return may_fail or judge(result, expected, limits).status is Status.PASSED

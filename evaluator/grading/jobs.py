@@ -40,6 +40,8 @@ class Job:
     limits: Limits
     fetch: bool = True
     schedule: Schedule = field(default_factory=Schedule)
+    incremental: bool = False
+    """It may reuse a build of the untouched project. A run that sets a time limit must not."""
 
 
 @dataclass(frozen=True)

@@ -11,14 +11,10 @@ _CHANGED = Report((), "", suspicions=("It changed another test program.",))
 def run_in_turn(sandbox: Sandbox, runs: Mapping[str, Callable[[], Report]]) -> Report:
     """`runs` has the call that runs each program, by its path. The solution's code in one of them
     could replace the next with a forger, which would be handed the report's key."""
-
-    def checksum(path: str) -> str:
-        return sandbox.run("sha256sum", "--", path).output
-
-    built = {path: checksum(path) for path in list(runs)[1:]}
+    built = {path: sandbox.checksum(path) for path in list(runs)[1:]}
     reports = []
     for path, run in runs.items():
-        if path in built and checksum(path) != built[path]:
+        if path in built and sandbox.checksum(path) != built[path]:
             reports.append(_CHANGED)
         reports.append(run())
     return merge(reports)

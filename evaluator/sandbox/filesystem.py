@@ -1,5 +1,6 @@
 """A sandbox's files, reached from outside. What is in there is not trusted: no link is followed."""
 
+import hashlib
 import os
 import stat
 from collections.abc import Iterator
@@ -9,6 +10,7 @@ from pathlib import PurePosixPath
 from evaluator.tree import Executable, Link, Tree
 
 _FOLDER = os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW
+_CHUNK = 1 << 20
 
 
 class SandboxFiles:
@@ -53,16 +55,18 @@ class SandboxFiles:
 
     def read(self, path: str, most: int) -> bytes | None:
         """Up to `most` bytes, or None if that is not a regular file."""
-        parent, _, name = path.rpartition("/")
-        flags = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK
-        with suppress(OSError), self._folder(parent) as folder:
-            descriptor = os.open(name, flags, dir_fd=folder)
-            try:
-                status = os.fstat(descriptor)
-                if stat.S_ISREG(status.st_mode):
-                    return os.read(descriptor, min(most, status.st_size))
-            finally:
-                os.close(descriptor)
+        with suppress(OSError), self._regular_file(path) as (descriptor, size):
+            return os.read(descriptor, min(most, size))
+        return None
+
+    def checksum(self, path: str, most: int) -> bytes | None:
+        """None unless it is a regular file of at most `most` bytes."""
+        with suppress(OSError), self._regular_file(path) as (descriptor, size):
+            if size <= most:
+                whole = hashlib.sha256()
+                for _ in range(0, size, _CHUNK):
+                    whole.update(os.read(descriptor, _CHUNK))
+                return whole.digest()
         return None
 
     def files(self, path: str) -> list[str]:
@@ -71,6 +75,19 @@ class SandboxFiles:
             walk = os.fwalk(dir_fd=folder)
             return sorted(str(PurePosixPath(top, n)) for top, _, names, _ in walk for n in names)
         return []
+
+    @contextmanager
+    def _regular_file(self, path: str) -> Iterator[tuple[int, int]]:
+        """Its descriptor and size."""
+        parent, _, name = path.rpartition("/")
+        with self._folder(parent) as folder:
+            descriptor = os.open(name, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK, dir_fd=folder)
+        try:
+            if not stat.S_ISREG((status := os.fstat(descriptor)).st_mode):
+                raise FileNotFoundError(path)
+            yield descriptor, status.st_size
+        finally:
+            os.close(descriptor)
 
     @contextmanager
     def _folder(self, path: str, create: bool = False) -> Iterator[int]:

@@ -134,6 +134,10 @@ class Sandbox:
     def read(self, path: str) -> bytes | None:
         return self._files.read(self._inside(path), self._limits.output_mb << 20)
 
+    def checksum(self, path: str) -> bytes | None:
+        """None unless it is a regular file that could fit on the sandbox's disk."""
+        return self._files.checksum(self._inside(path), self._limits.disk_mb << 20)
+
     def text(self, path: str) -> str:
         """Empty if there is no such file."""
         return (self.read(path) or b"").decode(errors="replace")

@@ -68,7 +68,7 @@ class RayBackend:
         return cast(PreparedExercise, await self._call("prepare", exercise, fetch))
 
     async def run(self, job: Job) -> RawResult:
-        arguments = (dict(job.files), job.limits, job.fetch, job.schedule)
+        arguments = (dict(job.files), job.limits, job.fetch, job.schedule, job.incremental)
         return cast(RawResult, await self._call("run", job.exercise, *arguments))
 
     async def close(self) -> None:

@@ -35,11 +35,13 @@ def folders_with_examples(tests: Mapping[str, str]) -> set[str]:
 
 class TestPrograms:
     """Those of one test run. The hook goes by a name that no solution can guess, so none can
-    call it."""
+    call it. Only programs that were built without a solution have a `secret` from before."""
 
-    def __init__(self, sandbox: Sandbox, with_examples: Container[str], setup: str = "") -> None:
+    def __init__(
+        self, sandbox: Sandbox, with_examples: Container[str], setup: str = "", secret: str = ""
+    ) -> None:
         self._sandbox, self._with_examples, self._setup = sandbox, with_examples, setup
-        self.secret = f"X{secrets.token_hex(8)}"
+        self.secret = secret or f"X{secrets.token_hex(8)}"
         self._added: list[str] = []
 
     def add_hook(self, folder: str, module: str, tested: Packages, edited: Packages) -> None:

@@ -3,13 +3,14 @@
 import re
 import shlex
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from posixpath import basename, dirname, normpath, relpath
 
 from evaluator.exercise import Files
+from evaluator.languages.go import prebuilt
 from evaluator.languages.go.dependencies import build_dependencies
 from evaluator.languages.go.direct import warm_cache
 from evaluator.languages.go.flags import split_flags
@@ -17,9 +18,10 @@ from evaluator.languages.go.isolation import check_isolation, private_names
 from evaluator.languages.go.modules import fetch_modules, module_path, released_copies
 from evaluator.languages.go.programs import TestPrograms, folders_with_examples
 from evaluator.languages.go.toolchain import TOOLCHAIN
+from evaluator.runners.incremental import IncrementalRunner, Inputs
 from evaluator.runners.programs import run_in_turn
 from evaluator.runners.project import matches
-from evaluator.runners.project_runner import ProjectRunner, failed_check, with_exit, with_unloadable
+from evaluator.runners.project_runner import failed_check, with_exit, with_unloadable
 from evaluator.runners.runner import AgentEnvironment, CompileError, Report
 from evaluator.runners.runtimes import use_runtime
 from evaluator.sandbox import Sandbox
@@ -36,7 +38,9 @@ _HEAD = re.compile(r"(?ms)\A.*?^package \w+")
 _PARSES_GO = re.compile(r'"go/parser"|"golang.org/x/tools/')
 
 
-class GoProjectRunner(ProjectRunner):
+class GoProjectRunner(IncrementalRunner):
+    suffix = ".go"
+
     def prepare(self, environment: BuildEnvironment) -> None:
         self._modules = self._find_modules()
         manifests = {p: self.text(p) for p in self.files if matches(p, MODULE_FILES)}
@@ -87,17 +91,33 @@ class GoProjectRunner(ProjectRunner):
             if folder == "." or any(path.startswith(f"{folder}/") for path in tests)
         }
 
+    def build_products(self, sandbox: Sandbox, folder: Path) -> Mapping[str, Inputs]:
+        run, programs = partial(self.run, sandbox), TestPrograms(sandbox, self._examples)
+        inputs = prebuilt.program_inputs(run, sandbox.folder, self._modules)
+        try:
+            tested, _ = self._hook(sandbox, {}, programs, ())
+        except CompileError:
+            return {}
+        ready = self._build_together(sandbox, paths := _program_paths(sandbox, tested))
+        sound = (each for each in paths if paths[each] in ready and each in inputs)
+        named = {prebuilt.product_name(programs.secret, each): each for each in sound}
+        kept = prebuilt.keep(run, folder, {name: paths[each] for name, each in named.items()})
+        return {name: inputs[named[name]] for name in kept}
+
     def run_tests(self, sandbox: Sandbox, files: Files) -> Report:
         check_isolation(sandbox, files, self._tests, self._private)
+        if self.prebuilt:
+            prebuilt.lend_cache(partial(self.run, sandbox), self.prebuilt.folder)
         programs = TestPrograms(sandbox, self._examples, self.setup)
-        tested, complaints = self._hook(sandbox, files, programs)
-        runs, unloadable = {}, {}
-        paths = {
-            folder: sandbox.output_path(f"{number}/{name}.test")
-            for number, (folder, name) in enumerate(tested.items())
-        }
-        ready = self._build_together(sandbox, paths) if len(paths) > 1 else ()
+        tested, complaints = self._hook(sandbox, files, programs, self.chosen)
+        runs, unloadable, paths = {}, {}, _program_paths(sandbox, tested)
+        lent = self._lend_programs(sandbox, paths)
+        missing = {folder: path for folder, path in paths.items() if folder not in lent}
+        ready = self._build_together(sandbox, missing) if len(missing) > 1 else ()
         for folder, path in paths.items():
+            if folder in lent:
+                runs[path] = partial(self._run, lent[folder], folder, path)
+                continue
             build = ("go", "test", "-C", f"./{folder}", "-c", "-ldflags=-s -w", "-o", path)
             if path not in ready and (vetted := self.run(sandbox, *build)).code:
                 if (built := self.run(sandbox, *build, "-vet=off")).code:
@@ -113,6 +133,15 @@ class GoProjectRunner(ProjectRunner):
             failed_check(name, programs.without_hook(why)) for name, why in complaints.items()
         )
         return replace(report, cases=(*report.cases, *failed))
+
+    def _lend_programs(self, sandbox: Sandbox, paths: Mapping[str, str]) -> dict[str, TestPrograms]:
+        """Puts prebuilt programs in their places, and gives what runs each, by its folder."""
+        lent = {}
+        for name, program in self.reusable(sandbox).items():
+            secret, folder = prebuilt.parse_name(name)
+            if folder in paths and not sandbox.run("install", "-D", program, paths[folder]).code:
+                lent[folder] = TestPrograms(sandbox, self._examples, self.setup, secret)
+        return lent
 
     def _build_together(self, sandbox: Sandbox, paths: Mapping[str, str]) -> list[str]:
         """Gives the programs that were built. The go command takes our script for their starter,
@@ -134,10 +163,10 @@ class GoProjectRunner(ProjectRunner):
         return with_exit(report, f"go test {folder}")
 
     def _hook(
-        self, sandbox: Sandbox, files: Files, programs: TestPrograms
+        self, sandbox: Sandbox, files: Files, programs: TestPrograms, test_files: Iterable[str]
     ) -> tuple[dict[str, str], dict[str, str]]:
         """Gives the packages whose tests are to run, and the complaints about those with none."""
-        chosen = {dirname(path) or "." for path in self.chosen}
+        chosen = {dirname(path) or "." for path in test_files}
         changed = {dirname(path) or "." for path in files}
         every, complaints, output = dict[str, str](), dict[str, str](), ""
         for module, path in self._modules.items():
@@ -166,3 +195,10 @@ class GoProjectRunner(ProjectRunner):
     def _chosen_tests(self, folder: str) -> list[str]:
         sources = "\n".join(self.text(p) for p in self.chosen if (dirname(p) or ".") == folder)
         return re.findall(r"(?m)^func ((?:Test|Example|Fuzz)\w*)\(", sources)
+
+
+def _program_paths(sandbox: Sandbox, tested: Mapping[str, str]) -> dict[str, str]:
+    return {
+        folder: sandbox.output_path(f"{number}/{name}.test")
+        for number, (folder, name) in enumerate(tested.items())
+    }

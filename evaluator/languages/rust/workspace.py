@@ -5,9 +5,10 @@ import re
 import shlex
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from posixpath import basename, normpath, relpath
+from posixpath import basename, relpath
 
 from evaluator.languages.rust.dependencies import json_lines
+from evaluator.languages.rust.prebuilt import sources_of
 from evaluator.runners.project_runner import failed_check, with_exit
 from evaluator.runners.runner import CompileError, Report, hook_source
 from evaluator.sandbox import CommandResult, Sandbox
@@ -50,7 +51,7 @@ class Workspace:
 
     def build(self, targets: Sequence[str]) -> list[Program]:
         """All that `cargo test` builds, unless it is given `targets`."""
-        roots = self._compile(targets)
+        roots = self.compile(targets)
         recorder = self._script("start", _RECORDER)
         host = re.findall(r"(?m)^host: (\S+)", self._run("rustc", "-vV").output)[0]
         runner = f"--config=target.{host}.runner={json.dumps(recorder)}"
@@ -60,8 +61,8 @@ class Workspace:
             # A target that is built but has `test = false` was not started.
             if start := self._sandbox.text(f"{recorder}.{basename(path)}"):
                 command = ("sh", "-c", f'{start}\nexec "$0"', path)
-                listed = re.findall(r"(?m)^(\S+\.rs):$", self._sandbox.text(f"{path}.d"))
-                programs.append(Program(path, root, command, frozenset(map(normpath, listed))))
+                listed = sources_of(self._sandbox, f"{path}.d")
+                programs.append(Program(path, root, command, frozenset(listed)))
         return programs
 
     def doctests(self) -> Report:
@@ -71,7 +72,7 @@ class Workspace:
         cases = tuple(failed_check(name, why.strip()) for name, why in found)
         return with_exit(Report(cases, done.output if done.code else "", done.code), "doc-tests")
 
-    def _compile(self, targets: Sequence[str]) -> dict[str, str]:
+    def compile(self, targets: Sequence[str]) -> dict[str, str]:
         """Test program -> its root file. A member whose library fails is left out, if no other
         member needs it."""
         listing, failed = self._sandbox.output_path("built.json"), set[str]()

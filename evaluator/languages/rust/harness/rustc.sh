@@ -8,7 +8,8 @@ case " $* " in
   *) exec "$@" ;;
 esac
 "$@" && exit
-echo 'fn main() {}' >"$0.rs"
+# It looks old, or Cargo would try that program again at each call.
+echo 'fn main() {}' >"$0.$$" && touch -d @1 "$0.$$" && mv "$0.$$" "$0.rs"
 for word; do
   shift
   case $word in *.rs) word=$0.rs ;; esac
