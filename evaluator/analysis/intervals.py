@@ -5,6 +5,9 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 from math import comb
+from statistics import NormalDist
+
+from evaluator.analysis.quantiles import beta_quantile, t_quantile
 
 Clusters = Mapping[tuple[float, int], int]
 """(successes, tries) within an exercise -> the number of exercises with those counts."""
@@ -66,18 +69,13 @@ def _effective_size(clusters: Clusters, rate: float, total: int) -> float:
     return max(least, size * _few_clusters_penalty(exercises))
 
 
-# scipy is imported on first use: it would slow the commands that show no rate.
 @lru_cache(maxsize=1024)
 def _few_clusters_penalty(exercises: int) -> float:
-    from scipy.special import ndtri, stdtrit
-
-    return float(ndtri(_TAIL) / stdtrit(exercises - 1, _TAIL)) ** 2
+    return (NormalDist().inv_cdf(_TAIL) / t_quantile(exercises - 1, _TAIL)) ** 2
 
 
 @lru_cache(maxsize=4096)
 def _jeffreys(rate: float, size: float) -> tuple[float, float]:
-    from scipy.special import betaincinv
-
     shape = rate * size + 0.5, (1 - rate) * size + 0.5
-    low, high = (float(betaincinv(*shape, tail)) for tail in (_TAIL, 1 - _TAIL))
+    low, high = (beta_quantile(*shape, tail) for tail in (_TAIL, 1 - _TAIL))
     return min(low, rate), max(high, rate)
