@@ -38,7 +38,7 @@ async def milliseconds(model: str, count: int, home: Path) -> tuple[float, float
         for trial in trials:
             await store.trials.record(run, trial, REPLY)
             judged = replace(REPLY, verdict=Verdict(Status.PASSED))
-            await store.trials.end(run, replace(trial, outcome=Outcome.SOLVED), judged)
+            await store.trials.end(run, [(replace(trial, outcome=Outcome.SOLVED), judged)])
         return (time.monotonic() - wall) / count * 1000, (time.process_time() - cpu) / count * 1000
 
 

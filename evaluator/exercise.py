@@ -15,6 +15,8 @@ from evaluator.masking import NO_MASKS, Masks
 from evaluator.text import without_surrogates
 from evaluator.tree import Overlay, Tree
 
+_SMALL_CHARACTERS = 10_000
+
 Files = Mapping[str, str]
 """Relative POSIX path -> text."""
 
@@ -143,6 +145,14 @@ class Exercise:
             and path not in self._fixed_folders
             and not any(p in tree for p in (path, *_folders_of(path)) for tree in self._fixed)
         )
+
+    def is_small(self, solution: Solution) -> bool:
+        """Whether all that there is to read of it, with this solution, fills only a few pages."""
+        if self.repo_task or self.support:
+            return False
+        parts = (self.stub, self.tests, self.reference or {}, present(solution))
+        size = sum(len(content) for part in parts for content in part.values())
+        return len(self.instructions) + size < _SMALL_CHARACTERS
 
     def with_options(self, options: Mapping[str, str]) -> Self:
         """For its runner, beside those that it has."""

@@ -3,7 +3,6 @@
 Nothing is written until a diff or a copy is needed.
 """
 
-import asyncio
 import atexit
 import shutil
 import threading
@@ -42,11 +41,11 @@ class Workspace:
         """The editable files as they now stand."""
         return self._history[-1][1]
 
-    async def commit(self, attempt: Attempt, files: Solution) -> str:
-        """Makes these the editable files, and returns the diff."""
+    def commit(self, attempt: Attempt, files: Solution) -> str:
+        """Makes these the editable files, and returns the diff. Blocks."""
         changed = files != self.files
         self._history.append((_title(attempt), files))
-        return await asyncio.to_thread(self._diff) if changed else ""
+        return self._diff() if changed else ""
 
     def export(self) -> Tree:
         """The work tree with the files of `.git`: a copy of the repo for an agent's sandbox."""

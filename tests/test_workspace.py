@@ -68,37 +68,37 @@ def contents(folder):
         ({"a": "1\n"}, {}),
     ],
 )
-async def test_a_diff_turns_the_files_before_into_the_files_after(before, after, tmp_path):
+def test_a_diff_turns_the_files_before_into_the_files_after(before, after, tmp_path):
     workspace = Workspace(exercise(before))
     folder = checkout(workspace)
-    diff = await workspace.commit(attempt(1), after)
+    diff = workspace.commit(attempt(1), after)
     git(folder, "fsck", "--strict")
     git(folder, "apply", stdin=diff.encode())
     assert contents(folder) == after
 
 
-async def test_git_settings_of_the_exercise_and_the_host_change_nothing(tmp_path, monkeypatch):
-    async def diff(**support):
+def test_git_settings_of_the_exercise_and_the_host_change_nothing(tmp_path, monkeypatch):
+    def diff(**support):
         workspace = Workspace(exercise({"a": "0\r\n1\r\n"}, **support))
         assert contents(checkout(workspace))["a"] == "0\r\n1\r\n"
-        return await workspace.commit(attempt(1), {"a": "0\r\n2\r\n", "new": "3\n"})
+        return workspace.commit(attempt(1), {"a": "0\r\n2\r\n", "new": "3\n"})
 
-    plain = await diff()
+    plain = diff()
     assert " 0\r\n-1\r\n+2\r\n" in plain
     for name in ("GIT_DIR", "GIT_OBJECT_DIRECTORY", "GIT_INDEX_FILE", "GIT_WORK_TREE"):
         monkeypatch.setenv(name, str(tmp_path / "other"))
     monkeypatch.setenv("GIT_DIFF_OPTS", "-u0")
     differ._idle.pop().close()
-    assert await diff(**{".gitignore": b"*\n", ".gitattributes": b"* text -diff\n"}) == plain
+    assert diff(**{".gitignore": b"*\n", ".gitattributes": b"* text -diff\n"}) == plain
     assert not (tmp_path / "other").exists()
 
 
-async def test_the_repo_has_a_commit_an_attempt_and_no_tests_or_reference():
+def test_the_repo_has_a_commit_an_attempt_and_no_tests_or_reference():
     task = exercise({"a.py": "0\n"}, Makefile=b"all:\n")
     files = [{"a.py": "0\n"}, {"a.py": "1\n"}]
     workspace = Workspace(task)
-    assert await workspace.commit(attempt(1), files[0]) == ""
-    await workspace.commit(attempt(2), files[1])
+    assert workspace.commit(attempt(1), files[0]) == ""
+    workspace.commit(attempt(2), files[1])
     folder = checkout(workspace)
     assert git(folder, "log", "--format=%s") == b"Attempt 2\nAttempt 1\nStub\n"
     assert contents(folder) == {"a.py": "1\n", "Makefile": "all:\n"}
@@ -107,11 +107,11 @@ async def test_the_repo_has_a_commit_an_attempt_and_no_tests_or_reference():
     assert git(checkout(rebuilt), "rev-parse", "HEAD") == head
 
 
-async def test_a_project_has_its_links_and_modes_and_an_edit_keeps_a_mode():
+def test_a_project_has_its_links_and_modes_and_an_edit_keeps_a_mode():
     support = {"run": Executable(b"1\n"), "to": Link(b"/etc/hostname"), "gone": b""}
     task = ProjectTask("x/a", "x", "", {"a": "1\n"}, {}, support, executable=("a",))
     workspace = Workspace(task)
-    diff = await workspace.commit(attempt(1), {"a": "2\n", "run": "2\n", "gone": None})
+    diff = workspace.commit(attempt(1), {"a": "2\n", "run": "2\n", "gone": None})
     folder = checkout(workspace)
     assert "old mode" not in diff and "deleted file mode" in diff
     assert git(folder, "status", "--porcelain") == b""
@@ -119,32 +119,32 @@ async def test_a_project_has_its_links_and_modes_and_an_edit_keeps_a_mode():
     assert listed == "100755 a\n100755 run\n120000 to\n"
 
 
-async def test_names_that_only_windows_forbids_are_kept():
+def test_names_that_only_windows_forbids_are_kept():
     files = {"a:b": "2", "c/git~1/d": "3"}
     workspace = Workspace(exercise({"a": "1"}))
-    await workspace.commit(attempt(1), files)
+    workspace.commit(attempt(1), files)
     assert contents(checkout(workspace)) == files
 
 
-async def test_a_trial_that_changes_nothing_writes_nothing(home):
+def test_a_trial_that_changes_nothing_writes_nothing(home):
     workspace = Workspace(exercise({"a": "1"}))
-    await workspace.commit(attempt(1), {"a": "1"})
+    workspace.commit(attempt(1), {"a": "1"})
     assert not home.exists()
 
 
-async def test_a_home_that_cannot_be_written_is_our_fault(home):
+def test_a_home_that_cannot_be_written_is_our_fault(home):
     home.write_text("a file")
     workspace = Workspace(exercise({"a": "1"}))
     with pytest.raises(SetupError, match="EVALUATOR_HOME"):
-        await workspace.commit(attempt(1), {"a": "2"})
+        workspace.commit(attempt(1), {"a": "2"})
 
 
 @pytest.mark.parametrize("fate", ["killed", "deleted", "full"])
-async def test_a_git_that_stayed_up_is_replaced_when_it_must_be(fate, home, monkeypatch):
-    async def diff():
-        return await Workspace(exercise({"a": "1\n"})).commit(attempt(1), {"a": ".\n"})
+def test_a_git_that_stayed_up_is_replaced_when_it_must_be(fate, home, monkeypatch):
+    def diff():
+        return Workspace(exercise({"a": "1\n"})).commit(attempt(1), {"a": ".\n"})
 
-    first = await diff()
+    first = diff()
     [kept] = differ._idle
     if fate == "killed":
         kept._process.kill()
@@ -152,7 +152,7 @@ async def test_a_git_that_stayed_up_is_replaced_when_it_must_be(fate, home, monk
         shutil.rmtree(home)
     else:
         monkeypatch.setattr(differ, "_MOST_BYTES", 0)
-    assert await diff() == first and first.endswith("-1\n+.\n")
+    assert diff() == first and first.endswith("-1\n+.\n")
     assert not kept.repo.folder.exists()
 
 
@@ -164,7 +164,7 @@ input()
 """
 
 
-async def test_repos_of_killed_processes_are_removed_and_those_of_live_ones_stay(home):
+def test_repos_of_killed_processes_are_removed_and_those_of_live_ones_stay(home):
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
     command = [sys.executable, "-c", HOLD]
     with subprocess.Popen(command, **pipes) as killed, subprocess.Popen(command, **pipes) as live:

@@ -32,7 +32,7 @@ from evaluator.runners.runner import (
 from evaluator.sandbox import LimitExceededError, Mount, Sandbox, SandboxChoice, StoppedError
 from evaluator.sandbox.monitor import oom_kills
 from evaluator.toolchains import BuildEnvironment, ToolchainResolver
-from evaluator.verdict import Case, Status
+from evaluator.verdict import Case, CaseOutcome, Status
 
 _OUTPUT_CHARACTERS = 24_000
 _MESSAGE_CHARACTERS = 2_400
@@ -133,7 +133,7 @@ class TestExecutor:
                     with self._lock:
                         ready = self._ready[exercise.digest] = _Ready(runner, environment, resolver)
                 result = work(ready)
-                if resolver.is_intact():
+                if resolver.is_intact(recently=not _went_wrong(result)):
                     return result
             except StoppedError:
                 raise
@@ -143,6 +143,14 @@ class TestExecutor:
             with self._lock:
                 self._ready.pop(exercise.digest, None)
         raise SetupError(f"Files keep vanishing from the cache in {folders.cache()}.")
+
+
+def _went_wrong(result: object) -> bool:
+    """Whether a file that has just been deleted could be to blame."""
+    if not isinstance(result, RawResult):
+        return False
+    outcomes = {case.outcome for case in result.cases}
+    return bool(result.stopped or result.exit_code) or outcomes != {CaseOutcome.PASSED}
 
 
 def _masked(result: RawResult, masks: Masks) -> RawResult:

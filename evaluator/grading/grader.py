@@ -1,6 +1,5 @@
 """Grades files and validates exercises, on whichever workers it is given."""
 
-import asyncio
 import math
 import time
 from collections.abc import Callable, Iterable
@@ -33,6 +32,7 @@ from evaluator.languages import LANGUAGES
 from evaluator.limits import Limits
 from evaluator.sandbox import SandboxChoice
 from evaluator.spec import GradeOptions
+from evaluator.threads import compute
 from evaluator.toolchains import Progress, ToolchainResolver
 from evaluator.verdict import CaseOutcome, Status, Validation, Validity, Verdict
 
@@ -109,7 +109,8 @@ class Grader:
         )
         if not earned:
             return verdict
-        flags = await asyncio.to_thread(find_flags, exercise, present(files), revealed)
+        search = partial(find_flags, exercise, present(files), revealed)
+        flags = await compute(search, exercise.is_small(files) and not revealed)
         return with_flags(verdict, flags, options.reject_flagged)
 
     async def survives(

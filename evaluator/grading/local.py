@@ -1,20 +1,15 @@
 """Workers that are threads of this process, each watching one sandbox."""
 
-import asyncio
 import os
 import sys
 import threading
-from collections.abc import Callable, Mapping
-from concurrent.futures import Future
-from contextvars import copy_context
-from typing import TypeVar
+from collections.abc import Mapping
 
 from evaluator.exercise import Exercise
 from evaluator.grading.executor import TestExecutor
 from evaluator.grading.jobs import Job, PreparedExercise, RawResult
+from evaluator.threads import in_thread
 from evaluator.toolchains import ToolchainResolver
-
-T = TypeVar("T")
 
 
 class LocalBackend:
@@ -42,18 +37,3 @@ class LocalBackend:
 def core_count() -> int:
     # Other systems can't grade, but they can start the service to read its store.
     return len(os.sched_getaffinity(0)) if sys.platform == "linux" else 1
-
-
-def in_thread(work: Callable[[], T]) -> asyncio.Future[T]:
-    """A daemon thread, unlike a pool's, lets Ctrl-C end the process in mid-download."""
-    result: Future[T] = Future()
-    result.set_running_or_notify_cancel()
-
-    def attempt() -> None:
-        try:
-            result.set_result(work())
-        except Exception as error:
-            result.set_exception(error)
-
-    threading.Thread(target=copy_context().run, args=[attempt], daemon=True).start()
-    return asyncio.wrap_future(result)

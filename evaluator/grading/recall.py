@@ -1,7 +1,7 @@
 """Whether a solution repeats its reference so exactly that it may have been learned by heart."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 
 from evaluator.exercise import Exercise, Solution, present
 
@@ -17,12 +17,15 @@ _SHARE = 0.8
 
 def seems_recalled(exercise: Exercise, solution: Solution, told: Sequence[str] = ()) -> bool:
     """Advice only: some changes can be written in just one way. `told` is the feedback so far."""
-    reference = exercise.reference or {}
+    given = {line for text in exercise.stub.values() for line in text.split("\n")}
+    lines = _long_lines((exercise.reference or {}).values(), given)
+    if sum(len(line) - _RUN + 1 for line in lines) < _ENOUGH:
+        return False
     texts = (exercise.instructions, *told, *exercise.stub.values())
     shown = {run for text in texts for run in _runs(_TOKEN.findall(text))}
-    written = {line for text in present(solution).values() for line in _lines(text)}
+    written = _long_lines(present(solution).values(), given)
     long = {}
-    for line in dict.fromkeys(line for text in reference.values() for line in _lines(text)):
+    for line in lines:
         if len(new := set(_runs(line)) - shown) >= _LONG_LINE:
             long[line] = len(new)
             shown |= new  # Lines of one pattern count once.
@@ -30,8 +33,11 @@ def seems_recalled(exercise: Exercise, solution: Solution, told: Sequence[str] =
     return repeated >= max(_ENOUGH, _SHARE * sum(long.values()))
 
 
-def _lines(text: str) -> Iterator[tuple[str, ...]]:
-    return (tuple(_TOKEN.findall(line)) for line in text.split("\n"))
+def _long_lines(texts: Iterable[str], given: Container[str]) -> dict[tuple[str, ...], None]:
+    """The tokens of each that may have enough new runs, in order."""
+    lines = (line for text in texts for line in text.split("\n") if line not in given)
+    tokens = (tuple(_TOKEN.findall(line)) for line in lines)
+    return dict.fromkeys(each for each in tokens if len(each) - _RUN + 1 >= _LONG_LINE)
 
 
 def _runs(tokens: Sequence[str]) -> Iterator[tuple[str, ...]]:

@@ -1,9 +1,12 @@
 """Earlier observations, a file each, shared by every process that uses the cache."""
 
+# pathlib would double what a quick grading spends here.
+# ruff: noqa: PTH103, PTH105, PTH112, PTH120
+
 import os
 import tempfile
 from contextlib import suppress
-from pathlib import Path
+from io import FileIO
 
 from pydantic import TypeAdapter, ValidationError
 
@@ -15,24 +18,26 @@ _CODEC = TypeAdapter(RawResult)
 
 def get(key: str) -> RawResult | None:
     try:
-        result = _CODEC.validate_json(_file(key).read_bytes())
+        with FileIO(path := _path(key)) as file:
+            result = _CODEC.validate_json(file.read())
     except (OSError, ValidationError):
         return None
     with suppress(OSError):
-        os.utime(_file(key))  # The least recently used are the first to be pruned.
+        os.utime(path)  # The least recently used are the first to be pruned.
     return result
 
 
 def put(key: str, result: RawResult) -> None:
     """A full disk costs only the reuse."""
-    target = _file(key)
+    path = _path(key)
     with suppress(OSError):
-        target.parent.mkdir(parents=True, exist_ok=True)
-        descriptor, draft = tempfile.mkstemp(dir=target.parent)
-        with os.fdopen(descriptor, "wb") as file:
+        if not os.path.isdir(folder := os.path.dirname(path)):
+            os.makedirs(folder, exist_ok=True)
+        descriptor, draft = tempfile.mkstemp(dir=folder)
+        with FileIO(descriptor, "w") as file:
             file.write(_CODEC.dump_json(result))
-        Path(draft).replace(target)
+        os.replace(draft, path)
 
 
-def _file(key: str) -> Path:
-    return folders.cache() / "verdicts" / key[:2] / f"{key}.json"
+def _path(key: str) -> str:
+    return f"{folders.cache()}/verdicts/{key[:2]}/{key}.json"

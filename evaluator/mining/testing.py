@@ -15,7 +15,7 @@ from evaluator.grading.expectations import Foreseen, faulty_limits, reference_li
 from evaluator.grading.fail_fast import by_file
 from evaluator.grading.jobs import RawResult
 from evaluator.grading.judging import Expectation, is_clean
-from evaluator.grading.local import LocalBackend, in_thread
+from evaluator.grading.local import LocalBackend
 from evaluator.grading.repo_tasks import ReferenceFailsError, failing
 from evaluator.languages import RUNNERS
 from evaluator.mining.candidates import Rejected
@@ -27,6 +27,7 @@ from evaluator.suites.masked import Masker
 from evaluator.suites.mined import Task
 from evaluator.suites.settings import SuiteSettings, apply_settings
 from evaluator.suites.snapshots import Snapshot
+from evaluator.threads import in_thread
 from evaluator.toolchains import BuildEnvironment, Progress, ToolchainResolver
 from evaluator.verdict import CaseOutcome
 

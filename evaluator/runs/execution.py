@@ -81,11 +81,14 @@ class Execution:
         try:
             conditions = await retry_on_disk_full(self._begin)
             calls, slots = self._slots.of(self._plan.spec, conditions)
+            run, services = self._run, self._services
+            has_replies = await services.store.trials.any_reply(run.id)
             pool = TrialPool(
-                self._run, self._plan, self._limiter, calls, slots, self._services, self._fail
+                run, self._plan, self._limiter, calls, slots, services, self._fail, has_replies
             )
-            # First, so that a provider that is down leaves no stored reply without a verdict.
-            await pool.run(only_set_aside=True)
+            if has_replies:
+                # First, so that a provider that is down leaves no stored reply without a verdict.
+                await pool.run(only_set_aside=True)
             await pool.run()
         except Exception as error:
             self._fail(error)

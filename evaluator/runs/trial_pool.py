@@ -14,12 +14,14 @@ from evaluator.exercise import Exercise, Solution
 from evaluator.grading.recall import RECALLED, seems_recalled
 from evaluator.runs.budget import CallLimiter, Halted
 from evaluator.runs.context import ServiceContext
+from evaluator.runs.endings import Endings
 from evaluator.runs.full_disk import retry_on_disk_full
 from evaluator.runs.plan import Plan
 from evaluator.runs.set_aside import UNUSED_RETRY, NeedsNewReply, StoredFirst
 from evaluator.runs.validation import require_gradable
 from evaluator.store import Run
 from evaluator.store.trials import Key, TrialFilter, key_of
+from evaluator.threads import compute
 from evaluator.trial import Trial, run_trial
 from evaluator.trial.apply import size_of
 from evaluator.trial.loop import outcome_after
@@ -38,6 +40,7 @@ class TrialPool:
         call_slots: asyncio.Semaphore,
         services: ServiceContext,
         fail: Callable[[Exception], None],
+        has_replies: bool,
     ) -> None:
         """`fail` is told of a fault that would hit every trial alike."""
         self._run = run
@@ -46,6 +49,9 @@ class TrialPool:
         self._admit = partial(limiter.admit, call_slots)
         self._services = services
         self._fail = fail
+        self._has_replies = has_replies
+        """False while no unfinished trial can have any in the store."""
+        self._endings = Endings(services.store.trials, run)
         pace = plan.spec.pace
         # Twice the slots, so that there is always a trial waiting for each kind of slot.
         self._count = min(2 * (concurrency + services.grader.slots), run.summary.trials)
@@ -107,7 +113,7 @@ class TrialPool:
             )
             if _hits_every_trial(error):
                 self._fail(error)
-        await retry_on_disk_full(partial(self._services.store.trials.end, self._run, record, last))
+        await self._endings.store((record, last))
 
     async def _check(self, exercise: Exercise) -> Validation:
         """Once for each exercise, before any token is spent on it."""
@@ -127,7 +133,10 @@ class TrialPool:
     ) -> tuple[TrialRecord, Attempt | None]:
         """With the attempt that ended it, which is stored in one write with the outcome."""
         trials, spec = self._services.store.trials, self._plan.spec
-        stored, set_aside = await trials.so_far(self._run.id, key_of(record))
+        key = key_of(record)
+        stored, set_aside = (
+            await trials.so_far(self._run.id, key) if self._has_replies else ([], [])
+        )
         solver = StoredFirst(set_aside, None if self._wanted.with_set_aside else self._limiter)
         last: Attempt | None = None
         revealed = [attempt.feedback for attempt in stored]
@@ -147,6 +156,7 @@ class TrialPool:
                 last = attempt
             # A reply that can be had again for nothing is stored with its verdict.
             elif attempt.verdict or taken or spec.asks_for_replies:
+                self._has_replies = True
                 await retry_on_disk_full(partial(trials.record, self._run, record, attempt, taken))
 
         trial = Trial(exercise, record.sample, spec.trial, solver, grade, keep, self._admit)
@@ -156,7 +166,8 @@ class TrialPool:
         unused = UNUSED_RETRY if solver.unused and spec.asks_for_replies else ""
         if (solution := result.solution) is not None:
             told = None if as_reference else revealed
-            record = await asyncio.to_thread(_against_reference, record, exercise, solution, told)
+            compare = partial(_against_reference, record, exercise, solution, told)
+            record = await compute(compare, exercise.is_small(solution) and not any(revealed))
         notes = (record.note, result.note, caveat, unused, RECALLED * record.possibly_recalled)
         return replace(record, outcome=result.outcome, note=" ".join(filter(None, notes))), last
 

@@ -64,8 +64,8 @@ class Bubblewrap:
             stack.callback(kill)
             files = SandboxFiles(tree.scratch, self._uid())
             stack.callback(files.close)
-            for path, text in self._own_files(spec).items():
-                files.write(path, text.encode())
+            files.make_folders("etc")
+            files.write_in("etc", self._own_files(spec))
             monitor = ResourceMonitor(Path(tree.proc), limits)
             yield Instance(SCRATCH, files, monitor, kill, files.is_full, tree.killed_from_outside)
 
@@ -114,12 +114,12 @@ class Bubblewrap:
     def _uid(self) -> int | None:
         return _FIRST_UID + threading.get_native_id() if self.drop_root else None
 
-    def _own_files(self, spec: SandboxSpec) -> dict[str, str]:
-        """What stands in for the host's /etc, by path in the scratch folder. Ordinary code looks
+    def _own_files(self, spec: SandboxSpec) -> dict[str, bytes]:
+        """What stands in for the host's /etc, in `etc` of the scratch folder. Ordinary code looks
         up `localhost` and its own user."""
         uid, gid = self._uid() or os.getuid(), self._uid() or os.getgid()
-        files = {"etc/passwd": f"sandbox:x:{uid}:{gid}::{SCRATCH}/home:/bin/sh\n"}
-        return files if spec.network else {**files, "etc/hosts": "127.0.0.1 localhost sandbox\n"}
+        files = {"passwd": f"sandbox:x:{uid}:{gid}::{SCRATCH}/home:/bin/sh\n".encode()}
+        return files if spec.network else {**files, "hosts": b"127.0.0.1 localhost sandbox\n"}
 
     def _command(self, spec: SandboxSpec, tmpfs: Mapping[str, int], *options: str) -> list[str]:
         """The words to put before the command that runs inside."""
@@ -133,8 +133,8 @@ class Bubblewrap:
         for target, size in tmpfs.items():
             words += ["--perms", "1777", "--size", str(size), "--tmpfs", target]
         words += _mounts(spec)
-        for path in self._own_files(spec):
-            words += ["--symlink", f"{SCRATCH}/{path}", f"/{path}"]
+        for name in self._own_files(spec):
+            words += ["--symlink", f"{SCRATCH}/etc/{name}", f"/etc/{name}"]
         return [*words, "--remount-ro", "/dev", "--remount-ro", "/", "--chdir", SCRATCH]
 
     def _as_own_user(self) -> list[str]:

@@ -25,13 +25,13 @@ class SandboxFiles:
     def is_full(self) -> bool:
         return os.fstatvfs(self._root).f_bavail == 0
 
-    def make_folder(self, path: str) -> None:
-        with self._folder(path, create=True):
-            pass
-
-    def write(self, path: str, content: bytes) -> None:
-        folder, _, name = path.rpartition("/")
-        self.write_in(folder, {name: content})
+    def make_folders(self, *paths: str) -> None:
+        """At the top, before any command has run."""
+        for path in paths:
+            with suppress(FileExistsError):
+                os.mkdir(path, 0o755, dir_fd=self._root)
+                if self._owner is not None:
+                    os.chown(path, self._owner, self._owner, dir_fd=self._root)
 
     def write_in(self, path: str, files: Tree) -> None:
         """Files of one folder, by their names."""

@@ -4,10 +4,12 @@ Resource limits of the kernel would be simpler, but they fail correct code: the 
 thousand idle threads both reserve far more memory than they use.
 """
 
+import os
 import signal
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 from evaluator.limits import Limits
@@ -96,8 +98,13 @@ class ResourceMonitor:
         self.seconds += min(used, elapsed) + idle
 
 
-def oom_kills() -> str:
+def oom_kills() -> bytes:
     """Changes each time that the kernel kills any process for want of memory."""
     with suppress(OSError):
-        return Path("/proc/vmstat").read_text().partition("oom_kill ")[2].partition("\n")[0]
-    return ""
+        return os.pread(_statistics(), 1 << 15, 0).partition(b"oom_kill ")[2].partition(b"\n")[0]
+    return b""
+
+
+@cache
+def _statistics() -> int:
+    return os.open("/proc/vmstat", os.O_RDONLY)

@@ -244,5 +244,5 @@ class Sandbox:
         started = self._backend.start(self._shell, spec, self._limits)
         self._instance = instance = self._closing.enter_context(started)
         self.root, self._files, self._monitor = instance.root, instance.files, instance.monitor
-        for folder in (self._work, "out", "home", "temp"):
-            self._files.make_folder(folder)
+        self._files.make_folders("work", "out", "home", "temp")
+        self._files.write_in(self._work, {})

@@ -19,7 +19,6 @@ from evaluator import folders, pruning
 from evaluator.config import Config
 from evaluator.errors import SetupError
 from evaluator.grading import Grader
-from evaluator.grading.local import in_thread
 from evaluator.runs.context import ServiceContext
 from evaluator.runs.progress import post_notice
 from evaluator.runs.scheduler import Scheduler
@@ -35,6 +34,7 @@ from evaluator.service.upload_servicer import UploadServicer
 from evaluator.spec import Pace
 from evaluator.spec.options import check
 from evaluator.store import Store
+from evaluator.threads import in_thread
 from evaluator.toolchains import ToolchainResolver
 
 SERVICE_NAME: str = service_pb2.DESCRIPTOR.services_by_name["EvaluatorService"].full_name

@@ -21,6 +21,9 @@ Key = tuple[str, int]
 
 WholeTrial = tuple[TrialRecord, list[Attempt]]
 
+Progress = tuple[TrialRecord, Attempt | None]
+"""A trial as it now stands, and the attempt to store with it, if any."""
+
 Planned = Mapping[TrialRecord, Sequence[str]]
 """A trial that has not begun -> the exercises, all in its language, that each have one like it."""
 
@@ -100,18 +103,19 @@ class TrialTable:
             if taken:
                 db.execute("DELETE FROM set_aside WHERE serial = ?", (taken.serial,))
                 cost = _set_aside_cost(db, run.id, key_of(trial))
-            _change(db, run, trial, attempt, cost)
+            _change(db, run, [(trial, attempt)], cost)
 
         # All but a new reply can be made again for nothing.
         paid = run.spec.asks_for_replies and attempt.verdict is None and not taken
         await self._database.write(work, durable=paid)
 
-    async def end(self, run: Run, trial: TrialRecord, last: Attempt | None = None) -> None:
-        """Stores a trial's outcome with the attempt that decided it, and tells the watchers."""
+    async def end(self, run: Run, ended: Sequence[Progress]) -> None:
+        """Stores trials' outcomes with the attempts that decided them, and tells the watchers."""
 
         def work(db: sqlite3.Connection) -> None:
-            _change(db, run, trial, last)
-            _announce(db, run.id, trial)
+            _change(db, run, ended)
+            for trial, _ in ended:
+                _announce(db, run.id, trial)
 
         await self._database.write(work, durable=False)
 
@@ -162,11 +166,8 @@ def insert_whole(db: sqlite3.Connection, run: Run, trials: Iterable[WholeTrial])
 def reopen_errors(db: sqlite3.Connection, run: Run) -> None:
     query = "SELECT record FROM trials WHERE run = ? AND outcome = 'error'"
     for (text,) in db.execute(query, (run.id,)).fetchall():
-        _change(
-            db,
-            run,
-            replace(decode(TrialRecord, text), outcome=None, error=None, error_is_permanent=False),
-        )
+        old = decode(TrialRecord, text)
+        _change(db, run, [(replace(old, outcome=None, error=None, error_is_permanent=False), None)])
 
 
 def start_again(db: sqlite3.Connection, run: Run) -> None:
@@ -273,17 +274,19 @@ def _record(db: sqlite3.Connection, run_id: str, key: Key) -> TrialRecord:
 def _change(
     db: sqlite3.Connection,
     run: Run,
-    trial: TrialRecord,
-    attempt: Attempt | None = None,
+    changes: Iterable[Progress],
     set_aside_cost: float | None = None,
 ) -> None:
-    old = _record(db, run.id, key_of(trial))
-    cost = old.set_aside_cost if set_aside_cost is None else set_aside_cost
-    new = replace(trial, attempts=old.attempts, set_aside_cost=cost)
-    if attempt:
-        _put(db, run.id, trial, attempt)
-        new = new.with_attempt(AttemptRecord.of(attempt))
-    _retally(db, run.id, run.spec.trial, [(_update(db, run.id, new), 1), (old, -1)])
+    counted: list[tuple[TrialRecord, int]] = []
+    for trial, attempt in changes:
+        old = _record(db, run.id, key_of(trial))
+        cost = old.set_aside_cost if set_aside_cost is None else set_aside_cost
+        new = replace(trial, attempts=old.attempts, set_aside_cost=cost)
+        if attempt:
+            _put(db, run.id, trial, attempt)
+            new = new.with_attempt(AttemptRecord.of(attempt))
+        counted += [(_update(db, run.id, new), 1), (old, -1)]
+    _retally(db, run.id, run.spec.trial, counted)
     db.execute("UPDATE runs SET touched = ? WHERE id = ?", (time.time(), run.id))
 
 

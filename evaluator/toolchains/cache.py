@@ -7,6 +7,7 @@ import stat
 import tempfile
 import uuid
 from collections.abc import Callable
+from io import FileIO
 from pathlib import Path
 
 from filelock import FileLock
@@ -28,7 +29,8 @@ def cache_dir(name: str, key: object) -> Path:
 def build_id(folder: Path) -> str | None:
     """Differs each time the folder is made; None unless it is whole."""
     try:
-        return (folder / ".whole").read_text() or None
+        with FileIO(f"{folder}/.whole") as file:
+            return file.read(64).decode() or None
     except FileNotFoundError:
         return None
 

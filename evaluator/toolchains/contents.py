@@ -1,8 +1,10 @@
 """Notices files that were deleted from a folder in the cache after it was made."""
 
 import json
+import math
 import os
 import tempfile
+import time
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
@@ -15,8 +17,25 @@ _Listing = dict[str, tuple[int, list[str]]]
 """Each folder's time of change and its names."""
 
 
-def is_intact(folder: Path, build: str) -> bool:
-    """Whether this is still that build, with all that it held when it was first used."""
+RECENT_SECONDS = 1
+
+_last_intact: dict[Path, float] = {}
+
+
+def is_intact(folder: Path, build: str, recently: bool = False) -> bool:
+    """Whether this is still that build, with all that it held when it was first used. Looking at
+    all of that takes longer than a quick test run, so it may do that it was so `recently`."""
+    now = time.monotonic()
+    if recently and now < _last_intact.get(folder, -math.inf) + RECENT_SECONDS:
+        return build_id(folder) == build
+    if intact := _holds_all(folder, build):
+        _last_intact[folder] = now
+    else:
+        _last_intact.pop(folder, None)
+    return intact
+
+
+def _holds_all(folder: Path, build: str) -> bool:
     try:
         for inner, (changed, names) in _listing(folder, build).items():
             path = f"{folder}/{inner}"

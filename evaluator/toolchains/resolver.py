@@ -37,8 +37,8 @@ class _Chosen:
     builds: _Builds = field(default_factory=dict)
 
 
-def _all_intact(builds: _Builds) -> bool:
-    return all(contents.is_intact(*each) for each in builds.copy().items())
+def _all_intact(builds: _Builds, recently: bool = True) -> bool:
+    return all(contents.is_intact(*each, recently) for each in builds.copy().items())
 
 
 class _DeletedError(SetupError):
@@ -79,9 +79,9 @@ class ToolchainResolver:
         twin._used = {}
         return twin
 
-    def is_intact(self) -> bool:
+    def is_intact(self, recently: bool = False) -> bool:
         """False once anything was deleted from a folder that it handed out."""
-        return _all_intact(self._used)
+        return _all_intact(self._used, recently)
 
     def backend(self) -> SandboxBackend:
         chosen = self._backend
@@ -127,7 +127,7 @@ class ToolchainResolver:
 
     def make(self, folder: Path, doing: str, make: Callable[[Path], None]) -> str:
         build = cache.build_id(folder)
-        if not (build and contents.is_intact(folder, build)):
+        if not (build and contents.is_intact(folder, build, recently=True)):
             build = self._make_anew(folder, doing, make, damaged=build)
             contents.is_intact(folder, build)  # The first look records what it holds.
         contents.note_use(folder)

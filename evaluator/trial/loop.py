@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import AbstractAsyncContextManager, nullcontext
 from dataclasses import dataclass, replace
+from functools import partial
 
 from evaluator.attempt import Attempt, Calls, Edit, Outcome, Reply
 from evaluator.edits import EditStatus
@@ -92,11 +93,9 @@ async def _attempt(
     while attempt.reply.unfinished:
         answered = await asyncio.to_thread(applier.answer_calls, attempt.reply)
         attempt = await _ask(trial, files, earlier, replace(attempt, reply=answered))
-    done = await evaluate(applier, attempt.reply, trial.grade, attempt.turn)
-    edit = replace(done.edit, diff=await workspace.commit(attempt, done.edit.files))
-    attempt = replace(
-        attempt, reply=done.reply, edit=edit, verdict=done.verdict, feedback=done.feedback
-    )
+    commit = partial(workspace.commit, attempt)
+    done = await evaluate(applier, attempt.reply, trial.grade, attempt.turn, commit)
+    attempt = replace(attempt, **vars(done))
     await trial.record(attempt)
     return attempt
 
@@ -120,10 +119,22 @@ async def _ask(
     return attempt
 
 
-async def evaluate(applier: Applier, reply: Reply, grade: Grade, turn: int = 0) -> Evaluation:
-    """Applies a reply, runs the tests if they are due, and words the feedback."""
+async def evaluate(
+    applier: Applier,
+    given: Reply,
+    grade: Grade,
+    turn: int = 0,
+    commit: Callable[[Solution], str] | None = None,
+) -> Evaluation:
+    """Applies a reply, runs the tests if they are due, and words the feedback. `commit` gives the
+    edit its diff, and may block."""
+
+    def apply() -> tuple[Reply, Edit]:
+        reply, edit = applier.apply(given)
+        return reply, replace(edit, diff=commit(edit.files)) if commit else edit
+
     exercise, options = applier.exercise, applier.options
-    reply, edit = await asyncio.to_thread(applier.apply, reply)
+    reply, edit = await asyncio.to_thread(apply)
     tests_are_due = not _may_mend(edit, reply, turn, options) and (
         edit.error is None or edit.files != applier.files or options.protocol.rules.always_tests
     )

@@ -64,6 +64,7 @@ def test_deleted_during_a_test(own_cache, job, monkeypatch):
 
 def test_deleted_every_time_is_our_error(own_cache, job, monkeypatch):
     monkeypatch.setattr("evaluator.grading.executor._TRIES", 1)
+    monkeypatch.setattr("evaluator.toolchains.contents.RECENT_SECONDS", 0)
     deleting_during_tests(monkeypatch, job, (part(own_cache) for _ in range(9)))
     with pytest.raises(SetupError, match="vanishing"):
         Executor(ToolchainResolver()).run(job)

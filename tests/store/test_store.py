@@ -46,7 +46,7 @@ async def test_the_running_score_equals_one_computed_afresh(home):
         run, checked = await created(store), replace(TRIAL, stub_passes=True, tests_total=1)
         for attempt in (BARE, JUDGED, JUDGED):
             await store.trials.record(run, checked, attempt)
-        await store.trials.end(run, replace(checked, outcome=Outcome.SOLVED))
+        await store.trials.end(run, [(replace(checked, outcome=Outcome.SOLVED), None)])
         run = await store.runs.get("a")
         trials = await store.trials.page(run.id, TrialFilter(), None, 10)
     assert (run.summary, run.breakdown) == score(trials, run.spec.trial)

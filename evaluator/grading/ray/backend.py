@@ -15,7 +15,7 @@ from cachetools import TTLCache
 from evaluator.errors import SetupError
 from evaluator.exercise import Exercise
 from evaluator.grading.jobs import Job, PreparedExercise, RawResult
-from evaluator.grading.local import core_count, in_thread
+from evaluator.grading.local import core_count
 from evaluator.grading.ray.connection import (
     LOCAL,
     Answer,
@@ -26,6 +26,7 @@ from evaluator.grading.ray.connection import (
 )
 from evaluator.grading.ray.worker import Tools
 from evaluator.sandbox import SandboxChoice
+from evaluator.threads import in_thread
 from evaluator.toolchains import Progress
 
 _log = logging.getLogger(__name__)

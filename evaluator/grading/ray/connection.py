@@ -21,9 +21,9 @@ from urllib.parse import urlsplit
 
 from evaluator.errors import InputError, SetupError
 from evaluator.exercise import Exercise
-from evaluator.grading.local import in_thread
 from evaluator.grading.ray import environment
 from evaluator.grading.version import worker_version
+from evaluator.threads import in_thread
 
 LOCAL = "local"
 _PROBE_SECONDS = 5
