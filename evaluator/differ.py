@@ -13,10 +13,11 @@ from evaluator.git_command import GitError
 from evaluator.git_repo import GitRepo
 from evaluator.tree import Tree
 
-_MOST_BYTES = 16 << 20
+_MOST_BYTES = 32 << 20
 _BYTES_FOR_A_DIFF = 16 << 10
 """What its few objects take on the disk at least."""
-_MOST_IDLE = 6
+_AT_ONCE = 2
+"""A diff is brief, and each further repo costs as much as hundreds do."""
 
 
 class _Differ:
@@ -45,6 +46,7 @@ class _Differ:
 
 _idle: list[_Differ] = []
 _lock = threading.Lock()
+_turns = threading.Semaphore(_AT_ONCE)
 
 
 @atexit.register
@@ -57,13 +59,14 @@ def _close_idle() -> None:
 
 def diff(before: Tree, after: Tree, scratch: Callable[[], Path]) -> bytes:
     """`scratch` gives the folder for a new repo. Raises GitError and OSError."""
-    with _lock:
-        differ = _idle.pop() if _idle else None
-    if differ:
-        # It may have been killed, or its folder deleted.
-        with suppress(GitError, OSError):
-            return _diff(differ, before, after)
-    return _diff(_Differ(scratch() / uuid.uuid4().hex), before, after)
+    with _turns:
+        with _lock:
+            differ = _idle.pop() if _idle else None
+        if differ:
+            # It may have been killed, or its folder deleted.
+            with suppress(GitError, OSError):
+                return _diff(differ, before, after)
+        return _diff(_Differ(scratch() / uuid.uuid4().hex), before, after)
 
 
 def _diff(differ: _Differ, before: Tree, after: Tree) -> bytes:
@@ -71,7 +74,7 @@ def _diff(differ: _Differ, before: Tree, after: Tree) -> bytes:
     try:
         found = differ.diff(before, after)
         with _lock:
-            if keep := differ.stored < _MOST_BYTES and len(_idle) < _MOST_IDLE:
+            if keep := differ.stored < _MOST_BYTES:
                 _idle.append(differ)
         return found
     finally:
