@@ -1,9 +1,10 @@
 """How soon a large JSON Lines file gives its first result.
 
-    python benchmarks/large_file.py [--tasks 100000]
+    python benchmarks/large_file.py [--tasks 100000] [--rounds 3]
 
 Compares `run` and `validate` on that file with the time that Python takes to parse it, and with the
-same call on a file of one task. The service is running already. The target is 3 parses or fewer.
+same call on a file of one task. Each of the three counts with its quickest round, on new files.
+The service is running already. The target is 3 parses or fewer.
 """
 
 import argparse
@@ -69,7 +70,8 @@ def first_validation(client: Client, path: Path) -> float:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--tasks", type=int, default=100_000)
-    count = parser.parse_args().tasks
+    parser.add_argument("--rounds", type=int, default=3)
+    options = parser.parse_args()
     calls: dict[str, Callable[[Client, Path], float]] = {
         "run": first_trial,
         "validate": first_validation,
@@ -79,9 +81,12 @@ def main() -> None:
         with local_service(ServerOptions(folder / "home")) as address, Client(address) as client:
             first_trial(client, write_tasks(folder / "warm.jsonl", 1))
             for command, call in calls.items():
-                one = call(client, write_tasks(folder / "one.jsonl", 1))
-                large = write_tasks(folder / "large.jsonl", count)
-                parsing, took = parse(large), call(client, large)
+                rounds = []
+                for _ in range(options.rounds):
+                    one = call(client, write_tasks(folder / "one.jsonl", 1))
+                    large = write_tasks(folder / "large.jsonl", options.tasks)
+                    rounds.append((one, parse(large), call(client, large)))
+                one, parsing, took = map(min, zip(*rounds, strict=True))
                 print(
                     f"{command}: first result after {took:.2f} s; one task {one:.2f} s; "
                     f"parsing {parsing:.2f} s; that is {(took - one) / parsing:.1f} parses"

@@ -92,7 +92,8 @@ class Exercise:
 
     @property
     def all_tags(self) -> tuple[str, ...]:
-        return tuple(dict.fromkeys((*self.tags, *(self.audit.tags if self.audit else ()))))
+        tags = self.tags + self.audit.tags if self.audit else self.tags
+        return tags and tuple(dict.fromkeys(tags))
 
     @property
     def language(self) -> str:

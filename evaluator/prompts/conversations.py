@@ -1,7 +1,7 @@
 """Builds what a solver is told, from the templates in templates/ or the user's own."""
 
 import threading
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import product
 from os.path import commonpath
 from typing import Any
@@ -94,9 +94,10 @@ def _task_without_hint(exercise: Exercise, options: TrialOptions) -> str:
 
 
 def templates_used(
-    options: TrialOptions, exercises: Sequence[Exercise], agent: bool, editor: bool = False
+    options: TrialOptions, exercises: Collection[Exercise], agent: bool, editor: bool = False
 ) -> set[str]:
-    """The names of those whose text can reach the solver."""
+    """The names of those whose text can reach the solver. Of an exercise, they depend only on its
+    class, `verbatim` and `edit_format`."""
     retries = options.attempts > 1 or (options.protocol.rules.mending_turns and not agent)
     names = {"feedback.j2"} if retries else set()
     for each in exercises:

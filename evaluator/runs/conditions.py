@@ -23,11 +23,9 @@ def planned_conditions(
 ) -> dict[str, str]:
     """The conditions that are known before work begins."""
     # A suite may have a great many exercises, and few settings among them.
-    kinds = {(each.edit_format, *each.limits.items()): each for each in exercises}.values()
+    kinds = {(type(e), e.verbatim, e.edit_format, *e.limits.items()): e for e in exercises}.values()
     limits = [asdict(limits_for(each, spec.grading)) for each in kinds]
-    templates = templates_used(
-        spec.trial, exercises, spec.agent is not None, bool(spec.editor.model)
-    )
+    templates = templates_used(spec.trial, kinds, spec.agent is not None, bool(spec.editor.model))
     found: dict[str, str | None] = {
         **options.conditions(spec),
         **_editing(spec, kinds),

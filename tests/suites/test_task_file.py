@@ -46,6 +46,11 @@ def test_a_wrong_line_is_named_with_its_field(tmp_path, row, said):
         load_suite(str(json_lines(tmp_path / "a.jsonl", DOUBLE, row)))
 
 
+def test_tasks_keep_the_digests_that_stored_runs_resume_by(tmp_path):
+    suite = load_suite(str(json_lines(tmp_path / "a.jsonl", DOUBLE, OWN)))
+    assert [e.digest[:16] for e in suite.exercises] == ["053162477574b9dc", "80d2ccbbcb7e89a8"]
+
+
 def test_a_file_gives_the_same_tasks_however_it_was_saved(tmp_path):
     def digests(path):
         return [each.digest for each in load_suite(str(path)).exercises]
