@@ -4,7 +4,8 @@
 
 PATH is that package's `evaluate_functional_correctness`. It has no sandbox, so the samples are only
 the canonical solutions, each with a comment of its own. Both commands are timed whole, on all
-cores. Our first round starts from an empty cache, and so also checks each reference and stub.
+cores. Our first round starts from an empty cache, and so also checks each reference and stub. Our
+own work is the CPU time of the command's process, with its start and without its children.
 """
 
 import argparse
@@ -17,6 +18,8 @@ import tempfile
 import time
 import uuid
 from pathlib import Path
+
+import psutil
 
 
 def write_samples(tasks: Path, path: Path, each: int) -> int:
@@ -33,10 +36,17 @@ def write_samples(tasks: Path, path: Path, each: int) -> int:
     return len(samples)
 
 
-def seconds(*command: str | Path) -> float:
+def seconds(*command: str | Path) -> tuple[float, float]:
+    """Its wall time, and its own process's CPU time."""
     began = time.monotonic()
-    subprocess.run(command, check=True, capture_output=True)
-    return time.monotonic() - began
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT) as process:
+        assert process.stdout
+        said = process.stdout.read().decode(errors="replace")
+        os.waitid(os.P_PID, process.pid, os.WEXITED | os.WNOWAIT)
+        took, used = time.monotonic() - began, psutil.Process(process.pid).cpu_times()
+    if process.returncode:
+        sys.exit(f"{command[0]} failed:\n{said[-2000:]}")
+    return took, used.user + used.system
 
 
 def main() -> None:
@@ -55,11 +65,12 @@ def main() -> None:
         flags = (f"--problem_file={options.file}", f"--n_workers={workers}")
         for number in range(options.rounds + 1):
             count = write_samples(options.file, path, options.samples)
-            theirs = seconds(options.command, path, *flags)
-            ours = seconds(sys.executable, "-m", "evaluator", *run)
+            theirs, _ = seconds(options.command, path, *flags)
+            ours, own = seconds(sys.executable, "-m", "evaluator", *run)
             print(
                 f"{'warm' if number else 'first'}: {count} samples, human-eval {theirs:.1f} s, "
-                f"ours {ours:.1f} s, {theirs / ours:.2f} times as fast",
+                f"ours {ours:.1f} s, {theirs / ours:.2f} times as fast, "
+                f"{1000 * own / count:.1f} ms of our own work a sample",
                 flush=True,
             )
 

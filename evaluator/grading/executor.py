@@ -50,9 +50,9 @@ class _Ready:
 
     @cached_property
     def prebuilder(self) -> Prebuilder | None:
-        runner = self.runner
-        builds = isinstance(runner, IncrementalRunner)
-        return Prebuilder(runner, self.environment) if builds else None
+        if isinstance(self.runner, IncrementalRunner):
+            return Prebuilder(self.runner, self.environment)
+        return None
 
 
 class TestExecutor:
