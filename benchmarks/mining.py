@@ -3,10 +3,10 @@
     python benchmarks/mining.py REPO SUITE --command "python -m pytest" [--tasks 5] [--rounds 3]
 
 Mine 50 tasks into SUITE first. COMMAND is the project's own test command. It is timed in the
-sandbox, with the same toolchain and packages, after a run that warms its caches. Both sides get a
-reference that has just been edited, and each task counts with its quickest round. It also times the
-untouched project with `fail_fast`, as a reward function grades it. Exits with 1 if grading takes
-over 1.1 times as long, or the suite is over twice the size of the project's files.
+sandbox, with the same toolchain, flags and packages, after a run that warms its caches. Both sides
+get a reference that has just been edited, and take turns. Each task counts with its quickest round.
+It also times an edited stub with `fail_fast`, as a reward function grades it. Exits with 1 if
+grading takes over 1.1 times as long, or the suite is over twice the size of the project's files.
 """
 
 import argparse
@@ -14,7 +14,8 @@ import asyncio
 import os
 import sys
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from evaluator.exercise import Exercise, Files
@@ -35,53 +36,59 @@ _NEW_LINES = {".py": "# {}\n", ".go": "var Unseen{} int\n"}
 _AS_AT_HOME = 'export GOFLAGS="$GOFLAGS -count=1"; unset PYTHONDONTWRITEBYTECODE'
 
 
-def edited(exercise: Exercise) -> Files:
+def unseen(files: Files) -> Files:
     """No build cache has seen these files. Go would see through a comment, and not compile the
     packages that depend on them, as it must after a real edit."""
     return {
         path: text + _NEW_LINES.get(Path(path).suffix, "// {}\n").format(os.urandom(8).hex())
-        for path, text in (exercise.reference or {}).items()
+        for path, text in files.items()
     }
 
 
-def own_seconds(exercise: Exercise, command: str, rounds: int) -> float:
+@contextmanager
+def own_command(exercise: Exercise, command: str) -> Iterator[Callable[[], float]]:
+    """Gives what times one run of it, in a checkout that stays."""
     resolver = ToolchainResolver()
     environment = BuildEnvironment(resolver)
     for_agent = RUNNERS[exercise.runner](exercise, environment).agent_environment()
     environment.mount(path=for_agent.path, env=for_agent.env)
-    times = []
+    # The set-up is ours, so the shell keeps the time.
+    script = f"{for_agent.setup}\n{_AS_AT_HOME}\ndate +%s.%N >.times\n"
+    script += f"({command})\nc=$?\ndate +%s.%N >>.times\nexit $c"
+
+    def seconds() -> float:
+        sandbox.write(unseen(exercise.reference or {}))
+        sandbox.renew_budget()
+        done = sandbox.run("sh", "-c", script)
+        if done.code in CANNOT_EXECUTE or (done.code and not exercise.left_out):
+            sys.exit(f"{command} fails in {exercise.id}:\n{done.output[-2000:]}")
+        start, end = map(float, sandbox.text(".times").split())
+        return end - start
+
     with resolver.sandbox(environment.view, reference_limits(exercise), exercise.name) as sandbox:
         sandbox.write({f"{sandbox.root}/home/{p}": text for p, text in for_agent.files.items()})
         sandbox.write({**exercise.support, **exercise.tests})
-        for _ in range(1 + rounds):
-            sandbox.write(edited(exercise))
-            sandbox.renew_budget()
-            # The set-up is ours, so the shell keeps the time.
-            script = f"{for_agent.setup}\n{_AS_AT_HOME}\ndate +%s.%N >.times\n"
-            script += f"({command})\nc=$?\n"
-            done = sandbox.run("sh", "-c", f"{script}date +%s.%N >>.times\nexit $c")
-            if done.code in CANNOT_EXECUTE or (done.code and not exercise.left_out):
-                sys.exit(f"{command} fails in {exercise.id}:\n{done.output[-2000:]}")
-            start, end = map(float, sandbox.text(".times").split())
-            times.append(end - start)
-    return min(times[1:])
+        yield seconds
 
 
-async def grading_seconds(exercise: Exercise, rounds: int) -> tuple[float, float]:
-    """Of a pass, and of a failure that may stop early."""
-    grader, times, failures = Grader(), [], []
+async def measure(exercise: Exercise, command: str, rounds: int) -> tuple[float, ...]:
+    """The seconds of its own command, of a pass, and of a failure that may stop early."""
+    grader, afresh = Grader(), GradeOptions(use_cache=False)
+
+    async def graded(passes: bool) -> float:
+        files = unseen((exercise.reference or {}) if passes else exercise.stub)
+        start = time.monotonic()
+        verdict = await grader.grade(exercise, files, afresh, fail_fast=not passes)
+        if passes != (verdict.status is Status.PASSED):
+            sys.exit(f"{exercise.id} unexpectedly gets {verdict.status}: {verdict.feedback}")
+        return time.monotonic() - start
+
     await grader.validate(exercise, GradeOptions())
-    for _ in range(rounds):
-        start = time.monotonic()
-        verdict = await grader.grade(exercise, edited(exercise), GradeOptions(use_cache=False))
-        times.append(time.monotonic() - start)
-        if verdict.status is not Status.PASSED:
-            sys.exit(f"The reference of {exercise.id} gets {verdict.status}: {verdict.feedback}")
-    for _ in range(1 + rounds):
-        start = time.monotonic()
-        await grader.grade(exercise, exercise.stub, GradeOptions(use_cache=False), fail_fast=True)
-        failures.append(time.monotonic() - start)
-    return min(times), min(failures)
+    await graded(False)
+    with own_command(exercise.unmasked, command) as own:
+        own()
+        times = [(own(), await graded(True), await graded(False)) for _ in range(rounds)]
+    return tuple(map(min, zip(*times, strict=True)))
 
 
 def on_disk(paths: Iterable[Path]) -> int:
@@ -106,8 +113,7 @@ def main() -> int:
     )
     own = ours = 0.0
     for exercise in select(suite, limit=arguments.tasks):
-        theirs = own_seconds(exercise.unmasked, arguments.command, arguments.rounds)
-        graded, failed = asyncio.run(grading_seconds(exercise, arguments.rounds))
+        theirs, graded, failed = asyncio.run(measure(exercise, arguments.command, arguments.rounds))
         print(
             f"{exercise.id}: graded in {graded:.2f} s, its own command {theirs:.2f} s, "
             f"a failure in {failed:.2f} s"
