@@ -108,18 +108,24 @@ def paused_from_outside(times, seconds=1.2):
         thread.join()
 
 
+def pin_all_threads(cores):
+    for thread in threading.enumerate():
+        with suppress(ProcessLookupError):
+            os.sched_setaffinity(thread.native_id, cores)
+
+
 @contextmanager
 def one_busy_core(monkeypatch):
     """Ours is then a machine with one core, where no priority helps."""
     monkeypatch.setattr(sharing, "_REPEAT_NICENESS", 0)
     usual = os.sched_getaffinity(0)
-    os.sched_setaffinity(0, {max(usual)})
+    pin_all_threads({max(usual)})
     hog = ["timeout", "100", "sh", "-c", "while :; do :; done"]
     hogs = [subprocess.Popen(hog, start_new_session=True) for _ in range(3)]
     try:
         yield
     finally:
-        os.sched_setaffinity(0, usual)
+        pin_all_threads(usual)
         for each in hogs:
             each.terminate()
             each.wait()
