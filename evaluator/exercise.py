@@ -92,8 +92,7 @@ class Exercise:
 
     @property
     def all_tags(self) -> tuple[str, ...]:
-        tags = self.tags + self.audit.tags if self.audit else self.tags
-        return tags and tuple(dict.fromkeys(tags))
+        return tuple(dict.fromkeys((*self.tags, *(self.audit.tags if self.audit else ()))))
 
     @property
     def language(self) -> str:

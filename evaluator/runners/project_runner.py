@@ -3,7 +3,7 @@
 import re
 from abc import abstractmethod
 from collections import ChainMap
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -25,6 +25,9 @@ NO_CHECKS = "no_checks"
 _QUOTED_NAME = re.compile(rb"""["`/]([\w.-]{1,100}\.\w{1,9})["`]""")
 _LAST_WORDS = 1500
 _ADDRESS = re.compile(r"(?<= at )0x[0-9a-f]{6,}|(?<=@)[0-9a-f]{6,8}\b|0xc000[0-9a-f]{6}")
+
+Run = Callable[..., CommandResult]
+"""`ProjectRunner.run`, bound to a sandbox."""
 
 
 class ProjectRunner(Runner):

@@ -79,10 +79,9 @@ class Execution:
         if self._plan.warning:
             post_warning(self._plan.warning)
         try:
-            conditions = await retry_on_disk_full(self._begin)
+            conditions, has_replies = await retry_on_disk_full(self._begin)
             calls, slots = self._slots.of(self._plan.spec, conditions)
             run, services = self._run, self._services
-            has_replies = await services.store.trials.any_reply(run.id)
             pool = TrialPool(
                 run, self._plan, self._limiter, calls, slots, services, self._fail, has_replies
             )
@@ -93,7 +92,8 @@ class Execution:
         except Exception as error:
             self._fail(error)
 
-    async def _begin(self) -> dict[str, str]:
+    async def _begin(self) -> tuple[dict[str, str], bool]:
+        """Gives the run's conditions, and whether it has stored any reply."""
         run, store = self._run, self._services.store
         exercises = list(self._plan.exercises.values())
         machine = machine_conditions(await self._services.grader.prepare(exercises))
@@ -111,7 +111,7 @@ class Execution:
                 "This release words its prompts anew. The run's stored replies answered the "
                 f"earlier ones, which its condition {EARLIER_PROMPTS} records."
             )
-        return conditions
+        return conditions, has_replies
 
     def _fail(self, error: Exception) -> None:
         self.halt(stop_for(error))

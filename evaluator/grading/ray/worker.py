@@ -9,15 +9,15 @@ import time
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor, wait
 from functools import cache
-from typing import Any
 
 from evaluator.digest import digest
 from evaluator.errors import EvaluatorError, SetupError
-from evaluator.exercise import Exercise
+from evaluator.exercise import Exercise, Files
 from evaluator.grading.executor import TestExecutor
-from evaluator.grading.jobs import Job, PreparedExercise, RawResult
+from evaluator.grading.jobs import Job, PreparedExercise, RawResult, Schedule
 from evaluator.grading.ray.environment import USER_HOME
 from evaluator.grading.version import worker_version
+from evaluator.limits import Limits
 from evaluator.sandbox import SandboxChoice
 from evaluator.toolchains import ToolchainResolver
 
@@ -81,13 +81,21 @@ class _Task:
         # The executor's own fingerprint holds paths and build ids that no two machines share.
         return tools, PreparedExercise(digest("ray", tools), declared)
 
-    def run(self, exercise: Exercise, *rest: Any) -> tuple[Tools, RawResult]:
-        """It is given the fields of a `Job`."""
-        result = self._executor.run(job := Job(exercise, *rest), self.stop)
+    def run(
+        self,
+        exercise: Exercise,
+        files: Files,
+        limits: Limits,
+        fetch: bool,
+        schedule: Schedule,
+        incremental: bool,
+    ) -> tuple[Tools, RawResult]:
+        job = Job(exercise, files, limits, fetch, schedule, incremental)
+        result = self._executor.run(job, self.stop)
         if result.exit_code in _SIGNALLED:
             # A machine that shuts down may kill the tests first and this process a moment later.
             time.sleep(1)
-        return self._tools(exercise, job.fetch), result
+        return self._tools(exercise, fetch), result
 
     def _tools(self, exercise: Exercise, fetch: bool) -> Tools:
         return {**self._executor.tools(exercise, fetch), "processor": platform.machine()}

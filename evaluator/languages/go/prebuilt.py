@@ -1,13 +1,11 @@
 """Keeps the untouched project's test programs and compiled packages, and lends them to a run."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from evaluator.runners.incremental import Inputs
-from evaluator.sandbox import CommandResult
-
-Run = Callable[..., CommandResult]
+from evaluator.runners.project_runner import Run
 
 _LISTING = (
     "package\t{{.ImportPath}}\t{{.Dir}}/"

@@ -6,14 +6,13 @@ scripts can read any file, and are never kept.
 """
 
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from pathlib import Path
 from posixpath import dirname, join, normpath
 
 from evaluator.runners.incremental import Inputs
-from evaluator.sandbox import CommandResult, Sandbox
-
-Run = Callable[..., CommandResult]
+from evaluator.runners.project_runner import Run
+from evaluator.sandbox import Sandbox
 
 _DEP_INFO = re.compile(r"(?:deps|examples)/[^/]+-([0-9a-f]{16})\.d")
 _KEEP = """mkdir "$0" && cd target/debug &&

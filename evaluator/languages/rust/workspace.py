@@ -3,15 +3,15 @@
 import json
 import re
 import shlex
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from posixpath import basename, relpath
 
 from evaluator.languages.rust.dependencies import json_lines
 from evaluator.languages.rust.prebuilt import sources_of
-from evaluator.runners.project_runner import failed_check, with_exit
+from evaluator.runners.project_runner import Run, failed_check, with_exit
 from evaluator.runners.runner import CompileError, Report, hook_source
-from evaluator.sandbox import CommandResult, Sandbox
+from evaluator.sandbox import Sandbox
 
 # Cargo starts this in place of a test program, with that one's folder and variables.
 _RECORDER = """#!/bin/sh
@@ -35,7 +35,7 @@ class Workspace:
     def __init__(
         self,
         sandbox: Sandbox,
-        run: Callable[..., CommandResult],
+        run: Run,
         harness: str,
         flags: Sequence[str],
     ) -> None:
